@@ -1,0 +1,32 @@
+"""What a model expects as input."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from tinymgm_codegen.limits import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
+
+Unit = Literal["g", "mg", "m/s2", "raw"]
+
+
+class Signal(Struct, frozen=True, forbid_unknown_fields=True):
+    """The scorer takes int16 samples. Unless `unit` is "raw", the first three channels are x, y and z in milli-g."""
+
+    rate_hz: Annotated[float, Meta(ge=MIN_RATE_HZ, le=MAX_RATE_HZ)]
+    unit: Unit  # of the bare arrays that Python callers pass
+    channels: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_CHANNELS)]
+    # Per channel, what turns a recording's value into the scorer's integer; 1 for channels in milli-g.
+    scales: tuple[Annotated[float, Meta(ge=1e-30, le=1e30)], ...]
+    gravity: bool | None = None  # whether the training data held it; None where that cannot be told
+    peak: Annotated[int, Meta(ge=0, le=32768)] = 0  # largest size of a training value, in the first three channels
+    # Directions of gravity seen in training, in milli-g, to notice swapped axes.
+    postures: tuple[tuple[int, int, int], ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.scales) != len(self.channels):
+            raise ValueError("each channel needs one scale")
+
+    @property
+    def spatial(self) -> bool:
+        """Whether each full three of the channels is a vector in the device's frame."""
+        return self.unit != "raw" and len(self.channels) >= 3

@@ -1,0 +1,40 @@
+"""The C that ships with the package: fixed sources from firmware/, and templates."""
+
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+FIRMWARE = Path(str(files("tinymgm_firmware")))
+
+
+def firmware_files(*patterns: str) -> dict[str, str]:
+    """The text of each file under firmware/ that matches a pattern, by its bare name: builds are one flat folder."""
+    return {
+        path.name: path.read_text(encoding="utf-8") for pattern in patterns for path in sorted(FIRMWARE.glob(pattern))
+    }
+
+
+def c_string(text: str) -> str:
+    """A C literal that is safe in code and in comments: all but letters, digits and a few marks are octal."""
+    plain = b" _-.,:+=&()"
+    return '"' + "".join(chr(b) if bytes([b]).isalnum() or b in plain else f"\\{b:03o}" for b in text.encode()) + '"'
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("tinymgm_codegen"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["c_string"] = c_string
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)

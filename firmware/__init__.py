@@ -1,0 +1,1 @@
+"""The C sources, installed as package data."""

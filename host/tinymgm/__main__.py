@@ -1,0 +1,3 @@
+from tinymgm.cli import main
+
+main(prog_name="tinymgm")
