@@ -1,0 +1,1 @@
+"""Results as single HTML files, which open anywhere and fetch nothing."""

@@ -1,0 +1,109 @@
+"""The frame that all reports share: headings, text, facts, tables and figures, in the order they are added."""
+
+import base64
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+
+from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.files import write_file
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which readers with colour blindness can tell apart, and three more.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bb1e", "#6b4c9a", "#8c6d46", "#7d8590")
+INK = "#1f2933"
+_WIDTH_INCHES = 9.5
+_NOT_ALLOWED_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_STYLE: dict[Any, Any] = {
+    "axes.edgecolor": "#9aa5b1",
+    "axes.labelcolor": INK,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "font.size": 9,
+    "legend.frameon": False,
+    "lines.linewidth": 1.0,
+    "svg.fonttype": "none",  # the browser draws the text, and has fonts for every script
+    "svg.hashsalt": "tinymgm",  # the same result gives the same file
+    "text.color": INK,
+    "text.parse_math": False,  # a label may hold dollar signs
+    "xtick.color": "#52606d",
+    "ytick.color": "#52606d",
+}
+
+
+def require_matplotlib() -> None:
+    """Call this before the work that a report is to show."""
+    try:
+        import matplotlib  # noqa: F401
+    except ImportError as error:
+        raise TinymgmError('a report needs matplotlib; install it with: pip install "tinymgm[report]"') from error
+
+
+class Page:
+    """All that is given to a page is shown as text, never as markup."""
+
+    def __init__(self, title: str, subtitle: str = "") -> None:
+        require_matplotlib()
+        self._title = title
+        self._subtitle = subtitle
+        self._blocks: list[dict[str, Any]] = []
+
+    def heading(self, text: str) -> None:
+        self._blocks.append({"kind": "heading", "text": text})
+
+    def text(self, text: str) -> None:
+        self._blocks.append({"kind": "text", "text": text})
+
+    def warning(self, text: str) -> None:
+        self._blocks.append({"kind": "warning", "text": text})
+
+    def facts(self, facts: Mapping[str, object]) -> None:
+        """A row of cards, each with a name and a short value."""
+        self._blocks.append({"kind": "facts", "facts": facts})
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        """The first column is set left and the others right."""
+        self._blocks.append({"kind": "table", "header": header, "rows": list(rows)})
+
+    @contextmanager
+    def figure(self, caption: str, height: float = 3.0, width: float = _WIDTH_INCHES) -> Iterator["Figure"]:
+        """Yields a matplotlib figure, sized in inches, and adds it to the page once it is drawn."""
+        from matplotlib import rcsetup, style
+        from matplotlib.figure import Figure
+
+        image = io.StringIO()
+        colours = {"axes.prop_cycle": rcsetup.cycler(color=COLOURS)}
+        with style.context(["default", _STYLE, colours]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            figure = Figure(figsize=(width, height), layout="constrained")
+            yield figure
+            figure.savefig(image, format="svg", dpi=150, metadata={"Date": None})
+        drawing = _NOT_ALLOWED_IN_XML.sub("\ufffd", image.getvalue()).encode(errors="replace")
+        self._blocks.append({"kind": "figure", "caption": caption, "svg": base64.b64encode(drawing).decode()})
+
+    def html(self) -> str:
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("tinymgm.reports"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        return environment.get_template("page.html").render(
+            title=self._title, subtitle=self._subtitle, blocks=self._blocks, version=version("tinymgm")
+        )
+
+    def write(self, path: Path) -> None:
+        write_file(path, self.html().encode(errors="replace"))
