@@ -1,0 +1,17 @@
+/* The application loop, the same on every board. Set the board up, call app_start once, then app_step for ever. */
+#ifndef TINYMGM_APP_H
+#define TINYMGM_APP_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+void app_start(void);
+/* Serves the link, the sensor and the buttons once, and calls board_sleep if none had anything. */
+void app_step(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
