@@ -1,0 +1,91 @@
+"""The options and the reading that every command which takes recordings shares."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tinymgm.cli.output import note
+from tinymgm_codegen.errors import InputError
+
+if TYPE_CHECKING:
+    from tinymgm.reading import Recording
+    from tinymgm_codegen.signal import Signal
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds --rate, --unit, --channels and --axes, which reach the command as `reading`: the keywords of `read`."""
+
+    @click.option("--rate", "rate_hz", type=float, metavar="HZ", help="Samples per second, for files that don't say.")
+    @click.option(
+        "--unit",
+        type=click.Choice(["g", "mg", "m/s2", "raw"]),
+        help="For files that don't say. With raw, channels are not axes in space.",
+    )
+    @click.option("--channels", metavar="NAMES|COUNT", help="Columns to read. Default: the three acceleration axes.")
+    @click.option("--axes", metavar="X,Y,Z", help="The file's axes that are the board's x, y and z: --axes=-y,x,z.")
+    @wraps(command)
+    def with_reading(*arguments: Any, **options: Any) -> Any:
+        reading = {name: options.pop(name) for name in ("rate_hz", "unit", "channels", "axes")}
+        return command(*arguments, reading=reading, **options)
+
+    return with_reading
+
+
+def read_all(
+    paths: Iterable[str | Path], reading: dict[str, Any], *, labelled: bool = False, signal: "Signal | None" = None
+) -> "list[Recording]":
+    """Prints what was inferred. With `signal`, reads the channels that such a model takes."""
+    from tinymgm.reading.options import parse_options
+    from tinymgm.reading.reader import read_with
+
+    options = parse_options(**reading, signal=signal)
+    recordings = [recording for path in paths for recording in read_with(Path(path), options)]
+    say_notes((recording.source, text) for recording in recordings for text in recording.notes)
+    return _labelled(recordings) if labelled else recordings
+
+
+def say_notes(notes: Iterable[tuple[str, str]]) -> None:
+    """Each note once, however many sources it is about."""
+    sources = defaultdict(list)
+    for source, text in dict.fromkeys(notes):
+        sources[text].append(source)
+    for text, (first, *others) in sources.items():
+        note(f"{first}{f' and {len(others)} more' if others else ''}: {text}")
+
+
+def _labelled(recordings: "list[Recording]") -> "list[Recording]":
+    with_labels = {each.source for each in recordings if each.label is not None}
+    if not with_labels:
+        return _named_after_files(recordings)
+    unlabelled = [each for each in recordings if each.label is None]
+    for each in unlabelled:
+        if each.source not in with_labels:
+            raise _no_label(each.source)
+    say_notes((each.source, "rows without a label are left out") for each in unlabelled)
+    return [each for each in recordings if each.label is not None]
+
+
+def _named_after_files(recordings: "list[Recording]") -> "list[Recording]":
+    """For `walk/*.csv run/*.csv` and `punch.csv flex.csv`. Numbered files are takes, not classes."""
+    from tinymgm.reading.plain import name_to_label
+
+    paths = {each.source: Path(each.source).absolute() for each in recordings}
+    kind, names = "folder", {source: path.parent.name for source, path in paths.items()}
+    if len(set(names.values())) < 2:
+        kind, names = "file", {source: path.stem for source, path in paths.items()}
+        if len(names) < 2 or any(character.isdigit() for name in names.values() for character in name):
+            raise _no_label(recordings[0].source)
+    note(f"Each recording is labelled with the name of its {kind}.")
+    return [replace(each, label=name_to_label(names[each.source])) for each in recordings]
+
+
+def _no_label(source: str) -> InputError:
+    return InputError(
+        f"{source}: has no label; put it in a folder named after its label, name it LABEL.anything.csv, "
+        "or fill in a label column"
+    )

@@ -1,0 +1,107 @@
+"""The one conversion from recordings to the integers that a model scores."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+
+from tinymgm.reading.arrays import as_recording
+from tinymgm.reading.gravity import holds_gravity
+from tinymgm.reading.recording import Recording, default_channels
+from tinymgm.reading.resample import MOST_DOWNSAMPLING, MOST_UPSAMPLING, SAME_RATE, resampled
+from tinymgm.reading.signals import signal_for
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.signal import Signal
+
+__all__ = ["as_recording", "signal_for", "to_sample_blocks", "to_samples"]
+
+_BLOCK_SAMPLES = 2**17
+
+
+def to_samples(recording: Recording, signal: Signal) -> np.ndarray:
+    """int16 (n, channels) at the model's rate and scales. What is so already is not copied."""
+    order = _channel_order(recording, signal)
+    _check_fit(recording, signal)
+    samples = recording.samples
+    same_rate = abs(recording.rate_hz / signal.rate_hz - 1) <= SAME_RATE
+    if samples.dtype == np.int16 and same_rate and order is None and set(signal.scales) == {1}:
+        return samples
+    return np.concatenate([np.empty((0, len(signal.channels)), np.int16), *_convert([recording], order, signal)])
+
+
+def to_sample_blocks(pieces: Iterable[Recording], signal: Signal) -> Iterator[np.ndarray]:
+    """`to_samples` for one recording that arrives in pieces."""
+    rest = iter(pieces)
+    first = next(rest)
+    order = _channel_order(first, signal)
+    _check_fit(first, signal)
+    return _convert(chain([first], rest), order, signal)
+
+
+def _convert(pieces: Iterable[Recording], order: list[int] | None, signal: Signal) -> Iterator[np.ndarray]:
+    rest = iter(pieces)
+    first = next(rest)
+    blocks = (
+        piece.samples[start : start + _BLOCK_SAMPLES, order or slice(None)]
+        for piece in chain([first], rest)
+        for start in range(0, len(piece), _BLOCK_SAMPLES)
+    )
+    for block in resampled(blocks, first.rate_hz, signal.rate_hz):
+        scaled = block * np.array(signal.scales, float)
+        yield np.rint(scaled, out=scaled).clip(-32768, 32767, out=scaled).astype(np.int16, order="C")
+
+
+def _channel_order(recording: Recording, signal: Signal) -> list[int] | None:
+    """Which of the recording's channels the model takes, or None for all, as they stand."""
+    have, need = recording.channels, signal.channels
+    if recording.unit == "raw" and signal.unit != "raw":
+        raise InputError(
+            f"{recording.name}: holds raw values, but the model takes acceleration; give --unit g, mg or m/s2"
+        )
+    if have == need:
+        return None
+    if recording.unit != "raw" and signal.unit == "raw":
+        raise InputError(f"{recording.name}: was converted to milli-g, but the model takes raw values; give --unit raw")
+    unnamed = [names == default_channels(len(names), signal.unit) for names in (have, need)]
+    if not unnamed[0] and set(need) <= set(have):
+        return [have.index(name) for name in need]
+    if len(have) != len(need):
+        raise InputError(
+            f"{recording.name}: has {len(have)} channels, but the model takes {len(need)} ({', '.join(need)}); "
+            "choose them with --channels"
+        )
+    if not any(unnamed) and (signal.spatial or set(have) & set(need)):
+        raise InputError(
+            f"{recording.name}: has the channels {', '.join(have)}, but the model takes {', '.join(need)}; "
+            "give the columns those names and units"
+        )
+    return None
+
+
+def _check_fit(recording: Recording, signal: Signal) -> None:
+    if not 1 / MOST_UPSAMPLING <= recording.rate_hz / signal.rate_hz <= MOST_DOWNSAMPLING:
+        raise InputError(
+            f"{recording.name}: its {recording.rate_hz:g} Hz is too far from the model's {signal.rate_hz:g} Hz; "
+            "check its times or --rate"
+        )
+    if signal.gravity is None or not signal.spatial or not len(recording):
+        return
+    gravity = recording.gravity
+    if gravity is None:
+        gravity = holds_gravity(recording.samples, recording.rate_hz)
+    if signal.gravity and not gravity and _tiny_fractions(recording.samples):
+        raise InputError(
+            f"{recording.name}: its values are far too small for milli-g; if they are in g, say so as unit"
+        )
+    if gravity is not None and gravity != signal.gravity:
+        holds, trained = ("holds gravity", "without") if gravity else ("holds no gravity", "with")
+        raise InputError(
+            f"{recording.name}: {holds}, but the model was trained {trained} it; "
+            f"record acceleration {trained} gravity, or check the unit"
+        )
+
+
+def _tiny_fractions(samples: np.ndarray) -> bool:
+    """Values in g that were taken for milli-g. No sensor reads so little, even in free fall."""
+    some = samples[:: len(samples) // 256 + 1, :3]
+    return some.dtype.kind == "f" and np.abs(some).max() < 16 and bool((some % 1).any())

@@ -1,0 +1,56 @@
+"""What gravity tells about acceleration: its unit, and how the device was held."""
+
+import numpy as np
+
+MG_PER_UNIT = {"g": 1000.0, "mg": 1.0, "m/s2": 1000 / 9.80665}
+# Vigorous motion lifts the usual size above 1 g. The band for mg is narrow, since sensor counts look much like it.
+_BANDS_G = {"g": (0.75, 1.6), "m/s2": (0.75, 1.6), "mg": (0.88, 1.12)}
+_MOST_SECONDS = 256
+
+
+def _seconds(samples: np.ndarray, rate_hz: float) -> np.ndarray:
+    """Stretches of about a second, spread over the recording: (stretches, samples, 3)."""
+    length = min(len(samples), max(round(rate_hz), 4))
+    count = len(samples) // length
+    stretches = samples[: count * length, :3].reshape(count, length, 3)
+    return stretches[:: -(-count // _MOST_SECONDS)].astype(float)
+
+
+def _usual_size(vectors: np.ndarray) -> float:
+    squares = np.einsum("...i,...i->...", vectors, vectors).ravel()
+    return float(np.partition(squares, len(squares) // 2)[len(squares) // 2]) ** 0.5
+
+
+def postures(samples: np.ndarray, rate_hz: float) -> np.ndarray:
+    """The mean of each second, in which motion mostly cancels and gravity stays."""
+    return _seconds(samples, rate_hz).mean(axis=1)
+
+
+def sizes(samples: np.ndarray, rate_hz: float) -> tuple[float, float]:
+    """The median length of the samples, and of their one-second means."""
+    seconds = _seconds(samples, rate_hz)
+    return _usual_size(seconds), _usual_size(seconds.sum(axis=1)) / seconds.shape[1]
+
+
+def unit_shown(samples: np.ndarray, rate_hz: float) -> str | None:
+    """The unit in which the first three channels hold a steady 1 g, if there is one."""
+    size, steady = sizes(samples, rate_hz)
+    for unit, (low, high) in _BANDS_G.items():
+        one_g = 1000 / MG_PER_UNIT[unit]
+        if steady > 0.5 * size and any(low < each / one_g < high for each in (size, steady)):
+            return unit
+    return None
+
+
+def holds_gravity(samples_mg: np.ndarray, rate_hz: float) -> bool | None:
+    """None unless it is plain: a short, vigorous stretch can look either way."""
+    seconds = len(samples_mg) / rate_hz
+    if samples_mg.shape[1] < 3 or seconds < 0.9 or len(samples_mg) < 8:
+        return None
+    size, steady = sizes(samples_mg, rate_hz)
+    if 700 < steady < 1400:
+        return True
+    calm = seconds >= 2 and 0 < size < 500 and steady < 250
+    # A device that keeps turning has no steady part either, but its samples stay near 1 g.
+    vigorous = seconds >= 8 and 0 < size < 2000 and steady < 250 and not 900 < size < 1100
+    return False if calm or vigorous else None

@@ -1,0 +1,62 @@
+"""What the user says about files that do not say it themselves."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tinymgm.reading.arrays import check_rate, check_unit
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_CHANNELS
+from tinymgm_codegen.signal import Signal
+
+Channels = int | str | Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Options:
+    rate_hz: float | None = None
+    unit: str | None = None
+    channels: int | tuple[str, ...] | None = None
+    axes: np.ndarray | None = None  # row vectors in the device's frame, times this, are in the board's
+    expected: tuple[str, ...] = ()  # the channels of the model that will score the recordings
+
+
+def parse_options(
+    rate_hz: float | None = None,
+    unit: str | None = None,
+    channels: Channels = None,
+    axes: str | None = None,
+    signal: Signal | None = None,
+) -> Options:
+    if unit is None and signal and signal.unit == "raw":
+        unit = "raw"
+    if unit is not None:
+        check_unit(unit)
+    return Options(
+        None if rate_hz is None else check_rate(rate_hz),
+        unit,
+        None if channels is None else _parse_channels(channels),
+        None if axes is None else _parse_axes(axes),
+        signal.channels if signal else (),
+    )
+
+
+def _parse_channels(channels: int | str | Sequence[str]) -> int | tuple[str, ...]:
+    if isinstance(channels, str):
+        channels = int(channels) if re.fullmatch(r"\d{1,9}", channels) else channels.rstrip(",").split(",")
+    parsed = tuple(str(name).strip() for name in channels) if isinstance(channels, Sequence) else int(channels)
+    if not 1 <= (parsed if isinstance(parsed, int) else len(parsed)) <= MAX_CHANNELS:
+        raise InputError(f"--channels takes from 1 to {MAX_CHANNELS} channels, as a count or as names")
+    return parsed
+
+
+def _parse_axes(axes: str) -> np.ndarray:
+    parts = axes.lower().replace(" ", "").split(",")
+    if sorted(re.sub(r"^[-+]", "", part) for part in parts) != ["x", "y", "z"]:
+        raise InputError(f"--axes needs x, y and z once each, as in --axes=-y,x,z, not {axes}")
+    matrix = np.zeros((3, 3))
+    for target, part in enumerate(parts):
+        matrix["xyz".index(part[-1]), target] = -1 if part[0] == "-" else 1
+    return matrix

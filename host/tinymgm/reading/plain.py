@@ -1,0 +1,40 @@
+"""Writing the plain recording, and labels as file names."""
+
+import csv
+import io
+import re
+from urllib.parse import unquote
+
+import numpy as np
+
+from tinymgm.reading.recording import AXES, Recording
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_LABEL_BYTES
+
+# What some file system, shell or `read` itself would take for more than text.
+_UNSAFE = re.compile(
+    r"""[\x00-\x1f\x7f-\x9f/\\:*?"<>|%.]|^[\s\-=+@~_$]|\s$|^(?=(con|prn|aux|nul|com\d|lpt\d|readme|licen[cs]e)$).""",
+    re.IGNORECASE,
+)
+
+
+def plain_csv(recording: Recording) -> str:
+    """With the header time_s,x_mg,y_mg,z_mg. The label belongs in the file's or folder's name."""
+    in_mg = recording.unit == "mg"
+    names = [f"{name}_mg" if in_mg and name in AXES else name for name in recording.channels]
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(["time_s", *names])
+    rows = np.column_stack([np.arange(len(recording)) / recording.rate_hz, recording.samples])
+    np.savetxt(text, rows, fmt=["%.12g"] + ["%.7g" if in_mg else "%.15g"] * len(names), delimiter=",")
+    return text.getvalue()
+
+
+def label_to_name(label: str) -> str:
+    """A file or folder name that is safe on every system, and that `name_to_label` turns back."""
+    if not label or len(label.encode(errors="replace")) > MAX_LABEL_BYTES:
+        raise InputError(f"a label must have 1 to {MAX_LABEL_BYTES} bytes")
+    return _UNSAFE.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), label)
+
+
+def name_to_label(name: str) -> str:
+    return unquote(name)

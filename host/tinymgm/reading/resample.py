@@ -1,0 +1,50 @@
+"""A change of rate, block by block, whose result does not depend on where the blocks end."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+
+SAME_RATE = 0.015  # clocks this close are taken as equal
+MOST_DOWNSAMPLING = 2000
+MOST_UPSAMPLING = 20
+_LOBES = 10
+
+
+def resampled(blocks: Iterable[np.ndarray], from_hz: float, to_hz: float) -> Iterator[np.ndarray]:
+    """Low-pass filtered, without delay. The first and last samples are taken to last beyond the ends."""
+    if abs(from_hz / to_hz - 1) <= SAME_RATE:
+        yield from blocks
+        return
+    from scipy.signal import resample_poly  # slow to import, and seldom needed
+
+    up, down, taps = _design(from_hz, to_hz)
+    margin = down * (len(taps) // (2 * up * down) + 1)
+
+    def middle(padded: np.ndarray, count: int) -> np.ndarray:
+        return resample_poly(padded, up, down, window=taps)[margin * up // down :][: -(-count * up // down)]
+
+    held = None
+    for block in blocks:
+        held = np.concatenate([block[:1].repeat(margin, axis=0) if held is None else held, block], dtype=float)
+        ready = (len(held) - 2 * margin) // down * down
+        if ready > 0:
+            yield middle(held[: ready + 2 * margin], ready)
+            held = held[ready:]
+    if held is not None:
+        yield middle(np.concatenate([held, held[-1:].repeat(margin, axis=0)]), len(held) - margin)
+
+
+@lru_cache(maxsize=16)
+def _design(from_hz: float, to_hz: float) -> tuple[int, int, np.ndarray]:
+    from scipy.signal import firwin
+
+    small, large = (
+        Fraction(min(from_hz, to_hz) / max(from_hz, to_hz)).limit_denominator(MOST_DOWNSAMPLING).as_integer_ratio()
+    )
+    up, down = (small, large) if to_hz < from_hz else (large, small)
+    taps = firwin(2 * _LOBES * large + 1, 1 / large, window=("kaiser", 5.0))
+    # Each phase passes a constant unchanged, or gravity would ripple.
+    phases = np.arange(len(taps)) % up
+    return up, down, taps / (up * np.bincount(phases, taps)[phases])
