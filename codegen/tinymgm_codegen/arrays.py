@@ -1,0 +1,27 @@
+"""Arrays inside models: how they are stored, and how they are checked."""
+
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+Array = np.ndarray  # spelled without parameters, so that msgspec hands it to the hooks below
+_Stored = tuple[Literal["|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f4"], tuple[int, ...], bytes]
+
+
+def encode_array(array: Array) -> tuple[str, tuple[int, ...], bytes]:
+    little_endian = array.astype(array.dtype.newbyteorder("<"), copy=False)
+    return little_endian.dtype.str, array.shape, little_endian.tobytes()
+
+
+def decode_array(_: type, stored: Any) -> Array:
+    dtype, shape, content = msgspec.convert(stored, _Stored)
+    if not all(0 <= size < 2**31 for size in shape):
+        raise ValueError("an array has an impossible shape")
+    return np.frombuffer(content, dtype).reshape(shape)
+
+
+def require(condition: object, complaint: str) -> None:
+    """For the checks that a model makes of itself. The loader turns the error into a message about the file."""
+    if not condition:
+        raise ValueError(complaint)

@@ -1,0 +1,112 @@
+"""The bank: many small MGMs over 2-bit streams, as integer tables."""
+
+from itertools import accumulate
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from tinymgm_codegen.arrays import Array, require
+from tinymgm_codegen.scorer import Scorer
+
+CELLS = 64
+ENTRY_MAX = 15  # entries have 4 bits, so that a 32-bit word holds eight classes
+SCORE_SHIFT = 4  # scores count sixteenths of an entry, which leaves thresholds room to be fine
+MAX_LAG = 15  # a delay line is 16 symbols in 32 bits
+MAX_VIEWS = 256
+
+# What a source reads on each tick. "mean" and "detail" take one channel, "sum" and "difference" two,
+# "size" and "roughness" three from `channel` on; "motion" is the decide step's.
+SourceKind = Literal["mean", "detail", "sum", "difference", "size", "roughness", "motion"]
+Cut = Annotated[int, Meta(ge=-(2**20), le=2**20)]
+Index = Annotated[int, Meta(ge=0)]
+Tap = tuple[Index, Annotated[int, Meta(ge=0, le=MAX_LAG)]]  # a stream, and how many ticks ago
+View = tuple[Tap, Tap, Tap]
+
+
+class Source(Struct, frozen=True, order=True, array_like=True):
+    kind: SourceKind
+    channel: Index = 0
+    other: Index = 0
+
+    @property
+    def last_channel(self) -> int:
+        return self.channel + 2 if self.kind in ("size", "roughness") else max(self.channel, self.other)
+
+
+class Stream(Struct, frozen=True, order=True, array_like=True):
+    """A source's level (span 0) or its change over `span` ticks. Its symbol is the number of cuts under that value."""
+
+    source: Source
+    span: Literal[0, 1, 2, 4, 8]
+    cuts: tuple[Cut, Cut, Cut]
+
+
+class Bank(Scorer, frozen=True, eq=False, tag="bank"):
+    tick_shift: Annotated[int, Meta(ge=0, le=14)]
+    streams: tuple[Stream, ...]
+    views: tuple[View, ...]
+    tables: Array  # uint8 (views, cells, classes + 1); the last column is the background
+
+    @property
+    def tick(self) -> int:
+        return 1 << self.tick_shift
+
+    @property
+    def classes(self) -> int:
+        return self.tables.shape[2] - 1
+
+    @property
+    def slots(self) -> int:
+        return self.classes
+
+    @property
+    def columns(self) -> int:
+        return self.classes + 1
+
+    @property
+    def tick_bound(self) -> int:
+        return len(self.views) * ENTRY_MAX << SCORE_SHIFT
+
+    @property
+    def counts_size(self) -> int:
+        return 0
+
+    @property
+    def words(self) -> int:
+        return (self.classes + 8) // 8
+
+    def check(self, channels: int, classes: int, counts: bytes) -> None:
+        require(0 < len(self.views) <= MAX_VIEWS, "the bank has too few or too many views")
+        require(self.tables.shape == (len(self.views), CELLS, classes + 1), "the tables have the wrong shape")
+        require(self.tables.dtype == np.uint8 and self.tables.max() <= ENTRY_MAX, "a table entry is too large")
+        tapped = {stream for view in self.views for stream, _ in view}
+        require(tapped == set(range(len(self.streams))), "the views and the streams do not match")
+        for stream in self.streams:
+            require(stream.source.last_channel < channels, "a stream reads a channel that is not there")
+            require(list(stream.cuts) == sorted(stream.cuts), "a stream's cuts are out of order")
+            require(stream.source.kind != "motion" or not stream.span, "motion has no derivative")
+
+    def histories(self) -> dict[Source, int]:
+        """How many past ticks each source keeps."""
+        sources = sorted({stream.source for stream in self.streams})
+        return {source: max(s.span for s in self.streams if s.source == source) for source in sources}
+
+    def c_values(self) -> dict[str, Any]:
+        histories = self.histories()
+        starts = dict(zip(histories, accumulate(histories.values(), initial=0), strict=False))
+        nibbles = np.zeros((len(self.views), CELLS, self.words * 8), np.uint32)
+        nibbles[:, :, : self.classes + 1] = self.tables
+        packed = (nibbles.reshape(-1, 8) << np.arange(0, 32, 4, dtype=np.uint32)).sum(axis=1)
+        return {
+            "sources": [(source, starts[source], depth) for source, depth in histories.items()],
+            "streams": [(s, list(histories).index(s.source), starts[s.source]) for s in self.streams],
+            "history": sum(histories.values()),
+            "packed": packed.reshape(len(self.views), -1).tolist(),
+        }
+
+    def memory(self, channels: int) -> tuple[int, int]:
+        history = sum(self.histories().values())
+        code = 40 * len(self.streams) + 40 * len(self.views) + 8 * history + 12 * self.columns
+        flash = len(self.views) * CELLS * self.words * 4 + code
+        return flash, 4 * (len(self.streams) + history) + 6 * channels

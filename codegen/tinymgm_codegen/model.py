@@ -1,0 +1,95 @@
+"""The integer model: all that the reference and the C scorer need, and nothing in floats but its input's scale."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from tinymgm_codegen.arrays import encode_array, require
+from tinymgm_codegen.decider import MOTION_CAP, Decider, Windows
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_CLASSES, MAX_LABEL_BYTES
+from tinymgm_codegen.scorers import AnyScorer
+from tinymgm_codegen.signal import Signal
+
+LabelType = Literal["str", "int", "float", "bool"]
+
+
+def check_label(label: str) -> None:
+    if not label or "\0" in label or any("\ud800" <= c <= "\udfff" for c in label):
+        raise InputError(f"the label {label!r} is empty or is not text; rename it")
+    if len(label.encode()) > MAX_LABEL_BYTES:
+        raise InputError(f"the label {label[:20]!r}... is over the limit of {MAX_LABEL_BYTES} bytes; shorten it")
+
+
+def most_ticks(tick_bound: int) -> int:
+    """The longest span over which no sum can overflow.
+
+    Scores, bias and margins each stay under 2^29, so the decide step can add three of them in an int32_t;
+    the motion column stays under 2^32.
+    """
+    return min((2**29 - 1) // tick_bound, 2**32 // (MOTION_CAP + 1))
+
+
+class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
+    signal: Signal
+    labels: tuple[str, ...]
+    scorer: AnyScorer
+    decider: Decider
+    preset: str = "default"
+    label_type: LabelType = "str"  # what Python callers gave, and get back
+    taught_labels: tuple[str, ...] = ()
+    counts: bytes = b""  # what was taught, in the board's own bytes
+
+    def __post_init__(self) -> None:
+        for label in self.all_labels:
+            check_label(label)
+        require(len(set(self.all_labels)) == len(self.all_labels), "two classes have one label")
+        require(0 < len(self.all_labels) <= self.slots <= MAX_CLASSES, "the classes do not fit the slots")
+        require(len(self.counts) == self.scorer.counts_size, "the taught counts have the wrong size")
+        self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
+        self.decider.check(self.slots, self.scorer.tick_bound)
+        require(self.decider.spans.longest < self.most_ticks, "a window this long could overflow a score")
+
+    @property
+    def all_labels(self) -> tuple[str, ...]:
+        return self.labels + self.taught_labels
+
+    @property
+    def slots(self) -> int:
+        return self.scorer.slots
+
+    @property
+    def window(self) -> int | None:
+        """In samples; None for a model of whole recordings."""
+        spans = self.decider.spans
+        return spans.longest * self.scorer.tick if isinstance(spans, Windows) else None
+
+    @property
+    def learns(self) -> bool:
+        return self.scorer.counts_size > 0
+
+    @property
+    def most_ticks(self) -> int:
+        return most_ticks(self.scorer.tick_bound)
+
+    @property
+    def motion_channels(self) -> int:
+        """How many channels, from the first, show whether the device moves."""
+        return 3 if self.signal.spatial else len(self.signal.channels)
+
+    @property
+    def counter(self) -> None:
+        return None
+
+    @property
+    def hash(self) -> int:
+        """Names the model to a board. It leaves out what was taught."""
+        parts = (self.signal, self.labels, self.scorer, self.decider, self.counter)
+        digest = hashlib.sha256(msgspec.msgpack.encode(parts, enc_hook=encode_array)).digest()
+        return int.from_bytes(digest[:4], "big") or 1  # 0 stands for a board without a model
+
+    def with_taught(self, labels: Sequence[str], counts: bytes) -> "Model":
+        return replace(self, taught_labels=tuple(labels), counts=bytes(counts))

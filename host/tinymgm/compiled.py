@@ -1,0 +1,95 @@
+"""The exported C scorer on this computer, through cffi: the reference's answers, many times faster."""
+
+import shutil
+import tempfile
+import weakref
+from pathlib import Path
+from typing import Any
+
+import cffi
+import numpy as np
+
+from tinymgm.reference import Decision, Decisions
+from tinymgm_codegen.decider import UNKNOWN, Windows
+from tinymgm_codegen.desktop import cache_folder, compile_library
+from tinymgm_codegen.export import c_files
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.sources import firmware_files
+
+_DECLARATIONS = """
+void batch_reset(void);
+size_t batch_push(const int16_t *samples, size_t count, int taught, int32_t *rows);
+void batch_finish(int32_t *row);
+void model_forget(int index);
+uint8_t *model_counts(void);
+"""
+_BLOCK = 2**20
+_FIELDS = 4  # a row holds the sample, label, event and repetitions, and then the scores
+
+
+def load_library(owner: object, library: Path, declarations: str) -> tuple[cffi.FFI, Any]:
+    """Load a copy of the library, so that `owner` has its static variables to itself for as long as it lives."""
+    ffi = cffi.FFI()
+    ffi.cdef(declarations)
+    folder = tempfile.mkdtemp(dir=cache_folder())
+    loaded = ffi.dlopen(shutil.copy(library, folder))
+
+    def unload() -> None:
+        ffi.dlclose(loaded)
+        shutil.rmtree(folder, ignore_errors=True)
+
+    weakref.finalize(owner, unload)
+    return ffi, loaded
+
+
+class CompiledStream:
+    """The calls of `tinymgm.reference.Stream`, answered by the C scorer."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        library = compile_library(c_files(model, "model") | firmware_files("batch/*.c"))
+        self._ffi, self._c = load_library(self, library, _DECLARATIONS)
+        spans = model.decider.spans
+        self._spacing = model.scorer.tick * (spans.hop if isinstance(spans, Windows) else spans.shortest)
+        self.reset()
+
+    def reset(self) -> None:
+        self._c.batch_reset()
+        self._samples = 0
+
+    def push(self, samples: np.ndarray) -> list[Decision]:
+        return self.push_block(samples).listed(self.model.all_labels)
+
+    def learn(self, samples: np.ndarray, index: int) -> list[Decision]:
+        return self.push_block(samples, index).listed(self.model.all_labels)
+
+    def push_block(self, samples: np.ndarray, taught: int | None = None) -> Decisions:
+        shaped = samples.reshape(len(samples), len(self.model.signal.channels))  # the C reads that many
+        parts = []
+        for start in range(0, len(shaped), _BLOCK):
+            block = shaped[start : start + _BLOCK].astype(np.int16, order="C", casting="same_kind", copy=False)
+            rows = np.empty((len(block) // self._spacing + 2, _FIELDS + self.model.slots), np.int32)
+            count = self._c.batch_push(
+                self._ffi.from_buffer("int16_t[]", block),
+                len(block),
+                UNKNOWN if taught is None else taught,
+                self._ffi.from_buffer("int32_t[]", rows),
+            )
+            parts.append(self._decisions(rows[:count]))
+            self._samples += len(block)
+        return Decisions.join(parts, self.model.slots)
+
+    def finish(self) -> Decision:
+        row = np.empty((1, _FIELDS + self.model.slots), np.int32)
+        self._c.batch_finish(self._ffi.from_buffer("int32_t[]", row))
+        return self._decisions(row).listed(self.model.all_labels)[0]
+
+    def forget(self, index: int) -> None:
+        self._c.model_forget(index)
+
+    def counts(self) -> bytes:
+        return bytes(self._ffi.buffer(self._c.model_counts(), len(self.model.counts))) if self.model.learns else b""
+
+    def _decisions(self, rows: np.ndarray) -> Decisions:
+        sample, label, event, repetitions = rows[:, :_FIELDS].T
+        return Decisions(sample.astype(np.int64) + self._samples, label, event, rows[:, _FIELDS:], repetitions)

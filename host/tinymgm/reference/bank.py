@@ -1,0 +1,61 @@
+"""The bank's score step."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tinymgm.reference.embed import Ticks
+from tinymgm.reference.scorer import ScorerReference, whole_ticks
+from tinymgm_codegen.bank import SCORE_SHIFT, Bank
+from tinymgm_codegen.decider import FIRST_COLUMN
+from tinymgm_codegen.model import Model
+
+
+class BankReference(ScorerReference):
+    def __init__(self, model: Model) -> None:
+        assert isinstance(model.scorer, Bank)
+        self.bank = bank = model.scorer
+        self.tables = bank.tables.astype(np.uint16)
+        # A cell depends on this many samples before its tick, and on nothing older.
+        self.reach = max(lag + max(bank.streams[s].span, 1) for view in bank.views for s, lag in view) * bank.tick
+        super().__init__(model)
+
+    def reset(self) -> None:
+        self.recent = np.zeros((0, len(self.model.signal.channels)), np.int16)
+
+    def embed(self, recordings: Sequence[np.ndarray], skip: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The motion, and the cell in each view, of every tick but the first `skip`."""
+        lengths = np.array([len(recording) for recording in recordings]) >> self.bank.tick_shift
+        ticks = Ticks(np.concatenate(recordings), lengths, self.bank.tick_shift, self.model.motion_channels)
+        return ticks.motion[skip:], np.array([ticks.cells(self.bank.streams, view)[skip:] for view in self.bank.views])
+
+    def embed_next(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        skip, joined = len(self.recent) >> self.bank.tick_shift, np.concatenate([self.recent, samples])
+        self.recent = joined[-self.reach :].copy()
+        return self.embed([joined], skip)
+
+    def evidence(self, motion: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        sums = np.zeros((len(motion), self.tables.shape[2]), np.uint16)
+        for table, visited in zip(self.tables, cells, strict=True):
+            sums += table.take(visited, axis=0)
+        return np.column_stack([np.ones(len(motion), np.int64), motion, sums])
+
+    def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
+        return self.evidence(*self.embed_next(samples))
+
+    def readout(self, evidence: np.ndarray) -> np.ndarray:
+        return evidence[:, FIRST_COLUMN:] << SCORE_SHIFT
+
+    def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        """Short recordings go many at a time."""
+        trimmed = [whole_ticks(recording, self.bank.tick) for recording in recordings]
+        lengths = np.array([len(recording) for recording in trimmed], np.int64)
+        totals = np.zeros((len(trimmed), FIRST_COLUMN + self.bank.columns), np.int64)
+        long, short = np.flatnonzero(lengths > self.block), np.flatnonzero(lengths <= self.block)
+        totals[long] = super().totals([trimmed[i] for i in long])
+        batches = np.cumsum(lengths[short]) // self.block
+        for batch in np.unique(batches):
+            rows = short[batches == batch]
+            starts = (np.cumsum(lengths[rows]) - lengths[rows]) >> self.bank.tick_shift
+            totals[rows] = np.add.reduceat(self.evidence(*self.embed([trimmed[i] for i in rows])), starts)
+        return totals

@@ -1,0 +1,74 @@
+"""The bank's embed step: samples to ticks, ticks to symbols, symbols to cells. Training uses it too."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tinymgm.reference.scorer import motion_of
+from tinymgm_codegen.bank import Source, Stream
+
+
+class Ticks:
+    """The ticks of one or more recordings, end to end. All history before a recording's first tick equals that tick."""
+
+    def __init__(self, samples: np.ndarray, lengths: np.ndarray, tick_shift: int, motion_channels: int) -> None:
+        """`samples` hold whole ticks, and `lengths` count each recording's."""
+        by_tick = samples.reshape(-1, 1 << tick_shift, samples.shape[1])
+        self.means = np.ascontiguousarray((np.einsum("tsc->tc", by_tick, dtype=np.int32) >> tick_shift).T)
+        self.lasts = by_tick[:, -1].T
+        self.starts = np.cumsum(lengths) - lengths
+        self.lengths = lengths
+        self._motion_channels = motion_channels
+        self._first = np.repeat(self.starts, lengths)
+        self._earlier: dict[int, np.ndarray] = {}
+        self._symbols: dict[tuple[Stream, int], np.ndarray] = {}
+
+    def __len__(self) -> int:
+        return len(self._first)
+
+    def delayed(self, values: np.ndarray, lag: int) -> np.ndarray:
+        if lag not in self._earlier:
+            self._earlier[lag] = np.maximum(np.arange(-lag, len(self) - lag), self._first)
+        return values.take(self._earlier[lag], axis=-1)
+
+    @cached_property
+    def motion(self) -> np.ndarray:
+        means = self.means[: self._motion_channels]
+        return motion_of(means - self.delayed(means, 1))
+
+    def source(self, source: Source) -> np.ndarray:
+        one, vector = source.channel, slice(source.channel, source.channel + 3)
+        match source.kind:
+            case "mean":
+                return self.means[one]
+            case "detail":
+                return self.lasts[one] - self.means[one]
+            case "sum":
+                return self.means[one] + self.means[source.other]
+            case "difference":
+                return self.means[one] - self.means[source.other]
+            case "size":
+                return np.abs(self.means[vector]).sum(axis=0)
+            case "roughness":
+                return np.abs(self.lasts[vector] - self.means[vector]).sum(axis=0)
+            case "motion":
+                return self.motion
+
+    def values(self, source: Source, span: int) -> np.ndarray:
+        level = self.source(source)
+        return level - self.delayed(level, span) if span else level
+
+    def symbols(self, stream: Stream, lag: int = 0) -> np.ndarray:
+        if (stream, lag) not in self._symbols:
+            if lag:
+                self._symbols[stream, lag] = self.delayed(self.symbols(stream), lag)
+            else:
+                values = self.values(stream.source, stream.span)
+                low, middle, high = ((values > cut).view(np.uint8) for cut in stream.cuts)
+                self._symbols[stream, lag] = low + middle + high
+        return self._symbols[stream, lag]
+
+    def cells(self, streams: Sequence[Stream], view: Sequence[tuple[int, int]]) -> np.ndarray:
+        first, second, third = (self.symbols(streams[stream], lag) for stream, lag in view)
+        return first + second * np.uint8(4) + third * np.uint8(16)

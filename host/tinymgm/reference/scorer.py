@@ -1,0 +1,71 @@
+"""What the reference asks of each kind of scorer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from tinymgm_codegen.decider import FIRST_COLUMN, MOTION_CAP, motion_shift
+from tinymgm_codegen.model import Model
+
+BLOCK_VALUES = 2**19  # long input is scored in blocks of about this many numbers, which bounds memory
+
+
+def motion_of(changes: np.ndarray) -> np.ndarray:
+    """The motion of each tick, from the change of each channel: (channels, ticks)."""
+    return np.minimum(np.abs(changes).sum(axis=0) >> motion_shift(len(changes)), MOTION_CAP)
+
+
+def whole_ticks(samples: np.ndarray, tick: int) -> np.ndarray:
+    """Drop what is left over; a recording shorter than one tick repeats its last sample."""
+    if len(samples) < tick:
+        return np.pad(samples, ((0, tick - len(samples)), (0, 0)), mode="edge")
+    return samples[: len(samples) // tick * tick]
+
+
+class ScorerReference(ABC):
+    """The embed and score steps of one stream, with the counts that it was taught."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.block = max(BLOCK_VALUES // len(model.signal.channels) // model.scorer.tick, 1) * model.scorer.tick
+        self.reset()
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Forget the stream's history, but not the counts."""
+
+    @abstractmethod
+    def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
+        """The evidence of each tick in `samples`, which hold whole ticks: int64 rows of 1, motion and the columns.
+
+        With `taught`, each tick is scored first and then counted for that slot.
+        """
+
+    @abstractmethod
+    def readout(self, evidence: np.ndarray) -> np.ndarray:
+        """From rows of summed evidence to rows of scores: one per slot, then the background's."""
+
+    def count(self, samples: np.ndarray, taught: int) -> None:
+        """`score` for its counting alone."""
+        self.score(samples, taught)
+
+    def counts(self) -> bytes:
+        return b""
+
+    def forget(self, slot: int) -> None:
+        raise NotImplementedError
+
+    def merge(self, counts: bytes, slots: Sequence[int]) -> None:
+        """Add the counts of a model with the same embedding, whose slot i is our slots[i]."""
+        raise NotImplementedError
+
+    def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        """The summed evidence of each recording, each from a reset."""
+        totals = np.zeros((len(recordings), FIRST_COLUMN + self.model.scorer.columns), np.int64)
+        for total, recording in zip(totals, recordings, strict=True):
+            self.reset()
+            samples = whole_ticks(recording, self.model.scorer.tick)
+            for start in range(0, len(samples), self.block):
+                total += self.score(samples[start : start + self.block]).sum(axis=0)
+        return totals

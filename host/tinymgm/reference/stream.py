@@ -1,0 +1,88 @@
+"""A stream of samples through embed, score and decide, exactly as a board runs them."""
+
+import numpy as np
+
+from tinymgm.reference.decide import GestureDecider, WindowDecider, judge
+from tinymgm.reference.decisions import Decision, Decisions
+from tinymgm.reference.scorer import whole_ticks
+from tinymgm.reference.scorers import reference_for
+from tinymgm_codegen.decider import FIRST_COLUMN, MOTION, TICKS, UNKNOWN, Windows
+from tinymgm_codegen.model import Model
+
+
+class Stream:
+    """Takes int16 arrays of (samples, channels). How they are split into calls changes nothing."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.scorer = reference_for(model)
+        self.reset()
+
+    def reset(self) -> None:
+        """Start afresh, keeping what was taught."""
+        self.scorer.reset()
+        spans = self.model.decider.spans
+        self._decider = WindowDecider(spans) if isinstance(spans, Windows) else GestureDecider(spans)
+        self._waiting = np.zeros((0, len(self.model.signal.channels)), np.int16)  # less than a tick
+        self._ticks = 0
+        self._total = np.zeros(FIRST_COLUMN + self.model.scorer.columns, np.int64)
+        self._running = self._total[None].copy()  # sums up to each of the latest ticks, which never fade
+
+    def push(self, samples: np.ndarray) -> list[Decision]:
+        return self.push_block(samples).listed(self.model.all_labels)
+
+    def learn(self, samples: np.ndarray, index: int) -> list[Decision]:
+        """`push` that also counts, for the slot `index`, each tick that ends in these samples."""
+        return self.push_block(samples, index).listed(self.model.all_labels)
+
+    def push_block(self, samples: np.ndarray, taught: int | None = None) -> Decisions:
+        parts = []
+        for start in range(0, len(samples), self.scorer.block):
+            joined = np.concatenate([self._waiting, samples[start : start + self.scorer.block]], dtype=np.int16)
+            ready, self._waiting = np.split(joined, [len(joined) - len(joined) % self.model.scorer.tick])
+            if len(ready):
+                parts.append(self._decide(self.scorer.score(ready, taught)))
+        return Decisions.join(parts, self.model.slots)
+
+    def finish(self) -> Decision:
+        """Decide now, on all since the reset."""
+        scores = self.scorer.readout(self._total[None])
+        index, _ = judge(self.model.decider, scores, self._total[None])
+        sample = np.array([self._ticks * self.model.scorer.tick + len(self._waiting)])
+        decisions = Decisions(sample, index, np.array([UNKNOWN]), scores[:, :-1], np.zeros(1, np.int64))
+        return decisions.listed(self.model.all_labels)[0]
+
+    def best(self) -> int:
+        """The best class over all since the reset, however doubtful."""
+        total = self._running[-1:]
+        if not self._ticks and len(self._waiting):
+            total = self.scorer.totals([whole_ticks(self._waiting, self.model.scorer.tick)])
+            self.scorer.reset()
+        return int(self.scorer.readout(total)[0, : len(self.model.all_labels)].argmax())
+
+    def forget(self, index: int) -> None:
+        self.scorer.forget(index)
+
+    def counts(self) -> bytes:
+        return self.scorer.counts()
+
+    def _decide(self, evidence: np.ndarray) -> Decisions:
+        start, stop, due = self._decider.spans(self._ticks, evidence[:, MOTION])
+        oldest = self._ticks + 1 - len(self._running)
+        running = np.concatenate([self._running, self._running[-1] + evidence.cumsum(axis=0)])
+        self._running = running[-self.model.decider.spans.longest - 1 :].copy()
+        self._ticks += len(evidence)
+        self._add_to_total(evidence)
+
+        sums = running[stop - oldest] - running[start - oldest]
+        scores = self.scorer.readout(sums)
+        labels, events = np.array(self._decider.announce(*judge(self.model.decider, scores, sums)), np.int64)
+        return Decisions(due * self.model.scorer.tick, labels, events, scores[:, :-1], np.zeros_like(due))
+
+    def _add_to_total(self, evidence: np.ndarray) -> None:
+        """On a board the total halves before it can overflow."""
+        while len(evidence):
+            fitting, evidence = np.split(evidence, [self.model.most_ticks - self._total[TICKS]])
+            self._total += fitting.sum(axis=0)
+            if self._total[TICKS] == self.model.most_ticks:
+                self._total -= self._total >> 1

@@ -1,0 +1,60 @@
+"""Random models and streams, for checking that two implementations agree."""
+
+import numpy as np
+
+from tinymgm_codegen.bank import CELLS, ENTRY_MAX, MAX_LAG, Bank, Source, Stream
+from tinymgm_codegen.decider import MOTION_CAP, Decider, Gestures, Windows
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.signal import Signal
+
+
+def random_samples(seed, count, channels=3):
+    """Stretches of swinging, rest, noise and int16 extremes."""
+    rng = np.random.default_rng(seed)
+    parts = [np.zeros((0, channels))]
+    while sum(map(len, parts)) < count:
+        shape = (int(rng.integers(1, max(120, count // 50))), channels)
+        swing = np.sin(np.arange(shape[0])[:, None] * rng.uniform(0.05, 0.6, channels)) * rng.uniform(0, 1500, channels)
+        rest = np.zeros(shape) + rng.integers(-1000, 1000, channels)
+        extremes = rng.choice([-32768, 32767], (shape[0] // 8 + 1, channels)).repeat(8, axis=0)
+        parts.append([swing, swing + rest, rest, rest, rng.normal(0, 600, shape), extremes][rng.integers(6)])
+    return np.concatenate(parts)[:count].astype(np.int16)
+
+
+def random_stream(rng, channels):
+    kinds = ["mean", "detail", "sum", "difference", "motion"] + ["size", "roughness"] * (channels >= 3)
+    kind = kinds[rng.integers(len(kinds))]
+    channel = int(rng.integers(channels - 2 if kind in ("size", "roughness") else channels))
+    span = 0 if kind == "motion" else int(rng.choice([0, 1, 2, 4, 8]))
+    cuts = np.sort(rng.integers(-600, 600, 3) * rng.choice([0, 1, 1, 1, 100]))
+    return Stream(Source(kind, channel, int(rng.integers(channels))), span, tuple(cuts.tolist()))
+
+
+def random_bank(rng, classes, channels, tick_shift, views):
+    taps = np.stack([rng.integers(10, size=(views, 3)), rng.integers(MAX_LAG + 1, size=(views, 3))], axis=2)
+    used, taps[:, :, 0] = np.unique(taps[:, :, 0], return_inverse=True)
+    tables = rng.integers(ENTRY_MAX + 1, size=(views, CELLS, classes + 1), dtype=np.uint8)
+    if rng.random() < 0.3:
+        tables[:, :, -2] = tables[:, :, 0]  # a tie in every decision
+    streams = tuple(random_stream(rng, channels) for _ in used)
+    return Bank(tick_shift, streams, tuple(tuple(map(tuple, view)) for view in taps.tolist()), tables)
+
+
+def random_decider(rng, slots, hop):
+    spans = Windows(hop) if hop else Gestures(int(rng.integers(1, 300)), *rng.integers([1, 1, 8], [6, 4, 40]).tolist())
+    ranges = tuple((int(rng.choice([0, 0, 40])), int(rng.choice([MOTION_CAP, 9000]))) for _ in range(slots))
+    return Decider(spans, ranges, int(rng.integers(-200, 0)), int(rng.choice([0, 4])), int(rng.integers(0, 60)))
+
+
+def plain_signal(channels):
+    names = ("x", "y", "z", *(f"c{i}" for i in range(3, channels)))[:channels]
+    return Signal(50.0, "mg" if channels >= 3 else "raw", names, (1.0,) * channels, peak=2000)
+
+
+def random_model(seed, classes=3, channels=3, window=32, learnable=False, views=None):
+    rng = np.random.default_rng(seed)
+    tick_shift = int(rng.choice([shift for shift in range(4) if (window or 16) % (2 << shift) == 0]))
+    scorer = random_bank(rng, classes, channels, tick_shift, views or int(rng.integers(1, 21)))
+    decider = random_decider(rng, scorer.slots, window and window >> tick_shift + 1)
+    labels = tuple(f"class{index:03}" for index in range(classes))
+    return Model(plain_signal(channels), labels, scorer, decider, counts=bytes(scorer.counts_size))
