@@ -87,6 +87,9 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
             require(list(stream.cuts) == sorted(stream.cuts), "a stream's cuts are out of order")
             require(stream.source.kind != "motion" or not stream.span, "motion has no derivative")
 
+    def describe(self) -> str:
+        return f"{len(self.views)} views of {len(self.streams)} streams"
+
     def histories(self) -> dict[Source, int]:
         """How many past ticks each source keeps."""
         sources = sorted({stream.source for stream in self.streams})

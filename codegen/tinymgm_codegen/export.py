@@ -31,7 +31,7 @@ def c_files(model: Model, name: str) -> dict[str, str]:
         "kind": model.scorer.__struct_config__.tag,
         "decider": model.decider,
         "windowed": isinstance(model.decider.spans, Windows),
-        "motion_shift": motion_shift(model.motion_channels),
+        "motion_shift": motion_shift(model.signal.motion_channels),
         **model.scorer.c_values(),
     }
     files = {f"{name}.{suffix}": render(f"scorer/model.{suffix}.j2", **values) for suffix in "hc"}

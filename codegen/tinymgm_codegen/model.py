@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -24,6 +24,11 @@ def check_label(label: str) -> None:
         raise InputError(f"the label {label[:20]!r}... is over the limit of {MAX_LABEL_BYTES} bytes; shorten it")
 
 
+def check_class_count(count: int) -> None:
+    if count > MAX_CLASSES:
+        raise InputError(f"{count} classes are over the limit of {MAX_CLASSES}; check the labels, or merge some")
+
+
 def most_ticks(tick_bound: int) -> int:
     """The longest span over which no sum can overflow.
 
@@ -39,6 +44,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     scorer: AnyScorer
     decider: Decider
     preset: str = "default"
+    temperature: Annotated[int, msgspec.Meta(ge=1)] = 1  # the lead in score per tick that means odds of e to 1
     label_type: LabelType = "str"  # what Python callers gave, and get back
     taught_labels: tuple[str, ...] = ()
     counts: bytes = b""  # what was taught, in the board's own bytes
@@ -76,11 +82,6 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         return most_ticks(self.scorer.tick_bound)
 
     @property
-    def motion_channels(self) -> int:
-        """How many channels, from the first, show whether the device moves."""
-        return 3 if self.signal.spatial else len(self.signal.channels)
-
-    @property
     def counter(self) -> None:
         return None
 
@@ -93,3 +94,15 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
 
     def with_taught(self, labels: Sequence[str], counts: bytes) -> "Model":
         return replace(self, taught_labels=tuple(labels), counts=bytes(counts))
+
+    def with_labels(self, labels: Sequence[str]) -> "Model":
+        """Append the labels that are new. Past the spare slots the model grows, and so gets another hash."""
+        new = tuple(label for label in dict.fromkeys(labels) if label not in self.all_labels)
+        classes = len(self.all_labels) + len(new)
+        check_class_count(classes)
+        if classes <= self.slots:
+            return self.with_taught(self.taught_labels + new, self.counts) if new else self
+        scorer, counts = self.scorer.with_slots(classes, self.counts)
+        ranges = self.decider.motion_ranges + ((0, MOTION_CAP),) * (classes - self.slots)
+        decider = replace(self.decider, motion_ranges=ranges)
+        return replace(self, scorer=scorer, counts=counts, decider=decider, taught_labels=self.taught_labels + new)

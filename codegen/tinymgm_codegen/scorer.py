@@ -39,6 +39,14 @@ class Scorer(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_fiel
         """Raise ValueError unless it suits that many channels and trained classes, and `counts` are its own."""
         raise NotImplementedError
 
+    def with_slots(self, slots: int, counts: bytes) -> tuple[Any, bytes]:
+        """For one that learns: a scorer with more slots, and these counts laid out for it."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        """Its embedding, in a few words."""
+        raise NotImplementedError
+
     def c_values(self) -> dict[str, Any]:
         """What the kind's templates, `KIND.h.j2` and `KIND.c.j2`, need."""
         raise NotImplementedError

@@ -30,3 +30,8 @@ class Signal(Struct, frozen=True, forbid_unknown_fields=True):
     def spatial(self) -> bool:
         """Whether each full three of the channels is a vector in the device's frame."""
         return self.unit != "raw" and len(self.channels) >= 3
+
+    @property
+    def motion_channels(self) -> int:
+        """How many channels, from the first, show whether the device moves."""
+        return 3 if self.spatial else len(self.channels)

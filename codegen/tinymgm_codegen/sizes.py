@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from tinymgm_codegen.decider import FIRST_COLUMN
+from tinymgm_codegen.decider import FIRST_COLUMN, Gestures, Windows
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.scorer import Scorer
 
 
 class Footprint(NamedTuple):
@@ -11,8 +12,13 @@ class Footprint(NamedTuple):
     ram: int  # one state, the taught counts and the stack
 
 
-def footprint(model: Model) -> Footprint:
-    flash, ram = model.scorer.memory(len(model.signal.channels))
-    flash += 900 + 4 * model.slots + (len(model.counts) if any(model.counts) else 0)
-    ram += 100 + 12 * (FIRST_COLUMN + model.scorer.columns) + 4 * model.slots + len(model.counts)
+def footprint_of(scorer: Scorer, channels: int, spans: Windows | Gestures, counter: bool) -> Footprint:
+    flash, ram = scorer.memory(channels)
+    flash += 900 + 4 * scorer.slots
+    ram += 100 + 12 * (FIRST_COLUMN + scorer.columns) + 4 * scorer.slots + scorer.counts_size
     return Footprint(flash, ram)
+
+
+def footprint(model: Model) -> Footprint:
+    flash, ram = footprint_of(model.scorer, len(model.signal.channels), model.decider.spans, bool(model.counter))
+    return Footprint(flash + (len(model.counts) if any(model.counts) else 0), ram)  # RAM's first values lie in flash

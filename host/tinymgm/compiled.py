@@ -22,6 +22,7 @@ size_t batch_push(const int16_t *samples, size_t count, int taught, int32_t *row
 void batch_finish(int32_t *row);
 void model_forget(int index);
 uint8_t *model_counts(void);
+bool model_counts_restored(void);
 """
 _BLOCK = 2**20
 _FIELDS = 4  # a row holds the sample, label, event and repetitions, and then the scores
@@ -89,6 +90,10 @@ class CompiledStream:
 
     def counts(self) -> bytes:
         return bytes(self._ffi.buffer(self._c.model_counts(), len(self.model.counts))) if self.model.learns else b""
+
+    def restore(self, counts: bytes) -> None:
+        self._ffi.buffer(self._c.model_counts(), len(self.model.counts))[:] = counts
+        self._c.model_counts_restored()
 
     def _decisions(self, rows: np.ndarray) -> Decisions:
         sample, label, event, repetitions = rows[:, :_FIELDS].T

@@ -26,7 +26,7 @@ class BankReference(ScorerReference):
     def embed(self, recordings: Sequence[np.ndarray], skip: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The motion, and the cell in each view, of every tick but the first `skip`."""
         lengths = np.array([len(recording) for recording in recordings]) >> self.bank.tick_shift
-        ticks = Ticks(np.concatenate(recordings), lengths, self.bank.tick_shift, self.model.motion_channels)
+        ticks = Ticks(np.concatenate(recordings), lengths, self.bank.tick_shift, self.model.signal.motion_channels)
         return ticks.motion[skip:], np.array([ticks.cells(self.bank.streams, view)[skip:] for view in self.bank.views])
 
     def embed_next(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

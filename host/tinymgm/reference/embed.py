@@ -9,6 +9,10 @@ from tinymgm.reference.scorer import motion_of
 from tinymgm_codegen.bank import Source, Stream
 
 
+def cell_of(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:
+    return first + second * np.uint8(4) + third * np.uint8(16)
+
+
 class Ticks:
     """The ticks of one or more recordings, end to end. All history before a recording's first tick equals that tick."""
 
@@ -70,5 +74,4 @@ class Ticks:
         return self._symbols[stream, lag]
 
     def cells(self, streams: Sequence[Stream], view: Sequence[tuple[int, int]]) -> np.ndarray:
-        first, second, third = (self.symbols(streams[stream], lag) for stream, lag in view)
-        return first + second * np.uint8(4) + third * np.uint8(16)
+        return cell_of(*(self.symbols(streams[stream], lag) for stream, lag in view))

@@ -56,8 +56,12 @@ class ScorerReference(ABC):
     def forget(self, slot: int) -> None:
         raise NotImplementedError
 
-    def merge(self, counts: bytes, slots: Sequence[int]) -> None:
-        """Add the counts of a model with the same embedding, whose slot i is our slots[i]."""
+    def restore(self, counts: bytes) -> None:
+        """Take other counts, and keep the stream's history."""
+        raise NotImplementedError
+
+    def merge(self, other: Model, slots: Sequence[int]) -> None:
+        """Add the counts of a model whose class i is our slots[i]; InputError unless it has the same embedding."""
         raise NotImplementedError
 
     def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:

@@ -66,6 +66,9 @@ class Stream:
     def counts(self) -> bytes:
         return self.scorer.counts()
 
+    def restore(self, counts: bytes) -> None:
+        self.scorer.restore(counts)
+
     def _decide(self, evidence: np.ndarray) -> Decisions:
         start, stop, due = self._decider.spans(self._ticks, evidence[:, MOTION])
         oldest = self._ticks + 1 - len(self._running)

@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tinymgm.cli.output import json_option, note, progress, say, say_json
+from tinymgm.cli.reading import read_all, reading_options
+from tinymgm.cli.training import training_options
+
+
+@click.command()
+@click.argument("data", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), metavar="MODEL.mgm")
+@training_options
+@reading_options
+@json_option
+def train(
+    data: tuple[Path, ...], output: Path, settings: dict[str, Any], reading: dict[str, Any], as_json: bool
+) -> None:
+    """Train a model on labelled recordings.
+
+    DATA is a folder with a sub-folder per label, files named LABEL.anything.csv, or a table with a label column.
+
+    Example: tinymgm train recordings -o model.mgm
+    """
+    from tinymgm.classifier import Classifier
+    from tinymgm.cli.summary import describe_model, show_model
+    from tinymgm_codegen.errors import InputError
+    from tinymgm_codegen.model_file import is_model_file
+
+    if output.is_file() and output.stat().st_size and not is_model_file(output):
+        raise InputError(f"{output}: is not a model, so it is not replaced; give -o another name, such as model.mgm")
+    recordings = read_all(data, reading, labelled=True)
+    classifier = Classifier(**settings)
+    with progress("Training") as advance:
+        classifier.fit(recordings, progress=advance)
+    classifier.save(output)
+
+    model = classifier.model_
+    if classifier.window_samples(model.signal.rate_hz) not in (None, model.window):
+        note(f"The window is rounded to {model.window} samples, an even number of {model.scorer.tick}-sample ticks.")
+    if as_json:
+        say_json({"model": str(output), "recordings": len(recordings), **describe_model(model)})
+        return
+    say(f"Trained on {len(recordings)} recordings, and saved {output}")
+    show_model(model)

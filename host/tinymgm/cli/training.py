@@ -1,0 +1,53 @@
+"""The options that every command which trains shares."""
+
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+
+def _bytes(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    size = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?(|k|m)i?b?", text.strip().lower())
+    if not size:
+        raise click.BadParameter(f"{text!r} is no size; give bytes (8192) or kilobytes (8k)")
+    return int(float(size[1]) * {"": 1, "k": 2**10, "m": 2**20}[size[2]])
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--preset": {"type": click.Choice(["default", "tiny", "max", "paper"]), "help": "The kind and size of model."},
+    "--window": {"metavar": "SAMPLES|2.5s|whole", "help": "What one decision sees. Default: follows the data."},
+    "--flash": {"metavar": "BYTES", "callback": _bytes, "help": "Make the best model that fits this much flash."},
+    "--ram": {"metavar": "BYTES", "callback": _bytes, "help": "Make the best model that fits this much RAM."},
+    "--learnable": {"is_flag": True, "help": "Let the model be taught more, on the board too."},
+    "--spare": {"type": click.IntRange(0), "help": "Slots to keep for classes that are taught later."},
+    "--repetitions": {"is_flag": True, "help": "Also count repetitions."},
+    "--seed": {"type": click.IntRange(0), "help": "The same data and seed give the same model. Default: 0."},
+    "--jobs": {"type": int, "help": "Cores to use; -1 for all. The result is the same. Default: 1."},
+    "--delay": {"type": int, "help": "Paper preset: s, in samples."},
+    "--dimension": {"type": int, "help": "Paper preset: d."},
+    "--tau": {"type": int, "help": "Paper preset: the derivative's span."},
+    "--bins": {"type": int, "help": "Paper preset: the grid's size."},
+    "--radius": {"type": int, "help": "Paper preset: of the neighbourhood, in cells."},
+    "--joint/--separate": {"default": None, "help": "Paper preset: one state for all channels, or one each."},
+    "--match": {"type": click.Choice(["grid", "nearest"]), "help": "Paper preset: nearest runs on the host only."},
+    "--slide": {"type": int, "help": "Nearest: samples between states."},
+    "--alpha": {"type": float, "help": "Nearest: the weight of a difference in length."},
+    "--beta": {"type": float, "help": "Nearest: the weight of a difference in angle."},
+}
+
+
+def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The options that were given reach the command as `settings`: keywords for `Classifier`."""
+
+    @wraps(command)
+    def with_settings(*arguments: Any, **options: Any) -> Any:
+        given = {name: options.pop(name) for name in (flag[2:].split("/")[0] for flag in _OPTIONS)}
+        return command(*arguments, settings={k: v for k, v in given.items() if v is not None}, **options)
+
+    for flag, details in reversed(_OPTIONS.items()):
+        with_settings = click.option(flag, **details)(with_settings)
+    return with_settings

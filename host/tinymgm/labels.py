@@ -1,0 +1,49 @@
+"""Python callers' labels, which may be numbers, and a model's, which are text."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.model import LabelType, Model
+
+_TYPE_OF_KIND: dict[str, LabelType] = {"i": "int", "u": "int", "f": "float", "b": "bool"}
+_FROM_TEXT: dict[LabelType, Callable[[str], Any]] = {"str": str, "int": int, "float": float, "bool": "True".__eq__}
+
+
+def one_each(values: Any, count: int, what: str) -> np.ndarray:
+    """`values` as an array of numbers or of text, with one for each of `count` recordings."""
+    items = [] if isinstance(values, str) or not np.iterable(values) else list(values)
+    if len(items) != count or any(np.ndim(item) for item in items):
+        raise InputError(f"there are {count} recordings but {len(items)} {what}; give a list with one for each")
+    if any(item is None or (isinstance(item, float | np.floating) and np.isnan(item)) for item in items):
+        raise InputError(f"some {what} are missing; give one for each recording")
+    array = np.array(items)
+    return array if array.dtype.kind in _TYPE_OF_KIND else np.array([str(item) for item in items], object)
+
+
+def label_type_of(labels: np.ndarray) -> LabelType:
+    return _TYPE_OF_KIND.get(labels.dtype.kind, "str")
+
+
+def as_text(labels: Sequence[Any] | np.ndarray, label_type: LabelType) -> list[str]:
+    """The texts that stand for these labels in a model."""
+    texts = [str(float(label)) if label_type == "float" and np.isreal(label) else str(label) for label in labels]
+    for text in texts:
+        if str(_from_text(text, label_type)) != text:
+            raise InputError(f"the label {text!r} is not of the type of the model's labels, {label_type}; rename it")
+    return texts
+
+
+def _from_text(text: str, label_type: LabelType) -> Any:
+    try:
+        return _FROM_TEXT[label_type](text)
+    except ValueError:
+        return None
+
+
+def labels_of(model: Model) -> list[Any]:
+    """As the caller gave them. If a board taught a word to a model of numbers, all are text."""
+    typed = [_from_text(text, model.label_type) for text in model.all_labels]
+    return typed if list(map(str, typed)) == list(model.all_labels) else list(model.all_labels)

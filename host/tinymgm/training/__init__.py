@@ -1,0 +1,1 @@
+"""From labelled recordings to an integer model. Floats end here."""

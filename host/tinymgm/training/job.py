@@ -1,0 +1,70 @@
+"""What a trainer is given."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import ThreadpoolController
+
+from tinymgm_codegen.decider import Gestures, Windows
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.scorer import Scorer
+from tinymgm_codegen.signal import Signal
+from tinymgm_codegen.sizes import Footprint, footprint_of
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Job:
+    recordings: list[np.ndarray]  # int16 (samples, channels)
+    classes: np.ndarray  # of each recording, as an index into `labels`
+    people: np.ndarray  # of each recording, numbered from 0
+    labels: tuple[str, ...]
+    signal: Signal
+    window: int | None  # samples, not yet rounded to ticks
+    preset: str = "default"
+    seed: int = 0
+    learnable: bool = False
+    spare: int | None = None  # class slots to keep free; None leaves it to the trainer
+    repetitions: bool = False
+    flash: int | None = None
+    ram: int | None = None
+    jobs: int | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)  # a preset's own, where the user gave them
+    progress: Callable[[float], None] = lambda share: None
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.array([len(recording) for recording in self.recordings])
+
+    def footprint(self, scorer: Scorer, spans: Windows | Gestures) -> Footprint:
+        return footprint_of(scorer, len(self.signal.channels), spans, self.repetitions)
+
+    def fits(self, size: Footprint) -> bool:
+        return (self.flash is None or size.flash <= self.flash) and (self.ram is None or size.ram <= self.ram)
+
+    def check_budget(self, smallest: Footprint) -> None:
+        if not self.fits(smallest):
+            raise InputError(
+                f"no model fits: the smallest for these {len(self.labels)} classes takes {smallest.flash} bytes "
+                f"of flash and {smallest.ram} bytes of RAM; raise --flash or --ram"
+            )
+
+
+def one_thread() -> Any:
+    """A context in which sums of floats come out the same however many cores there are."""
+    return ThreadpoolController().limit(limits=1)
+
+
+def _alone(task: Callable[..., Result], arguments: tuple) -> Result:
+    with one_thread():
+        return task(*arguments)
+
+
+def spread(task: Callable[..., Result], arguments: Iterable[tuple], jobs: int | None) -> list[Result]:
+    """Run a task on each tuple of arguments: in threads, or wherever joblib's current backend puts them."""
+    with one_thread():
+        return Parallel(n_jobs=jobs, prefer="threads")(delayed(_alone)(task, each) for each in arguments)

@@ -1,0 +1,36 @@
+"""The ridge logistic fit that refines the tables."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+
+def log_shares(scores: np.ndarray) -> np.ndarray:
+    """Log softmax down each column: classes are rows, which keeps NumPy's inner loops long."""
+    shifted = np.maximum(scores - scores.max(axis=0), -50)  # smaller would make slow subnormal floats
+    return shifted - np.log(np.exp(shifted).sum(axis=0))
+
+
+def refine(
+    visits: np.ndarray, truth: np.ndarray, base: np.ndarray | float, start: np.ndarray, ridge: float, steps: int
+) -> np.ndarray:
+    """The (classes, cells) change to the scores `base` that best fits `truth`, held near zero.
+
+    `visits` is (cells, examples), and `truth` is (classes, examples).
+    """
+    # Busy cells move the loss most: evening that out saves most of the steps.
+    stride = (1 / np.sqrt(np.einsum("ce,ce->c", visits, visits) * CURVATURE + ridge)).astype(np.float32)
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        change = flat.reshape(start.shape).astype(np.float32) * stride
+        logs = log_shares(base + change @ visits)
+        gradient = (np.exp(logs) - truth) @ visits.T + ridge * change
+        value = ridge / 2 * (change**2).sum(dtype=float) - (logs * truth).sum(dtype=float)
+        return value, (gradient * stride).ravel().astype(float)
+
+    found = minimize(
+        loss, (start / stride).ravel(), jac=True, method="L-BFGS-B", options={"maxiter": steps, "maxcor": 5}
+    )
+    return found.x.reshape(start.shape).astype(np.float32) * stride
+
+
+CURVATURE = 0.05

@@ -1,0 +1,9 @@
+"""Which trainer each preset names."""
+
+from collections.abc import Callable
+
+from tinymgm.training.bank import BANK_PRESETS, train_bank
+from tinymgm.training.job import Job
+from tinymgm_codegen.model import Model
+
+TRAINERS: dict[str, Callable[[Job], Model]] = dict.fromkeys(BANK_PRESETS, train_bank)
