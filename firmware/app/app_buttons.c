@@ -1,0 +1,133 @@
+#include "app_buttons.h"
+
+#include "app_classes.h"
+#include "app_model.h"
+#include "app_sensor.h"
+#include "board.h"
+
+#define BOTH (BOARD_BUTTON_A | BOARD_BUTTON_B)
+#define BOUNCE_MS 30u
+#define FORGET_HOLD_MS 2000u
+#define CHOOSING_MS 15000u
+#define COUNTDOWN_MS 3000u
+#define LESSON_MS (APP_WINDOW ? 10000u : 2000u) /* a motion that goes on, or one gesture */
+#define OUTCOME_MS 1500u
+
+typedef enum { IDLE, CHOOSING, COUNTING_DOWN, LEARNING, SHOWING_OUTCOME } phase_t;
+
+static struct {
+    uint8_t pressed; /* every button that was down since all were last up */
+    uint32_t first_down_at, last_down_at;
+    phase_t phase;
+    uint32_t entered_at;
+    uint8_t chosen, outcome;
+} buttons;
+
+static void enter(phase_t phase) {
+    buttons.phase = phase;
+    buttons.entered_at = board_millis();
+}
+
+void app_buttons_reset(void) {
+    buttons.pressed = 0;
+    buttons.phase = IDLE;
+}
+
+/* A press counts once it is released, so that both buttons can be told from one. */
+static uint8_t released(uint32_t now) {
+    uint8_t down = board_buttons(), pressed = buttons.pressed;
+    if (down) {
+        if (!pressed) buttons.first_down_at = now;
+        buttons.last_down_at = now;
+        buttons.pressed |= down;
+    }
+    if (down || now - buttons.last_down_at < BOUNCE_MS) return 0;
+    buttons.pressed = 0;
+    return pressed;
+}
+
+/* A new class takes the first capital letter that is not a label yet. */
+static bool add_class(void) {
+    for (uint8_t letter = 'A'; letter <= 'Z'; letter++) {
+        bool taken = false;
+        for (uint8_t index = 0; index < app_classes_count(); index++) {
+            const char *label = app_classes_label(index);
+            if ((uint8_t)label[0] == letter && !label[1]) taken = true;
+        }
+        if (!taken) return app_classes_add(&letter, 1);
+    }
+    return false;
+}
+
+static void conclude(uint8_t outcome) {
+    buttons.outcome = outcome;
+    app_model_reset();
+    enter(SHOWING_OUTCOME);
+}
+
+static void save(uint8_t outcome) {
+    app_classes_save();
+    conclude(app_classes_store() == APP_STORE_KEPT ? outcome : APP_SIGN('!'));
+}
+
+static void choose(uint8_t press) {
+    bool exists = buttons.chosen < app_classes_count();
+    if (press == BOARD_BUTTON_A) {
+        buttons.chosen++;
+        enter(exists && buttons.chosen != APP_SLOTS ? CHOOSING : IDLE);
+    } else if (press == BOARD_BUTTON_B) {
+        enter(COUNTING_DOWN);
+    } else if (press == BOTH && exists && buttons.last_down_at - buttons.first_down_at >= FORGET_HOLD_MS) {
+        app_classes_forget(buttons.chosen);
+        save(APP_SIGN('-'));
+    }
+}
+
+static void begin_lesson(void) {
+    if (app_sensor_state() != APP_SENSOR_WORKS || (buttons.chosen == app_classes_count() && !add_class())) {
+        conclude(APP_SIGN('!'));
+        return;
+    }
+    app_model_reset();
+    enter(LEARNING);
+}
+
+static void advance(void) {
+    uint32_t now = board_millis(), elapsed = now - buttons.entered_at;
+    uint8_t press = released(now);
+    switch (buttons.phase) {
+    case IDLE:
+        buttons.chosen = 0;
+        if (press == BOARD_BUTTON_A) enter(CHOOSING);
+        break;
+    case CHOOSING:
+        if (press) choose(press);
+        else if (elapsed >= CHOOSING_MS && !buttons.pressed) enter(IDLE);
+        break;
+    case COUNTING_DOWN:
+        if (press) enter(IDLE);
+        else if (elapsed >= COUNTDOWN_MS) begin_lesson();
+        break;
+    case LEARNING:
+        if (app_sensor_state() != APP_SENSOR_WORKS) conclude(APP_SIGN('!'));
+        else if (press || elapsed >= LESSON_MS) save(APP_SIGN('='));
+        break;
+    case SHOWING_OUTCOME:
+        if (elapsed >= OUTCOME_MS) enter(IDLE);
+        break;
+    }
+}
+
+uint8_t app_buttons_step(void) {
+    advance();
+    uint32_t elapsed = board_millis() - buttons.entered_at;
+    switch (buttons.phase) {
+    case CHOOSING: return buttons.chosen < app_classes_count() ? buttons.chosen : APP_SIGN('+');
+    case COUNTING_DOWN: return APP_SIGN(elapsed < 1000 ? '3' : elapsed < 2000 ? '2' : '1');
+    case LEARNING: return APP_SIGN('*');
+    case SHOWING_OUTCOME: return buttons.outcome;
+    default: return APP_BLANK;
+    }
+}
+
+int app_buttons_lesson(void) { return buttons.phase == LEARNING ? buttons.chosen : APP_NO_CLASS; }

@@ -1,0 +1,22 @@
+/* The board behind emu://. Whoever runs it owns its world and its clock. cffi reads this file as it is, so it
+ * has no directives. */
+typedef struct {
+    const uint8_t *input;
+    uint32_t input_size;
+    uint8_t output[4096];
+    uint32_t output_size;
+    uint32_t millis;
+    /* The sensor plays x, y, z over and over. There is none without samples. */
+    const int16_t *samples;
+    uint32_t sample_count, rate_millihz;
+    uint16_t range_mg;
+    uint8_t *storage;
+    uint32_t storage_size, page_size;
+    uint8_t buttons;
+    const char *shown;
+} desktop_t;
+
+desktop_t *desktop(void);
+void desktop_start(void);
+/* Runs until the input is used up and the clock has reached `millis`. False if the output must be emptied first. */
+_Bool desktop_run(uint32_t millis);

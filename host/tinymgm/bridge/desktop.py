@@ -1,0 +1,75 @@
+"""The application loop, compiled for this computer and run through cffi."""
+
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import cffi
+import numpy as np
+
+from tinymgm_codegen.application import application_files
+from tinymgm_codegen.desktop import cache_folder, compile_library
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.sources import firmware_files
+
+PAGE_SIZE = 1024
+_RANGE_MG = 32767
+
+
+def desktop_files(model: Model | None) -> dict[str, str]:
+    return application_files(model) | firmware_files("boards/desktop/*.[ch]")
+
+
+@cache
+def _ffi() -> cffi.FFI:
+    ffi = cffi.FFI()
+    ffi.cdef(firmware_files("boards/desktop/desktop.h")["desktop.h"])
+    return ffi
+
+
+class DesktopBoard:
+    """A board just switched on. Its sensor plays int16 `samples` over and over; its clock moves only in `run`."""
+
+    def __init__(
+        self,
+        model: Model | None,
+        samples: np.ndarray | None = None,
+        rate_hz: float = 50,
+        storage: bytes | None = None,
+    ) -> None:
+        library = compile_library(desktop_files(model))
+        # A library is loaded once per path, statics and all, so each board needs a copy of its own.
+        self._folder = tempfile.TemporaryDirectory(dir=cache_folder(), ignore_cleanup_errors=True)
+        self._library = _ffi().dlopen(str(shutil.copy(library, Path(self._folder.name, library.name))))
+        self.world = self._library.desktop()
+        if storage is None:
+            storage = b"\xff" * 2 * PAGE_SIZE * (len(model.counts) // PAGE_SIZE + 6 if model else 0)
+        self.storage = bytearray(storage)
+        self.world.storage = self._storage = _ffi().from_buffer("uint8_t[]", self.storage)
+        self.world.storage_size, self.world.page_size = len(self.storage), PAGE_SIZE
+        self.world.rate_millihz, self.world.range_mg = round(rate_hz * 1000), _RANGE_MG
+        if samples is not None:
+            self.world.samples = self._samples = _ffi().from_buffer("int16_t[]", np.ascontiguousarray(samples))
+            self.world.sample_count = len(samples)
+        self._library.desktop_start()
+
+    @property
+    def shown(self) -> str:
+        return _ffi().string(self.world.shown).decode(errors="replace")
+
+    def run(self, milliseconds: int = 0, received: bytes = b"") -> bytes:
+        """Give the board these bytes, then let that much time pass. Returns what it sent."""
+        world, sent, done = self.world, [], False
+        until = (world.millis + milliseconds) % 2**32
+        with _ffi().from_buffer("uint8_t[]", received) as world.input:
+            world.input_size = len(received)
+            while not done:
+                done = self._library.desktop_run(until)
+                sent.append(_ffi().buffer(world.output, world.output_size)[:])
+                world.output_size = 0
+        return b"".join(sent)
+
+    def close(self) -> None:
+        _ffi().dlclose(self._library)
+        self._folder.cleanup()
