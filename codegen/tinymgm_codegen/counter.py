@@ -1,0 +1,38 @@
+"""The settings of the repetition counter, firmware/scorer/mgm_counter.h."""
+
+from msgspec import Struct
+
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_RATE_HZ
+
+COUNTER_CHANNELS = 3
+TICK_SECONDS = 0.12
+MIN_COUNTER_RATE_HZ = 5
+MAX_TICK_SAMPLES = round(MAX_RATE_HZ * TICK_SECONDS)
+MAX_DEAD_BAND = 32_767
+FULL_WEIGHT = 128
+
+
+class Counter(Struct, frozen=True, forbid_unknown_fields=True):
+    tick_samples: int  # how many samples are summed into one step
+    dead_band: int = 8  # a smoothed step up to this size, in the samples' unit, is "same"
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.tick_samples <= MAX_TICK_SAMPLES:
+            raise InputError(f"the counter's tick must be from 1 to {MAX_TICK_SAMPLES} samples")
+        if not 0 <= self.dead_band <= MAX_DEAD_BAND:
+            raise InputError(f"the counter's dead band must be from 0 to {MAX_DEAD_BAND}")
+
+    @property
+    def arguments(self) -> tuple[int, int, int]:
+        """What mgm_counter_push takes after the sample: tick_samples, shift and dead_band."""
+        shift = max(self.tick_samples.bit_length() - 3, 0)  # leaves under 8 samples' worth, so 32 bits never overflow
+        return self.tick_samples, shift, self.dead_band * FULL_WEIGHT * self.tick_samples >> shift
+
+
+def counter_for(rate_hz: float) -> Counter:
+    if not MIN_COUNTER_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
+        raise InputError(
+            f"cannot count repetitions at {rate_hz:g} Hz; record at {MIN_COUNTER_RATE_HZ} to {MAX_RATE_HZ} Hz"
+        )
+    return Counter(round(rate_hz * TICK_SECONDS))

@@ -1,0 +1,144 @@
+/* Counts repetitions from the recurrences of two of the nine states.
+ *
+ * On each tick the smoothed step of three channels, taken along the direction of the motion, is up, same or down.
+ * Leaving out "same", a turn is the state up-down or down-up, and two turns are a repetition. Turns are held back
+ * until they recur at steady distances, so fidgeting adds nothing and the first few repetitions arrive together.
+ *
+ * Shifting a negative number to the right is taken to round down, as it does on every compiler for these chips.
+ */
+#ifndef MGM_COUNTER_H
+#define MGM_COUNTER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MGM_COUNTER_CHANNELS 3
+#define MGM_COUNTER_FULL_WEIGHT 128
+#define MGM_COUNTER_PAUSE_TICKS 42 /* five seconds without a turn end a set */
+#define MGM_COUNTER_TRUST_NEEDED 4
+#define MGM_COUNTER_MOST_TRUST 6
+#define MGM_COUNTER_MOST_HELD 12
+
+typedef struct {
+    int32_t sum;    /* of the samples of this tick */
+    int32_t fast;   /* two running means, whose difference is the smoothed step */
+    int32_t slow;
+    int32_t weight; /* this channel's part in the direction of the motion */
+} mgm_counter_channel_t;
+
+typedef struct {
+    uint16_t filled; /* samples in this tick */
+    uint16_t total;
+    uint16_t period; /* usual distance between recurrences of a turn, in sixteenths of a tick; 0 until one is seen */
+    uint8_t since;   /* ticks since the last turn */
+    uint8_t before;  /* ticks between the last two turns */
+    uint8_t held;    /* turns not yet in the total */
+    uint8_t trust;   /* rises with each steady recurrence, and falls with each other one */
+    bool started;
+    bool moving;
+    bool rising;
+    int32_t size; /* of the recent large steps */
+    mgm_counter_channel_t channels[MGM_COUNTER_CHANNELS];
+} mgm_counter_t;
+
+static inline void mgm_counter_end_set(mgm_counter_t *counter) {
+    counter->period = 0;
+    counter->since = counter->before = counter->held = counter->trust = 0;
+    counter->moving = counter->rising = false;
+}
+
+static inline void mgm_counter_init(mgm_counter_t *counter) {
+    mgm_counter_end_set(counter);
+    counter->filled = counter->total = 0;
+    counter->started = false;
+    counter->size = 0;
+    for (uint8_t index = 0; index < MGM_COUNTER_CHANNELS; index++) {
+        counter->channels[index].sum = counter->channels[index].weight = 0;
+    }
+}
+
+/* Ends a channel's tick, and gives its smoothed step. */
+static inline int32_t mgm_counter_smooth(mgm_counter_channel_t *channel, uint8_t shift) {
+    channel->fast += ((channel->sum >> shift) - channel->fast) >> 1;
+    channel->slow += (channel->fast - channel->slow) >> 2;
+    channel->sum = 0;
+    return channel->fast - channel->slow;
+}
+
+/* A channel gains weight while it moves with the others, so it does not matter how the sensor is worn. */
+static inline void mgm_counter_weigh(mgm_counter_channel_t *channel, int32_t own_step, int32_t step) {
+    int32_t vote = (own_step ^ step) < 0 ? -MGM_COUNTER_FULL_WEIGHT : MGM_COUNTER_FULL_WEIGHT;
+    channel->weight += (vote - channel->weight) >> 4;
+}
+
+static inline int32_t mgm_counter_embed(mgm_counter_t *counter, uint8_t shift) {
+    mgm_counter_channel_t *channels = counter->channels;
+    if (!counter->started) {
+        counter->started = true;
+        for (uint8_t index = 0; index < MGM_COUNTER_CHANNELS; index++) {
+            channels[index].fast = channels[index].slow = channels[index].sum >> shift;
+        }
+    }
+    int32_t x = mgm_counter_smooth(&channels[0], shift);
+    int32_t y = mgm_counter_smooth(&channels[1], shift);
+    int32_t z = mgm_counter_smooth(&channels[2], shift);
+    int32_t step = x * channels[0].weight + y * channels[1].weight + z * channels[2].weight;
+    mgm_counter_weigh(&channels[0], x, step);
+    mgm_counter_weigh(&channels[1], y, step);
+    mgm_counter_weigh(&channels[2], z, step);
+    return step;
+}
+
+/* `distance` is how long ago the same turn came last. */
+static inline void mgm_counter_turn(mgm_counter_t *counter, int distance) {
+    int period = (int)counter->period;
+    if (period) {
+        int error = distance - period;
+        if ((error < 0 ? -error : error) <= period >> 2) {
+            if (counter->trust < MGM_COUNTER_MOST_TRUST) counter->trust++;
+        } else if (counter->trust) {
+            counter->trust--;
+        }
+        counter->period = (uint16_t)(period + (error >> 2));
+    } else if (counter->before) {
+        counter->period = (uint16_t)distance;
+    }
+    counter->before = counter->since;
+    counter->since = 0;
+    if (counter->held < MGM_COUNTER_MOST_HELD) counter->held++;
+    if (counter->trust >= MGM_COUNTER_TRUST_NEEDED) {
+        counter->total = (uint16_t)(counter->total + (counter->held >> 1));
+        counter->held &= 1;
+    }
+}
+
+static inline void mgm_counter_decide(mgm_counter_t *counter, int32_t step, int32_t dead_band) {
+    int32_t size = step < 0 ? -step : step;
+    counter->size += size > counter->size ? (size - counter->size) >> 1 : (size - counter->size) >> 3;
+    if (counter->moving && ++counter->since > MGM_COUNTER_PAUSE_TICKS) mgm_counter_end_set(counter);
+    if (size <= dead_band || (counter->moving && (step > 0) == counter->rising)) return;
+
+    /* An early turn is more often a wobble within a repetition, so it must be twice as large to count. */
+    int distance = (counter->since + counter->before) << 4;
+    bool early = distance * 8 < (int)counter->period * 7;
+    if (size <= (early ? counter->size : counter->size >> 1)) return;
+    counter->moving = true;
+    counter->rising = step > 0;
+    mgm_counter_turn(counter, distance);
+}
+
+/* Takes the first three channels of `sample`. The settings are constants that come with the model. */
+static inline void mgm_counter_push(mgm_counter_t *counter, const int16_t *sample, uint16_t tick_samples, uint8_t shift,
+                                    int32_t dead_band) {
+    counter->channels[0].sum += sample[0];
+    counter->channels[1].sum += sample[1];
+    counter->channels[2].sum += sample[2];
+    if (++counter->filled != tick_samples) return;
+    counter->filled = 0;
+    mgm_counter_decide(counter, mgm_counter_embed(counter, shift), dead_band);
+}
+
+/* Repetitions since mgm_counter_init. After 65,535 comes 0. */
+static inline uint16_t mgm_counter_total(const mgm_counter_t *counter) { return counter->total; }
+
+#endif
