@@ -1,0 +1,58 @@
+"""Test, then train: how well a model does while it is still learning."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tinymgm.classifier import Classifier
+from tinymgm.labels import one_each
+from tinymgm_codegen.errors import InputError
+
+
+@dataclass(frozen=True)
+class OnlineResult:
+    """`truth` and `answers` are in the order of the run."""
+
+    truth: list[Any]
+    answers: list[Any]  # None for the first recording of a class
+    seconds: float  # of processor time
+
+    @property
+    def right(self) -> np.ndarray:
+        return np.array([answer == label for answer, label in zip(self.answers, self.truth, strict=True)])
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.right.mean())
+
+
+def predict_then_learn(
+    classifier: Classifier,
+    recordings: Sequence[Any],
+    labels: Any,
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda share: None,
+) -> OnlineResult:
+    """Shuffle the recordings, then let a fresh classifier with these settings predict each one before it learns it.
+
+    The first recording of each class counts as wrong. Those are learned first and together, because they
+    also settle the embedding, which later recordings cannot change.
+    """
+    names = one_each(labels, len(recordings), "labels")
+    shuffled = np.random.default_rng(seed).permutation(len(recordings))
+    firsts = np.unique(names[shuffled], return_index=True)[1]
+    opening, rest = shuffled[np.sort(firsts)], np.delete(shuffled, firsts)
+    if not len(rest):
+        raise InputError("each class has only one recording, so none can be tested; record each class again")
+
+    started = time.process_time()
+    learner = Classifier(**classifier.get_params()).partial_fit([recordings[i] for i in opening], names[opening])
+    answers: list[Any] = [None] * len(opening)
+    for index in rest:
+        answers += learner.predict([recordings[index]]).tolist()
+        learner.partial_fit([recordings[index]], names[[index]])
+        progress(len(answers) / len(recordings))
+    return OnlineResult(names[[*opening, *rest]].tolist(), answers, time.process_time() - started)
