@@ -15,7 +15,7 @@ FULL_WEIGHT = 128
 
 class Counter(Struct, frozen=True, forbid_unknown_fields=True):
     tick_samples: int  # how many samples are summed into one step
-    dead_band: int = 8  # a smoothed step up to this size, in the samples' unit, is "same"
+    dead_band: int = 12  # a smoothed step up to this size, in the samples' unit, is "same"
 
     def __post_init__(self) -> None:
         if not 1 <= self.tick_samples <= MAX_TICK_SAMPLES:

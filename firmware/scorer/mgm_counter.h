@@ -17,7 +17,7 @@
 #define MGM_COUNTER_PAUSE_TICKS 42 /* five seconds without a turn end a set */
 #define MGM_COUNTER_TRUST_NEEDED 4
 #define MGM_COUNTER_MOST_TRUST 6
-#define MGM_COUNTER_MOST_HELD 12
+#define MGM_COUNTER_MOST_HELD 16
 
 typedef struct {
     int32_t sum;    /* of the samples of this tick */
@@ -89,13 +89,14 @@ static inline int32_t mgm_counter_embed(mgm_counter_t *counter, uint8_t shift) {
     return step;
 }
 
-/* `distance` is how long ago the same turn came last. */
-static inline void mgm_counter_turn(mgm_counter_t *counter, int distance) {
+/* `distance` is how long ago the same turn came last. A faint turn keeps a set going, but cannot prove one. */
+static inline void mgm_counter_turn(mgm_counter_t *counter, int distance, bool faint) {
     int period = (int)counter->period;
     if (period) {
         int error = distance - period;
         if ((error < 0 ? -error : error) <= period >> 2) {
-            if (counter->trust < MGM_COUNTER_MOST_TRUST) counter->trust++;
+            bool believed = !faint || counter->trust >= MGM_COUNTER_TRUST_NEEDED;
+            if (believed && counter->trust < MGM_COUNTER_MOST_TRUST) counter->trust++;
         } else if (counter->trust) {
             counter->trust--;
         }
@@ -124,7 +125,7 @@ static inline void mgm_counter_decide(mgm_counter_t *counter, int32_t step, int3
     if (size <= (early ? counter->size : counter->size >> 1)) return;
     counter->moving = true;
     counter->rising = step > 0;
-    mgm_counter_turn(counter, distance);
+    mgm_counter_turn(counter, distance, size <= dead_band + (dead_band >> 1));
 }
 
 /* Takes the first three channels of `sample`. The settings are constants that come with the model. */

@@ -7,7 +7,7 @@ from tinymgm_codegen.counter import COUNTER_CHANNELS, FULL_WEIGHT, Counter
 PAUSE_TICKS = 42
 TRUST_NEEDED = 4
 MOST_TRUST = 6
-MOST_HELD = 12
+MOST_HELD = 16
 
 
 class CounterReference:
@@ -58,13 +58,15 @@ class CounterReference:
         early = distance * 8 < self._period * 7
         if size > (self._size if early else self._size >> 1):
             self._moving, self._rising = True, step > 0
-            self._turn(distance)
+            self._turn(distance, faint=size <= self._dead_band + (self._dead_band >> 1))
 
-    def _turn(self, distance: int) -> None:
+    def _turn(self, distance: int, faint: bool) -> None:
         if self._period:
             error = distance - self._period
-            steady = abs(error) <= self._period >> 2
-            self._trust = min(self._trust + 1, MOST_TRUST) if steady else max(self._trust - 1, 0)
+            if abs(error) > self._period >> 2:
+                self._trust = max(self._trust - 1, 0)
+            elif not faint or self._trust >= TRUST_NEEDED:
+                self._trust = min(self._trust + 1, MOST_TRUST)
             self._period += error >> 2
         elif self._before:
             self._period = distance
