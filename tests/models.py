@@ -22,12 +22,12 @@ def random_samples(seed, count, channels=3):
 
 
 def random_stream(rng, channels):
-    kinds = ["mean", "detail", "sum", "difference", "motion"] + ["size", "roughness"] * (channels >= 3)
+    kinds = ["mean", "detail", "motion"] + ["size", "roughness"] * (channels >= 3)
     kind = kinds[rng.integers(len(kinds))]
     channel = int(rng.integers(channels - 2 if kind in ("size", "roughness") else channels))
     span = 0 if kind == "motion" else int(rng.choice([0, 1, 2, 4, 8]))
     cuts = np.sort(rng.integers(-600, 600, 3) * rng.choice([0, 1, 1, 1, 100]))
-    return Stream(Source(kind, channel, int(rng.integers(channels))), span, tuple(cuts.tolist()))
+    return Stream(Source(kind, channel), span, tuple(cuts.tolist()))
 
 
 def random_bank(rng, classes, channels, tick_shift, views):

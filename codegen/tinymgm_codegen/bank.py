@@ -12,12 +12,13 @@ from tinymgm_codegen.scorer import Scorer
 CELLS = 64
 ENTRY_MAX = 15  # entries have 4 bits, so that a 32-bit word holds eight classes
 SCORE_SHIFT = 4  # scores count sixteenths of an entry, which leaves thresholds room to be fine
-MAX_LAG = 15  # a delay line is 16 symbols in 32 bits
-MAX_VIEWS = 256
+MAX_LAG = 14  # a delay line holds 15 symbols
+GROUP = 255 // ENTRY_MAX  # views whose entries can be summed in one byte
+MAX_VIEWS = 255
 
-# What a source reads on each tick. "mean" and "detail" take one channel, "sum" and "difference" two,
-# "size" and "roughness" three from `channel` on; "motion" is the decide step's.
-SourceKind = Literal["mean", "detail", "sum", "difference", "size", "roughness", "motion"]
+# What a source reads on each tick. "mean" and "detail" take one channel, "size" and "roughness" three from
+# `channel` on; "motion" is the decide step's.
+SourceKind = Literal["mean", "detail", "size", "roughness", "motion"]
 Cut = Annotated[int, Meta(ge=-(2**20), le=2**20)]
 Index = Annotated[int, Meta(ge=0)]
 Tap = tuple[Index, Annotated[int, Meta(ge=0, le=MAX_LAG)]]  # a stream, and how many ticks ago
@@ -27,11 +28,10 @@ View = tuple[Tap, Tap, Tap]
 class Source(Struct, frozen=True, order=True, array_like=True):
     kind: SourceKind
     channel: Index = 0
-    other: Index = 0
 
     @property
     def last_channel(self) -> int:
-        return self.channel + 2 if self.kind in ("size", "roughness") else max(self.channel, self.other)
+        return self.channel + 2 if self.kind in ("size", "roughness") else self.channel
 
 
 class Stream(Struct, frozen=True, order=True, array_like=True):
@@ -103,9 +103,9 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         packed = (nibbles.reshape(-1, 8) << np.arange(0, 32, 4, dtype=np.uint32)).sum(axis=1)
         return {
             "sources": [(source, starts[source], depth) for source, depth in histories.items()],
-            "streams": [(s, list(histories).index(s.source), starts[s.source]) for s in self.streams],
+            "groups": [range(len(self.views))[at : at + GROUP] for at in range(0, len(self.views), GROUP)],
             "history": sum(histories.values()),
-            "packed": packed.reshape(len(self.views), -1).tolist(),
+            "packed": packed.tolist(),
         }
 
     def memory(self, channels: int) -> tuple[int, int]:

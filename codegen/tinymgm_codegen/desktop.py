@@ -25,7 +25,7 @@ def zig_command() -> list[str] | None:
 
 
 def desktop_compiler() -> list[str]:
-    """On macOS `cc` may be a mere offer to install Xcode, and on Windows of another word size: there zig comes first."""
+    """Zig comes first on macOS, where `cc` may only offer Xcode, and on Windows, where it may be 32-bit."""
     zig = zig_command()
     system = shutil.which("cc") or shutil.which("gcc") or shutil.which("clang")
     if zig and not (system and sys.platform == "linux"):

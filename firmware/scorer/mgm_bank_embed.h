@@ -11,22 +11,31 @@ MGM_INLINE bool mgm_gather(mgm_state_t *state, const int16_t *sample)
     return --state->samples_left == 0;
 }
 
-/* The kinds of source, in terms of mgm_embed's variables. */
-#define MGM_SOURCE_mean(a, b) ((int32_t)state->means[a])
-#define MGM_SOURCE_detail(a, b) (sample[a] - MGM_SOURCE_mean(a, a))
-#define MGM_SOURCE_sum(a, b) (MGM_SOURCE_mean(a, a) + state->means[b])
-#define MGM_SOURCE_difference(a, b) (MGM_SOURCE_mean(a, a) - state->means[b])
-#define MGM_SOURCE_size(a, b) MGM_LENGTH(MGM_SOURCE_mean, a)
-#define MGM_SOURCE_roughness(a, b) MGM_LENGTH(MGM_SOURCE_detail, a)
-#define MGM_SOURCE_motion(a, b) motion
-#define MGM_LENGTH(of, a) (mgm_abs(of(a, a)) + mgm_abs(of(a + 1, a)) + mgm_abs(of(a + 2, a)))
+/* The kinds of source, in terms of the variables `means`, `sample` and `motion`. */
+#define MGM_SOURCE_mean(channel) ((int32_t)means[channel])
+#define MGM_SOURCE_detail(channel) (sample[channel] - MGM_SOURCE_mean(channel))
+#define MGM_SOURCE_size(channel) MGM_LENGTH(MGM_SOURCE_mean, channel)
+#define MGM_SOURCE_roughness(channel) MGM_LENGTH(MGM_SOURCE_detail, channel)
+#define MGM_SOURCE_motion(channel) motion
+#define MGM_LENGTH(of, x) (mgm_abs(of(x)) + mgm_abs(of(x + 1)) + mgm_abs(of(x + 2)))
 
+/* A delay line keeps its newest symbol in bits 2 and 3, so that cells come out as the offsets of 4-byte words. */
+#define MGM_NEWEST 12U
+
+/* Each cut that the value does not pass takes one off the symbol 3. There are no branches to mispredict. */
 MGM_INLINE void mgm_shift_in(uint32_t *line, int32_t value, int32_t low, int32_t middle, int32_t high)
 {
-    uint32_t symbols = *line << 2;
-    if (value > middle) symbols += value > high ? 3U : 2U;
-    else if (value > low) symbols += 1U;
-    *line = symbols;
+    uint32_t symbols = *line + 3U;
+    value -= low + 1;
+    symbols -= (uint32_t)value >> 31;
+    MGM_HOLD(value);
+    MGM_HOLD(symbols);
+    value -= middle - low;
+    symbols -= (uint32_t)value >> 31;
+    MGM_HOLD(value);
+    MGM_HOLD(symbols);
+    value -= high - middle;
+    *line = (symbols - ((uint32_t)value >> 31)) << 2;
 }
 
 /* A history is at most 8 deep, newest first. Written out, or the compiler would call the C library's memmove. */
@@ -38,58 +47,69 @@ MGM_INLINE void mgm_remember(int32_t *history, int depth, int32_t value)
     if (depth > 0) history[0] = value;
 }
 
-static MGM_NOINLINE void mgm_fill(int32_t *history, int depth, int32_t value)
+/* All history before the first tick equals it. */
+static MGM_NOINLINE void mgm_start_history(mgm_state_t *state, const int16_t *sample)
 {
-    while (depth) history[--depth] = value;
+    int16_t *const means = state->means;
+    const int32_t motion = 0;
+    for (int channel = 0; channel < MGM_CHANNELS; channel++) {
+        means[channel] = (int16_t)(state->sums[channel] >> MGM_TICK_SHIFT);
+    }
+#define MGM_FILL(kind, channel, start, depth, EACH_STREAM) \
+    for (int age = 0; age < depth; age++) state->history[start + age] = MGM_SOURCE_##kind(channel);
+    MGM_EACH_SOURCE(MGM_FILL)
+    (void)sample, (void)motion;
 }
 
-/* Ends the tick whose last sample is `sample`, and returns its motion. All history before the first tick equals it. */
-MGM_INLINE int32_t mgm_embed(mgm_state_t *state, const int16_t *sample)
+static MGM_NOINLINE void mgm_start_lines(mgm_state_t *state)
 {
+    for (int stream = 0; stream < MGM_STREAM_COUNT; stream++) state->lines[stream] *= UINT32_C(0x55555555);
+    state->started = true;
+}
+
+/* Ends the tick whose last sample is `sample`, and returns its motion. */
+static MGM_NOINLINE int32_t mgm_embed(mgm_state_t *state, const int16_t *sample)
+{
+    if (!state->started) mgm_start_history(state, sample);
+    state->samples_left = MGM_TICK;
+
+    int16_t *const means = state->means;
     int32_t change = 0;
-#define MGM_AVERAGE(channel)                                                                 \
-    {                                                                                        \
-        const int32_t mean = state->sums[channel] >> MGM_TICK_SHIFT;                         \
-        if (channel < MGM_MOTION_CHANNELS) change += mgm_abs(mean - state->means[channel]); \
-        state->means[channel] = (int16_t)mean;                                               \
-        state->sums[channel] = 0;                                                            \
+#define MGM_AVERAGE(channel)                                                          \
+    {                                                                                 \
+        const int32_t mean = state->sums[channel] >> MGM_TICK_SHIFT;                  \
+        if (channel < MGM_MOTION_CHANNELS) change += mgm_abs(mean - means[channel]); \
+        means[channel] = (int16_t)mean;                                               \
+        state->sums[channel] = 0;                                                     \
+        MGM_SETTLE(change);                                                           \
     }
     MGM_EACH_CHANNEL(MGM_AVERAGE)
-    int32_t motion = mgm_motion_of(change);
-    state->samples_left = MGM_TICK;
-    (void)sample;
+    const int32_t motion = mgm_motion_of(change);
 
-#define MGM_FILL(source, kind, a, b, start, depth) \
-    if (depth) mgm_fill(state->history + start, depth, MGM_SOURCE_##kind(a, b));
-    if (!state->started) {
-        motion = 0;
-        MGM_EACH_SOURCE(MGM_FILL)
+#define MGM_QUANTISE(stream, span, ...) \
+    mgm_shift_in(&state->lines[stream], span ? level - history[span - !!span] : level, __VA_ARGS__);
+#define MGM_EMBED_SOURCE(kind, channel, start, depth, EACH_STREAM) \
+    {                                                              \
+        int32_t *const history = state->history + start;           \
+        int32_t level = MGM_SOURCE_##kind(channel);                \
+        MGM_SETTLE(level);                                         \
+        EACH_STREAM(MGM_QUANTISE)                                  \
+        mgm_remember(history, depth, level);                       \
     }
+    MGM_EACH_SOURCE(MGM_EMBED_SOURCE)
 
-    int32_t sources[MGM_SOURCE_COUNT];
-#define MGM_READ_SOURCE(source, kind, a, b, start, depth) sources[source] = MGM_SOURCE_##kind(a, b);
-#define MGM_QUANTISE(stream, source, start, span, ...) \
-    mgm_shift_in(&state->lines[stream], sources[source] - (span ? state->history[start + span - !!span] : 0), __VA_ARGS__);
-#define MGM_REMEMBER(source, kind, a, b, start, depth) mgm_remember(state->history + start, depth, sources[source]);
-    MGM_EACH_SOURCE(MGM_READ_SOURCE)
-    MGM_EACH_STREAM(MGM_QUANTISE)
-    MGM_EACH_SOURCE(MGM_REMEMBER)
-
-    if (!state->started) {
-        for (int stream = 0; stream < MGM_STREAM_COUNT; stream++) state->lines[stream] *= UINT32_C(0x55555555);
-        state->started = true;
-    }
+    if (!state->started) mgm_start_lines(state);
     return motion;
 }
 
-MGM_INLINE unsigned mgm_symbol(const mgm_state_t *state, int stream, int lag)
+/* Four times the number of the cell that a view is in, counting on from the 64 of each view before it. */
+MGM_INLINE size_t mgm_cell(const uint32_t *lines, size_t view, int a, int a_lag, int b, int b_lag, int c, int c_lag)
 {
-    return (unsigned)(state->lines[stream] >> 2 * lag) & 3U;
-}
-
-MGM_INLINE unsigned mgm_cell(const mgm_state_t *state, int a, int a_lag, int b, int b_lag, int c, int c_lag)
-{
-    return mgm_symbol(state, a, a_lag) | mgm_symbol(state, b, b_lag) << 2 | mgm_symbol(state, c, c_lag) << 4;
+    size_t cell = (size_t)(lines[c] >> 2 * c_lag & MGM_NEWEST) + (view << 4);
+    MGM_HOLD(cell);
+    cell = (cell << 2) + (size_t)(lines[b] >> 2 * b_lag & MGM_NEWEST);
+    MGM_HOLD(cell);
+    return (cell << 2) + (size_t)(lines[a] >> 2 * a_lag & MGM_NEWEST);
 }
 
 #endif

@@ -19,6 +19,21 @@ enum { MGM_TICKS, MGM_MOTION, MGM_FIRST_COLUMN };
 /* C99 leaves it to the compiler whether >> rounds a negative number down. */
 typedef char mgm_shifts_round_down[(INT32_C(-3) >> 1) == -2 ? 1 : -1];
 
+/* These emit nothing. HOLD makes the compiler finish a value where it stands; SETTLE also makes it drop what it
+ * has read. In unrolled code it would otherwise keep so much alive that a small core spent its time on spills. */
+#if defined(__GNUC__) && (defined(__thumb__) || defined(__AVR__))
+#if defined(__thumb__) && !defined(__thumb2__)
+#define MGM_REGISTER "+l"
+#else
+#define MGM_REGISTER "+r"
+#endif
+#define MGM_HOLD(value) __asm__ volatile("" : MGM_REGISTER(value))
+#define MGM_SETTLE(value) __asm__ volatile("" : MGM_REGISTER(value) : : "memory")
+#else
+#define MGM_HOLD(value) (void)(value)
+#define MGM_SETTLE(value) (void)(value)
+#endif
+
 MGM_INLINE int32_t mgm_abs(int32_t value)
 {
     return value < 0 ? -value : value;

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tinymgm.compiled import CompiledStream
 from tinymgm.labels import as_text, labels_of
 from tinymgm.reading import Recording
 from tinymgm.reading.convert import as_recording, to_samples
@@ -11,7 +12,6 @@ from tinymgm.reference import Decision, Decisions, Stream
 
 if TYPE_CHECKING:
     from tinymgm.classifier import Classifier
-    from tinymgm.compiled import CompiledStream
 
 
 class ClassifierStream:
@@ -54,13 +54,7 @@ class ClassifierStream:
     def _open(self) -> None:
         self._model = self._classifier.model_
         self._labels = labels_of(self._model)
-        self._stream: Stream | CompiledStream
-        if self._compiled:
-            from tinymgm.compiled import CompiledStream
-
-            self._stream = CompiledStream(self._model)
-        else:
-            self._stream = Stream(self._model)
+        self._stream = CompiledStream(self._model) if self._compiled else Stream(self._model)
 
     def _follow(self) -> None:
         """Catch up with what the classifier has learned elsewhere."""

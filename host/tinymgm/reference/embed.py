@@ -48,10 +48,6 @@ class Ticks:
                 return self.means[one]
             case "detail":
                 return self.lasts[one] - self.means[one]
-            case "sum":
-                return self.means[one] + self.means[source.other]
-            case "difference":
-                return self.means[one] - self.means[source.other]
             case "size":
                 return np.abs(self.means[vector]).sum(axis=0)
             case "roughness":

@@ -1,7 +1,6 @@
 """Choosing the bank's views, one at a time."""
 
 from collections.abc import Callable, Iterator
-from itertools import combinations
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
@@ -16,7 +15,6 @@ from tinymgm_codegen.signal import Signal
 SPANS = (0, 1, 2, 4)
 LAGS = (0, 1, 2, 3, 4, 6, 8)
 QUANTILES = ((0.25, 0.5, 0.75),)
-OBLIQUE = False
 SEARCH_EXAMPLES = 3000
 SEARCH_TICKS = 64_000
 CANDIDATES = 100
@@ -36,10 +34,6 @@ def sources_for(signal: Signal) -> Iterator[tuple[Source, tuple[int, ...]]]:
     for start in range(0, channels - 2, 3):
         yield Source("size", start), SPANS
         yield Source("roughness", start), (0,)
-        if OBLIQUE:
-            for one, other in combinations(range(start, start + 3), 2):
-                yield Source("sum", one, other), SPANS
-                yield Source("difference", one, other), SPANS
     yield Source("motion"), (0,)
 
 
