@@ -1,0 +1,55 @@
+"""The boards. Each is a folder under firmware/boards/ with a board.toml, whose keys are the fields of `Board`."""
+
+import tomllib
+
+import msgspec
+
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.sources import FIRMWARE
+
+
+class Flash(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    start: int
+    size: int
+    page: int = 0  # given where the firmware keeps what it is taught in its last pages
+
+
+class Ram(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    start: int
+    size: int
+    stack: int  # left free for it
+
+
+class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str  # of the folder
+    title: str
+    core: str
+    shares: tuple[str, ...]  # files of other folders under firmware/boards/
+    flash: Flash
+    ram: Ram
+    range_mg: int = 0  # the widest that its accelerometer is sure to have; 0 without one
+    fqbn: str = ""  # given where the Arduino tools build and upload
+    qemu: tuple[str, ...] = ()
+    simavr: bool = False
+    daplink_ids: tuple[str, ...] = ()  # how its USB serial number starts, where it is flashed through a drive
+    usb_ids: tuple[str, ...] = ()  # "VID:PID", where these tell it from other boards
+
+    @property
+    def emulated(self) -> bool:
+        return bool(self.qemu) or self.simavr
+
+    @property
+    def physical(self) -> bool:
+        return bool(self.daplink_ids or self.fqbn)
+
+
+BOARDS = {
+    path.parent.name: msgspec.convert({"name": path.parent.name, **tomllib.loads(path.read_text("utf-8"))}, Board)
+    for path in sorted(FIRMWARE.glob("boards/*/board.toml"))
+}
+
+
+def board_named(name: str) -> Board:
+    if name not in BOARDS:
+        raise InputError(f"there is no board {name!r}; choose one of {', '.join(BOARDS)}")
+    return BOARDS[name]

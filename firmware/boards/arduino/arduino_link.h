@@ -1,0 +1,24 @@
+// The application loop inside a sketch of your own, on any Arduino board. Use one of the two ways.
+#ifndef TINYMGM_ARDUINO_LINK_H
+#define TINYMGM_ARDUINO_LINK_H
+
+#include <Arduino.h>
+
+namespace tinymgm {
+
+// Call from loop(). It returns at once unless a host is talking, and otherwise a second after the host has stopped.
+void answer_verify(Stream &serial);
+
+struct Sensor {
+    float rate_hz, range_g;
+    bool (*read)(float &x, float &y, float &z);  // in g; false at once if there is no new sample
+};
+
+// A whole wearable, which also serves record and monitor: call begin from setup(), and run from loop().
+// `show` gets each new label, "?" for an unknown motion, "!" for a sensor's fault, or "".
+void begin(Stream &serial, const Sensor &sensor, void (*show)(const char *text));
+void run();
+
+}  // namespace tinymgm
+
+#endif

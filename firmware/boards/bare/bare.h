@@ -1,0 +1,16 @@
+/* Bare metal: what start.c and a board without an operating system share. */
+#ifndef TINYMGM_BARE_H
+#define TINYMGM_BARE_H
+
+#include "board.h"
+
+#define REGISTER(address) (*(volatile uint32_t *)(address))
+
+/* The linker script gives these their addresses. */
+extern uint32_t data_in_flash[], data_start[], data_end[], bss_start[], bss_end[], stack_top[];
+extern uint32_t storage_start[], storage_end[], storage_page_size[];
+
+void reset(void);      /* the first C to run; it needs only a stack */
+void board_init(void); /* sets the board up before the loop starts */
+
+#endif

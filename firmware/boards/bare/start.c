@@ -1,0 +1,24 @@
+/* From reset to the application loop. */
+#include <stddef.h>
+
+#include "app.h"
+#include "bare.h"
+
+/* Compilers call these two even in freestanding code. `volatile` keeps them from calling themselves. */
+void *memcpy(void *to, const void *from, size_t size) {
+    for (size_t i = 0; i < size; i++) ((volatile uint8_t *)to)[i] = ((const uint8_t *)from)[i];
+    return to;
+}
+
+void *memset(void *to, int value, size_t size) {
+    for (size_t i = 0; i < size; i++) ((volatile uint8_t *)to)[i] = (uint8_t)value;
+    return to;
+}
+
+void reset(void) {
+    memcpy(data_start, data_in_flash, (uintptr_t)data_end - (uintptr_t)data_start);
+    memset(bss_start, 0, (uintptr_t)bss_end - (uintptr_t)bss_start);
+    board_init();
+    app_start();
+    for (;;) app_step();
+}

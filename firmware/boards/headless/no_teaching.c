@@ -1,0 +1,10 @@
+/* For a board without buttons, which forgets at a reset what a host has taught it. */
+#include "board.h"
+
+uint8_t board_buttons(void) { return 0; }
+
+uint32_t board_storage_size(void) { return 0; }
+uint32_t board_storage_page_size(void) { return 4; }
+uint32_t board_storage_read(uint32_t offset) { return (void)offset, 0; }
+void board_storage_write(uint32_t offset, uint32_t word) { (void)offset, (void)word; }
+void board_storage_erase(uint32_t page_offset) { (void)page_offset; }

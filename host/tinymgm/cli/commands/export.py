@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import click
+
+from tinymgm.cli.output import json_option, say, say_json
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=Path)
+@click.option("-o", "--output", metavar="DIR", required=True, type=Path, help="The folder to write into.")
+@click.option("--name", help="The prefix of every C name.  [default: from the model's file name]")
+@click.option(
+    "--format",
+    "layout",
+    type=click.Choice(["c", "arduino", "platformio", "zephyr", "esp-idf"]),
+    default="c",
+    show_default=True,
+    help="Plain C, or a library with an example.",
+)
+@json_option
+def export(model_path: Path, output: Path, name: str | None, layout: str, as_json: bool) -> None:
+    """Write a model as C, for your own firmware.
+
+    Example: tinymgm export model.mgm -o gestures --name gestures --format arduino
+    """
+    from tinymgm_codegen.model_file import load_model
+    from tinymgm_codegen.packages import default_name, write_package
+
+    name = default_name(model_path.stem) if name is None else name
+    written, kept = write_package(load_model(model_path), name, layout, output)
+    if as_json:
+        say_json({"name": name, "format": layout, "written": list(map(str, written)), "kept": list(map(str, kept))})
+        return
+    say(f"Wrote {len(written)} files into {output}. Include {name}.h, and start with {name}_init and {name}_push.")
+    for path in kept:
+        say(f"Kept {path}, which differs from the example. Delete it to get a fresh one.")
