@@ -10,6 +10,7 @@ from tinymgm.bridge.protocol import MAX_TAUGHT_LABEL_BYTES, Store
 from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.model import Model, check_label
 
+_SHORTEST_GESTURE = 8
 STORE_TROUBLES: dict[int, str] = {
     Store.NEWER: "the board's store has a newer format than its firmware, which neither reads nor overwrites it; "
     "update tinymgm, or flash the board to erase it",
@@ -49,6 +50,9 @@ def teach(link: Link, label: str, recordings: Sequence[np.ndarray]) -> int:
     """Teach int16 recordings, each from a reset, and have the board keep the result. Returns the class's number."""
     link.hold()
     check_lesson(link, label)
+    longest, needed = max(map(len, recordings), default=0), link.description.window or _SHORTEST_GESTURE
+    if longest < needed:
+        raise InputError(f"a lesson takes at least {needed} samples, and this has {longest}; give a longer one")
     labels = link.labels()
     index = labels.index(label) if label in labels else link.add_class(label)
     for samples in recordings:

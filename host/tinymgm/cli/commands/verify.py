@@ -47,9 +47,8 @@ def verify(
     samples = [to_samples(recording, model.signal) for recording in recordings]
     with ExitStack() as stack:
         if board:
-            from tinymgm_codegen.build import build_firmware
-
             from tinymgm.emulators import emulate
+            from tinymgm_codegen.build import build_firmware
 
             firmware = Path(stack.enter_context(TemporaryDirectory()), "firmware.elf")
             build_firmware(model, board, firmware)
@@ -65,11 +64,9 @@ def verify(
         first = asdict(difference) | {"source": source} if difference else None
         say_json({"passed": result.passed, "recordings": len(samples), **asdict(result), "difference": first})
     elif difference:
-        where = "the decision on all" if difference.final else "sample"
+        where = "the final decision" if difference.final else f"sample {difference.sample}"
         say(f"The board differs from the reference, after {result.decisions} identical decisions.")
-        say(
-            f"  where:    {source} (recording {difference.recording + 1}), {where} {difference.sample}: {difference.what}"
-        )
+        say(f"  where:    {source} (recording {difference.recording + 1}), {where}: {difference.what}")
         say(f"  expected: {difference.expected}")
         say(f"  got:      {difference.got}")
     else:

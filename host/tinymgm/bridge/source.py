@@ -1,0 +1,53 @@
+"""What every live source of samples has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+_LEAST_SECONDS = 0.4
+
+Sample = tuple[int, Sequence[float]]  # its place in the stream, in which lost samples keep theirs, and its values
+
+
+class RateMeter:
+    """The slope of place against time, by least squares: it counts intervals, and shrugs off late deliveries."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._mean_time = self._mean_place = self._variance = self._covariance = self._first = self._span = 0.0
+
+    def add(self, seconds: float, place: int) -> None:
+        if not self._count:
+            self._first = seconds
+        self._count += 1
+        self._span = seconds - self._first
+        offset = seconds - self._mean_time
+        self._mean_time += offset / self._count
+        self._mean_place += (place - self._mean_place) / self._count
+        self._variance += offset * (seconds - self._mean_time)
+        self._covariance += offset * (place - self._mean_place)
+
+    @property
+    def rate_hz(self) -> float | None:
+        return self._covariance / self._variance if self._span >= _LEAST_SECONDS else None
+
+
+class Source(ABC):
+    def __init__(self, name: str, stated_hz: float | None) -> None:
+        self.name = name
+        self.stated_hz = stated_hz
+        self.meter = RateMeter()
+
+    @abstractmethod
+    def poll(self) -> list[Sample]:
+        """What has come since the last call. Does not wait."""
+
+    @property
+    def fault(self) -> str | None:
+        """Why no samples come just now."""
+        return None
+
+    def rate_warning(self) -> str | None:
+        measured = self.meter.rate_hz
+        if not measured or not self.stated_hz or abs(measured / self.stated_hz - 1) <= 0.05:
+            return None
+        return f"samples come at {measured:.1f} Hz, but should come at {self.stated_hz:g} Hz; check the sensor's set-up"

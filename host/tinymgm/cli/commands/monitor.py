@@ -1,0 +1,49 @@
+"""tinymgm monitor"""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from tinymgm.cli.board import SECONDS, port_option
+from tinymgm.cli.output import json_option, note, say, say_json
+
+if TYPE_CHECKING:
+    from tinymgm.bridge.watching import Report
+
+
+@click.command()
+@port_option
+@click.option("--seconds", type=SECONDS, metavar="N", help="Stop after this long. Default: at Ctrl-C.")
+@json_option
+def monitor(port: str | None, seconds: float | None, as_json: bool) -> None:
+    """Show a board's decisions as it makes them.
+
+    With --json, each decision is one line of JSON. Warnings go to stderr.
+
+    \b
+    Example:
+      tinymgm monitor --port "emu://?model=model.mgm&sensor=walk.csv" --seconds 10
+    """
+    from tinymgm.bridge import open_link
+    from tinymgm.bridge.watching import watch
+
+    with open_link(port) as link, suppress(KeyboardInterrupt):
+        for news in watch(link, seconds):
+            if isinstance(news, str):
+                note(f"{link.name}: {news}")
+            elif as_json:
+                say_json(news._asdict())
+            else:
+                say(_line(news))
+
+
+def _line(report: "Report") -> str:
+    width = max(map(len, [*report.scores, "(unknown)"]))
+    parts = [f"{report.time_s:7.2f} s", f"{report.label or '(unknown)':<{width}}"]
+    if report.repetitions is not None:
+        parts.append(f"repetitions: {report.repetitions}")
+    parts += [f"{label}={score}" for label, score in report.scores.items()]
+    if report.event:
+        parts.append(f"event: {report.event}")
+    return "  ".join(parts)

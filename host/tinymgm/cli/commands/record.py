@@ -1,0 +1,94 @@
+"""tinymgm record"""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tinymgm.cli.board import SECONDS, countdown_option, port_option, take
+from tinymgm.cli.output import json_option, note, say, say_json
+from tinymgm.cli.reading import reading_options
+from tinymgm_codegen.errors import TinymgmError
+
+
+@click.command()
+@click.argument("label")
+@port_option
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="recordings",
+    show_default=True,
+    help="Where LABEL.001.csv and later takes go.",
+)
+@click.option("--seconds", type=SECONDS, metavar="N", default=20, show_default=True, help="How long to record.")
+@countdown_option
+@click.option("--subject", metavar="NAME", help="Who wears the board, so that evaluate can test on new people.")
+@click.option("--baud", type=click.IntRange(300, 12_000_000), default=115_200, help="Of a data-forwarder sketch.")
+@reading_options
+@json_option
+def record(
+    label: str,
+    port: str | None,
+    folder: Path,
+    seconds: float,
+    countdown: int,
+    subject: str | None,
+    baud: int,
+    reading: dict[str, Any],
+    as_json: bool,
+) -> None:
+    """Record a motion from a board's sensor.
+
+    The board runs tinymgm's firmware, or prints a line of numbers for each sample, as for Edge Impulse's data
+    forwarder. No file is ever overwritten, and Ctrl-C or unplugging keeps what came.
+
+    \b
+    Example:
+      tinymgm record wave --seconds 30 --subject ada
+    """
+    from tinymgm.bridge.capture import Capture, open_source
+    from tinymgm.bridge.takes import recordings_of, save_take
+    from tinymgm.reading.options import parse_options
+    from tinymgm_codegen.model import check_label
+
+    options = parse_options(**reading)
+    for text in (label, subject or label):
+        check_label(text)
+    failure = None
+    with open_source(port, baud, options.rate_hz) as source:
+        _check_writable(folder)
+        capture = Capture(source)
+        try:
+            take(capture, label, countdown, seconds)
+        except (KeyboardInterrupt, TinymgmError) as error:
+            if len(capture) < 2:
+                raise
+            failure = error
+        recordings, notes = recordings_of(capture, options)
+        paths = [save_take(recording, folder, label, subject) for recording in recordings]
+
+    for text in notes:
+        note(f"{source.name}: {text}")
+    samples, rate_hz, measured = sum(map(len, recordings)), capture.rate_hz, source.meter.rate_hz
+    if as_json:
+        figures = {"samples": samples, "rate_hz": rate_hz, "measured_hz": measured, "lost": capture.lost}
+        say_json({"files": list(map(str, paths)), "label": label, **figures})
+    else:
+        rate = f"{rate_hz:g} Hz" + (f" (measured: {measured:.1f} Hz)" if measured else "")
+        say(f"{', '.join(map(str, paths))}: {samples} samples at {rate}, {capture.lost} lost.")
+    if isinstance(failure, TinymgmError):
+        raise failure
+
+
+def _check_writable(folder: Path) -> None:
+    """Before the wearer has moved for nothing."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise TinymgmError(f"{folder}: cannot write ({error.strerror}); choose another folder with -o") from error

@@ -1,0 +1,125 @@
+"""tinymgm teach"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tinymgm.cli.board import SECONDS, countdown_option, port_option, take
+from tinymgm.cli.output import json_option, note, say, say_json
+from tinymgm.cli.reading import read_all, reading_options
+from tinymgm_codegen.errors import InputError
+
+if TYPE_CHECKING:
+    from tinymgm.bridge import Link
+    from tinymgm.reading import Recording
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_MOTION_SECONDS, _GESTURE_SECONDS = 10, 2
+
+
+@click.command()
+@click.argument("label", required=False)
+@click.argument("paths", metavar="[RECORDING]...", nargs=-1, type=click.Path(path_type=Path))
+@port_option
+@click.option("--seconds", type=SECONDS, metavar="N", help="How long to watch the sensor. Default: 10; a gesture, 2.")
+@countdown_option
+@click.option("--forget", is_flag=True, help="Drop what LABEL was taught.")
+@click.option("--model", "model_path", metavar="MODEL", type=_FILE, help="The file of the board's model.")
+@click.option("-o", "--save", "output", metavar="FILE", type=_FILE, help="Write MODEL with all the board was taught.")
+@reading_options
+@json_option
+def teach(
+    label: str | None,
+    paths: tuple[Path, ...],
+    port: str | None,
+    seconds: float | None,
+    countdown: int,
+    forget: bool,
+    model_path: Path | None,
+    output: Path | None,
+    reading: dict[str, Any],
+    as_json: bool,
+) -> None:
+    """Teach a board a new class, or more of one that it knows.
+
+    It learns from its sensor, or from the recordings, and keeps the result when switched off. Its model must have
+    been trained with --learnable.
+
+    \b
+    Examples:
+      tinymgm teach wave
+      tinymgm teach wave --forget
+      tinymgm teach --model model.mgm --save taught.mgm
+    """
+    from tinymgm.bridge import open_link, read_taught, teaching
+    from tinymgm.bridge.protocol import Store
+    from tinymgm.reading.convert import to_samples
+    from tinymgm_codegen.model_file import load_model, save_model
+
+    if label is None and (forget or not output):
+        raise click.UsageError("give a LABEL, or --model and --save to read back what the board was taught")
+    if output and not model_path:
+        raise click.UsageError("--save needs --model, the file that the board was flashed with")
+    if forget and paths:
+        raise click.UsageError("--forget takes no recordings")
+    model = load_model(model_path) if model_path else None
+    samples = []
+    with open_link(port, model) as link:
+        link.require_model(model)
+        teaching.require_learner(link)
+        if label is not None and forget:
+            teaching.forget(link, label)
+        elif label is not None:
+            teaching.check_lesson(link, label)
+            signal = link.description.signal
+            recordings = (
+                _of_label(read_all(paths, reading, signal=signal), label)
+                if paths
+                else _from_sensor(link, label, countdown, seconds)
+            )
+            samples = [to_samples(recording, signal) for recording in recordings]
+            teaching.teach(link, label, samples)
+        if model and output:
+            save_model(read_taught(link, model), output)
+        labels, kept = link.labels(), link.status.store == Store.KEPT
+
+    if label is not None and not kept:
+        note(f"{link.name}: the board cannot store this, and loses it when reset; keep it with --model and --save")
+    count = sum(map(len, samples))
+    if as_json:
+        say_json({"label": label, "samples": count, "labels": labels, "kept": kept, "saved": output and str(output)})
+        return
+    if label is not None:
+        say(f"The board forgot what it was taught of {label}." if forget else f"Taught {label} from {count} samples.")
+    say(f"Its classes: {', '.join(labels)}.")
+    if output:
+        say(f"Wrote {output}.")
+
+
+def _of_label(recordings: "list[Recording]", label: str) -> "list[Recording]":
+    """A folder of several classes must not all be taught as one."""
+    labels = {recording.label for recording in recordings} - {None}
+    if label in labels:
+        chosen = [recording for recording in recordings if recording.label == label]
+        if len(chosen) < len(recordings):
+            note(f"Only the {len(chosen)} of {len(recordings)} recordings that are labelled {label} are taught.")
+        return chosen
+    if len(labels) > 1:
+        raise InputError(f"the recordings have {len(labels)} labels, and none is {label!r}; give those of one motion")
+    return recordings
+
+
+def _from_sensor(link: "Link", label: str, countdown: int, seconds: float | None) -> "list[Recording]":
+    """The samples pass through this computer, so that a take which fails or is stopped teaches nothing."""
+    from tinymgm.bridge.capture import Capture
+    from tinymgm.bridge.listener import Listener
+    from tinymgm.bridge.takes import recordings_of
+    from tinymgm.reading.options import Options
+
+    capture = Capture(Listener(link))
+    take(capture, label, countdown, seconds or (_MOTION_SECONDS if link.description.window else _GESTURE_SECONDS))
+    recordings, notes = recordings_of(capture, Options())
+    for text in notes:
+        note(f"{link.name}: {text}")
+    return recordings
