@@ -2,6 +2,7 @@
 
 from tinymgm.reading.reader import read
 from tinymgm.reading.recording import Recording
+from tinymgm.reading.series import Series, is_series, read_series
 from tinymgm.reading.signals import signal_warnings
 
-__all__ = ["Recording", "read", "signal_warnings"]
+__all__ = ["Recording", "Series", "is_series", "read", "read_series", "signal_warnings"]

@@ -14,6 +14,7 @@ _ROLES = {
     "label": r"^((activity|class|gesture) )?(labels?|class|activity|gesture)( name| id)?$|^(etikett|etiqueta|标签)$",
     "subject": r"^(subject|person|participant|user|proband|sujet|sujeto)( ?id| name)?$",
     "take": r"^(recording|trial|session|take|series|segment)( ?id)?$",
+    "regime": r"^regime$",
     "sensor": r"^sensor( ?type| name)?$",
     "index": r"^(index|idx|id|n|no|nr|row|step|samples?|counter|seq|frame|unnamed \d+)( ?(no|number|index|id))?$",
 }

@@ -1,16 +1,23 @@
-"""From a path to recordings."""
+"""From a path to recordings, whole or in pieces."""
 
 import os
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from tinymgm.reading.gravity import holds_gravity
+from tinymgm.reading.cutting import Cutter
+from tinymgm.reading.documents import json_as_table
+from tinymgm.reading.labelling import is_labelling, labelled_spans
 from tinymgm.reading.options import Channels, Options, parse_options
-from tinymgm.reading.recording import AXES, Recording
-from tinymgm.reading.sources import find_sources
+from tinymgm.reading.recording import Recording
+from tinymgm.reading.sources import Source, file_source, find_sources
+from tinymgm.reading.table import Table
 from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_JSON_BYTES
 
 
 def read(
@@ -21,24 +28,48 @@ def read(
     channels: Channels = None,
     axes: str | None = None,
 ) -> list[Recording]:
-    """The recordings in a file, zip or folder."""
+    """The recordings in a file, zip or folder, evenly spaced and in milli-g.
+
+    `rate_hz` and `unit` ("g", "mg" or "m/s2") are for files that don't say; `unit="raw"` leaves values as they are.
+    `channels` are names or a count, by default the three axes of acceleration. `axes="-y,x,z"` turns them.
+    Each recording's `notes` tell what was inferred.
+    """
     return read_with(Path(path), parse_options(rate_hz, unit, channels, axes))
 
 
 def read_with(path: Path, options: Options) -> list[Recording]:
+    return [recording for source in find_sources(path) for recording in _whole(source, options)]
+
+
+def read_in_pieces(source: Source, options: Options, notes: list[str]) -> Iterator[Iterator[Recording]]:
+    """For each recording its pieces, in bounded memory. `notes` is complete once all have been taken."""
+    notes += source.notes
+    with source.text() as text:
+        name = str(source.path)
+        if source.path.suffix.lower() == ".json":
+            if source.size > MAX_JSON_BYTES:
+                raise InputError(f"{name}: JSON may have at most {MAX_JSON_BYTES >> 20} MiB; export it as CSV")
+            text = json_as_table(text.read(), name)
+        table = Table(text, name)
+        if not is_labelling(table):
+            for _, pieces in groupby(Cutter(table, source.label, options, notes).pieces(), itemgetter(0)):
+                yield map(itemgetter(1), pieces)
+        elif source.labelled_elsewhere:
+            raise InputError(f"{name}: is a labelling table, where a recording is needed")
+        else:
+            for span in labelled_spans(table, lambda path: _named_in_table(path, options), notes):
+                yield iter([span])
+
+
+def _named_in_table(path: Path, options: Options) -> list[Recording]:
+    sources = find_sources(path) if path.suffix.lower() == ".zip" else [file_source(path)]
+    return [each for source in sources for each in _whole(replace(source, labelled_elsewhere=True), options)]
+
+
+def _whole(source: Source, options: Options) -> list[Recording]:
+    notes: list[str] = []
     recordings = []
-    for source in find_sources(path, []):
-        with source.text() as text:
-            table = pd.read_csv(text, dtype={"label": str, "subject": str}, keep_default_na=False)
-        if not {"time_s", "x_mg", "y_mg", "z_mg"} <= set(table):
-            raise InputError(f"{source.path}: needs the header time_s,x_mg,y_mg,z_mg")
-        keys = table.reindex(columns=["label", "subject"], fill_value="")
-        for _, rows in table.groupby((keys != keys.shift()).any(axis=1).cumsum()):
-            samples = rows[["x_mg", "y_mg", "z_mg"]].to_numpy(float)
-            rate = float(f"{1 / np.median(np.diff(rows['time_s'])):.5g}")
-            label, subject = keys.loc[rows.index[0]]
-            gravity = holds_gravity(samples, rate)
-            recordings.append(
-                Recording(samples, rate, "mg", AXES, label or source.label, subject or None, str(source.path), gravity)
-            )
-    return recordings
+    for first, *others in read_in_pieces(source, options, notes):
+        samples = np.concatenate([first.samples, *(piece.samples for piece in others)]) if others else first.samples
+        recordings.append(replace(first, samples=samples))
+    return [replace(each, notes=tuple(dict.fromkeys([*each.notes, *notes]))) for each in recordings]

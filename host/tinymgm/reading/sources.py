@@ -39,6 +39,8 @@ class Source:
     size: int
     open: Callable[[], IO[bytes]]
     label: str | None = None
+    notes: tuple[str, ...] = ()
+    labelled_elsewhere: bool = False  # a labelling table names it
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
@@ -63,8 +65,8 @@ def file_source(path: Path) -> Source:
         return Source(path, path.stat().st_size, partial(path.open, "rb"))
 
 
-def find_sources(path: Path, notes: list[str]) -> list[Source]:
-    """Every file that should hold recordings, in a fixed order. `notes` is told of those left out."""
+def find_sources(path: Path) -> list[Source]:
+    """Every file that should hold recordings, in a fixed order. The first one's notes name those left out."""
     if not path.is_dir() and path.suffix.lower() != ".zip":
         return [replace(file_source(path), label=_label_in_name(path.name))]
     found = [each for each in _files(path) if not any(map(_SYSTEM.search, each.path.relative_to(path).parts))]
@@ -72,14 +74,15 @@ def find_sources(path: Path, notes: list[str]) -> list[Source]:
     places = _without_other_sensors([each for each in found if not _NO_RECORDING.search(each.path.name)])
     if not places:
         raise InputError(f"{path}: holds no recordings; they are CSV, text or JSON files")
-    if left_out := [each.path.name for each in found if each not in places]:
-        notes.append(f"{path}: left out {abridged(left_out)}")
     inside = {each: place.relative_to(path).parts for each, place in places.items()}
     # Zipping a folder wraps everything in it.
     while _is_wrapped(list(inside.values()), zipped=not path.is_dir()):
         inside = {each: parts[1:] for each, parts in inside.items()}
     split = {parts[0].lower() for parts in inside.values() if len(parts) > 1} <= _SPLITS
-    return [replace(each, label=_label(parts or (path.name,), split)) for each, parts in inside.items()]
+    sources = [replace(each, label=_label(parts or (path.name,), split)) for each, parts in inside.items()]
+    if left_out := [each.path.name for each in found if each not in places]:
+        sources[0] = replace(sources[0], notes=(f"left out of {path}: {abridged(left_out)}",))
+    return sources
 
 
 def abridged(items: list[str] | list[int], total: int | None = None) -> str:

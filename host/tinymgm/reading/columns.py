@@ -1,0 +1,153 @@
+"""Which columns of a table are its times and its channels."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from tinymgm.reading.gravity import unit_shown
+from tinymgm.reading.names import words
+from tinymgm.reading.options import Options
+from tinymgm.reading.recording import AXES, default_channels
+from tinymgm.reading.sources import abridged
+from tinymgm.reading.table import Table
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_CHANNELS
+
+_GYROSCOPE_AXES = ("gx", "gy", "gz")
+_SHORTEST_WINDOW_ROW = 48
+
+
+def time_columns(table: Table) -> list[int]:
+    """Those named so and those of dates; failing that, a first column without a name that keeps rising."""
+    found = [
+        index
+        for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True))
+        if kind == "date" or (kind == "number" and meaning.role == "time")
+    ]
+    numbers = [index for index, kind in enumerate(table.kinds) if kind == "number"]
+    if found or not 1 < len(numbers) < _SHORTEST_WINDOW_ROW:
+        return found
+    first = table.meanings[numbers[0]]
+    return numbers[:1] if first.role == "value" and not first.axis and _rises(table, numbers[0]) else []
+
+
+def _rises(table: Table, column: int) -> bool:
+    values = table.head.numbers([column])[:, 0]
+    steps = np.diff(values[~np.isnan(values)])
+    if len(steps) and values[~np.isnan(values)].min() > 1e9:  # too large for a sensor: a clock, however coarse
+        return True
+    usual = np.median(steps) if len(steps) > 1 else 0
+    return bool(usual > 0 and np.mean(steps > 0) > 0.9 and np.mean(np.abs(steps - usual) < 0.6 * usual) > 0.7)
+
+
+def value_columns(table: Table) -> list[int]:
+    times = time_columns(table)
+    return [
+        index
+        for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True))
+        if (kind == "number" or meaning.axis) and meaning.role == "value" and index not in times
+        if not (index == 0 and table.names and not table.names[0])  # a DataFrame's index
+    ]
+
+
+def vectors(table: Table, *sensors: str | None) -> list[list[int]]:
+    """The x, y and z columns of each sensor of these kinds."""
+    groups: dict[str, dict[str, int]] = defaultdict(dict)
+    for index, meaning in enumerate(table.meanings):
+        if meaning.axis and meaning.sensor in sensors:
+            groups[meaning.vector].setdefault(meaning.axis, index)
+    return [[group[axis] for axis in AXES] for group in groups.values() if len(group) == 3]
+
+
+def _accelerations(table: Table) -> list[list[int]]:
+    found = vectors(table, "acceleration") or vectors(table, None) or vectors(table, "linear")
+    return [each for each in found if re.match(r"g ?f", table.meanings[each[0]].vector)] or found
+
+
+def columns_named(table: Table, names: Sequence[str]) -> list[int]:
+    found = [_column_named(table, name) for name in names]
+    if None in found:
+        raise InputError(f"{table.name}: has no column {names[found.index(None)]}; {_choice(table)}")
+    return [column for column in found if column is not None]
+
+
+def _column_named(table: Table, name: str) -> int | None:
+    """By its name, with or without the unit; as x or gx and so on; or by its number, counted from 1."""
+    for spell in (str, words, lambda text: words(re.sub(r"[(\[].*", "", text))):
+        if spell(name) in (spelled := list(map(spell, table.names))):
+            return spelled.index(spell(name))
+    for aliases, found in ((AXES, _accelerations(table)), (_GYROSCOPE_AXES, vectors(table, "gyroscope"))):
+        if len(found) == 1 and (alias := name.lower().removesuffix("_mrad_s")) in aliases:
+            return found[0][aliases.index(alias)]
+    return int(name) - 1 if re.fullmatch(r"\d{1,5}", name) and 1 <= int(name) <= len(table.kinds) else None
+
+
+def _choice(table: Table) -> str:
+    titles = [table.title(column).removeprefix("column ") for column in value_columns(table)]
+    return f"choose with --channels from: {', '.join(titles) if len(titles) < 20 else abridged(titles)}"
+
+
+def channel_columns(table: Table, options: Options, notes: list[str]) -> list[int]:
+    wanted, expected = options.channels, options.expected
+    named = expected != default_channels(len(expected), options.unit or "mg")
+    if wanted is None and named and None not in (_column_named(table, name) for name in expected):
+        wanted = expected
+    if isinstance(wanted, tuple):
+        return columns_named(table, wanted)
+    available = value_columns(table)
+    count = wanted or (len(available) if options.unit == "raw" else len(expected) or 3)
+    if count > MAX_CHANNELS:
+        raise InputError(f"{table.name}: has more than {MAX_CHANNELS} channels; {_choice(table)}")
+    if not 0 < count <= len(available):
+        raise InputError(
+            f"{table.name}: has {len(available)} columns of values, not the {count or 1} needed; "
+            "for other than three axes of acceleration, give --unit raw or --channels"
+        )
+    if options.unit != "raw" and len(available) >= 3:
+        first = _acceleration(table, available, notes) + [
+            each for found in vectors(table, "gyroscope") for each in found
+        ]
+        available = first + [column for column in available if column not in first]
+    return available[:count]
+
+
+def _acceleration(table: Table, available: list[int], notes: list[str]) -> list[int]:
+    found = _accelerations(table)
+    if not found and not any(table.meanings[column].axis for column in available):
+        # Without telling names, they are the only three, or the only three side by side that hold gravity.
+        found = [available[start : start + 3] for start in range(0, len(available) - 2, 1 if len(available) % 3 else 3)]
+        if len(found) > 1:
+            found = [each for each in found if _shows_gravity(table, each)]
+            found = found[:1] if len(available) % 3 == 1 and found[:1] == [available[:3]] else found
+        if len(found) == 1:
+            notes.append(f"took {', '.join(map(table.title, found[0]))} for x, y, z; --channels overrides")
+    if len(found) != 1:
+        problem = "holds several accelerometers" if found else "no columns are clearly x, y and z of acceleration"
+        raise InputError(f"{table.name}: {problem}; give --unit raw, or {_choice(table)}")
+    return found[0]
+
+
+def _shows_gravity(table: Table, columns: list[int]) -> bool:
+    values = table.head.numbers(columns)
+    values = values[~np.isnan(values).any(axis=1)]
+    return len(values) > 0 and unit_shown(values, rate_hz=25) is not None
+
+
+def channels_per_sample(table: Table, options: Options) -> int | None:
+    """Where each row is a whole recording, x y z x y z and so on: after how many values the channels repeat."""
+    columns = value_columns(table)
+    if table.names or len(columns) < _SHORTEST_WINDOW_ROW or isinstance(options.channels, tuple):
+        return None
+    if options.unit == "raw" and len(columns) <= MAX_CHANNELS:
+        return None
+    values = table.head.numbers(columns)
+    values = values[~np.isnan(values).any(axis=1)][:50]
+    counts = [count for count in dict.fromkeys((options.channels or 3, 3, 6, 9, 1)) if len(columns) % count == 0]
+    # Neighbouring samples of one channel differ less than those of two.
+    change = {count: np.abs(values[:, count:] - values[:, :-count]).sum() for count in counts}
+    best = min(count for count in counts if change[count] <= 1.25 * min(change.values()))
+    if best < (options.channels or (1 if options.unit == "raw" else 3)):
+        raise InputError(f"{table.name}: its long rows do not run x y z x y z; write one sample per row")
+    return best

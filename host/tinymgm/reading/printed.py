@@ -1,0 +1,49 @@
+"""Lines as programs print them, such as `x:1, y:2` or `(1, 2)`, rewritten as rows of a table."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+CLOCK = r"\d{1,2}:\d\d:\d\d(?:[.,:]\d+)?"
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_VALUE = rf"((?:\d{{4}}-\d\d-\d\d[ T])?{CLOCK}|{_NUMBER})"
+_VALUES = re.compile(rf"(?<![\w^.]){_VALUE}")
+_SIGNS = re.compile(r"""[^\W\d]["']?\s?[:=]\s*[-+]?\d|[(\[]\s*[-+]?\d[\d.]*,|\d ?(m?g|m/s\S*)[,;\s]+[-+]?\d""")
+_OTHER_SENSOR = re.compile(r"(?!.*acc)\W*(gyr|rotation|mag|temp)", re.IGNORECASE)
+_LONGEST_LINE = 2000
+
+
+@dataclass(frozen=True)
+class Template:
+    pattern: re.Pattern[str]
+    names: list[str]  # empty unless every value has one
+
+    def rewrite(self, text: str) -> str:
+        """Line for line. One that does not fit has no numbers left."""
+        return "\n".join(map(self._row, text.split("\n")))
+
+    def _row(self, line: str) -> str:
+        if found := self.pattern.fullmatch(line.strip()):
+            return "\t".join(found.groups())
+        return "#" if _OTHER_SENSOR.match(line) else re.sub(r'[\d"\t]', "?", line)
+
+
+def find_template(lines: list[str]) -> Template | None:
+    """The wording that most of the lines share, unless they are plain rows."""
+    if 2 * sum(len(line) < _LONGEST_LINE and bool(_SIGNS.search(line)) for line in lines) <= len(lines):
+        return None
+    pieces = [_VALUES.split(line.strip()) for line in lines if len(line) < _LONGEST_LINE]
+    wordings = [tuple("".join(text.split()) for text in each[::2]) for each in pieces]
+    counts = Counter(wording for wording in wordings if len(wording) > 1 and not _OTHER_SENSOR.match(wording[0]))
+    if not counts:
+        return None
+    example = pieces[wordings.index(counts.most_common(1)[0][0])]
+    texts = [r"\s*".join(["", *map(re.escape, text.split()), ""]) if text.strip() else r"\s+" for text in example[::2]]
+    texts[0], texts[-1] = ("" if text == r"\s+" else text for text in (texts[0], texts[-1]))
+    names = [_name(before, value) for before, value in zip(example[:-1:2], example[1::2], strict=True)]
+    return Template(re.compile(_VALUE.join(texts)), names if all(names) else [])
+
+
+def _name(before: str, value: str) -> str:
+    found = re.search(r"""(\w+(?: ?\(.*\))?)["']?\s*[:=][\s"]*$""", before)
+    return found[1] if found else "time" if ":" in value else ""

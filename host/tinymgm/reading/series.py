@@ -1,0 +1,122 @@
+"""Plain series: a table of dates or steps, and values that stay as they are."""
+
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from tinymgm.reading.columns import columns_named, time_columns, value_columns
+from tinymgm.reading.options import Channels, parse_options
+from tinymgm.reading.sources import file_source
+from tinymgm.reading.table import Table
+from tinymgm_codegen.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    values: np.ndarray  # float64 (steps, columns), oldest first
+    names: tuple[str, ...]
+    # One per step: datetime64, or float64 for numbered steps, or the text as written where dates can be read two ways.
+    stamps: np.ndarray
+    notes: tuple[str, ...] = ()
+
+
+def is_series(path: str | os.PathLike[str]) -> bool:
+    """Whether this is a table for `read_series`, rather than a sensor's recording for `read`."""
+    path = Path(path)
+    if path.is_dir() or path.suffix.lower() in (".zip", ".json"):
+        return False
+    with file_source(path).text() as text:
+        table = Table(text, str(path))
+    values = value_columns(table)
+    if table.format.tool or len({table.meanings[column].axis for column in values} - {None}) == 3:
+        return False
+    dates = [table.head.texts(column)[0] for column in time_columns(table) if table.kinds[column] == "date"]
+    return len(values) < 3 or bool(table.names) or any(":" not in date for date in dates)
+
+
+def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Series:
+    """Each row is one step. `channels` are names or a count; the default is every column of values."""
+    wanted = parse_options(channels=channels).channels
+    with file_source(Path(path)).text() as text:
+        table = Table(text, str(path))
+        available = value_columns(table)
+        columns = columns_named(table, wanted) if isinstance(wanted, tuple) else available[:wanted]
+        if not columns or (isinstance(wanted, int) and wanted > len(columns)):
+            raise InputError(f"{path}: has {len(available)} columns of values; choose among them with --channels")
+        clocks = [column for column in time_columns(table) + table.columns("index") if column not in columns]
+        dates = [column for column in clocks if table.kinds[column] == "date"][:2]
+        all_values, all_stamps = [], []
+        for rows in table.blocks():
+            values = rows.numbers(columns)
+            if dates:
+                stamps = rows.texts(dates[0]) + (" " + rows.texts(dates[1]) if _apart(table, dates) else "")
+                stamped = np.array([table.dialect.kind(stamp) == "date" for stamp in stamps])
+            else:
+                stamps = rows.numbers(clocks[:1])[:, 0] if clocks else np.zeros(len(rows))
+                stamped = ~np.isnan(stamps)
+            usable = stamped & ~np.isnan(values).any(axis=1) & ~rows.overfull
+            table.skip(rows, ~usable)
+            all_values.append(values[usable])
+            all_stamps.append(stamps[usable])
+    values, stamps = np.concatenate(all_values), np.concatenate(all_stamps)
+    notes = table.damage_notes(len(values))
+    if dates:
+        stamps, order = _dated(stamps, table.name)
+    else:
+        # Numbers that start again, such as months, say nothing about order.
+        stamps = stamps if clocks else np.arange(len(values), dtype=float)
+        order = np.arange(len(stamps))[:: -1 if (np.diff(stamps) < 0).all() else 1]
+    if (np.diff(order) < 0).any():
+        notes.append("rows were sorted, oldest first")
+    return Series(values[order], tuple(map(table.title, columns)), stamps[order], tuple(notes))
+
+
+def _apart(table: Table, dates: list[int]) -> bool:
+    """Whether the day and the hour stand in two columns."""
+    examples = [max(table.head.texts(column)[:20], key=len) for column in dates]
+    return len(dates) == 2 and ":" not in examples[0] and ":" in examples[1][:3]
+
+
+def _dated(texts: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The stamps, and the order that sorts them. Of two ways to read dates, one that finds them in order is right."""
+    readings = _readings(texts)
+    if not readings:
+        return texts, np.arange(len(texts))
+    steps = [np.diff(dates).astype(np.int64) for dates in readings]
+    readings = [
+        dates for dates, step in zip(readings, steps, strict=True) if (step >= 0).all() or (step <= 0).all()
+    ] or readings
+    orders = [np.argsort(dates, kind="stable") for dates in readings]
+    if not np.array_equal(orders[0], orders[-1]):
+        raise InputError(
+            f"{name}: the rows are out of order, and a date such as {texts[0]} may have its day or its month first; "
+            "write dates as YYYY-MM-DD"
+        )
+    return (readings[0] if np.array_equal(readings[0], readings[-1]) else texts), orders[0]
+
+
+def _readings(texts: np.ndarray) -> list[np.ndarray]:
+    """Every way in which all of the texts are dates."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # pandas warns of the very doubt that is settled here
+        if texts[0][:4].isdigit():
+            spellings: list[str | None] = ["ISO8601", guess_datetime_format(texts[0]), "mixed"]
+            return next(([dates] for each in spellings if (dates := _parsed(texts, each)) is not None), [])
+        spellings = [guess_datetime_format(texts[0], dayfirst=dayfirst) for dayfirst in (False, True)]
+        spellings += [mark.join(parts) for mark in "/.-" for parts in (("%m", "%d", "%y"), ("%d", "%m", "%y"))]
+        found = [dates for each in dict.fromkeys(spellings) if (dates := _parsed(texts, each)) is not None]
+        if not found and any(map(str.isalpha, texts[0])) and (dates := _parsed(texts, "mixed")) is not None:
+            return [dates]
+        return found
+
+
+def _parsed(texts: np.ndarray, spelling: str | None) -> np.ndarray | None:
+    try:
+        return pd.to_datetime(texts, format=spelling, utc=True).tz_localize(None).to_numpy() if spelling else None
+    except ValueError:
+        return None

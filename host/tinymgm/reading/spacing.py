@@ -1,0 +1,46 @@
+"""Even spacing for readings whose times are not even."""
+
+import numpy as np
+
+from tinymgm.reading.clock import Clock
+
+_STRETCH = 512  # readings that are judged together, counted from a recording's start
+
+
+class Spacer:
+    """Takes one recording's readings in any portions, and gives the same samples whatever the portions."""
+
+    def __init__(self, clock: Clock, channels: int) -> None:
+        self._clock = clock
+        self._times = np.empty(0)
+        self._values = np.empty((0, channels))
+        self.interpolated = False
+
+    def push(self, times: np.ndarray, values: np.ndarray) -> np.ndarray:
+        times, values = np.concatenate([self._times, times]), np.concatenate([self._values, values])
+        done = (len(times) - 1) // _STRETCH * _STRETCH
+        # Each stretch also sees the first reading of the next, up to which it lasts.
+        stretches = [slice(start, start + _STRETCH + 1) for start in range(0, done, _STRETCH)]
+        self._times, self._values = times[done:], values[done:]
+        return np.concatenate([values[:0], *(self._even(times[each], values[each])[:-1] for each in stretches)])
+
+    def finish(self) -> np.ndarray:
+        return self._even(self._times, self._values)
+
+    def _even(self, times: np.ndarray, values: np.ndarray) -> np.ndarray:
+        if self._clock.bursts or len(times) < 2:
+            return values
+        periods = (times - times[0]) * self._clock.rate_hz
+        count = max(round(periods.max()) + 1, 2)
+        if abs(count - len(times)) <= max(2, 0.02 * len(times)):
+            count = len(times)
+            steps = periods[1:] - periods[:-1]
+            # A few lost samples, or jitter in the stamps, are no reason to blur what was measured.
+            if np.count_nonzero(np.abs(steps - 1) > 0.25) <= 0.05 * count + 2 and steps.min() >= 0:
+                return values
+            if np.abs(periods - np.linspace(0, periods[-1], count)).max() < 1:
+                return values
+        self.interpolated = True
+        order = np.argsort(periods, kind="stable")
+        grid = np.linspace(0, periods.max(), count)
+        return np.column_stack([np.interp(grid, periods[order], channel) for channel in values[order].T])

@@ -1,0 +1,201 @@
+"""The one table reader: text in, blocks of rows out, each row knowing its line."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TextIO
+
+import numpy as np
+import pandas as pd
+
+from tinymgm.reading.dialect import Dialect, sniff
+from tinymgm.reading.formats import format_of
+from tinymgm.reading.names import meaning
+from tinymgm.reading.sources import abridged
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_LABEL_BYTES, MAX_LINE_BYTES
+
+HEAD_CHARACTERS = 2**19  # all that is inferred about a file is inferred from these
+BLOCK_CHARACTERS = MAX_LINE_BYTES
+_MOST_CELLS = 2**23  # in one block, once short lines are padded
+_NAMING_ROLES = ("label", "subject", "take", "sensor", "regime")
+
+
+@dataclass
+class Rows:
+    """One row per line, blank and damaged ones included."""
+
+    frame: pd.DataFrame  # its last column holds what overflows the table's width
+    first_line: int
+    text: str
+    dialect: Dialect
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @property
+    def overfull(self) -> np.ndarray:
+        return self.frame.iloc[:, -1].notna().to_numpy()
+
+    def numbers(self, columns: list[int]) -> np.ndarray:
+        """NaN wherever a cell is not a finite number."""
+        values = np.column_stack([self._numbers(self.frame[column]) for column in columns])
+        values[~(np.abs(values) < 1e30)] = np.nan
+        return values
+
+    def _numbers(self, cells: pd.Series) -> np.ndarray:
+        if cells.dtype.kind not in "iuf":
+            cells = cells.astype(str).str.strip()
+            if self.dialect.thousands:
+                cells = cells.str.replace(self.dialect.thousands, "", regex=False)
+            cells = pd.to_numeric(cells.str.replace(self.dialect.decimal, ".", regex=False), errors="coerce")
+        return cells.to_numpy(float)
+
+    def texts(self, column: int) -> np.ndarray:
+        """Strings, empty where the cell is."""
+        codes, distinct = pd.factorize(self.frame[column])
+        return np.array([*(str(text).strip() for text in distinct), ""], object)[codes]
+
+
+class Table:
+    def __init__(self, stream: TextIO, name: str) -> None:
+        self.name = name
+        self._stream = stream
+        self._damaged_lines: list[int] = []
+        self._damaged = 0
+        self._example = ""
+        head = self._read(HEAD_CHARACTERS)
+        self.dialect = sniff(head, name)
+        *above, body = head.split("\n", self.dialect.first_row)
+        self.kinds = self.dialect.kinds
+        self.banner = "\n".join(above)
+        self.format = format_of(self.banner, self.dialect.names, self.kinds)
+        self.names = self.dialect.names or list(self.format.names)
+        self.meanings = [meaning(name) for name in self.names or [""] * len(self.kinds)]
+        self.head = self._parse(body, len(above) + 1)
+
+    def columns(self, role: str) -> list[int]:
+        return [index for index, each in enumerate(self.meanings) if each.role == role]
+
+    def title(self, column: int) -> str:
+        return self.names[column] if self.names and self.names[column] else f"column {column + 1}"
+
+    def blocks(self) -> Iterator[Rows]:
+        yield self.head
+        yield from self.rest()
+
+    def rest(self) -> Iterator[Rows]:
+        """The blocks after the head."""
+        rows = self.head
+        while text := self._read(BLOCK_CHARACTERS):
+            rows = self._parse(text, rows.first_line + len(rows), before=rows.text[-2000:])
+            yield rows
+
+    def skip(self, rows: Rows, unusable: np.ndarray) -> np.ndarray:
+        """Counts the damaged among the unusable rows. Returns the indices of those that only set others apart."""
+        dividers = []
+        for index in np.flatnonzero(unusable).tolist():
+            line = rows.lines[index]
+            content = self.dialect.cells(line)[self.dialect.stamped :]
+            if line.lstrip().startswith(("#", "//")) and not re.match(r"\s*#[A-Z/]+[!?0A]", line):
+                continue
+            if not re.search(r"[\w?]", "".join(content)) or content == self.dialect.names[self.dialect.stamped :]:
+                dividers.append(index)
+                continue
+            self._damaged += 1
+            if len(self._damaged_lines) < 5:
+                self._damaged_lines.append(rows.first_line + index)
+                self._example = self._example or line[:60]
+        return np.array(dividers, int)
+
+    def damage_notes(self, usable: int) -> list[str]:
+        """What `skip` has met so far. Refuses a table that is more damage than data."""
+        lines = f"line{'s' * (self._damaged > 1)} {abridged(self._damaged_lines, self._damaged)}"
+        if not usable and not self._damaged:
+            raise InputError(f"{self.name}: holds no samples")
+        if self._damaged > usable:
+            raise InputError(
+                f"{self.name}: most rows have missing or extra cells, or text for a number ({lines}, "
+                f"such as {self._example!r}); mend them, or choose other columns with --channels"
+            )
+        return [f"skipped {self._damaged} damaged: {lines}, such as {self._example!r}"] if self._damaged else []
+
+    def check_label(self, label: str) -> str:
+        if "\ufffd" in label:
+            raise InputError(f"{self.name}: the name {label[:40]!r} is not UTF-8 text; save the file as CSV in UTF-8")
+        if len(label.encode(errors="replace")) > MAX_LABEL_BYTES:
+            raise InputError(f"{self.name}: the name {label[:40]!r}... is longer than {MAX_LABEL_BYTES} bytes")
+        return label
+
+    def _read(self, characters: int) -> str:
+        text = self._stream.read(characters)
+        if len(text) == characters:
+            text += self._stream.readline(MAX_LINE_BYTES + 1)
+            if len(text) - text.rfind("\n", 0, -1) > MAX_LINE_BYTES + 2:
+                raise InputError(f"{self.name}: has a line of more than {MAX_LINE_BYTES} bytes; it is not a table")
+        return text
+
+    def _parse(self, text: str, first_line: int, before: str = "") -> Rows:
+        text = self.dialect.tidy(text)
+        cut = not text.endswith("\n") and self._cut_off(before + text[-2000:])
+        text = text.removesuffix("\n")
+        count = text.count("\n") + 1
+        if count * len(self.kinds) > _MOST_CELLS:
+            raise InputError(f"{self.name}: most lines after line {first_line} are far too short; remove them")
+        frame = self._frame(text)
+        if frame is None or len(frame) != count:  # a stray quote has swallowed lines
+            frame = self._frame("\n".join(map(self._requoted, text.split("\n"))))
+        if frame is None or len(frame) != count:
+            raise InputError(f"{self.name}: cannot be split into rows after line {first_line}; check its quotes")
+        if cut:
+            frame[len(self.kinds)] = np.where(
+                np.arange(count) == count - 1, "cut", frame[len(self.kinds)].astype(object)
+            )
+        return Rows(frame, first_line, text, self.dialect)
+
+    def _requoted(self, line: str) -> str:
+        cells = ['"' + cell.replace('"', '""') + '"' for cell in self.dialect.cells(line)]
+        return self.dialect.separator.join(cells) if '"' in line else line
+
+    def _cut_off(self, ending: str) -> bool:
+        """Whether the last cell is a stump of those above it: fewer decimals than all, or the start of a label."""
+        *above, last = ((self.dialect.cells(line) or [""])[-1] for line in ending.split("\n")[1:][-20:] or [""])
+        if len(above) < 8:
+            return False
+        if self.dialect.kind(above[-1]) == "text":
+            return bool(last) and above[-1] != last and above[-1].startswith(last)
+        decimals = {len(cell.partition(self.dialect.decimal)[2]) for cell in above}
+        return len(decimals) == 1 and len(last.partition(self.dialect.decimal)[2]) < decimals.pop()
+
+    def _frame(self, text: str) -> pd.DataFrame | None:
+        dialect, width = self.dialect, len(self.kinds)
+        types: dict[int, Any] = {width: "category"}
+        for index, (kind, each) in enumerate(zip(self.kinds, self.meanings, strict=True)):
+            if each.role in _NAMING_ROLES or kind in ("text", "date"):
+                types[index] = object if kind == "date" else "category"
+        header = dialect.separator.join("c" * (width + 1))
+        try:
+            return pd.read_csv(
+                io.BytesIO(f"{header}\n{text}\n".encode()),
+                sep=r"\s+" if dialect.separator == " " else dialect.separator,
+                decimal=dialect.decimal,
+                thousands=dialect.thousands or None,
+                header=0,
+                names=range(width + 1),
+                usecols=range(width + 1),
+                index_col=False,
+                dtype=types,
+                keep_default_na=False,
+                na_values=[""],
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                low_memory=False,
+            )
+        except (pd.errors.ParserError, OverflowError):
+            return None
