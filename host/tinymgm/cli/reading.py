@@ -1,7 +1,7 @@
 """The options and the reading that every command which takes recordings shares."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tinymgm.cli.output import note
+from tinymgm.cli.output import note, progress
 from tinymgm_codegen.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,6 +47,30 @@ def read_all(
     recordings = [recording for path in paths for recording in read_with(Path(path), options)]
     say_notes((recording.source, text) for recording in recordings for text in recording.notes)
     return _labelled(recordings) if labelled else recordings
+
+
+def stream_all(
+    paths: Iterable[str | Path], reading: dict[str, Any], notes: list[tuple[str, str]], signal: "Signal | None" = None
+) -> "Iterator[Iterator[Recording]]":
+    """`read_all` in bounded memory: each recording in pieces. `notes` gathers what `say_notes` takes."""
+    from tinymgm.reading.options import parse_options
+    from tinymgm.reading.reader import read_in_pieces
+    from tinymgm.reading.sources import find_sources
+
+    options = parse_options(**reading, signal=signal)
+    sources = [source for path in paths for source in find_sources(Path(path))]
+    total, done = sum(source.size for source in sources) or 1, 0
+
+    def advance_by(characters: int) -> None:
+        nonlocal done
+        done += characters
+        advance(done / total)
+
+    with progress("Reading") as advance:
+        for source in sources:
+            found: list[str] = []
+            yield from read_in_pieces(source, options, found, advance_by)
+            notes += [(str(source.path), text) for text in found]
 
 
 def say_notes(notes: Iterable[tuple[str, str]]) -> None:

@@ -25,13 +25,13 @@ def check_unit(unit: Any) -> None:
         raise InputError(f"the unit must be g, mg, m/s2 or raw, not {unit!r}")
 
 
-def as_recording(item: Any, rate_hz: float | None, unit: str) -> Recording:
-    """A Recording as it is; anything else is taken to be in this rate and unit."""
+def as_recording(item: Any, rate_hz: float | None, unit: str | None) -> Recording:
+    """A Recording as it is; anything else is taken to be in this rate and unit, by default milli-g."""
     if isinstance(item, Recording):
         return item
     if rate_hz is None:
         raise InputError("an array does not say how fast it was sampled; give rate_hz")
-    rate_hz = check_rate(rate_hz)
+    rate_hz, unit = check_rate(rate_hz), unit or "mg"
     check_unit(unit)
     names = None
     if hasattr(item, "columns"):

@@ -33,7 +33,7 @@ class Times:
     def __init__(self, table: Table, column: int) -> None:
         self.column = column
         self.dated = table.kinds[column] == "date"
-        examples = table.head.texts(column)[:20] if self.dated else []
+        examples = table.head.texts(column)[:20].tolist() if self.dated else []
         self._iso = any(re.match(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?![,:]|.*[A-Y])", text) for text in examples)
         self._latest = np.nan
 
@@ -104,6 +104,10 @@ def timed_clock(table: Table, column: int, times: np.ndarray, given_hz: float | 
         if given_hz and not (certain or (unit and unit == table.format.time_unit)):
             tick_s = 1 / (given_hz * usual)
             found = _measured(steps * tick_s, tick_s)
+            if unit and abs(tick_s / _SECONDS_PER_UNIT[unit] - 1) > 0.1:
+                notes.append(
+                    f"read at --rate {given_hz:g}, which does not fit {table.title(column)} if that is in {unit}"
+                )
             return Clock(given_hz, tick_s * found.rate_hz / given_hz, found.long_gap_s, found.bursts)
         if unit is None:
             raise InputError(
@@ -120,11 +124,11 @@ def timed_clock(table: Table, column: int, times: np.ndarray, given_hz: float | 
 
 
 def _guess_unit(time: float, step: float) -> tuple[str | None, bool]:
-    """The unit that gives a usual rate, and whether the times are also today's Unix times in it."""
+    """The unit that gives a usual rate, and whether that is certain: ticks are whole, and Unix times are unique."""
     units = {unit: seconds for unit, seconds in _SECONDS_PER_UNIT.items() if seconds <= 1}
     usual = [unit for unit, seconds in units.items() if _USUAL_RATES_HZ[0] < 1 / (step * seconds) < _USUAL_RATES_HZ[1]]
     unix = [unit for unit, seconds in units.items() if _UNIX_SECONDS[0] < time * seconds < _UNIX_SECONDS[1]]
-    return next(iter(usual + unix), None), bool(unix) and usual in ([], unix)
+    return next(iter(usual + unix), None), usual == ["s"] or (bool(unix) and usual in ([], unix))
 
 
 def _measured(steps: np.ndarray, tick_s: float) -> Clock:

@@ -8,7 +8,7 @@ import numpy as np
 from tinymgm.reading.arrays import as_recording
 from tinymgm.reading.gravity import holds_gravity
 from tinymgm.reading.recording import Recording, default_channels
-from tinymgm.reading.resample import MOST_DOWNSAMPLING, MOST_UPSAMPLING, SAME_RATE, resampled
+from tinymgm.reading.resample import MOST_DOWNSAMPLING, MOST_UPSAMPLING, rate_after, resampled
 from tinymgm.reading.signals import signal_for
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.signal import Signal
@@ -23,7 +23,7 @@ def to_samples(recording: Recording, signal: Signal) -> np.ndarray:
     order = _channel_order(recording, signal)
     _check_fit(recording, signal)
     samples = recording.samples
-    same_rate = abs(recording.rate_hz / signal.rate_hz - 1) <= SAME_RATE
+    same_rate = rate_after(recording.rate_hz, signal.rate_hz) == recording.rate_hz
     if samples.dtype == np.int16 and same_rate and order is None and set(signal.scales) == {1}:
         return samples
     return np.concatenate([np.empty((0, len(signal.channels)), np.int16), *_convert([recording], order, signal)])

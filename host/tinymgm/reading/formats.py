@@ -35,7 +35,9 @@ FORMATS = (
     Format("Sensor Logger", header=r"(?i)\bseconds_elapsed,z,y,x\b", unit="m/s2"),
     Format("Arduino", header=r"^aX,aY,aZ,gX,gY,gZ$", gyroscope_unit="deg/s"),
     Format("Edge Impulse", header=r"(?i)^timestamp,.*\baccX\b", time_unit="ms"),
-    Format("WISDM", header=r"^$", kinds=r"^ntnnnne*$", names=("subject", "label", "time", "x", "y", "z")),
+    Format(
+        "WISDM", header=r"^$", kinds=r"^ntnnnne*$", time_unit="ns", names=("subject", "label", "time", "x", "y", "z")
+    ),
 )
 _ANY_TOOL = Format(rate=r"(?i)(?:sampl\w*[ _](?:rate|freq\w*)|^\W*(?:rate|odr|fs))[ =:,;\t]+(\d+(?:\.\d+)?) ?Hz")
 

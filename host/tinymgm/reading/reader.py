@@ -1,7 +1,7 @@
 """From a path to recordings, whole or in pieces."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
@@ -41,7 +41,9 @@ def read_with(path: Path, options: Options) -> list[Recording]:
     return [recording for source in find_sources(path) for recording in _whole(source, options)]
 
 
-def read_in_pieces(source: Source, options: Options, notes: list[str]) -> Iterator[Iterator[Recording]]:
+def read_in_pieces(
+    source: Source, options: Options, notes: list[str], on_read: Callable[[int], None] | None = None
+) -> Iterator[Iterator[Recording]]:
     """For each recording its pieces, in bounded memory. `notes` is complete once all have been taken."""
     notes += source.notes
     with source.text() as text:
@@ -50,7 +52,7 @@ def read_in_pieces(source: Source, options: Options, notes: list[str]) -> Iterat
             if source.size > MAX_JSON_BYTES:
                 raise InputError(f"{name}: JSON may have at most {MAX_JSON_BYTES >> 20} MiB; export it as CSV")
             text = json_as_table(text.read(), name)
-        table = Table(text, name)
+        table = Table(text, name, on_read)
         if not is_labelling(table):
             for _, pieces in groupby(Cutter(table, source.label, options, notes).pieces(), itemgetter(0)):
                 yield map(itemgetter(1), pieces)

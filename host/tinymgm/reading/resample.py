@@ -6,15 +6,20 @@ from functools import lru_cache
 
 import numpy as np
 
-SAME_RATE = 0.015  # clocks this close are taken as equal
+_SAME_RATE = 0.015
 MOST_DOWNSAMPLING = 2000
 MOST_UPSAMPLING = 20
 _LOBES = 10
 
 
+def rate_after(from_hz: float, to_hz: float) -> float:
+    """Clocks that nearly agree are left alone."""
+    return from_hz if abs(from_hz / to_hz - 1) <= _SAME_RATE else to_hz
+
+
 def resampled(blocks: Iterable[np.ndarray], from_hz: float, to_hz: float) -> Iterator[np.ndarray]:
     """Low-pass filtered, without delay. The first and last samples are taken to last beyond the ends."""
-    if abs(from_hz / to_hz - 1) <= SAME_RATE:
+    if rate_after(from_hz, to_hz) == from_hz:
         yield from blocks
         return
     from scipy.signal import resample_poly  # slow to import, and seldom needed

@@ -62,7 +62,7 @@ def _explained(path: PurePath) -> Iterator[None]:
 
 def file_source(path: Path) -> Source:
     with _explained(path):
-        return Source(path, path.stat().st_size, partial(path.open, "rb"))
+        return Source(path, path.stat().st_size, lambda: path.open("rb"))
 
 
 def find_sources(path: Path) -> list[Source]:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TextIO
@@ -64,8 +64,10 @@ class Rows:
 
 
 class Table:
-    def __init__(self, stream: TextIO, name: str) -> None:
+    def __init__(self, stream: TextIO, name: str, on_read: Callable[[int], None] | None = None) -> None:
+        """`on_read` is told of each number of characters taken from the stream."""
         self.name = name
+        self._on_read = on_read
         self._stream = stream
         self._damaged_lines: list[int] = []
         self._damaged = 0
@@ -139,6 +141,8 @@ class Table:
             text += self._stream.readline(MAX_LINE_BYTES + 1)
             if len(text) - text.rfind("\n", 0, -1) > MAX_LINE_BYTES + 2:
                 raise InputError(f"{self.name}: has a line of more than {MAX_LINE_BYTES} bytes; it is not a table")
+        if self._on_read:
+            self._on_read(len(text))
         return text
 
     def _parse(self, text: str, first_line: int, before: str = "") -> Rows:

@@ -1,0 +1,80 @@
+"""tinymgm predict"""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tinymgm.cli.output import json_option, say
+from tinymgm.cli.reading import reading_options, say_notes, stream_all
+
+if TYPE_CHECKING:
+    from tinymgm.prediction import Prediction
+    from tinymgm_codegen.model import Model
+
+_DECISIONS_AT_ONCE = 10_000
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
+@click.argument("paths", metavar="RECORDING...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@reading_options
+@json_option
+def predict(model_path: Path, paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> None:
+    """Label recordings: the best class of each, and what a board would have said along the way.
+
+    \b
+    Example:
+      tinymgm predict model.mgm walk.csv
+    """
+    from tinymgm.prediction import predict_pieces
+    from tinymgm_codegen.model_file import load_model
+
+    model = load_model(model_path)
+    notes: list[tuple[str, str]] = []
+    predictions = [predict_pieces(model, pieces, as_json) for pieces in stream_all(paths, reading, notes, model.signal)]
+    say_notes([*notes, *((each.source, text) for each in predictions for text in each.notes)])
+    if as_json:
+        _show_json(predictions, model)
+        return
+    per_source = Counter(each.source for each in predictions)
+    for each in predictions:
+        span = f" ({_clock(each.start_s)} to {_clock(each.time_s(each.samples))})" * (per_source[each.source] > 1)
+        say(f"{each.source}{span}: {each.label}")
+        _show_timeline(each, model)
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
+
+
+def _show_timeline(prediction: "Prediction", model: "Model") -> None:
+    name = dict(enumerate(model.all_labels)).get
+    decisions = prediction.decisions
+    if model.window:
+        for start_s, end_s, index in prediction.runs(model.window):
+            say(f"  {_clock(start_s)} to {_clock(end_s)}  {name(index, '(unknown)')}")
+    else:
+        for sample, index in zip(decisions.sample.tolist(), decisions.event.tolist(), strict=True):
+            say(f"  {_clock(prediction.time_s(sample))}  {name(index, '(unknown)')}")
+    if model.counter and len(decisions.sample):
+        say(f"  repetitions: {decisions.repetitions[-1]}")
+
+
+def _show_json(predictions: "list[Prediction]", model: "Model") -> None:
+    """Written in parts: a week's decisions, as Python objects, would outweigh all else."""
+    from tinymgm.reference import Decisions
+
+    click.echo(f'{{"labels": {json.dumps(model.all_labels)}, "recordings": [', nl=False)
+    for number, each in enumerate(predictions):
+        facts = {"source": each.source, "label": each.label, "start_s": each.time_s(0), "samples": each.samples}
+        click.echo(f'{", " * (number > 0)}{json.dumps(facts)[:-1]}, "decisions": [', nl=False)
+        for start in range(0, len(each.decisions.sample), _DECISIONS_AT_ONCE):
+            some = Decisions(*(field[start : start + _DECISIONS_AT_ONCE] for field in each.decisions))
+            listed = [{"time_s": each.time_s(one.sample), **one._asdict()} for one in some.listed(model.all_labels)]
+            click.echo(", " * (start > 0) + json.dumps(listed)[1:-1], nl=False)
+        click.echo("]}", nl=False)
+    click.echo("]}")
