@@ -1,6 +1,7 @@
 """Test, then train: how well a model does while it is still learning."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +28,21 @@ class OnlineResult:
     @property
     def accuracy(self) -> float:
         return float(self.right.mean())
+
+    @property
+    def chance(self) -> float:
+        """The accuracy of always answering the commonest class."""
+        return max(Counter(self.truth).values()) / len(self.truth)
+
+    @property
+    def labels(self) -> list[Any]:
+        return sorted(set(self.truth))
+
+    @property
+    def confusion(self) -> list[list[int]]:
+        """A row for each true label and a column for each answer, without the first recording of each class."""
+        pairs, labels = Counter(zip(self.truth, self.answers, strict=True)), self.labels
+        return [[pairs[truth, answer] for answer in labels] for truth in labels]
 
 
 def predict_then_learn(

@@ -11,19 +11,26 @@ from tinymgm.cli.training import training_options
 @click.command()
 @click.argument("data", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("-o", "--output", required=True, type=click.Path(path_type=Path), metavar="MODEL.mgm")
+@click.option("--no-estimate", is_flag=True, help="Skip the estimate of accuracy, which takes one more training.")
 @training_options
 @reading_options
 @json_option
 def train(
-    data: tuple[Path, ...], output: Path, settings: dict[str, Any], reading: dict[str, Any], as_json: bool
+    data: tuple[Path, ...],
+    output: Path,
+    no_estimate: bool,
+    settings: dict[str, Any],
+    reading: dict[str, Any],
+    as_json: bool,
 ) -> None:
-    """Train a model on labelled recordings.
+    """Train a model on labelled recordings, and estimate its accuracy.
 
     DATA is a folder with a sub-folder per label, files named LABEL.anything.csv, or a table with a label column.
 
     Example: tinymgm train recordings -o model.mgm
     """
     from tinymgm.classifier import Classifier
+    from tinymgm.cli.evaluation import estimate
     from tinymgm.cli.summary import describe_model, show_model
     from tinymgm_codegen.errors import InputError
     from tinymgm_codegen.model_file import is_model_file
@@ -39,8 +46,9 @@ def train(
     model = classifier.model_
     if classifier.window_samples(model.signal.rate_hz) not in (None, model.window):
         note(f"The window is rounded to {model.window} samples, an even number of {model.scorer.tick}-sample ticks.")
+    if not as_json:
+        say(f"Trained on {len(recordings)} recordings, and saved {output}")
+        show_model(model)
+    estimated = None if no_estimate else estimate(classifier, recordings, as_json)
     if as_json:
-        say_json({"model": str(output), "recordings": len(recordings), **describe_model(model)})
-        return
-    say(f"Trained on {len(recordings)} recordings, and saved {output}")
-    show_model(model)
+        say_json({"model": str(output), "recordings": len(recordings), **describe_model(model), "estimate": estimated})

@@ -1,0 +1,159 @@
+"""What to record or mend next."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tinymgm.evaluation.scores import Scores
+from tinymgm.evaluation.split import NOBODY, originals_of, people_of
+from tinymgm.evaluation.trial import Trial
+from tinymgm.reading.signals import clipping_limit, signal_warnings
+from tinymgm.reading.sources import abridged
+
+MOST_OF_A_KIND = 5
+CONFUSED_SHARE = 0.1
+FEWEST_RECORDINGS, FEWEST_GESTURES, FEWEST_SECONDS = 3, 10, 30
+SCARCE_SHARE = 1 / 3  # of what the usual class has
+SURE = 0.9
+USUALLY_RIGHT = 0.6
+FAR_BELOW = 0.2
+OFTEN_UNKNOWN = 0.2
+NARROWEST_RANGE_MG = 1400  # a flat top below this is gravity at rest, not a sensor's limit
+
+
+@dataclass(frozen=True)
+class Advice:
+    kind: str
+    about: list[str]  # the labels, people or recordings that it names
+    text: str
+
+
+def advice_on(trial: Trial, scores: Scores) -> list[Advice]:
+    """The most pressing comes first. Where nothing was learned, single errors mean nothing and are not named."""
+    learned = scores.interval[0] > scores.chance or scores.balanced_accuracy > (1 + 1 / len(trial.labels)) / 2
+    flaws = [*_copies(trial), *_clipped(trial)]
+    if not learned:
+        text = "The score may be mere chance. Check that the labels are right, then record more of every class."
+        return [Advice("chance", [], text), *flaws, *_scarce(trial), *_people(trial, scores)]
+    errors = [*_mislabelled(trial), *flaws, *_confused(scores)]
+    return [*errors, *_scarce(trial), *_outliers(scores), *_unknown(scores), *_people(trial, scores)]
+
+
+def _name(trial: Trial, number: int) -> str:
+    recording = trial.recordings[number]
+    if not recording.source:
+        return f"recording {number + 1}"
+    return f"{recording.source} at {recording.start_s:.1f} s" if recording.start_s else recording.source
+
+
+def _about_recordings(kind: str, trial: Trial, numbers: Sequence[int], text: str) -> Advice:
+    names = [_name(trial, number) for number in numbers]
+    return Advice(kind, names, f"{abridged(names)}: {text}")
+
+
+def _mislabelled(trial: Trial) -> Iterator[Advice]:
+    """Recordings that are surely taken for another class, though both classes are otherwise known well."""
+    verdicts = np.zeros((len(trial.labels) + 1, len(trial.labels)))  # the last row takes labels that the model lacks
+    for number, answers in trial.answers.items():
+        verdicts[trial.classes[number], answers.verdict] += 1
+    suspects = []
+    for number, answers in trial.answers.items():
+        truth, other = trial.classes[number], answers.verdict
+        sure = answers.certainty >= SURE and np.mean(answers.best == other) >= SURE
+        if truth >= 0 and truth != other and sure:
+            fellows = verdicts[truth].sum() - 1
+            if verdicts[truth, truth] >= max(USUALLY_RIGHT * fellows, 1):
+                suspects.append((-answers.certainty, number))
+    for _, number in sorted(suspects)[:MOST_OF_A_KIND]:
+        truth, other = trial.labels[trial.classes[number]], trial.labels[trial.answers[number].verdict]
+        text = f"may be mislabelled: it is labelled '{truth}', but looks like '{other}' throughout. Check it."
+        yield _about_recordings("mislabelled", trial, [number], text)
+
+
+def _copies(trial: Trial) -> Iterator[Advice]:
+    originals = originals_of(trial.samples)
+    if copies := np.flatnonzero(originals != np.arange(len(originals))).tolist():
+        first = _name(trial, originals[copies[0]])
+        text = f"the same samples as {first if len(copies) == 1 else 'other recordings'}. Remove the copies."
+        yield _about_recordings("copy", trial, copies, text)
+
+
+def _clipped(trial: Trial) -> Iterator[Advice]:
+    """A given model also notices a sensor that is set up otherwise than in its training."""
+    spatial = trial.signal.spatial
+    limits = {number: clipping_limit(samples) or 0 for number, samples in enumerate(trial.samples) if len(samples)}
+    if clipped := [number for number, limit in limits.items() if limit >= (NARROWEST_RANGE_MG if spatial else 1)]:
+        level = f" at {min(limits[number] for number in clipped) / 1000:.2g} g" if spatial else ""
+        text = f"clipped{level}. Set the sensor to a wider range, and use that range on the board too."
+        yield _about_recordings("clipped", trial, clipped, text)
+    if not trial.split:
+        warned = defaultdict(list)
+        for number, samples in enumerate(trial.samples):
+            for warning in signal_warnings(samples, trial.signal):
+                warned[warning.split()[0]].append((number, warning))
+        for found in warned.values():
+            yield _about_recordings("sensor", trial, [number for number, _ in found], f"{found[0][1]}.")
+
+
+def _confused(scores: Scores) -> Iterator[Advice]:
+    counts = np.array(scores.confusion)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    np.fill_diagonal(shares, 0)
+    pairs = [(a, b) for a, b in np.argwhere(shares >= CONFUSED_SHARE) if (shares[a, b], b) > (shares[b, a], a)]
+    for a, b in sorted(pairs, key=lambda pair: -shares[pair] - shares[pair[::-1]])[:MOST_OF_A_KIND]:
+        one, other = scores.labels[a], scores.labels[b]
+        back = f", and the reverse {shares[b, a]:.0%}" if shares[b, a] >= CONFUSED_SHARE else ""
+        way_out = "Record more of both, or merge them." if back else "Record more of both."
+        text = f"'{one}' is taken for '{other}' {shares[a, b]:.0%} of the time{back}. {way_out}"
+        yield Advice("confused", [one, other], text)
+
+
+def _scarce(trial: Trial) -> Iterator[Advice]:
+    if not trial.split:
+        return
+    takes = np.bincount(trial.classes)
+    seconds = np.bincount(trial.classes, [len(each) for each in trial.samples]) / trial.signal.rate_hz
+    untested = np.bincount(trial.classes, trial.split.testable) == 0
+    if untested.any():
+        labels = [trial.labels[index] for index in np.flatnonzero(untested)]
+        text = f"not tested, for want of a second {trial.split.by}. Record one."
+        yield Advice("untested", labels, f"{_quoted(labels)}: {text}")
+    if trial.window:
+        amounts, enough = seconds, (takes >= FEWEST_RECORDINGS) & (seconds >= FEWEST_SECONDS)
+        aim = f"{FEWEST_RECORDINGS} recordings and {FEWEST_SECONDS} s"
+    else:
+        amounts, enough, aim = takes, takes >= FEWEST_GESTURES, f"{FEWEST_GESTURES} recordings"
+    scarce = ~untested & (~enough | (amounts < SCARCE_SHARE * np.median(amounts)))
+    if labels := [trial.labels[index] for index in np.flatnonzero(scarce)]:
+        text = f"more data is needed. Aim for at least {aim} of each class, and about as much of each."
+        yield Advice("more data", labels, f"{_quoted(labels)}: {text}")
+
+
+def _outliers(scores: Scores) -> Iterator[Advice]:
+    if names := [name for name, score in scores.people.items() if score.accuracy < scores.accuracy - FAR_BELOW]:
+        text = "Check how they wore the device, and record more people who move as they do."
+        yield Advice("person", names, f"Scores are far lower for {_quoted(names)}. {text}")
+
+
+def _unknown(scores: Scores) -> Iterator[Advice]:
+    if labels := [label for label, score in scores.classes.items() if score.unknown > OFTEN_UNKNOWN]:
+        text = "the board would often say unknown. Record more, at the paces and postures that you will use."
+        yield Advice("unknown", labels, f"{_quoted(labels)}: {text}")
+    if labels := [label for label, unknown in scores.untrained.items() if unknown < 1 - OFTEN_UNKNOWN]:
+        text = "the model lacks this, and the board would often take it for a class that it has. Train on it too."
+        yield Advice("untrained", labels, f"{_quoted(labels)}: {text}")
+
+
+def _people(trial: Trial, scores: Scores) -> Iterator[Advice]:
+    if scores.split == "recording":
+        text = "To learn how it does on new wearers, record every class from several people, named in a subject column."
+        yield Advice("people", [], text)
+    elif scores.split == "person" and NOBODY in people_of(trial.recordings):
+        text = "Recordings without a subject count as one more person. If they are of the same people, name them."
+        yield Advice("people", [], text)
+
+
+def _quoted(names: list[str]) -> str:
+    return abridged([f"'{name}'" for name in names])

@@ -1,0 +1,126 @@
+"""From a trial's answers to figures. Every share runs from 0 to 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tinymgm.evaluation.split import people_of
+from tinymgm.evaluation.trial import Trial
+from tinymgm_codegen.decider import UNKNOWN
+
+Z_95 = 1.96
+
+
+@dataclass(frozen=True)
+class Score:
+    """Of some recordings. `spread`, `lowest` and `highest` compare their parts, and need at least two."""
+
+    accuracy: float  # decisions whose best class is right
+    spread: float | None  # the standard deviation
+    lowest: float | None
+    highest: float | None
+    unknown: float  # decisions where the board says unknown
+    wrong: float  # decisions where the board says another class
+    recordings: int
+    decisions: int
+
+
+@dataclass(frozen=True)
+class Scores(Score):
+    interval: tuple[float, float]  # holds the accuracy on more of such data, 19 times in 20
+    chance: float  # the accuracy of always answering the commonest class
+    balanced_accuracy: float
+    recording_accuracy: float  # of one verdict on each whole recording, as `Classifier.score` has it
+    split: str  # "person", "recording" or "none"
+    folds: int
+    spread_between: str  # "people", "folds" or "recordings"; a person's own spread is between classes
+    window: int | None
+    rate_hz: float
+    labels: tuple[str, ...]
+    confusion: list[list[int]]  # decisions; a row for each true class, a column for each best class
+    classes: dict[str, Score]
+    people: dict[str, Score]
+    untrained: dict[str, float]  # for each label that a given model lacks, the share of unknown
+
+
+def scores_of(trial: Trial) -> Scores:
+    tested = np.array([number for number in trial.answers if trial.classes[number] != UNKNOWN])
+    classes, people = trial.classes[tested], people_of(trial.recordings)[tested]
+    counts = np.array([_counts(trial, number) for number in tested])
+    confusion = np.zeros((len(trial.labels),) * 2, np.int64)
+    for number, truth in zip(tested, classes, strict=True):
+        confusion[truth] += np.bincount(trial.answers[number].best, minlength=len(trial.labels))
+
+    between, parts = "recordings", tested
+    if len(set(people)) > 1 and (not trial.split or trial.split.by == "person"):
+        between, parts = "people", people
+    elif trial.split and len(set(trial.split.folds[tested])) > 1:
+        between, parts = "folds", trial.split.folds[tested]
+    by_class = {trial.labels[i]: _score(counts[classes == i], parts[classes == i]) for i in np.unique(classes)}
+    named = dict.fromkeys(people) if any(each.subject for each in trial.recordings) else {}
+    return Scores(
+        **vars(_score(counts, parts)),
+        interval=_interval(counts, people if between == "people" else tested),
+        chance=float(confusion.sum(axis=1).max() / confusion.sum()),
+        balanced_accuracy=float(np.mean([score.accuracy for score in by_class.values()])),
+        recording_accuracy=float(np.mean([trial.answers[number].verdict for number in tested] == classes)),
+        split=trial.split.by if trial.split else "none",
+        folds=len(set(trial.split.folds[tested])) if trial.split else 0,
+        spread_between=between,
+        window=trial.window,
+        rate_hz=trial.signal.rate_hz,
+        labels=trial.labels,
+        confusion=confusion.tolist(),
+        classes=by_class,
+        people={name: _score(counts[people == name], classes[people == name]) for name in named},
+        untrained=_untrained(trial),
+    )
+
+
+def _counts(trial: Trial, number: int) -> list[int]:
+    """A recording's decisions: all of them, the right, the unknown and the wrong."""
+    answers, truth = trial.answers[number], trial.classes[number]
+    unknown = answers.said == UNKNOWN
+    return [len(unknown), (answers.best == truth).sum(), unknown.sum(), (~unknown & (answers.said != truth)).sum()]
+
+
+def _by_part(counts: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each part's decisions, and how many of them are right."""
+    numbers = np.unique(parts, return_inverse=True)[1]
+    return np.bincount(numbers, counts[:, 0]), np.bincount(numbers, counts[:, 1])
+
+
+def _score(counts: np.ndarray, parts: np.ndarray) -> Score:
+    decisions, right, unknown, wrong = counts.sum(axis=0).tolist()
+    sizes, rights = _by_part(counts, parts)
+    shares = rights / sizes
+    spread, lowest, highest = (
+        (float(shares.std(ddof=1)), float(shares.min()), float(shares.max())) if len(shares) > 1 else (None,) * 3
+    )
+    return Score(
+        right / decisions, spread, lowest, highest, unknown / decisions, wrong / decisions, len(counts), decisions
+    )
+
+
+def _interval(counts: np.ndarray, parts: np.ndarray) -> tuple[float, float]:
+    """Wilson's interval. Windows of one recording are much alike, so a recording is worth one try at the most.
+
+    It is worth less where the recordings differ in length, or where the parts disagree more than chance explains.
+    """
+    sizes, rights = _by_part(counts, parts)
+    share = rights.sum() / sizes.sum()
+    tries = sizes.sum() ** 2 / (counts[:, 0].astype(float) ** 2).sum()
+    variance = ((rights - share * sizes) ** 2).sum() / sizes.sum() ** 2 * len(sizes) / max(len(sizes) - 1, 1)
+    if variance * tries > share * (1 - share):
+        tries = share * (1 - share) / variance
+    pull = Z_95**2 / tries
+    middle, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = np.clip([(middle - reach) / (1 + pull), (middle + reach) / (1 + pull)], [0, share], [share, 1])
+    return float(low), float(high)
+
+
+def _untrained(trial: Trial) -> dict[str, float]:
+    said: dict[str, list[np.ndarray]] = {}
+    for number in np.flatnonzero(trial.classes == UNKNOWN):
+        said.setdefault(str(trial.recordings[number].label), []).append(trial.answers[number].said)
+    return {label: float(np.mean(np.concatenate(parts) == UNKNOWN)) for label, parts in said.items()}
