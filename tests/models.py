@@ -1,7 +1,9 @@
 """Random models and streams, for checking that two implementations agree."""
 
 import numpy as np
+from msgspec.structs import replace
 
+from tinymgm.training.learnable import learning_for
 from tinymgm_codegen.bank import CELLS, ENTRY_MAX, MAX_LAG, Bank, Source, Stream
 from tinymgm_codegen.decider import MOTION_CAP, Decider, Gestures, Windows
 from tinymgm_codegen.model import Model
@@ -40,6 +42,10 @@ def random_bank(rng, classes, channels, tick_shift, views):
     return Bank(tick_shift, streams, tuple(tuple(map(tuple, view)) for view in taps.tolist()), tables)
 
 
+def random_learning(rng, classes, views):
+    return learning_for(rng.dirichlet(np.full(CELLS, 0.3), (classes, views)), spare=2, temperature=30, lead=100)
+
+
 def random_decider(rng, slots, hop):
     spans = Windows(hop) if hop else Gestures(int(rng.integers(1, 300)), *rng.integers([1, 1, 8], [6, 4, 40]).tolist())
     ranges = tuple((int(rng.choice([0, 0, 40])), int(rng.choice([MOTION_CAP, 9000]))) for _ in range(slots))
@@ -55,6 +61,8 @@ def random_model(seed, classes=3, channels=3, window=32, learnable=False, views=
     rng = np.random.default_rng(seed)
     tick_shift = int(rng.choice([shift for shift in range(4) if (window or 16) % (2 << shift) == 0]))
     scorer = random_bank(rng, classes, channels, tick_shift, views or int(rng.integers(1, 21)))
+    if learnable:
+        scorer = replace(scorer, learning=random_learning(rng, classes, min(len(scorer.views), 6)))
     decider = random_decider(rng, scorer.slots, window and window >> tick_shift + 1)
     labels = tuple(f"class{index:03}" for index in range(classes))
     return Model(plain_signal(channels), labels, scorer, decider, counts=bytes(scorer.counts_size))

@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from tinymgm_codegen.arrays import Array, require
+from tinymgm_codegen.learnable import LOGS, Learning
 from tinymgm_codegen.scorer import Scorer
 
 CELLS = 64
@@ -47,6 +49,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
     streams: tuple[Stream, ...]
     views: tuple[View, ...]
     tables: Array  # uint8 (views, cells, classes + 1); the last column is the background
+    learning: Learning | None = None
 
     @property
     def tick(self) -> int:
@@ -58,19 +61,24 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     @property
     def slots(self) -> int:
-        return self.classes
+        return self.classes + (self.learning.spare if self.learning else 0)
 
     @property
     def columns(self) -> int:
-        return self.classes + 1
+        return self.slots + 1
 
     @property
     def tick_bound(self) -> int:
-        return len(self.views) * ENTRY_MAX << SCORE_SHIFT
+        return len(self.views) * ENTRY_MAX + (self.learning.tick_bound if self.learning else 0) << SCORE_SHIFT
 
     @property
     def counts_size(self) -> int:
-        return 0
+        return self.slots * self.learning.slot_size if self.learning else 0
+
+    @property
+    def reciprocal(self) -> int:
+        """Averages over the classes without dividing."""
+        return 1024 // self.classes
 
     @property
     def words(self) -> int:
@@ -80,12 +88,20 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         require(0 < len(self.views) <= MAX_VIEWS, "the bank has too few or too many views")
         require(self.tables.shape == (len(self.views), CELLS, classes + 1), "the tables have the wrong shape")
         require(self.tables.dtype == np.uint8 and self.tables.max() <= ENTRY_MAX, "a table entry is too large")
+        require(classes > 0, "the bank has no class")
+        if self.learning:
+            self.learning.check(classes, len(self.views), CELLS)
         tapped = {stream for view in self.views for stream, _ in view}
         require(tapped == set(range(len(self.streams))), "the views and the streams do not match")
         for stream in self.streams:
             require(stream.source.last_channel < channels, "a stream reads a channel that is not there")
             require(list(stream.cuts) == sorted(stream.cuts), "a stream's cuts are out of order")
             require(stream.source.kind != "motion" or not stream.span, "motion has no derivative")
+
+    def with_slots(self, slots: int, counts: bytes) -> tuple["Bank", bytes]:
+        assert self.learning
+        grown = replace(self, learning=replace(self.learning, spare=slots - self.classes))
+        return grown, counts.ljust(grown.counts_size, b"\0")
 
     def describe(self) -> str:
         return f"{len(self.views)} views of {len(self.streams)} streams"
@@ -105,6 +121,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
             "sources": [(source, starts[source], depth) for source, depth in histories.items()],
             "groups": [range(len(self.views))[at : at + GROUP] for at in range(0, len(self.views), GROUP)],
             "history": sum(histories.values()),
+            "logs": LOGS.tolist(),
             "packed": packed.tolist(),
         }
 

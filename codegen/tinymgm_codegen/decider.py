@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from tinymgm_codegen.arrays import require
 
@@ -42,6 +43,10 @@ class Decider(Struct, frozen=True, forbid_unknown_fields=True):
     background_bias: Annotated[int, Meta(ge=-(2**29), le=2**29)] = 0
     known_margin: Margin = 0  # under it, the answer is unknown
     sure_margin: Margin = 0  # under it, a change of label waits for a second window
+
+    def with_slots(self, slots: int) -> "Decider":
+        """A class that is yet to be taught may move in any way."""
+        return replace(self, motion_ranges=(self.motion_ranges + ((0, MOTION_CAP),) * slots)[:slots])
 
     def check(self, slots: int, tick_bound: int) -> None:
         require(len(self.motion_ranges) == slots, "each slot needs a range of motion")

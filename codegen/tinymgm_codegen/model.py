@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tinymgm_codegen.arrays import encode_array, require
+from tinymgm_codegen.counter import COUNTER_CHANNELS, Counter
 from tinymgm_codegen.decider import MOTION_CAP, Decider, Windows
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CLASSES, MAX_LABEL_BYTES
@@ -43,6 +44,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     labels: tuple[str, ...]
     scorer: AnyScorer
     decider: Decider
+    counter: Counter | None = None  # of repetitions
     preset: str = "default"
     temperature: Annotated[int, msgspec.Meta(ge=1)] = 1  # the lead in score per tick that means odds of e to 1
     label_type: LabelType = "str"  # what Python callers gave, and get back
@@ -53,9 +55,10 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         for label in self.all_labels:
             check_label(label)
         require(len(set(self.all_labels)) == len(self.all_labels), "two classes have one label")
+        require(not self.counter or len(self.signal.channels) >= COUNTER_CHANNELS, "the counter needs three channels")
+        self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
         require(0 < len(self.all_labels) <= self.slots <= MAX_CLASSES, "the classes do not fit the slots")
         require(len(self.counts) == self.scorer.counts_size, "the taught counts have the wrong size")
-        self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
         self.decider.check(self.slots, self.scorer.tick_bound)
         require(self.decider.spans.longest < self.most_ticks, "a window this long could overflow a score")
 
@@ -82,10 +85,6 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         return most_ticks(self.scorer.tick_bound)
 
     @property
-    def counter(self) -> None:
-        return None
-
-    @property
     def hash(self) -> int:
         """Names the model to a board. It leaves out what was taught."""
         parts = (self.signal, self.labels, self.scorer, self.decider, self.counter)
@@ -103,6 +102,5 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         if classes <= self.slots:
             return self.with_taught(self.taught_labels + new, self.counts) if new else self
         scorer, counts = self.scorer.with_slots(classes, self.counts)
-        ranges = self.decider.motion_ranges + ((0, MOTION_CAP),) * (classes - self.slots)
-        decider = replace(self.decider, motion_ranges=ranges)
+        decider = self.decider.with_slots(classes)
         return replace(self, scorer=scorer, counts=counts, decider=decider, taught_labels=self.taught_labels + new)

@@ -54,20 +54,30 @@ MGM_INLINE void mgm_widen(uint32_t *sums, int left, uint32_t bytes)
     }
 MGM_EACH_GROUP(MGM_DEFINE_GROUP)
 
+#define MGM_ADD_GROUP(group, EACH_VIEW) mgm_add_group_##group(state);
+
 MGM_INLINE int32_t mgm_score(mgm_state_t *state, const int16_t *sample, int taught)
 {
     const int32_t motion = mgm_embed(state, sample);
-#define MGM_ADD_GROUP(group, EACH_VIEW) mgm_add_group_##group(state);
+#ifdef MGM_LEARNING_VIEWS
+    const uint32_t before = mgm_sum_classes(state);
+    MGM_EACH_GROUP(MGM_ADD_GROUP)
+    mgm_add_taught(state, mgm_sum_classes(state) - before, taught);
+#else
     MGM_EACH_GROUP(MGM_ADD_GROUP)
     (void)taught;
+#endif
     return motion;
 }
 
+/* The columns are the trained classes, the background, and then the spare slots. */
 static int32_t mgm_readout(const uint32_t *evidence, int32_t *scores)
 {
     const uint32_t *const sums = evidence + MGM_FIRST_COLUMN;
-    for (int slot = 0; slot < MGM_SLOTS; slot++) scores[slot] = (int32_t)(sums[slot] << MGM_SCORE_SHIFT);
-    return (int32_t)(sums[MGM_SLOTS] << MGM_SCORE_SHIFT);
+    for (int slot = 0; slot < MGM_SLOTS; slot++) {
+        scores[slot] = (int32_t)(sums[slot + (slot >= MGM_CLASSES)] << MGM_SCORE_SHIFT);
+    }
+    return (int32_t)(sums[MGM_CLASSES] << MGM_SCORE_SHIFT);
 }
 
 #endif

@@ -15,6 +15,7 @@ from tinymgm.reference.decide import margins, plausible
 from tinymgm.reference.scorer import whole_ticks
 from tinymgm.reference.scorers import reference_for
 from tinymgm.settings import Settings
+from tinymgm_codegen.counter import counter_for
 from tinymgm_codegen.decider import TICKS
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
@@ -56,8 +57,11 @@ class Classifier(Settings):
         names = _labels(items, labels)
         if groups is None:
             groups = [f"{item.subject}" if item.subject else f"\n{number}" for number, item in enumerate(items)]
-        model = TRAINERS[self.preset](self.job(items, names, one_each(groups, len(items), "groups"), progress))
-        self.model_ = replace(model, label_type=label_type_of(names))
+        job = self.job(items, names, one_each(groups, len(items), "groups"), progress)
+        if self.repetitions and not job.signal.spatial:
+            raise InputError("repetitions are counted on three axes of acceleration; give a unit other than raw")
+        counter = counter_for(job.signal.rate_hz) if self.repetitions else None
+        self.model_ = replace(TRAINERS[self.preset](job), label_type=label_type_of(names), counter=counter)
         return self
 
     def partial_fit(self, recordings: Any, labels: Any = None) -> Self:

@@ -5,9 +5,11 @@ import pytest
 from msgspec.structs import replace
 
 from tests.models import random_model, random_samples
+from tests.motions import motion
 from tinymgm.compiled import CompiledStream
 from tinymgm.reference import Stream
 from tinymgm_codegen.bank import ENTRY_MAX
+from tinymgm_codegen.counter import counter_for
 
 
 def assert_same(model, samples, seed=0):
@@ -54,6 +56,12 @@ def test_the_largest_entries_and_motion_overflow_nothing(window):
         np.testing.assert_array_equal(got, expected)
     assert compiled.finish() == reference.finish()
     assert min(compiled.finish().scores[2:]) > 2**27
+
+
+def test_repetitions_come_with_each_decision():
+    model = replace(random_model(5), counter=counter_for(50))
+    samples = motion(np.random.default_rng(0), "circle", seconds=30).astype(np.int16)
+    assert assert_same(model, samples)[-1].repetitions in range(26, 35)
 
 
 def test_a_reset_forgets_the_stream():

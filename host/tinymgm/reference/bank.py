@@ -5,10 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from tinymgm.reference.embed import Ticks
+from tinymgm.reference.learnable import Taught
 from tinymgm.reference.scorer import ScorerReference, whole_ticks
 from tinymgm_codegen.bank import SCORE_SHIFT, Bank
 from tinymgm_codegen.decider import FIRST_COLUMN
+from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
+
+
+def _embedding(model: Model) -> tuple:
+    bank = model.scorer
+    assert isinstance(bank, Bank) and bank.learning
+    return model.signal, bank.tick, bank.streams, bank.views[: bank.learning.views]
 
 
 class BankReference(ScorerReference):
@@ -18,6 +26,7 @@ class BankReference(ScorerReference):
         self.tables = bank.tables.astype(np.uint16)
         # A cell depends on this many samples before its tick, and on nothing older.
         self.reach = max(lag + max(bank.streams[s].span, 1) for view in bank.views for s, lag in view) * bank.tick
+        self.taught = Taught(bank, model.counts) if bank.learning else None
         super().__init__(model)
 
     def reset(self) -> None:
@@ -34,17 +43,37 @@ class BankReference(ScorerReference):
         self.recent = joined[-self.reach :].copy()
         return self.embed([joined], skip)
 
-    def evidence(self, motion: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    def evidence(self, motion: np.ndarray, cells: np.ndarray, taught: int | None = None) -> np.ndarray:
         sums = np.zeros((len(motion), self.tables.shape[2]), np.uint16)
         for table, visited in zip(self.tables, cells, strict=True):
             sums += table.take(visited, axis=0)
-        return np.column_stack([np.ones(len(motion), np.int64), motion, sums])
+        columns = self.taught.evidence(sums, cells, taught) if self.taught else sums
+        return np.column_stack([np.ones(len(motion), np.int64), motion, columns])
 
     def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
-        return self.evidence(*self.embed_next(samples))
+        return self.evidence(*self.embed_next(samples), taught)
 
     def readout(self, evidence: np.ndarray) -> np.ndarray:
-        return evidence[:, FIRST_COLUMN:] << SCORE_SHIFT
+        classes, background, spare = np.split(evidence[:, FIRST_COLUMN:], [self.bank.classes, self.bank.classes + 1], 1)
+        return np.hstack([classes, spare, background]) << SCORE_SHIFT
+
+    def counts(self) -> bytes:
+        return self.taught.bytes.tobytes() if self.taught else b""
+
+    def restore(self, counts: bytes) -> None:
+        self.taught = Taught(self.bank, counts)
+
+    def forget(self, slot: int) -> None:
+        assert self.taught
+        self.taught.bytes[slot] = 0
+
+    def merge(self, other: Model, slots: Sequence[int]) -> None:
+        assert self.taught
+        if not isinstance(other.scorer, Bank) or _embedding(other) != _embedding(self.model):
+            raise InputError("the models embed differently; merge only banks that were taught from one trained model")
+        theirs = Taught(other.scorer, other.counts)
+        for their_slot, slot in enumerate(slots):
+            self.taught.add(slot, theirs.counts[their_slot], int(theirs.ticks[their_slot]))
 
     def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
         """Short recordings go many at a time."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tinymgm.reference.counter import CounterReference
 from tinymgm.reference.decide import GestureDecider, WindowDecider, judge
 from tinymgm.reference.decisions import Decision, Decisions
 from tinymgm.reference.scorer import whole_ticks
@@ -24,6 +25,8 @@ class Stream:
         spans = self.model.decider.spans
         self._decider = WindowDecider(spans) if isinstance(spans, Windows) else GestureDecider(spans)
         self._waiting = np.zeros((0, len(self.model.signal.channels)), np.int16)  # less than a tick
+        self._counter = CounterReference(self.model.counter) if self.model.counter else None
+        self._repetitions = 0
         self._ticks = 0
         self._total = np.zeros(FIRST_COLUMN + self.model.scorer.columns, np.int64)
         self._running = self._total[None].copy()  # sums up to each of the latest ticks, which never fade
@@ -38,18 +41,23 @@ class Stream:
     def push_block(self, samples: np.ndarray, taught: int | None = None) -> Decisions:
         parts = []
         for start in range(0, len(samples), self.scorer.block):
-            joined = np.concatenate([self._waiting, samples[start : start + self.scorer.block]], dtype=np.int16)
-            ready, self._waiting = np.split(joined, [len(joined) - len(joined) % self.model.scorer.tick])
-            if len(ready):
-                parts.append(self._decide(self.scorer.score(ready, taught)))
+            block, seen = samples[start : start + self.scorer.block], self._samples
+            repetitions = self._counter.push(block) if self._counter else np.zeros(len(block), np.int64)
+            self._repetitions = int(repetitions[-1])
+            joined = np.concatenate([self._waiting, block], dtype=np.int16)
+            whole = len(joined) - len(joined) % self.model.scorer.tick
+            self._waiting = joined[whole:]
+            if whole:
+                sample, labels, events, scores = self._decide(self.scorer.score(joined[:whole], taught))
+                parts.append(Decisions(sample, labels, events, scores, repetitions[sample - seen - 1]))
         return Decisions.join(parts, self.model.slots)
 
     def finish(self) -> Decision:
         """Decide now, on all since the reset."""
         scores = self.scorer.readout(self._total[None])
         index, _ = judge(self.model.decider, scores, self._total[None])
-        sample = np.array([self._ticks * self.model.scorer.tick + len(self._waiting)])
-        decisions = Decisions(sample, index, np.array([UNKNOWN]), scores[:, :-1], np.zeros(1, np.int64))
+        sample, event, repetitions = np.array([[self._samples], [UNKNOWN], [self._repetitions]])
+        decisions = Decisions(sample, index, event, scores[:, :-1], repetitions)
         return decisions.listed(self.model.all_labels)[0]
 
     def best(self) -> int:
@@ -69,7 +77,11 @@ class Stream:
     def restore(self, counts: bytes) -> None:
         self.scorer.restore(counts)
 
-    def _decide(self, evidence: np.ndarray) -> Decisions:
+    @property
+    def _samples(self) -> int:
+        return self._ticks * self.model.scorer.tick + len(self._waiting)
+
+    def _decide(self, evidence: np.ndarray) -> tuple[np.ndarray, ...]:
         start, stop, due = self._decider.spans(self._ticks, evidence[:, MOTION])
         oldest = self._ticks + 1 - len(self._running)
         running = np.concatenate([self._running, self._running[-1] + evidence.cumsum(axis=0)])
@@ -80,7 +92,7 @@ class Stream:
         sums = running[stop - oldest] - running[start - oldest]
         scores = self.scorer.readout(sums)
         labels, events = np.array(self._decider.announce(*judge(self.model.decider, scores, sums)), np.int64)
-        return Decisions(due * self.model.scorer.tick, labels, events, scores[:, :-1], np.zeros_like(due))
+        return due * self.model.scorer.tick, labels, events, scores[:, :-1]
 
     def _add_to_total(self, evidence: np.ndarray) -> None:
         """On a board the total halves before it can overflow."""

@@ -3,17 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
 from tinymgm.training.calibrate import Trials, calibrate, temperature_of
 from tinymgm.training.examples import Examples, draw, draw_strangers
 from tinymgm.training.job import Job, one_thread, spread
+from tinymgm.training.learnable import LEARNING_VIEWS, SPARE_SLOTS, learning_for, shares_of
 from tinymgm.training.search import Search, streams_for, visits_of
 from tinymgm.training.spans import spans_for
 from tinymgm.training.tables import entry_size, fit_tables, quantise
 from tinymgm_codegen.bank import CELLS, SCORE_SHIFT, Bank, Stream, View
 from tinymgm_codegen.decider import Gestures, Windows
 from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.learnable import GAINS, Learning
+from tinymgm_codegen.limits import MAX_CLASSES
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.sizes import Footprint
 
@@ -47,6 +51,8 @@ def tick_shift_for(job: Job, preset: Preset) -> int:
 def train_bank(job: Job) -> Model:
     if len(job.labels) < 2:
         raise InputError(f"there is only one class, {job.labels[0]!r}; add recordings of another, such as rest")
+    if job.spare and not job.learnable:
+        raise InputError("spare slots are for a model that learns; add --learnable")
     if job.options:
         raise InputError(f"{', '.join(job.options)}: only the paper preset takes that; leave it out")
     preset, rng = _preset_for(job), np.random.default_rng(job.seed)
@@ -64,8 +70,25 @@ def train_bank(job: Job) -> Model:
         tables, scores = _fit_and_try(job, examples, visits, strangers)
     bank = Bank(tick_shift, streams, views, tables.T.reshape(len(views), CELLS, -1))
     trials = Trials(scores, examples.lengths, examples.motion, examples.classes)
-    decider = calibrate(trials, spans, bank.tick_bound)
-    return Model(job.signal, job.labels, bank, decider, job.preset, temperature_of(trials))
+    decider, temperature = calibrate(trials, spans, bank.tick_bound), temperature_of(trials)
+    if job.learnable:
+        lead = float(np.median((scores[:, :-1].max(axis=1) - scores[:, :-1].mean(axis=1)) / trials.ticks))
+        shares = shares_of(visits, examples.classes, _learning_views(job, len(views)))
+        bank = msgspec.structs.replace(bank, learning=learning_for(shares, _spare(job), temperature, lead))
+        decider = decider.with_slots(bank.slots)
+    counts = bytes(bank.counts_size)
+    return Model(job.signal, job.labels, bank, decider, preset=job.preset, temperature=temperature, counts=counts)
+
+
+def _spare(job: Job) -> int:
+    return min(SPARE_SLOTS, MAX_CLASSES - len(job.labels)) if job.spare is None else job.spare
+
+
+def _learning_views(job: Job, views: int) -> int:
+    """Under a RAM budget, the counts take what a bank of the usual size leaves."""
+    slots = len(job.labels) + _spare(job)
+    room = LEARNING_VIEWS if job.ram is None else (job.ram - 450 - 20 * slots) // (CELLS * slots)
+    return max(min(room, views, LEARNING_VIEWS), 1)
 
 
 def _preset_for(job: Job) -> Preset:
@@ -84,7 +107,9 @@ def _budget(job: Job, streams: list[Stream], spans: Windows | Gestures) -> Calla
 
     def size(views: list[View]) -> Footprint:
         tables = np.broadcast_to(np.uint8(0), (len(views), CELLS, len(job.labels) + 1))
-        return job.footprint(Bank(0, *_renumber(streams, views), tables), spans)
+        surprises = tables.transpose(2, 0, 1)[:, : _learning_views(job, len(views))]
+        learning = Learning(_spare(job), surprises, np.zeros(GAINS), 0, 0) if job.learnable else None
+        return job.footprint(Bank(0, *_renumber(streams, views), tables, learning), spans)
 
     job.check_budget(size([((0, 0), (0, 1), (0, 2))]))
     return lambda views: job.fits(size(views))

@@ -1,0 +1,70 @@
+"""The whole path on the bundled recordings: train, export, and verify over the serial link."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from tinymgm.bridge import Verification, verify
+from tinymgm.classifier import Classifier
+from tinymgm.demo import RATE_HZ, credit, excerpt
+from tinymgm.reading import Recording
+from tinymgm.reading.plain import plain_csv
+from tinymgm_codegen.desktop import desktop_compiler
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.export import c_files
+from tinymgm_codegen.files import write_files
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.model_file import encode_model
+
+WINDOW = 128
+
+
+@dataclass(frozen=True)
+class DemoResult:
+    model: Model
+    accuracy: float
+    windows: int
+    verification: Verification
+    example: str  # one test recording, from within the folder
+
+
+def free_folder(wanted: Path) -> Path:
+    """The user may have worked in an earlier demo's folder, so it is left alone."""
+    names = (wanted if number == 1 else wanted.with_name(f"{wanted.name}-{number}") for number in count(1))
+    return next(folder for folder in names if not folder.exists())
+
+
+def run_demo(folder: Path, progress: Callable[[float], None]) -> DemoResult:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder}: is in use; give -o a new or empty folder")
+    desktop_compiler()  # if there is none, say so before training
+    recordings = excerpt()
+    training, testing = ([each for each in recordings if int(str(each.subject)) % 2 == odd] for odd in (1, 0))
+    classifier = Classifier(rate_hz=RATE_HZ, unit="mg", window=WINDOW).fit(training, progress=progress)
+    model = classifier.model_
+
+    tests = _csv_files("test", testing)
+    files: dict[str, str | bytes] = {"model.mgm": encode_model(model), "CREDIT.txt": credit()}
+    files |= _csv_files("train", training) | tests
+    files |= {f"c/{name}": text for name, text in c_files(model, "model").items()}
+    write_files({folder / name: content for name, content in files.items()})
+
+    cuts = [(each, start) for each in testing for start in range(0, len(each) - WINDOW + 1, WINDOW // 2)]
+    windows = [each.samples[start : start + WINDOW] for each, start in cuts]
+    accuracy = classifier.score(windows, [each.label for each, _ in cuts])
+    verification = verify(model, [np.asarray(each) for each in testing], "emu://")
+    return DemoResult(model, accuracy, len(windows), verification, example=min(tests))
+
+
+def _csv_files(part: str, recordings: list[Recording]) -> dict[str, str]:
+    takes: Counter[str] = Counter()
+    files = {}
+    for recording in recordings:
+        stem = f"{part}/{recording.label}/person{recording.subject}"
+        takes[stem] += 1
+        files[f"{stem}-{takes[stem]}.csv"] = plain_csv(recording)
+    return files

@@ -1,0 +1,82 @@
+"""The counts that a learnable bank is taught, and what they add to each tick's evidence."""
+
+import numpy as np
+
+from tinymgm_codegen.bank import CELLS, Bank
+from tinymgm_codegen.learnable import EVEN_ODDS, LOG_STEPS, LOGS, SLOT_HEADER
+
+FULL_COUNT, FULL_TICKS = 255, 65_535
+_STRETCH = 1024  # ticks tried at a time; a slot halves at most every 127
+
+
+class Taught:
+    def __init__(self, bank: Bank, counts: bytes) -> None:
+        assert bank.learning
+        self.bank, self.learning = bank, bank.learning
+        self.bytes = np.frombuffer(counts, np.uint8).reshape(bank.slots, -1).copy()
+        self.ticks = self.bytes[:, :2].view("<u2")[:, 0]
+        self.counts = self.bytes[:, SLOT_HEADER:]
+
+    def evidence(self, sums: np.ndarray, cells: np.ndarray, taught: int | None) -> np.ndarray:
+        """From the tables' sums (ticks, classes + 1) to all the columns: classes, background, spare slots."""
+        learning, classes = self.learning, self.bank.classes
+        places = cells[: learning.views] + CELLS * np.arange(learning.views)[:, None]
+        columns = np.pad(sums.astype(np.int64), ((0, 0), (0, learning.spare)))
+        newcomer = np.maximum((columns[:, :classes].sum(axis=1) * self.bank.reciprocal >> 10) + learning.newcomer, 0)
+        columns[:, classes] += learning.untaught
+        for slot in range(self.bank.slots):
+            surprises = learning.surprises[min(slot, classes)].ravel()
+            if slot == taught:
+                counts, ticks = self.count(slot, places)
+                gain = self._gains(counts, surprises[places], ticks).sum(axis=0)
+            elif ticks := self.ticks[slot]:
+                gain = self._gains(self.counts[slot], surprises, ticks)[places].sum(axis=0)
+            else:
+                gain = np.int64(0)
+            if slot < classes:
+                columns[:, slot] += np.where(ticks, gain, learning.untaught)
+            else:
+                columns[:, slot + 1] = np.where(ticks, gain + newcomer, 0)
+        return columns
+
+    def count(self, slot: int, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Count each tick; returns what its cells, and the slot, had counted just before it."""
+        counts, ticks, done = np.empty_like(places), np.empty(places.shape[1], np.int64), 0
+        while done < len(ticks):
+            stretch = places[:, done : done + _STRETCH]
+            before = self.counts[slot][stretch] + _earlier_visits(stretch)
+            elapsed = int(self.ticks[slot]) + np.arange(stretch.shape[1])
+            full = np.flatnonzero((before >= FULL_COUNT).any(axis=0) | (elapsed >= FULL_TICKS))
+            free = full[0] if len(full) else len(elapsed)
+            taken = min(free + 1, len(elapsed))
+            counts[:, done : done + taken], ticks[done : done + taken] = before[:, :taken], elapsed[:taken]
+            self._visit(slot, stretch[:, :free])
+            if len(full):  # the slot halves before it takes this tick
+                self.counts[slot] >>= 1
+                self.ticks[slot] >>= 1
+                self._visit(slot, stretch[:, free:taken])
+            done += taken
+        return counts, ticks
+
+    def add(self, slot: int, counts: np.ndarray, ticks: int) -> None:
+        counts, ticks = self.counts[slot] + counts.astype(np.int64), int(self.ticks[slot]) + ticks
+        halve = int(counts.max() > FULL_COUNT or ticks > FULL_TICKS)
+        self.counts[slot], self.ticks[slot] = counts >> halve, ticks >> halve
+
+    def _visit(self, slot: int, places: np.ndarray) -> None:
+        self.add(slot, np.bincount(places.ravel(), minlength=self.counts.shape[1]), places.shape[1])
+
+    def _gains(self, counts: np.ndarray, surprises: np.ndarray, ticks: np.ndarray) -> np.ndarray:
+        halvings = np.maximum(np.frexp(np.asarray(ticks, float))[1] - 8, 0)
+        log_ticks = LOGS[ticks >> halvings] + LOG_STEPS * halvings
+        odds = np.maximum(EVEN_ODDS + LOGS[counts] + surprises - log_ticks, 0)
+        return np.where(counts, self.learning.gains[odds], 0).astype(np.int64)
+
+
+def _earlier_visits(places: np.ndarray) -> np.ndarray:
+    """For each entry, how many earlier ones in its row are equal. No two rows share a value."""
+    flat = places.ravel().astype(np.uint16)
+    order, sizes = np.argsort(flat, kind="stable"), np.bincount(flat)
+    earlier = np.empty(len(flat), np.int64)
+    earlier[order] = np.arange(len(flat)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return earlier.reshape(places.shape)
