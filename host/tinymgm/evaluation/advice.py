@@ -67,8 +67,8 @@ def _mislabelled(trial: Trial) -> Iterator[Advice]:
             if verdicts[truth, truth] >= max(USUALLY_RIGHT * fellows, 1):
                 suspects.append((-answers.certainty, number))
     for _, number in sorted(suspects)[:MOST_OF_A_KIND]:
-        truth, other = trial.labels[trial.classes[number]], trial.labels[trial.answers[number].verdict]
-        text = f"may be mislabelled: it is labelled '{truth}', but looks like '{other}' throughout. Check it."
+        label, likeness = trial.labels[trial.classes[number]], trial.labels[trial.answers[number].verdict]
+        text = f"may be mislabelled: it is labelled '{label}', but looks like '{likeness}' throughout. Check it."
         yield _about_recordings("mislabelled", trial, [number], text)
 
 
@@ -102,7 +102,7 @@ def _confused(scores: Scores) -> Iterator[Advice]:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     np.fill_diagonal(shares, 0)
     pairs = [(a, b) for a, b in np.argwhere(shares >= CONFUSED_SHARE) if (shares[a, b], b) > (shares[b, a], a)]
-    for a, b in sorted(pairs, key=lambda pair: -shares[pair] - shares[pair[::-1]])[:MOST_OF_A_KIND]:
+    for a, b in sorted(pairs, key=lambda pair: -shares[pair])[:MOST_OF_A_KIND]:
         one, other = scores.labels[a], scores.labels[b]
         back = f", and the reverse {shares[b, a]:.0%}" if shares[b, a] >= CONFUSED_SHARE else ""
         way_out = "Record more of both, or merge them." if back else "Record more of both."
@@ -124,7 +124,7 @@ def _scarce(trial: Trial) -> Iterator[Advice]:
         amounts, enough = seconds, (takes >= FEWEST_RECORDINGS) & (seconds >= FEWEST_SECONDS)
         aim = f"{FEWEST_RECORDINGS} recordings and {FEWEST_SECONDS} s"
     else:
-        amounts, enough, aim = takes, takes >= FEWEST_GESTURES, f"{FEWEST_GESTURES} recordings"
+        amounts, enough, aim = takes.astype(float), takes >= FEWEST_GESTURES, f"{FEWEST_GESTURES} recordings"
     scarce = ~untested & (~enough | (amounts < SCARCE_SHARE * np.median(amounts)))
     if labels := [trial.labels[index] for index in np.flatnonzero(scarce)]:
         text = f"more data is needed. Aim for at least {aim} of each class, and about as much of each."

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,7 +47,7 @@ class OnlineResult:
 
 def predict_then_learn(
     classifier: Classifier,
-    recordings: Sequence[Any],
+    recordings: list[Any],
     labels: Any,
     seed: int = 0,
     progress: Callable[[float], None] = lambda share: None,

@@ -121,6 +121,6 @@ def _interval(counts: np.ndarray, parts: np.ndarray) -> tuple[float, float]:
 
 def _untrained(trial: Trial) -> dict[str, float]:
     said: dict[str, list[np.ndarray]] = {}
-    for number in np.flatnonzero(trial.classes == UNKNOWN):
+    for number in np.flatnonzero(trial.classes == UNKNOWN).tolist():
         said.setdefault(str(trial.recordings[number].label), []).append(trial.answers[number].said)
     return {label: float(np.mean(np.concatenate(parts) == UNKNOWN)) for label, parts in said.items()}

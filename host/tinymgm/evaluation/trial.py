@@ -1,6 +1,6 @@
 """Putting recordings to models, and keeping what they answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -34,7 +34,7 @@ class Answers:
 @dataclass(frozen=True)
 class Trial:
     labels: tuple[str, ...]  # the classes that could be answered
-    recordings: Sequence[Recording]
+    recordings: list[Recording]
     samples: list[np.ndarray]  # of each recording, as `signal` has them
     classes: np.ndarray  # of each recording; UNKNOWN for a label that a given model lacks
     signal: Signal
@@ -43,7 +43,7 @@ class Trial:
     answers: dict[int, Answers]  # by the number of each recording that was tested, in order
 
 
-def try_model(model: Model, recordings: Sequence[Recording], progress: Progress = lambda share: None) -> Trial:
+def try_model(model: Model, recordings: list[Recording], progress: Progress = lambda share: None) -> Trial:
     """Score a finished model on labelled recordings."""
     labels = model.all_labels
     classes = np.array([labels.index(each.label) if each.label in labels else UNKNOWN for each in recordings])
@@ -59,7 +59,7 @@ def try_model(model: Model, recordings: Sequence[Recording], progress: Progress 
 
 def try_training(
     classifier: Classifier,
-    recordings: Sequence[Recording],
+    recordings: list[Recording],
     folds: int = 5,
     once: bool = False,
     progress: Progress = lambda share: None,
@@ -70,7 +70,7 @@ def try_training(
     """
     people = people_of(recordings)
     names = one_each([each.label for each in recordings], len(recordings), "labels")
-    whole = classifier.job(list(recordings), names, people, progress)
+    whole = classifier.job(recordings, names, people)
     if len(whole.labels) < 2:
         raise InputError(f"there is only one class, {whole.labels[0]!r}; add recordings of another, such as rest")
     split = split_of(whole.classes, people, originals_of(whole.recordings), folds)
@@ -104,7 +104,7 @@ def _train_and_answer(
 
 
 def _answer(
-    classifier: Classifier, recordings: Sequence[Recording], labels: tuple[str, ...], progress: Progress
+    classifier: Classifier, recordings: list[Recording], labels: tuple[str, ...], progress: Progress
 ) -> list[Answers]:
     model = classifier.model_
     # A fold's model may lack a class, and so number the others differently. Spare slots are unknown.
@@ -114,7 +114,7 @@ def _answer(
     answers = []
     for recording, share, is_known in zip(recordings, shares, known, strict=True):
         verdict = share.argmax()
-        best, said = [verdict], [verdict if is_known else UNKNOWN]
+        best, said = np.array([verdict]), np.array([verdict if is_known else UNKNOWN])
         if model.window and len((decisions := classifier.stream().push_block(recording)).index):
             best, said = decisions.scores[:, : len(share)].argmax(axis=1), decisions.index
         answers.append(Answers(numbers[best], numbers[said], int(numbers[verdict]), float(share[verdict])))

@@ -87,7 +87,7 @@ def _test_then_train(recordings: list, settings: dict[str, Any], as_json: bool) 
     from tinymgm.cli.evaluation import show_online
     from tinymgm.evaluation.online import predict_then_learn
 
-    classifier = Classifier(**settings | {"learnable": True})
+    classifier = Classifier(**settings).set_params(learnable=True)
     with progress("Testing and training") as advance:
         result = predict_then_learn(
             classifier, recordings, [each.label for each in recordings], classifier.seed, advance

@@ -1,0 +1,70 @@
+"""The page that `evaluate --report` writes."""
+
+from tinymgm.evaluation.advice import Advice
+from tinymgm.evaluation.scores import Scores
+from tinymgm.evaluation.trial import Trial
+from tinymgm.reports import evaluation_text as text
+from tinymgm.reports.evaluation_classes import draw_classes
+from tinymgm.reports.evaluation_figures import draw_confusion, draw_timeline
+from tinymgm.reports.page import Page
+from tinymgm_codegen.boards import BOARDS
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.sizes import footprint
+
+TIGHT_SHARE = 0.25  # of a board's memory; above it, the rest of a small board's firmware may decide
+
+
+def evaluation_page(trial: Trial, scores: Scores, advice: list[Advice], model: Model) -> Page:
+    """`model` is the one that was scored, or else the one that all the recordings train."""
+    minutes = sum(map(len, trial.samples)) / trial.signal.rate_hz / 60
+    page = Page("Evaluation", f"{len(trial.recordings)} recordings, {minutes:,.1f} minutes, preset {model.preset}")
+    page.facts(
+        {
+            "Accuracy": text.percent(scores.accuracy),
+            "Chance": text.percent(scores.chance),
+            "Unknown": text.percent(scores.unknown),
+            "Split": "none" if scores.split == "none" else f"by {scores.split}",
+            "Classes": len(trial.labels),
+        }
+    )
+    page.text(" ".join(f"{name}: {line}." for name, line in text.summary(trial, scores).items()))
+    if advice:
+        page.heading("Advice")
+    for each in advice:
+        page.warning(each.text)
+
+    page.heading("Confusion")
+    draw_confusion(page, scores)
+    page.heading("Scores")
+    page.text(f"A class's spread is the standard deviation between {scores.spread_between}, in points.")
+    page.table(*text.score_table("Class", scores.classes))
+    if scores.people:
+        page.text("A person's spread is between classes.")
+        page.table(*text.score_table("Person", scores.people))
+    if scores.untrained:
+        page.table(*text.untrained_table(scores))
+    page.heading("Timeline")
+    draw_timeline(page, trial)
+    page.heading("Signals and maps")
+    draw_classes(page, trial, model)
+    page.heading("Cost")
+    _cost(page, model)
+    return page
+
+
+def _cost(page: Page, model: Model) -> None:
+    size = footprint(model)
+    page.text(f"Model {model.hash:08x}: {model.scorer.describe()}.")
+    page.facts({"Flash, estimated": f"{size.flash:,} B", "RAM, estimated": f"{size.ram:,} B"})
+    rows = []
+    for board in BOARDS.values():
+        flash, ram = size.flash / board.flash.size, size.ram / board.ram.size
+        fits = "no" if max(flash, ram) > 1 else "perhaps" if max(flash, ram) > TIGHT_SHARE else "likely"
+        sizes = (f"{memory.size / 1024:,.0f} KB" for memory in (board.flash, board.ram))
+        rows.append([board.title, *sizes, text.percent(flash), text.percent(ram), fits])
+    page.table(["Board", "Flash", "RAM", "Flash used", "RAM used", "Fits"], rows)
+    page.text(
+        "These are estimates for the model and its scorer alone, as on a Cortex-M0, made without a compiler. "
+        "Other cores differ, and a firmware adds its own code and buffers. For a board's exact figures, "
+        "run tinymgm build."
+    )

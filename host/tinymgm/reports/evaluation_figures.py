@@ -1,0 +1,76 @@
+"""The confusion matrix and the timeline of decisions. Neither grows with the length of the data."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tinymgm.evaluation.scores import Scores
+from tinymgm.evaluation.trial import Trial
+from tinymgm.reports.evaluation_text import decisions_are
+from tinymgm.reports.page import COLOURS, INK, Page
+from tinymgm_codegen.decider import UNKNOWN
+
+LONGEST_NAME = 24
+MOST_CLASSES_WITH_NUMBERS = 30
+TIMELINE_COLUMNS = 1200
+RIGHT, WRONG, UNSURE, TRUTH = COLOURS[0], COLOURS[5], "#52606d", "#e3edf7"
+
+
+def short(labels: Iterable[str]) -> list[str]:
+    """One line each, of a length that leaves the picture room."""
+    lines = (" ".join(label.split()) for label in labels)
+    return [line if len(line) <= LONGEST_NAME else f"{line[:12]}…{line[13 - LONGEST_NAME :]}" for line in lines]
+
+
+def draw_confusion(page: Page, scores: Scores) -> None:
+    counts, names = np.array(scores.confusion), short(scores.labels)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    side = min(1.6 + 0.08 * max(map(len, names)) + 0.4 * len(names), 9.5)
+    size = min(9, 500 / len(names))
+    caption = f"What each class was taken for, in percent of its {decisions_are(scores)}."
+    with page.figure(caption, height=side, width=side + 0.5) as figure:
+        axes = figure.subplots()
+        axes.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1, interpolation="none")
+        axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor", size=size)
+        axes.set_yticks(range(len(names)), names, size=size)
+        axes.set(xlabel="Answer", ylabel="True class")
+        if len(names) <= MOST_CLASSES_WITH_NUMBERS:
+            for row, column in np.argwhere(shares >= 0.005):
+                share = shares[row, column]
+                colour = "white" if share > 0.4 else INK
+                axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", color=colour, in_layout=False)
+
+
+def draw_timeline(page: Page, trial: Trial) -> None:
+    from matplotlib.colors import to_rgb
+    from matplotlib.patches import Patch
+
+    rows = len(trial.labels) + 1  # UNKNOWN, being -1, is the last
+    numbers = sorted(trial.answers, key=lambda number: trial.classes[number] % rows)
+    decisions = np.array([len(trial.answers[number].said) for number in numbers])
+    seconds = np.array([len(trial.samples[number]) for number in numbers]) / trial.signal.rate_hz
+    said = np.concatenate([trial.answers[number].said for number in numbers])
+    truth = np.repeat(trial.classes[numbers], decisions)
+    ends = np.cumsum(np.repeat(seconds / decisions, decisions))
+
+    # Each column shows the share of its time for which each answer was held.
+    looks = TIMELINE_COLUMNS * (len(said) // TIMELINE_COLUMNS + 1)
+    held = np.searchsorted(ends, (np.arange(looks) + 0.5) / looks * ends[-1])
+    columns = np.arange(looks) * TIMELINE_COLUMNS // looks
+    kinds = np.where(said == truth, 0, np.where(said == UNKNOWN, 2, 1))
+    shares = np.zeros((rows, TIMELINE_COLUMNS, 3))
+    np.add.at(shares, (said[held], columns, kinds[held]), TIMELINE_COLUMNS / looks)
+    image = np.ones((rows, TIMELINE_COLUMNS, 3))
+    image[truth[held], columns] = to_rgb(TRUTH)
+    image = image * (1 - shares.sum(axis=2, keepdims=True)) + shares @ [to_rgb(c) for c in (RIGHT, WRONG, UNSURE)]
+
+    unit, length = ("Minutes", ends[-1] / 60) if ends[-1] > 180 else ("Seconds", ends[-1])
+    caption = "What the board would say, with the tested recordings laid end to end, class by class."
+    with page.figure(caption, height=1.1 + min(0.22 * rows, 2 + 0.13 * rows)) as figure:
+        axes = figure.subplots()
+        axes.imshow(image.clip(0, 1), aspect="auto", interpolation="none", extent=(0, length, rows - 0.5, -0.5))
+        axes.set_yticks(range(rows), [*short(trial.labels), "(unknown)"])
+        axes.set_xlabel(unit)
+        keys = {"true class": TRUTH, "right": RIGHT, "wrong": WRONG, "unknown": UNSURE}
+        handles = [Patch(color=colour, label=name) for name, colour in keys.items()]
+        figure.legend(handles=handles, loc="outside upper right", ncols=len(keys))
