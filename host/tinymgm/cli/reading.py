@@ -1,5 +1,6 @@
 """The options and the reading that every command which takes recordings shares."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -46,7 +47,10 @@ def read_all(
     options = parse_options(**reading, signal=signal)
     recordings = [recording for path in paths for recording in read_with(Path(path), options)]
     say_notes((recording.source, text) for recording in recordings for text in recording.notes)
-    return _labelled(recordings) if labelled else recordings
+    if labelled:
+        recordings = _labelled(recordings)
+        _warn_of_near_twins({str(each.label) for each in recordings})
+    return recordings
 
 
 def stream_all(
@@ -92,6 +96,15 @@ def _labelled(recordings: "list[Recording]") -> "list[Recording]":
             raise _no_label(each.source)
     say_notes((each.source, "rows without a label are left out") for each in unlabelled)
     return [each for each in recordings if each.label is not None]
+
+
+def _warn_of_near_twins(labels: set[str]) -> None:
+    spellings = defaultdict(list)
+    for label in sorted(labels):
+        spellings[unicodedata.normalize("NFKC", label).casefold().strip(" .")].append(label)
+    for twins in spellings.values():
+        if len(twins) > 1 and len(twins[0]) > 1:
+            note(f"{' and '.join(map(repr, twins))} are separate classes; if they are one, spell them alike.")
 
 
 def _named_after_files(recordings: "list[Recording]") -> "list[Recording]":

@@ -26,12 +26,12 @@ def check_unit(unit: Any) -> None:
 
 
 def as_recording(item: Any, rate_hz: float | None, unit: str | None) -> Recording:
-    """A Recording as it is; anything else is taken to be in this rate and unit, by default milli-g."""
+    """A Recording as it is; anything else in this rate and unit. Without a unit, it must look like milli-g."""
     if isinstance(item, Recording):
         return item
     if rate_hz is None:
         raise InputError("an array does not say how fast it was sampled; give rate_hz")
-    rate_hz, unit = check_rate(rate_hz), unit or "mg"
+    rate_hz, said, unit = check_rate(rate_hz), unit, unit or "mg"
     check_unit(unit)
     names = None
     if hasattr(item, "columns"):
@@ -40,6 +40,8 @@ def as_recording(item: Any, rate_hz: float | None, unit: str | None) -> Recordin
     names = names or default_channels(samples.shape[1], unit)
     if unit == "raw":
         return Recording(samples, rate_hz, "raw", names)
+    if said is None and not (samples.shape[1] >= 3 and _is_usual_mg(sizes(samples, rate_hz)[0])):
+        raise InputError('an array does not say its unit; give unit="g", "mg", "m/s2" or "raw"')
     if samples.shape[1] >= 3 and not (unit == "mg" and samples.dtype.kind != "f"):
         _check_size(samples, rate_hz, unit)
     if unit != "mg":
@@ -89,9 +91,13 @@ def _channels_of(frame: Any, unit: str) -> tuple[Any, tuple[str, ...] | None]:
     return frame[axes + others], (*AXES[: len(axes)], *others)
 
 
+def _is_usual_mg(size: float) -> bool:
+    return 250 < size < 4000
+
+
 def _check_size(samples: np.ndarray, rate_hz: float, unit: str) -> None:
     size, steady = sizes(samples, rate_hz)
-    if 250 < size * MG_PER_UNIT[unit] < 4000:
+    if _is_usual_mg(size * MG_PER_UNIT[unit]):
         return
     # The noise of a sensor at rest, with gravity removed, has no steady part.
     shown = unit_shown(samples, rate_hz) if len(samples) >= rate_hz and steady > 0.7 * size else None

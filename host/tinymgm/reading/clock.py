@@ -1,6 +1,7 @@
 """A table's times, and the rate that they show."""
 
 import re
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,15 +17,15 @@ _USUAL_RATES_HZ = (1.1, 900)  # less than a factor of 1000, so that only one uni
 _UNIX_SECONDS = (9e8, 3e9)
 _LONG_GAP_S = 1.0
 _DAY_S = 86_400
-_HOUR = re.compile(r"(\d+):(\d\d)(?::(\d\d))?(?:[.,:](\d+))?\s*([AaPp])?")
+_HOUR = re.compile(rb"(\d+):(\d\d)(?::(\d\d))?(?:[.,:](\d+))?\s*([AaPp])?")
 
 
 @dataclass(frozen=True)
 class Clock:
     rate_hz: float
-    tick_s: float = 1.0  # of the numbers in the time column
+    tick_s: float = 0  # of the numbers in the time column
     long_gap_s: float = _LONG_GAP_S
-    bursts: bool = False  # the times tell when samples arrived, not when they were taken
+    bursts: bool = True  # the times, if any, tell when samples arrived, not when they were taken
 
 
 class Times:
@@ -33,8 +34,8 @@ class Times:
     def __init__(self, table: Table, column: int) -> None:
         self.column = column
         self.dated = table.kinds[column] == "date"
-        examples = table.head.texts(column)[:20].tolist() if self.dated else []
-        self._iso = any(re.match(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?![,:]|.*[A-Y])", text) for text in examples)
+        examples = table.head.dates(column)[:20].tolist() if self.dated else []
+        self._iso = any(re.match(rb"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?![,:]|.*[A-Y])", text) for text in examples)
         self._latest = np.nan
 
     def __call__(self, rows: Rows) -> np.ndarray:
@@ -42,12 +43,9 @@ class Times:
         if not self.dated:
             return rows.numbers([self.column])[:, 0]
         if self._iso:
-            dates = pd.to_datetime(rows.frame[self.column], format="ISO8601", utc=True, errors="coerce", cache=False)
-            return (dates.dt.tz_localize(None).to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(
-                1, "s"
-            )
+            return _unix_seconds(rows.dates(self.column))
         # The time of day is enough, which spares guessing whether the day or the month comes first.
-        times = np.array([_time_of_day(text) for text in rows.frame[self.column].tolist()])
+        times = np.array([_time_of_day(text) for text in rows.dates(self.column).tolist()])
         known = ~np.isnan(times)
         if known.any():
             steps = np.nan_to_num(np.diff(times[known], prepend=self._latest))
@@ -56,15 +54,27 @@ class Times:
         return times
 
 
-def _time_of_day(text: object) -> float:
-    found = _HOUR.search(str(text))
+def _unix_seconds(texts: np.ndarray) -> np.ndarray:
+    texts = np.where(np.strings.str_len(texts) < len("YYYY-MM-DD hh:mm:ss"), b"", texts)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # that time zones are turned into UTC
+            dates = texts.astype("datetime64[us]")
+    except ValueError:
+        # NumPy is several times quicker, but gives up on a block with one damaged date.
+        parsed = pd.to_datetime(np.strings.decode(texts, errors="replace"), format="ISO8601", utc=True, errors="coerce")
+        dates = parsed.tz_localize(None).to_numpy("datetime64[us]")
+    return (dates - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+
+
+def _time_of_day(text: bytes) -> float:
+    found = _HOUR.search(text)
     if not found:
         return np.nan
     hours, minutes, seconds, fraction, half = found.groups()
     if fraction and not seconds:
         hours, minutes, seconds = 0, hours, minutes
-    hour = int(hours) % 12 + 12 * (half in "Pp") if half else int(hours)
-    return 3600 * hour + 60 * int(minutes) + float(f"{seconds or 0}.{fraction or 0}")
+    hour = int(hours) % 12 + 12 * (half in b"Pp") if half else int(hours)
+    return 3600 * hour + 60 * int(minutes) + float((seconds or b"0") + b"." + (fraction or b"0"))
 
 
 def finest_time_column(table: Table) -> int | None:
@@ -96,11 +106,14 @@ def timed_clock(table: Table, column: int, times: np.ndarray, given_hz: float | 
     forward = steps[steps > 0]
     # Stamps that change only once are too coarse to count by.
     if len(forward) < (2 if (steps == 0).any() else 1):
-        return Clock(untimed_clock(table, given_hz, notes).rate_hz, tick_s=0, bursts=True)
+        return untimed_clock(table, given_hz, notes)
     usual = float(np.minimum(steps[steps >= 0], np.quantile(forward, 0.95, method="lower")).mean())
     unit = "s" if table.kinds[column] == "date" else table.meanings[column].unit
+    guess, certain = _guess_unit(float(np.median(times)), usual)
+    if unit in _SECONDS_PER_UNIT and unit != guess and certain and _SECONDS_PER_UNIT[unit] * usual < 1e-4:
+        raise InputError(f"{table.name}: {table.title(column)} says {unit}, but its times are in {guess}; rename it")
     if unit not in _SECONDS_PER_UNIT:
-        unit, certain = _guess_unit(float(np.median(times)), usual)
+        unit = guess
         if given_hz and not (certain or (unit and unit == table.format.time_unit)):
             tick_s = 1 / (given_hz * usual)
             found = _measured(steps * tick_s, tick_s)
@@ -145,7 +158,7 @@ def _measured(steps: np.ndarray, tick_s: float) -> Clock:
     # The median is the nominal step, unless times are rounded so coarsely that it drifts from them.
     drifts = abs(steps.mean() - median) > median * min(0.005, 1 / len(steps))
     rate_hz = _rate(steps.mean() if drifts else median)
-    return Clock(rate_hz, tick_s, min(long_gap_s, 200 / rate_hz))
+    return Clock(rate_hz, tick_s, min(long_gap_s, 200 / rate_hz), bursts=False)
 
 
 def _rate(period_s: float) -> float:

@@ -24,7 +24,7 @@ def time_columns(table: Table) -> list[int]:
     found = [
         index
         for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True))
-        if kind == "date" or (kind == "number" and meaning.role == "time")
+        if (kind, meaning.role) in (("date", "time"), ("date", "value"), ("date", "index"), ("number", "time"))
     ]
     numbers = [index for index, kind in enumerate(table.kinds) if kind == "number"]
     if found or not 1 < len(numbers) < _SHORTEST_WINDOW_ROW:
@@ -97,7 +97,7 @@ def channel_columns(table: Table, options: Options, notes: list[str]) -> list[in
     if isinstance(wanted, tuple):
         return columns_named(table, wanted)
     available = value_columns(table)
-    count = wanted or (len(available) if options.unit == "raw" else len(expected) or 3)
+    count = options.channel_count(len(available))
     if count > MAX_CHANNELS:
         raise InputError(f"{table.name}: has more than {MAX_CHANNELS} channels; {_choice(table)}")
     if not 0 < count <= len(available):
@@ -135,7 +135,7 @@ def _shows_gravity(table: Table, columns: list[int]) -> bool:
     return len(values) > 0 and unit_shown(values, rate_hz=25) is not None
 
 
-def channels_per_sample(table: Table, options: Options) -> int | None:
+def values_per_sample(table: Table, options: Options) -> int | None:
     """Where each row is a whole recording, x y z x y z and so on: after how many values the channels repeat."""
     columns = value_columns(table)
     if table.names or len(columns) < _SHORTEST_WINDOW_ROW or isinstance(options.channels, tuple):

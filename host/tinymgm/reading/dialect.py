@@ -89,6 +89,8 @@ def sniff(head: str, name: str) -> Dialect:
     text = "\n".join(sample)
     if template := find_template(Dialect(";").tidy(text).split("\n")):
         dialect = Dialect("\t", template=template)
+    elif re.match(r"[^\d,;\t\n]+\n", head) and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in sample):
+        dialect = Dialect(";", ",")  # one name, so one column
     else:
         dialect = _best_fit(text)
     rows = _usual_rows(dialect, text)
@@ -162,9 +164,10 @@ def _with_header(dialect: Dialect, lines: list[str], name: str) -> Dialect:
     needed = [index for index, kind in enumerate(dialect.kinds) if kind in ("number", "date")]
     for number, line in enumerate(lines):
         cells = dialect.cells(dialect.tidy(line))
-        fitting = sum(index < len(cells) and dialect.kind(cells[index]) == dialect.kinds[index] for index in needed)
+        filled = [index for index in needed if index < len(cells) and cells[index]]
+        fitting = 2 * len(filled) > len(needed) and all(dialect.kind(cells[at]) == dialect.kinds[at] for at in filled)
         counts_columns = len(cells) > 1 and [cell for cell in cells if cell] == list(map(str, range(len(cells))))
-        if fitting == len(needed) and len(cells) >= len(dialect.kinds) and not counts_columns and line[:1] != "#":
+        if fitting and len(cells) >= len(dialect.kinds) and not counts_columns and line[:1] != "#":
             break
         names = _header_cells(dialect, line)
         if any(names) and all(dialect.kind(cell) in ("text", "empty") for cell in names):

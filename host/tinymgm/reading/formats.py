@@ -31,7 +31,7 @@ FORMATS = (
         banner=r"Created By ActiGraph",
         refusal="holds activity counts, not acceleration; export the raw data from ActiLife",
     ),
-    Format("Physics Toolbox", header=r"(?i)\bgFx\b", unit="g", gyroscope_unit="rad/s", holds_values=True),
+    Format("Physics Toolbox", header=r"(?i)\bg[ _-]?F[ _-]?x\b", unit="g", gyroscope_unit="rad/s", holds_values=True),
     Format("Sensor Logger", header=r"(?i)\bseconds_elapsed,z,y,x\b", unit="m/s2"),
     Format("Arduino", header=r"^aX,aY,aZ,gX,gY,gZ$", gyroscope_unit="deg/s"),
     Format("Edge Impulse", header=r"(?i)^timestamp,.*\baccX\b", time_unit="ms"),

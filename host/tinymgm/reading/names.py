@@ -43,7 +43,7 @@ _UNITS = {
 _BRACKETS = r"[(\[].*[)\]]"
 _AXIS = (
     r"(?<![a-z])(?P<alone>[xyz])(?![a-z])"
-    r"|\b(?:[abghmw]|gf|acc\w*|gyro?|mag|lin\w*)(?P<last>[xyz])\b(?<!accuracy)(?<!max)"
+    r"|\b(?:[abghmw]|g? ?f|acc\w*|gyro?|mag|lin\w*)(?P<last>[xyz])\b(?<!accuracy)(?<!max)"
     r"|\b(?P<first>[xyz])(?:acc\w*|gyro?|mag|axis)\b"
 )
 

@@ -22,6 +22,12 @@ class Options:
     axes: np.ndarray | None = None  # row vectors in the device's frame, times this, are in the board's
     expected: tuple[str, ...] = ()  # the channels of the model that will score the recordings
 
+    def channel_count(self, available: int) -> int:
+        """How many channels to read, where they are not given by name."""
+        if isinstance(self.channels, int):
+            return self.channels
+        return available if self.unit == "raw" else len(self.expected) or 3
+
 
 def parse_options(
     rate_hz: float | None = None,

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from urllib.parse import unquote
 
 import numpy as np
@@ -37,4 +38,4 @@ def label_to_name(label: str) -> str:
 
 
 def name_to_label(name: str) -> str:
-    return unquote(name)
+    return unicodedata.normalize("NFC", unquote(name))  # macOS stores accents apart from their letters

@@ -3,8 +3,6 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -54,8 +52,7 @@ def read_in_pieces(
             text = json_as_table(text.read(), name)
         table = Table(text, name, on_read)
         if not is_labelling(table):
-            for _, pieces in groupby(Cutter(table, source.label, options, notes).pieces(), itemgetter(0)):
-                yield map(itemgetter(1), pieces)
+            yield from Cutter(table, source.label, options, notes).recordings()
         elif source.labelled_elsewhere:
             raise InputError(f"{name}: is a labelling table, where a recording is needed")
         else:

@@ -64,8 +64,13 @@ def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Seri
             all_values.append(values[usable])
             all_stamps.append(stamps[usable])
     values, stamps = np.concatenate(all_values), np.concatenate(all_stamps)
-    notes = table.damage_notes(len(values))
-    if dates:
+    notes = table.damage_notes(len(values), tolerated=1)
+    if clocks and not dates and table.meanings[clocks[0]].role == "value":
+        notes.append(f"took {table.title(clocks[0])} for the steps; --channels overrides")
+    compact = not dates and bool(((stamps > 10_000_000) & (stamps < 30_000_000) & (stamps % 1 == 0)).all())
+    if compact and _parsed(texts := stamps.astype(int).astype(str).astype(object), "%Y%m%d") is not None:
+        stamps, order = _dated(texts, table.name)
+    elif dates:
         stamps, order = _dated(stamps, table.name)
     else:
         # Numbers that start again, such as months, say nothing about order.

@@ -145,8 +145,9 @@ def _strange_posture(samples: np.ndarray, signal: Signal) -> str | None:
     strange = now[(now @ np.array(signal.postures).T).max(axis=1) < 1000 * _STRANGE_POSTURE]
     if 2 * len(strange) <= len(now):
         return None
-    x, y, z = strange[len(strange) // 2]
+    direction = strange[len(strange) // 2]
+    axis = np.abs(direction).argmax()
     return (
-        f"gravity points to ({x:.1f}, {y:.1f}, {z:.1f}) g, where it never did in training; "
+        f"gravity points elsewhere than in training, now mostly along {'+-'[int(direction[axis] < 0)]}{'xyz'[axis]}; "
         "wear the device as then, or map swapped axes with --axes"
     )

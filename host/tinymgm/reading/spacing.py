@@ -1,5 +1,7 @@
 """Even spacing for readings whose times are not even."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from tinymgm.reading.clock import Clock
@@ -10,22 +12,22 @@ _STRETCH = 512  # readings that are judged together, counted from a recording's 
 class Spacer:
     """Takes one recording's readings in any portions, and gives the same samples whatever the portions."""
 
-    def __init__(self, clock: Clock, channels: int) -> None:
+    def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._times = np.empty(0)
-        self._values = np.empty((0, channels))
         self.interpolated = False
 
-    def push(self, times: np.ndarray, values: np.ndarray) -> np.ndarray:
-        times, values = np.concatenate([self._times, times]), np.concatenate([self._values, values])
-        done = (len(times) - 1) // _STRETCH * _STRETCH
-        # Each stretch also sees the first reading of the next, up to which it lasts.
-        stretches = [slice(start, start + _STRETCH + 1) for start in range(0, done, _STRETCH)]
-        self._times, self._values = times[done:], values[done:]
-        return np.concatenate([values[:0], *(self._even(times[each], values[each])[:-1] for each in stretches)])
-
-    def finish(self) -> np.ndarray:
-        return self._even(self._times, self._values)
+    def even(self, portions: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[np.ndarray]:
+        """From times and values to samples."""
+        held: list[tuple[np.ndarray, np.ndarray]] = []
+        for portion in portions:
+            times, values = map(np.concatenate, zip(*held, portion, strict=True))
+            done = (len(times) - 1) // _STRETCH * _STRETCH
+            # Each stretch also sees the first reading of the next, up to which it lasts.
+            stretches = [slice(start, start + _STRETCH + 1) for start in range(0, done, _STRETCH)]
+            if stretches:
+                yield np.concatenate([self._even(times[each], values[each])[:-1] for each in stretches])
+            held = [(times[done:], values[done:])]
+        yield self._even(*held[0])
 
     def _even(self, times: np.ndarray, values: np.ndarray) -> np.ndarray:
         if self._clock.bursts or len(times) < 2:

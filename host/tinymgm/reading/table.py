@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,6 +44,11 @@ class Rows:
     def overfull(self) -> np.ndarray:
         return self.frame.iloc[:, -1].notna().to_numpy()
 
+    def only_other_cells(self, columns: list[int], time_column: int) -> np.ndarray:
+        """Rows that another sensor wrote: these columns are empty, but not all."""
+        numbers = [index for index, kind in enumerate(self.dialect.kinds) if kind == "number" and index != time_column]
+        return self.frame[columns].isna().all(axis=1).to_numpy() & self.frame[numbers].notna().any(axis=1).to_numpy()
+
     def numbers(self, columns: list[int]) -> np.ndarray:
         """NaN wherever a cell is not a finite number."""
         values = np.column_stack([self._numbers(self.frame[column]) for column in columns])
@@ -57,10 +63,18 @@ class Rows:
             cells = pd.to_numeric(cells.str.replace(self.dialect.decimal, ".", regex=False), errors="coerce")
         return cells.to_numpy(float)
 
+    def dates(self, column: int) -> np.ndarray:
+        """As bytes, which spares a Python string for each row."""
+        return np.asarray(self.frame[column]).astype(bytes, copy=False)
+
     def texts(self, column: int) -> np.ndarray:
         """Strings, empty where the cell is."""
-        codes, distinct = pd.factorize(self.frame[column])
-        return np.array([*(str(text).strip() for text in distinct), ""], object)[codes]
+        codes, distinct = pd.factorize(np.asarray(self.frame[column], object))
+        return np.array([*(_as_text(cell).strip() for cell in distinct), ""], object)[codes]
+
+
+def _as_text(cell: object) -> str:
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
 
 
 class Table:
@@ -116,24 +130,24 @@ class Table:
                 self._example = self._example or line[:60]
         return np.array(dividers, int)
 
-    def damage_notes(self, usable: int) -> list[str]:
-        """What `skip` has met so far. Refuses a table that is more damage than data."""
+    def damage_notes(self, usable: int, tolerated: float = 0.2) -> list[str]:
+        """What `skip` has met so far. More damaged rows per usable one than `tolerated` are no accident."""
         lines = f"line{'s' * (self._damaged > 1)} {abridged(self._damaged_lines, self._damaged)}"
         if not usable and not self._damaged:
             raise InputError(f"{self.name}: holds no samples")
-        if self._damaged > usable:
+        if self._damaged > min(usable, 5 + tolerated * usable):
             raise InputError(
-                f"{self.name}: most rows have missing or extra cells, or text for a number ({lines}, "
+                f"{self.name}: too many rows have missing or extra cells, or text for a number ({lines}, "
                 f"such as {self._example!r}); mend them, or choose other columns with --channels"
             )
-        return [f"skipped {self._damaged} damaged: {lines}, such as {self._example!r}"] if self._damaged else []
+        return [f"skipped {self._damaged} damaged ({lines}), such as {self._example!r}"] if self._damaged else []
 
     def check_label(self, label: str) -> str:
         if "\ufffd" in label:
             raise InputError(f"{self.name}: the name {label[:40]!r} is not UTF-8 text; save the file as CSV in UTF-8")
         if len(label.encode(errors="replace")) > MAX_LABEL_BYTES:
             raise InputError(f"{self.name}: the name {label[:40]!r}... is longer than {MAX_LABEL_BYTES} bytes")
-        return label
+        return unicodedata.normalize("NFC", label)
 
     def _read(self, characters: int) -> str:
         text = self._stream.read(characters)
@@ -182,7 +196,7 @@ class Table:
         types: dict[int, Any] = {width: "category"}
         for index, (kind, each) in enumerate(zip(self.kinds, self.meanings, strict=True)):
             if each.role in _NAMING_ROLES or kind in ("text", "date"):
-                types[index] = object if kind == "date" else "category"
+                types[index] = object if kind != "date" or each.role in _NAMING_ROLES else "S48"
         header = dialect.separator.join("c" * (width + 1))
         try:
             return pd.read_csv(

@@ -1,6 +1,7 @@
 """From a table's numbers to milli-g and milli-rad/s in the board's frame."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -16,13 +17,14 @@ _MRAD_PER_UNIT = {"rad/s": 1000.0, "mrad/s": 1.0, "deg/s": 1000 * np.pi / 180, "
 
 @dataclass(frozen=True)
 class Conversion:
+    unit: Literal["mg", "raw"]
     names: tuple[str, ...]
     factors: np.ndarray
     order: np.ndarray
     gravity: bool | None = None
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        return values[:, self.order] * self.factors
+        return values.take(self.order, axis=1) * self.factors
 
 
 def plan_conversion(
@@ -35,7 +37,7 @@ def plan_conversion(
     if options.axes is not None and (options.unit == "raw" or len(columns) < 3):
         raise InputError("--axes needs three axes of acceleration; order raw channels with --channels")
     if options.unit == "raw":
-        return Conversion(tuple(names), factors, order)
+        return Conversion("raw", tuple(names), factors, order)
     factors[:3] = MG_PER_UNIT[_acceleration_unit(table, columns[:3], head, rate_hz, options.unit, notes)]
     linear = table.meanings[columns[0]].sensor == "linear"
     gravity = False if linear else holds_gravity(head[:, :3] * factors[:3], rate_hz)
@@ -57,7 +59,7 @@ def plan_conversion(
             if start == 0 or not table.names or columns[vector] in vectors(table, "gyroscope", "other", "linear"):
                 order[vector] = start + np.abs(options.axes).argmax(axis=0)
                 factors[vector] = factors[vector] @ options.axes
-    return Conversion(tuple(names), factors, order, gravity)
+    return Conversion("mg", tuple(names), factors, order, gravity)
 
 
 def _acceleration_unit(

@@ -1,0 +1,108 @@
+"""A table's usable rows, as numbers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tinymgm.reading.clock import Times, finest_time_column
+from tinymgm.reading.columns import channel_columns, value_columns, values_per_sample
+from tinymgm.reading.names import sensor_named
+from tinymgm.reading.options import Options
+from tinymgm.reading.table import Rows, Table
+from tinymgm_codegen.errors import InputError
+
+
+@dataclass(frozen=True)
+class Readings:
+    values: np.ndarray
+    times: np.ndarray  # in the column's unit; zeros without one
+    keys: np.ndarray  # label, subject and take, as text
+    paragraphs: np.ndarray  # rises at each blank line
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, index: slice | np.ndarray) -> "Readings":
+        return Readings(*(field[index] for field in vars(self).values()))
+
+    def after(self, other: "Readings") -> "Readings":
+        return Readings(*map(np.concatenate, zip(vars(other).values(), vars(self).values(), strict=True)))
+
+    def renamed(self) -> np.ndarray:
+        return np.r_[False, (self.keys[1:] != self.keys[:-1]).any(axis=1)]
+
+    def repeats(self, held: bool) -> np.ndarray:
+        """Rows that were written twice or, if `held`, whose acceleration is that of the row before."""
+        candidates = np.r_[False, (np.diff(self.times) == 0) | held]
+        if not candidates.any():
+            return candidates
+        values = self.values[:, : 3 if held else None]
+        return candidates & np.r_[False, (values[1:] == values[:-1]).all(axis=1)] & ~self.renamed()
+
+
+class Selection:
+    """Chooses the columns of a table once, and then takes them from each block."""
+
+    def __init__(self, table: Table, options: Options, notes: list[str]) -> None:
+        self._table = table
+        self.per_sample = values_per_sample(table, options)  # where each row is a whole recording
+        if self.per_sample:
+            self._columns = value_columns(table)
+            self.channels = self._columns[: min(options.channel_count(self.per_sample), self.per_sample)]
+            notes.append(f"took each row for one recording, with {self.per_sample} values a sample")
+        else:
+            self.channels = self._columns = channel_columns(table, options, notes)
+        time_column = None if self.per_sample else finest_time_column(table)
+        self.times = None if time_column is None else Times(table, time_column)
+        self.keys = _key_columns(table, notes)
+        self._sensor = _accelerometer_rows(table, notes)
+        self.usable = self._paragraphs = 0
+
+    def __call__(self, rows: Rows) -> Readings:
+        values = rows.numbers(self._columns)
+        times = self.times(rows) if self.times else np.zeros(len(rows))
+        usable = ~(np.isnan(values @ np.ones(len(self._columns)) + times) | rows.overfull)
+        ours = np.full(len(rows), True) if self._sensor is None else rows.texts(self._sensor[0]) == self._sensor[1]
+        if self.times and not usable.all():
+            ours &= ~rows.only_other_cells(self._columns, self.times.column)
+        dividers = self._table.skip(rows, ~usable & ours)
+        kept = np.flatnonzero(usable & ours)
+        keys = np.array([rows.texts(column) for column in self.keys.values()], object).reshape(-1, len(rows)).T
+        paragraphs = self._paragraphs + np.searchsorted(dividers, kept)
+        self._paragraphs += len(dividers)
+        self.usable += len(kept)
+        if len(kept) < len(rows):
+            values, times, keys = values[kept], times[kept], keys[kept]
+        if not self.per_sample:
+            return Readings(values, times, keys, paragraphs)
+        by_row = Readings(values[:, :0], times, keys, rows.first_line + kept)
+        by_sample = by_row[np.arange(len(kept)).repeat(len(self._columns) // self.per_sample)]
+        return replace(by_sample, values=values.reshape(-1, self.per_sample)[:, : len(self.channels)])
+
+
+def _key_columns(table: Table, notes: list[str]) -> dict[str, int]:
+    """The columns whose change starts a new recording."""
+    keys = {role: found for role in ("label", "subject", "take") if (found := table.columns(role))}
+    texts = [index for index, kind in enumerate(table.kinds) if kind == "text"]
+    if not table.names and len(texts) == 1 and len(set(table.head.texts(texts[0]))) > 2:
+        notes.append(f"took {table.title(texts[0])} for the label")
+        keys["label"] = texts
+    # A column called just "label" beats one called "activity".
+    return {role: min(found, key=lambda column: table.title(column).lower() != role) for role, found in keys.items()}
+
+
+def _accelerometer_rows(table: Table, notes: list[str]) -> tuple[int, str] | None:
+    """Where several sensors share the columns: the column that tells them apart, and the accelerometer's name."""
+    for column, kind in enumerate(table.kinds):
+        named = table.meanings[column].role == "sensor"
+        if not named and (kind != "text" or table.meanings[column].role != "value"):
+            continue
+        sensors = {name: sensor_named(name) for name in sorted(set(table.head.texts(column)) - {""})[:100]}
+        found = [name for name, sensor in sensors.items() if sensor == "acceleration" and "calib" not in name.lower()]
+        found = [name for name in found if "total" in name.lower()] or found
+        if len(found) == 1 and len(sensors) > 1 and (named or "gyroscope" in sensors.values()):
+            notes.append(f"read only the rows of {found[0]}")
+            return column, found[0]
+        if named and len(sensors) > 1:
+            raise InputError(f"{table.name}: mixes the rows of {len(sensors)} sensors; keep those of one accelerometer")
+    return None

@@ -1,0 +1,73 @@
+"""How often one real motion, saved in other ways, gets the same label: python -m tests.benchmarks.same_motion DATA_FOLDER
+
+Also how often sound recordings of new people are refused or warned of, and how often faulty ones are noticed.
+"""
+
+import itertools
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.interpolate import CubicSpline
+
+from tests.benchmarks.protocol import SETS, split
+from tinymgm import Classifier, TinymgmError, read
+from tinymgm.reading import signal_warnings
+from tinymgm.reading.convert import as_recording, signal_for, to_samples
+
+UNITS = {"g": 0.001, "mg": 1, "m/s2": 0.00980665}
+
+
+def save(path, samples, unit, rate_hz, separator):
+    """The recordings are at 50 Hz. A spline, which the reader does not use, stands for a faster sensor."""
+    times = np.arange(len(samples) * rate_hz // 50) / rate_hz
+    values = CubicSpline(np.arange(len(samples)) / 50, samples)(times) * UNITS[unit]
+    frame = pd.DataFrame(values, pd.Index(times, name="time"), ["x", "y", "z"])
+    frame.to_csv(path, sep=separator, decimal="," if separator == ";" else ".", float_format="%.4f")
+
+
+def agreement(folder, path):
+    train, test = split(folder, "shoulder_watch")
+    classifier = Classifier(rate_hz=50, unit="mg", window=128).fit(train.recordings, train.labels, groups=train.people)
+
+    def labels(recording):
+        return [decision.label for decision in classifier.stream().push(recording)]
+
+    for unit, rate_hz, separator in itertools.product(UNITS, (50, 100), ",;"):
+        same = []
+        for samples in test.recordings:
+            save(path, samples, unit, rate_hz, separator)
+            (recording,) = read(path, unit=unit)
+            same += [ours == theirs for ours, theirs in zip(labels(samples), labels(recording), strict=True)]
+        print(f"{unit:5} {rate_hz:3} Hz {separator}  {np.mean(same):.2%} of {len(same)} windows", flush=True)
+
+
+def refused(samples, signal):
+    try:
+        to_samples(as_recording(samples.astype(float), signal.rate_hz, "mg"), signal)
+    except TinymgmError:
+        return True
+    return False
+
+
+def guards(folder, name):
+    train, test = split(folder, name)
+    signal = signal_for([as_recording(each, train.rate_hz, "mg") for each in train.recordings], None, "mg")
+    windows = test.windows(SETS[name]).recordings
+    shares = {
+        "sound, refused": [refused(each, signal) for each in windows + test.recordings],
+        "sound, warned of": [bool(signal_warnings(each, signal)) for each in test.recordings],
+        "without gravity, refused": [refused(each - each.mean(axis=0), signal) for each in test.recordings],
+        "x and y swapped, warned of": [bool(signal_warnings(each[:, [1, 0, 2]], signal)) for each in test.recordings],
+    }
+    print(f"{name:15}", "; ".join(f"{what} {np.mean(share):.1%}" for what, share in shares.items()), flush=True)
+
+
+if __name__ == "__main__":
+    data = Path(sys.argv[1])
+    for each in [name for name in SETS if name != "character_trajectories"]:
+        guards(data, each)
+    with tempfile.TemporaryDirectory() as scratch:
+        agreement(data, Path(scratch, "take.csv"))

@@ -1,0 +1,109 @@
+"""predict and inspect."""
+
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from tests.motions import motion, motions
+from tests.tables import MG, lines, plain, write
+from tinymgm import Classifier, load
+from tinymgm.cli import main
+from tinymgm.reading import table
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.mgm"
+    recordings, labels, people = motions(0)
+    Classifier(rate_hz=50, unit="mg", window=64).fit(recordings, labels, groups=people).save(path)
+    return path
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def results(*arguments):
+    return json.loads(run(*arguments, "--json").stdout)["recordings"]
+
+
+def routine(rate_hz=50):
+    rng = np.random.default_rng(5)
+    parts = [motion(rng, label, seconds, 100) for label, seconds in (("wave", 10), ("shake", 30), ("circle", 10))]
+    return np.rint(np.concatenate(parts)[:: 100 // rate_hz]).astype(int)
+
+
+def test_decisions_are_those_of_the_stream_whatever_the_block(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(table, "HEAD_CHARACTERS", 5000)
+    monkeypatch.setattr(table, "BLOCK_CHARACTERS", 3000)
+    path = write(tmp_path / "day.csv", plain(routine()))
+    (result,) = results("predict", model, path)
+    assert (result["source"], result["label"], result["decisions"][0]["time_s"]) == (str(path), "shake", 1.28)
+    expected = [(each.sample, each.label, list(each.scores)) for each in load(model).stream().push(routine())]
+    assert [(each["sample"], each["label"], each["scores"]) for each in result["decisions"]] == expected
+
+
+def test_the_timeline_shows_runs(model, tmp_path):
+    heading, *runs = run("predict", model, write(tmp_path / "day.csv", plain(routine()))).stdout.splitlines()
+    assert heading.endswith("day.csv: shake")
+    assert [line.split()[-1] for line in runs if "(unknown)" not in line] == ["wave", "shake", "circle"]
+    assert (runs[0].split()[0], runs[-1].split()[2]) == ("0:00:00.0", "0:00:50.0")
+
+
+@pytest.mark.parametrize("rate_hz", [50, 100])
+@pytest.mark.parametrize("row", ["{gx},{gy},{gz}", "{ax};{ay};{az}"])
+def test_units_rates_and_separators_give_the_same_labels(model, tmp_path, rate_hz, row):
+    path = write(tmp_path / "other.csv", lines(row, samples=routine(rate_hz)))
+    (result,) = results("predict", model, path, "--rate", rate_hz)
+    expected = [each.label for each in load(model).stream().push(routine())]
+    assert np.mean([each["label"] == label for each, label in zip(result["decisions"], expected, strict=True)]) >= 0.98
+
+
+@pytest.mark.parametrize("count", [2, 40])
+def test_a_recording_shorter_than_the_window_gets_its_best_class(model, tmp_path, count):
+    result = run("predict", model, write(tmp_path / "short.csv", plain(routine()[:count])))
+    assert result.stdout.endswith(f"short.csv: {load(model).predict([routine()[:count]])[0]}\n")
+    assert "shorter than the window" in result.stderr
+
+
+def test_swapped_axes_warn_until_they_are_mapped_back(model, tmp_path):
+    path = write(tmp_path / "turned.csv", plain(routine()[:500, [1, 0, 2]] * [1, -1, 1]))
+    assert "gravity points elsewhere" in run("predict", model, path).stderr
+    mapped = run("predict", model, path, "--axes=-y,x,z")
+    assert (mapped.stdout.splitlines()[0].split()[-1], mapped.stderr) == ("wave", "")
+
+
+def test_gestures_are_listed_as_events(tmp_path):
+    recordings, labels, people = motions(0, people=6, seconds=2)
+    Classifier(rate_hz=50, unit="mg", window=None).fit(recordings, labels, groups=people).save(tmp_path / "g.mgm")
+    rest = np.tile([0, 700, 700], (200, 1))
+    samples = np.concatenate([rest, recordings[1], rest]).round().astype(int)
+    _, event = run("predict", tmp_path / "g.mgm", write(tmp_path / "g.csv", plain(samples))).stdout.splitlines()
+    assert event.startswith("  0:00:06.")
+    assert event.endswith("shake")
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        (plain(MG - [0, 0, 998]), [], "holds no gravity"),
+        (plain(), ["--channels", "2"], "has 2 channels"),
+        (plain(), ["--axes", "x,x,z"], "--axes needs"),
+        (lines("{x},{y},{z}"), ["--rate", "0"], "rate must be"),
+        ("", [], "is empty"),
+    ],
+)
+def test_bad_input_gives_one_line_and_no_result(model, tmp_path, content, flags, cause):
+    result = run("predict", model, write(tmp_path / "bad.csv", content), *flags, "--json")
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert cause in result.stderr
+
+
+def test_inspect(model, tmp_path):
+    path = write(tmp_path / "%1B[2J.1.csv", plain())
+    (result,) = results("inspect", path)
+    assert result.items() >= {"samples": 120, "rate_hz": 50.0, "label": "\x1b[2J", "first_mg": MG[0].tolist()}.items()
+    assert "\\x1b[2J" in run("inspect", path).stdout
+    assert json.loads(run("inspect", model, "--json").stdout)["labels"] == ["circle", "shake", "wave"]
