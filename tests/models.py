@@ -49,7 +49,7 @@ def random_learning(rng, classes, views):
 def random_decider(rng, slots, hop):
     spans = Windows(hop) if hop else Gestures(int(rng.integers(1, 300)), *rng.integers([1, 1, 8], [6, 4, 40]).tolist())
     ranges = tuple((int(rng.choice([0, 0, 40])), int(rng.choice([MOTION_CAP, 9000]))) for _ in range(slots))
-    return Decider(spans, ranges, int(rng.integers(-200, 0)), int(rng.choice([0, 4])), int(rng.integers(0, 60)))
+    return Decider(spans, ranges, int(rng.integers(-200, 0)), int(rng.integers(0, 60)))
 
 
 def plain_signal(channels):

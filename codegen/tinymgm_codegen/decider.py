@@ -13,7 +13,6 @@ MOTION_CAP = 32_767
 
 Span = Annotated[int, Meta(ge=1, le=32_768)]
 Motion = Annotated[int, Meta(ge=0, le=MOTION_CAP)]
-Margin = Annotated[int, Meta(ge=0, le=2**29)]
 
 
 class Windows(Struct, frozen=True, forbid_unknown_fields=True, tag="windows"):
@@ -36,13 +35,13 @@ class Gestures(Struct, frozen=True, forbid_unknown_fields=True, tag="gestures"):
 
 
 class Decider(Struct, frozen=True, forbid_unknown_fields=True):
-    """The margin is the best class's lead over the next class or the background, whichever is closer."""
+    """The best class is unknown if the background, with its bias, outscores it, or if the motion is not its own."""
 
     spans: Windows | Gestures
-    motion_ranges: tuple[tuple[Motion, Motion], ...]  # per slot; outside it, that class is not believed
+    motion_ranges: tuple[tuple[Motion, Motion], ...]  # per slot
     background_bias: Annotated[int, Meta(ge=-(2**29), le=2**29)] = 0
-    known_margin: Margin = 0  # under it, the answer is unknown
-    sure_margin: Margin = 0  # under it, a change of label waits for a second window
+    # Without this lead over the next class and the background, a change of label waits for a second window.
+    sure_margin: Annotated[int, Meta(ge=0, le=2**29)] = 0
 
     def with_slots(self, slots: int) -> "Decider":
         """A class that is yet to be taught may move in any way."""
@@ -50,7 +49,7 @@ class Decider(Struct, frozen=True, forbid_unknown_fields=True):
 
     def check(self, slots: int, tick_bound: int) -> None:
         require(len(self.motion_ranges) == slots, "each slot needs a range of motion")
-        largest = max(abs(self.background_bias), self.known_margin, self.sure_margin)
+        largest = max(abs(self.background_bias), self.sure_margin)
         require(largest <= tick_bound, "a threshold is larger than any score")
 
 

@@ -37,8 +37,8 @@ MGM_INLINE void mgm_count_tick(mgm_state_t *state, int32_t motion)
 static bool mgm_judge(mgm_state_t *state, const uint32_t *evidence)
 {
     const uint32_t ticks = evidence[MGM_TICKS], motion = evidence[MGM_MOTION];
-    int32_t rival = mgm_readout(evidence, state->scores) + MGM_BACKGROUND_BIAS * (int32_t)ticks;
-    int32_t top = state->scores[0];
+    const int32_t background = mgm_readout(evidence, state->scores) + MGM_BACKGROUND_BIAS * (int32_t)ticks;
+    int32_t top = state->scores[0], rival = background;
     int best = 0;
     for (int slot = 1; slot < MGM_SLOTS; slot++) {
         int32_t loser = state->scores[slot];
@@ -49,7 +49,7 @@ static bool mgm_judge(mgm_state_t *state, const uint32_t *evidence)
         }
         if (loser > rival) rival = loser;
     }
-    const bool known = ticks && top - rival >= MGM_KNOWN_MARGIN * (int32_t)ticks &&
+    const bool known = ticks && top >= background &&
                        motion >= MGM_READ16(&mgm_motion_ranges[best][0]) * ticks &&
                        motion <= MGM_READ16(&mgm_motion_ranges[best][1]) * ticks;
     state->label = (int8_t)(known ? best : MGM_UNKNOWN);

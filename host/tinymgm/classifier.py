@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from tinymgm.labels import as_text, label_type_of, labels_of, one_each
 from tinymgm.reading import Recording
 from tinymgm.reading.convert import as_recording, to_samples
-from tinymgm.reference.decide import margins, plausible
+from tinymgm.reference.decide import leads, plausible
 from tinymgm.reference.scorer import whole_ticks
 from tinymgm.reference.scorers import reference_for
 from tinymgm.settings import Settings
@@ -49,25 +49,12 @@ class Classifier(Settings):
         progress: Callable[[float], None] = lambda share: None,
     ) -> Self:
         """`groups` names each recording's person. Recordings that were read bring their own labels and people."""
-        from tinymgm.training.presets import TRAINERS  # slow to import, and scoring does without
-
-        if self.preset not in TRAINERS:
-            raise InputError(f"there is no preset {self.preset!r}; choose one of {', '.join(TRAINERS)}")
-        items = _listed(recordings, self.rate_hz, self.unit)
-        names = _labels(items, labels)
-        if groups is None:
-            groups = [f"{item.subject}" if item.subject else f"\n{number}" for number, item in enumerate(items)]
-        job = self.job(items, names, one_each(groups, len(items), "groups"), progress)
-        if self.repetitions and not job.signal.spatial:
-            raise InputError("repetitions are counted on three axes of acceleration; give a unit other than raw")
-        counter = counter_for(job.signal.rate_hz) if self.repetitions else None
-        self.model_ = replace(TRAINERS[self.preset](job), label_type=label_type_of(names), counter=counter)
-        return self
+        return self._train(recordings, labels, groups, progress=progress)
 
     def partial_fit(self, recordings: Any, labels: Any = None) -> Self:
         """Count more recordings, each from a reset, as a board would. A new label becomes a new class."""
         if not hasattr(self, "model_") and (self.learnable or self.preset == "paper"):
-            return self.fit(recordings, labels)
+            return self._train(recordings, labels, None, first_batch=True)
         model = self._learning_model()
         items = self._recordings(recordings)
         texts = as_text(_labels(items, labels), model.label_type)
@@ -95,9 +82,7 @@ class Classifier(Settings):
         """Add the counts of a model with the same embedding. Classes are matched by label."""
         theirs = other._learning_model()
         model = self._learning_model().with_labels(theirs.all_labels)
-        scorer = reference_for(model)
-        scorer.merge(theirs, [model.all_labels.index(label) for label in theirs.all_labels])
-        self.model_ = model.with_taught(model.taught_labels, scorer.counts())
+        self.model_ = reference_for(model).merge(theirs, [model.all_labels.index(text) for text in theirs.all_labels])
         return self
 
     @property
@@ -121,7 +106,7 @@ class Classifier(Settings):
         """The score behind "unknown": a recording is unknown where this is negative."""
         scores, evidence = self._scores(recordings)
         decider, ticks = self.model_.decider, evidence[:, TICKS]
-        spare = margins(scores, ticks, decider.background_bias) / ticks - decider.known_margin
+        spare = leads(scores, ticks, decider.background_bias) / ticks
         spare -= np.where(plausible(decider, scores, evidence), 0, 4 * self.model_.scorer.tick_bound)
         return spare / self.model_.temperature
 
@@ -158,6 +143,22 @@ class Classifier(Settings):
     def __repr__(self) -> str:
         given = (field.name for field in fields(self) if getattr(self, field.name) != field.default)
         return f"Classifier({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
+
+    def _train(self, recordings: Any, labels: Any, groups: Any, **details: Any) -> Self:
+        from tinymgm.training.presets import TRAINERS  # slow to import, and scoring does without
+
+        if self.preset not in TRAINERS:
+            raise InputError(f"there is no preset {self.preset!r}; choose one of {', '.join(TRAINERS)}")
+        items = _listed(recordings, self.rate_hz, self.unit)
+        names = _labels(items, labels)
+        if groups is None:
+            groups = [f"{item.subject}" if item.subject else f"\n{number}" for number, item in enumerate(items)]
+        job = self.job(items, names, one_each(groups, len(items), "groups"), **details)
+        if self.repetitions and not job.signal.spatial:
+            raise InputError("repetitions are counted on three axes of acceleration; give a unit other than raw")
+        counter = counter_for(job.signal.rate_hz) if self.repetitions else None
+        self.model_ = replace(TRAINERS[self.preset](job), label_type=label_type_of(names), counter=counter)
+        return self
 
     def _fitted_model(self) -> Model:
         if not hasattr(self, "model_"):

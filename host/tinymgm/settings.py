@@ -1,7 +1,6 @@
 """A classifier's settings, and the training job that they make of some recordings."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -44,9 +43,7 @@ class Settings:
     alpha: float | None = None
     beta: float | None = None
 
-    def job(
-        self, recordings: list[Recording], labels: np.ndarray, people: np.ndarray, progress: Callable[[float], None]
-    ) -> Job:
+    def job(self, recordings: list[Recording], labels: np.ndarray, people: np.ndarray, **details: Any) -> Job:
         names, classes = np.unique(labels, return_inverse=True)
         check_class_count(len(names) + (self._whole_number("spare") or 0))
         texts = as_text(names, label_type_of(labels))
@@ -72,7 +69,7 @@ class Settings:
             ram=self._whole_number("ram"),
             jobs=self.jobs,
             options={name: getattr(self, name) for name in PAPER_SETTINGS if getattr(self, name) is not None},
-            progress=progress,
+            **details,
         )
 
     def _whole_number(self, name: str) -> int | None:

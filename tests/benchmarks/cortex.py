@@ -54,7 +54,15 @@ def measure(files, samples, core="cortex-m0", keep=()):
     """Call `start()` once and `step(sample)` on each sample. `keep` names more functions to link."""
     with tempfile.TemporaryDirectory() as folder:
         roots = [f"-Wl,-u,{name}" for name in ("start", *keep)]
-        command = ["arm-none-eabi-gcc", f"-mcpu={core}", "-mthumb", *FLAGS, "-nostartfiles", "--specs=nano.specs"]
+        command = [
+            "arm-none-eabi-gcc",
+            f"-mcpu={core}",
+            "-mthumb",
+            *FLAGS,
+            "-I.",
+            "-nostartfiles",
+            "--specs=nano.specs",
+        ]
         command += ["-Wl,-e,step", f"-Wl,-Tdata={RAM:#x}", *roots, *write_sources(files, folder), "-o", "bench.elf"]
         subprocess.run(command, cwd=folder, check=True)
         with Path(folder, "bench.elf").open("rb") as file:

@@ -67,13 +67,14 @@ class BankReference(ScorerReference):
         assert self.taught
         self.taught.bytes[slot] = 0
 
-    def merge(self, other: Model, slots: Sequence[int]) -> None:
+    def merge(self, other: Model, slots: Sequence[int]) -> Model:
         assert self.taught
         if not isinstance(other.scorer, Bank) or _embedding(other) != _embedding(self.model):
             raise InputError("the models embed differently; merge only banks that were taught from one trained model")
         theirs = Taught(other.scorer, other.counts)
         for their_slot, slot in enumerate(slots):
             self.taught.add(slot, theirs.counts[their_slot], int(theirs.ticks[their_slot]))
+        return self.model.with_taught(self.model.taught_labels, self.counts())
 
     def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
         """Short recordings go many at a time."""

@@ -15,6 +15,11 @@ class Spans(NamedTuple):
     due: np.ndarray
 
 
+def leads(scores: np.ndarray, ticks: np.ndarray, background_bias: int) -> np.ndarray:
+    """The best class's lead over the background."""
+    return scores[:, :-1].max(axis=1) - scores[:, -1] - background_bias * ticks
+
+
 def margins(scores: np.ndarray, ticks: np.ndarray, background_bias: int) -> np.ndarray:
     """The best class's lead over the next class or the background, whichever is closer."""
     ranked = np.sort(scores[:, :-1], axis=1)
@@ -31,9 +36,9 @@ def plausible(decider: Decider, scores: np.ndarray, evidence: np.ndarray) -> np.
 def judge(decider: Decider, scores: np.ndarray, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each span's class or UNKNOWN, and whether that is beyond doubt."""
     ticks = evidence[:, TICKS]
-    margin = margins(scores, ticks, decider.background_bias)
-    known = plausible(decider, scores, evidence) & (margin >= decider.known_margin * ticks)
-    return np.where(known, scores[:, :-1].argmax(axis=1), UNKNOWN), known & (margin >= decider.sure_margin * ticks)
+    known = plausible(decider, scores, evidence) & (leads(scores, ticks, decider.background_bias) >= 0)
+    sure = margins(scores, ticks, decider.background_bias) >= decider.sure_margin * ticks
+    return np.where(known, scores[:, :-1].argmax(axis=1), UNKNOWN), known & sure
 
 
 class WindowDecider:

@@ -60,8 +60,8 @@ class ScorerReference(ABC):
         """Take other counts, and keep the stream's history."""
         raise NotImplementedError
 
-    def merge(self, other: Model, slots: Sequence[int]) -> None:
-        """Add the counts of a model whose class i is our slots[i]; InputError unless it has the same embedding."""
+    def merge(self, other: Model, slots: Sequence[int]) -> Model:
+        """Our model plus the counts of one whose class i is our slots[i]; InputError unless they embed alike."""
         raise NotImplementedError
 
     def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:

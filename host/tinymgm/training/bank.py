@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from tinymgm.training.calibrate import Trials, calibrate, temperature_of
-from tinymgm.training.examples import Examples, draw, draw_strangers
+from tinymgm.training.examples import Examples, draw
 from tinymgm.training.job import Job, one_thread, spread
 from tinymgm.training.learnable import LEARNING_VIEWS, SPARE_SLOTS, learning_for, shares_of
 from tinymgm.training.search import Search, streams_for, visits_of
@@ -66,7 +66,7 @@ def train_bank(job: Job) -> Model:
         chosen = search.run(preset.views, preset.streams, fits, lambda share: job.progress(0.1 + 0.6 * share))
         streams, views = _renumber(offered, chosen)
         visits = _visits(examples, streams, views)
-        strangers = _visits(draw_strangers(job, tick_shift, spans, preset.examples, rng), streams, views)
+        strangers = _visits(draw(job, tick_shift, spans, preset.examples // 4, rng, strangers=True), streams, views)
         tables, scores = _fit_and_try(job, examples, visits, strangers)
     bank = Bank(tick_shift, streams, views, tables.T.reshape(len(views), CELLS, -1))
     trials = Trials(scores, examples.lengths, examples.motion, examples.classes)

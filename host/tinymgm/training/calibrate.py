@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from tinymgm.reference.decide import margins
+from tinymgm.reference.decide import leads, margins
 from tinymgm.training.logistic import log_shares
 from tinymgm_codegen.decider import MOTION_CAP, Decider, Gestures, Windows
 
-# Shares of the right answers that each threshold may give up.
-LOST_TO_BACKGROUND = 0.02
-LOST_TO_MARGIN = 0.05
-DOUBTED = 0.3
+LOST = 0.05  # the share of right answers that may become unknown
+DOUBTED = 0.3  # and the share that is too close a call to change the label at once
 MOTION_SLACK = 2  # how far past a class's calmest and wildest examples its range reaches
 AT_REST = 0.1  # a class this much calmer than the usual one is rest, which cannot be too still
 
@@ -33,13 +31,11 @@ def calibrate(trials: Trials, spans: Windows | Gestures, tick_bound: int) -> Dec
     if not right.any():
         return Decider(spans, ranges)
     scores, ticks = trials.scores[right], trials.ticks[right]
-    leads = (scores[:, :-1].max(axis=1) - scores[:, -1]) / ticks
+    lead = leads(scores, ticks, 0) / ticks
     # Where classes lie far apart, a quantile alone would give up answers for nothing.
-    bias = int(np.clip(min(np.quantile(leads, LOST_TO_BACKGROUND), np.median(leads) / 2), -tick_bound, tick_bound))
-    margin = margins(scores, ticks, bias) / ticks
-    known = min(np.quantile(margin, LOST_TO_MARGIN), np.median(margin) / 4)
-    known, sure = np.clip([known, np.quantile(margin, DOUBTED)], 0, tick_bound).astype(int).tolist()
-    return Decider(spans, ranges, bias, known, sure)
+    bias = int(np.clip(min(np.quantile(lead, LOST), np.median(lead) / 2), -tick_bound, tick_bound))
+    sure = int(np.clip(np.quantile(margins(scores, ticks, bias) / ticks, DOUBTED), 0, tick_bound))
+    return Decider(spans, ranges, bias, sure)
 
 
 def temperature_of(trials: Trials) -> int:

@@ -27,6 +27,7 @@ class Job:
     window: int | None  # samples, not yet rounded to ticks
     preset: str = "default"
     seed: int = 0
+    first_batch: bool = False  # most of the data is still to come, through partial_fit
     learnable: bool = False
     spare: int | None = None  # class slots to keep free; None leaves it to the trainer
     repetitions: bool = False

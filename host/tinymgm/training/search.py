@@ -23,6 +23,7 @@ RIDGE = 1.0
 STEPS = 4
 DAMP = 2
 AGREE = 1
+FLOOR = -1e9
 
 
 def sources_for(signal: Signal) -> Iterator[tuple[Source, tuple[int, ...]]]:
@@ -64,7 +65,8 @@ def _gains(candidates: np.ndarray, fold_cells: np.ndarray, bounds: np.ndarray, e
         total[:] = ticks @ errors
     by_fold = sums.reshape(len(candidates), FOLDS, CELLS, -1)
     pulls, stiffness = by_fold[..., :-1], by_fold[..., -1].sum(axis=1)
-    agreement = (pulls.sum(axis=1) ** 2 - AGREE * (pulls**2).sum(axis=1)).sum(axis=2)
+    agreement = pulls.sum(axis=1) ** 2 - AGREE * (pulls**2).sum(axis=1)
+    agreement = np.maximum(agreement, FLOOR).sum(axis=2)
     return (agreement / (stiffness + DAMP)).sum(axis=1)
 
 

@@ -10,9 +10,9 @@ from tinymgm_codegen.signal import Signal
 
 WINDOW_SECONDS = 2.56
 LONGEST_GESTURE_SECONDS = 6
-GESTURE_GAP_SECONDS = 0.6
+GESTURE_GAP_SECONDS = 0.55
 STILL_SHARE = 0.15  # of the liveliest class's swing
-MOVING_SHARE = 0.3  # of a gentle gesture's brisker ticks
+MOVING_SHARE = 0.45  # of a gentle gesture's brisker ticks
 MEASURED_TICKS = 2000  # of each recording; more would only cost time
 
 

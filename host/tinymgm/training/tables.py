@@ -9,12 +9,14 @@ RIDGE = 0.5 / 8000  # per example
 BACKGROUND_RIDGE = 2 / 8000
 STEPS = 25
 PRIOR = 1.0
+SMOOTHING = 0.0
 CLIPPED = 0.005
 
 
 def fit_tables(visits: np.ndarray, classes: np.ndarray, strangers: np.ndarray, class_count: int) -> np.ndarray:
     """(classes + 1, cells of all views), in nats. `visits` and `strangers` are (cells of all views, examples)."""
     truth = np.eye(class_count, dtype=np.float32)[:, classes]
+    truth = truth * np.float32(1 - SMOOTHING) + np.float32(SMOOTHING / class_count)
     counts = (truth @ visits.T + 0.05).reshape(class_count, -1, CELLS)
     prior = np.log(counts / counts.sum(axis=2, keepdims=True)).reshape(class_count, -1) * PRIOR / counts.shape[1]
     tables = prior + refine(visits, truth, prior @ visits, np.zeros_like(prior), RIDGE * len(classes), STEPS)

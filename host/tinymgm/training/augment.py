@@ -1,0 +1,72 @@
+"""Changing pieces of recordings into what another wearer, or no class at all, might give."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+NOISE_SHARE = 0.35  # of strangers
+
+
+@dataclass(frozen=True)
+class Variety:
+    """How far a copy strays from its recording: the spread of its tilt, and the most its speed and swing change."""
+
+    degrees: float
+    speed: float
+    swing: float
+
+
+WEARER = Variety(degrees=12, speed=0.15, swing=0.15)
+STRANGER = Variety(degrees=60, speed=0.7, swing=0.7)
+
+
+def stretch(
+    recordings: list[np.ndarray], sources: np.ndarray, starts: np.ndarray, speeds: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Pieces of the recordings, end to end, each played at its own speed. Past its ends a recording holds still."""
+    lengths = np.array([len(recording) for recording in recordings])
+    steps = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    times = np.clip(
+        np.repeat(starts, sizes) + steps * np.repeat(speeds, sizes), 0, np.repeat(lengths[sources] - 1, sizes)
+    )
+    whole = times.astype(np.int64)
+    places = whole + np.repeat((np.cumsum(lengths) - lengths)[sources], sizes)
+    joined = np.concatenate(recordings)
+    before, after = joined.take(places, axis=0).astype(np.float32), joined.take(places + 1, axis=0, mode="clip")
+    return before + (after - before) * (times - whole).astype(np.float32)[:, None]
+
+
+def vary(pieces: list[np.ndarray], vectors: int, variety: Variety, rng: np.random.Generator) -> None:
+    """Scale each piece about its mean, and turn its vectors together: a gyroscope with the accelerometer."""
+    turns = Rotation.from_rotvec(rng.normal(0, np.radians(variety.degrees), (len(pieces), 3))).as_matrix()
+    gains = np.exp(rng.uniform(-variety.swing, variety.swing, len(pieces)))
+    for piece, turn, gain in zip(pieces, turns, gains.tolist(), strict=True):
+        mean = np.einsum("sc->c", piece) / len(piece)
+        piece *= gain
+        piece += mean * (1 - gain)
+        for start in range(0, 3 * vectors, 3):
+            piece[:, start : start + 3] = piece[:, start : start + 3] @ turn
+
+
+def estrange(pieces: list[np.ndarray], vectors: int, rng: np.random.Generator) -> None:
+    """Make some pieces white noise, and change the others out of recognition."""
+    spread, moved = np.concatenate(pieces).std(axis=0), []
+    for piece in pieces:
+        if rng.random() < NOISE_SHARE:
+            noise = rng.normal(0, spread * np.exp(rng.uniform(-3.5, 2)), piece.shape)
+            piece[:] = noise + piece.mean(axis=0) * (rng.random() < 0.7)
+        else:
+            moved.append(piece)
+            if not vectors:
+                piece[:] = piece[:: rng.choice([-1, 1])] * rng.choice([-1, 1], piece.shape[1])
+    if moved:
+        vary(moved, vectors, STRANGER, rng)
+
+
+def approach(piece: np.ndarray, calm: int, rng: np.random.Generator) -> None:
+    """In a stream, a limb may come to a gesture from another posture: use the calm samples at each end for that."""
+    away = rng.normal(0, 1, 3) * np.linalg.norm(piece[0, :3]) * rng.uniform(0, 1) - piece[0, :3] * rng.uniform(0, 2)
+    for end in (piece, piece[::-1]):
+        length = rng.integers(calm // 3, calm) + 1
+        end[:calm, :3] += np.minimum(np.arange(calm, 0, -1) / length, 1)[:, None] * away

@@ -1,0 +1,62 @@
+"""Accuracy of the presets on people left out of training: python -m tests.benchmarks.accuracy DATA_FOLDER"""
+
+import time
+from pathlib import Path
+
+import click
+import numpy as np
+from joblib import Parallel, delayed
+
+import tinymgm
+from tests.benchmarks.protocol import SETS, split
+
+
+def trained(part, window, **settings):
+    classifier = tinymgm.Classifier(rate_hz=part.rate_hz, unit=part.unit, window=window, **settings)
+    return classifier.fit(part.recordings, part.labels, groups=part.people)
+
+
+def accuracy(folder, name, channels=3, **settings):
+    """Percent right, and the seconds of one core that training took."""
+    training, testing = split(folder, name, channels)
+    began = time.process_time()
+    classifier = trained(training, SETS[name], **settings)
+    seconds = time.process_time() - began
+    testing = testing.windows(SETS[name])
+    return 100 * classifier.score(testing.recordings, testing.labels), seconds
+
+
+def over_sets(measure, folder, seeds, jobs, **settings):
+    """The mean over seeds of what `measure` returns, with a row for each set."""
+    runs = (delayed(measure)(folder, name, seed=seed, **settings) for name in SETS for seed in range(seeds))
+    return np.reshape(Parallel(jobs)(runs), (len(SETS), seeds, -1)).mean(axis=1)
+
+
+def print_row(title, cells):
+    print(
+        f"| {title} | " + " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |"
+    )
+
+
+def print_header(title, cells):
+    print()
+    print_row(title, cells)
+    print_row("---", ["--:"] * len(cells))
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+@click.option("--preset", "presets", multiple=True, default=["tiny", "default", "max"])
+@click.option("--channels", default=3, help="6 adds the gyroscope, where a set has one.")
+@click.option("--seeds", default=3)
+@click.option("--jobs", default=1)
+def main(folder, presets, channels, seeds, jobs):
+    print_header("Percent right", [*SETS, "mean"])
+    for preset in presets:
+        right, seconds = over_sets(accuracy, folder, seeds, jobs, preset=preset, channels=channels).T
+        print_row(preset, [*right, right.mean()])
+        print_row("seconds to train", [*seconds, seconds.mean()])
+
+
+if __name__ == "__main__":
+    main()

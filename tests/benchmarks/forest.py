@@ -1,0 +1,87 @@
+"""The rival: 27 window features before a random forest, which emlearn turns into C."""
+
+from pathlib import Path
+
+import cffi
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+
+import tinymgm
+from tests.benchmarks.protocol import SETS, split
+from tinymgm.reading.convert import as_recording
+from tinymgm.training.examples import draw
+from tinymgm_codegen.decider import MOTION_CAP, Gestures, Windows
+from tinymgm_codegen.desktop import compile_library
+
+DEPTHS = {10: 10, 30: 12}  # by number of trees
+FEATURES_C = Path(__file__).parent / "c" / "features.c"
+_STATE = '#include "features.h"\nstatic features_state state;\nvoid start(void) { features_init(&state); }\n'
+
+
+def features(piece):
+    """Those of c/features.c in floats, for pieces of any length."""
+    axes = np.asarray(piece, float)
+    signals = np.vstack([axes.T, np.sqrt((axes**2).sum(axis=1))])
+    swings = signals - signals.mean(axis=1, keepdims=True)
+    spreads = signals.std(axis=1)
+    correlations = swings @ swings.T / len(axes) / np.maximum(np.outer(spreads, spreads), 1e-9)
+    steps = np.abs(np.diff(signals)).sum(axis=1) / max(len(axes) - 1, 1)
+    crossings = np.diff(swings < 0).sum(axis=1)
+    extremes = signals.min(axis=1), signals.max(axis=1)
+    return np.r_[signals.mean(axis=1), spreads, *extremes, steps, crossings, correlations[np.triu_indices(3, 1)]]
+
+
+def features_of(pieces):
+    return np.array([features(piece) for piece in pieces])
+
+
+def grown(rows, labels, trees, seed):
+    return RandomForestClassifier(trees, max_depth=DEPTHS[trees], random_state=seed).fit(rows, labels)
+
+
+def augmented(part, window, seed):
+    """The tilted, stretched and scaled copies that tinymgm trains on, and their labels."""
+    recordings = [as_recording(each, part.rate_hz, part.unit) for each in part.recordings]
+    job = tinymgm.Classifier(rate_hz=part.rate_hz, unit=part.unit, window=window).job(
+        recordings, part.labels, part.people
+    )
+    spans = Windows(window // 2) if window else Gestures(MOTION_CAP, 1, 1, 1)
+    examples = draw(job, 0, spans, 8000, np.random.default_rng(seed))
+    pieces = np.split(examples.ticks.means.T[examples.counted], examples.bounds[1:-1])
+    return pieces, np.array(job.labels)[examples.classes]
+
+
+def accuracy(folder, name, seed, augment=False):
+    """Percent right for each size of forest."""
+    training, testing = split(folder, name)
+    plain, testing = training.windows(SETS[name], None), testing.windows(SETS[name])
+    pieces, labels = augmented(training, SETS[name], seed) if augment else (plain.recordings, plain.labels)
+    known, unseen = features_of(pieces), features_of(testing.recordings)
+    return [100 * grown(known, labels, trees, seed).score(unseen, testing.labels) for trees in DEPTHS]
+
+
+def _integer_features(windows):
+    wrapper = """const int16_t *extract_from(const int16_t *samples) {
+        start();
+        while (!features_push(&state, samples)) samples += 3;
+        return state.values;
+    }"""
+    ffi = cffi.FFI()
+    ffi.cdef("const int16_t *extract_from(const int16_t *samples);")
+    library = ffi.dlopen(str(compile_library({"features.h": FEATURES_C.read_text(), "main.c": _STATE + wrapper})))
+    return [ffi.unpack(library.extract_from(ffi.from_buffer("int16_t[]", each.copy())), 27) for each in windows]
+
+
+def harness(windows, trees):
+    """The C of a forest on windows of 128 samples, with the `start` and `step` that `cortex.measure` calls."""
+    import emlearn
+
+    forest = grown(_integer_features(windows.recordings), windows.labels, trees, seed=0)
+    for tree in forest.estimators_:  # emlearn truncates thresholds and compares with <, where scikit-learn has <=
+        tree.tree_.threshold[:] = np.floor(tree.tree_.threshold) + 1
+    code = emlearn.convert(forest, method="inline", dtype="int16_t").save(name="forest")
+    step = """#include "forest.h"
+    int step(const int16_t *sample) { return features_push(&state, sample) ? forest_predict(state.values, 27) : -2; }
+    """
+    headers = {path.name: path.read_text() for path in Path(emlearn.includedir).glob("*.h")}
+    return headers | {"features.h": FEATURES_C.read_text(), "forest.h": code, "harness.c": _STATE + step}
