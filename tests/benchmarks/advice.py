@@ -23,7 +23,8 @@ def evaluated(data, labels, people):
     ]
     trial = try_training(Classifier(), recordings)
     scores = scores_of(trial)
-    return scores, {int(each.about[0]) for each in advice_on(trial, scores) if each.kind == "mislabelled"}
+    suspects = [each for each in advice_on(trial, scores) if each.kind == "mislabelled"]
+    return scores, {int(name) for each in suspects for name in each.about}
 
 
 def main(folder, names):

@@ -11,13 +11,13 @@ from tinymgm.evaluation.split import NOBODY, originals_of, people_of
 from tinymgm.evaluation.trial import Trial
 from tinymgm.reading.signals import clipping_limit, signal_warnings
 from tinymgm.reading.sources import abridged
+from tinymgm_codegen.decider import UNKNOWN
 
 MOST_OF_A_KIND = 5
 CONFUSED_SHARE = 0.1
 FEWEST_RECORDINGS, FEWEST_GESTURES, FEWEST_SECONDS = 3, 10, 30
 SCARCE_SHARE = 1 / 3  # of what the usual class has
-SURE = 0.9
-USUALLY_RIGHT = 0.6
+MISFIT, GOOD_FIT = -0.1, 0.5  # in units of the usual lead of a recording's own label
 FAR_BELOW = 0.2
 OFTEN_UNKNOWN = 0.2
 NARROWEST_RANGE_MG = 1400  # a flat top below this is gravity at rest, not a sensor's limit
@@ -54,22 +54,23 @@ def _about_recordings(kind: str, trial: Trial, numbers: Sequence[int], text: str
 
 
 def _mislabelled(trial: Trial) -> Iterator[Advice]:
-    """Recordings that are surely taken for another class, though both classes are otherwise known well."""
-    verdicts = np.zeros((len(trial.labels) + 1, len(trial.labels)))  # the last row takes labels that the model lacks
-    for number, answers in trial.answers.items():
-        verdicts[trial.classes[number], answers.verdict] += 1
-    suspects = []
-    for number, answers in trial.answers.items():
-        truth, other = trial.classes[number], answers.verdict
-        sure = answers.certainty >= SURE and np.mean(answers.best == other) >= SURE
-        if truth >= 0 and truth != other and sure:
-            fellows = verdicts[truth].sum() - 1
-            if verdicts[truth, truth] >= max(USUALLY_RIGHT * fellows, 1):
-                suspects.append((-answers.certainty, number))
-    for _, number in sorted(suspects)[:MOST_OF_A_KIND]:
+    """Recordings whose own label fits worse than the average class, while another fits well.
+
+    Mere confusion leaves the label a close second. Wrong labels flatten the probabilities, so they are no guide.
+    """
+    numbers = np.array([number for number in trial.answers if trial.classes[number] != UNKNOWN])
+    classes, leads = trial.classes[numbers], np.array([trial.answers[number].leads for number in numbers])
+    own = leads[np.arange(len(numbers)), classes]
+    recognised = [index for index in np.unique(classes) if np.median(own[classes == index]) > 0]
+    usual = np.median(own)
+    suspect = np.isin(classes, recognised) & (own < MISFIT * usual) & (leads.max(axis=1) > GOOD_FIT * usual)
+    suspects = numbers[suspect][np.argsort(own[suspect], kind="stable")].tolist()
+    for number in suspects[:MOST_OF_A_KIND]:
         label, likeness = trial.labels[trial.classes[number]], trial.labels[trial.answers[number].verdict]
-        text = f"may be mislabelled: it is labelled '{label}', but looks like '{likeness}' throughout. Check it."
+        text = f"may be mislabelled: it is labelled '{label}', but looks like '{likeness}'. Check it."
         yield _about_recordings("mislabelled", trial, [number], text)
+    if others := suspects[MOST_OF_A_KIND:]:
+        yield _about_recordings("mislabelled", trial, others, "may be mislabelled too.")
 
 
 def _copies(trial: Trial) -> Iterator[Advice]:

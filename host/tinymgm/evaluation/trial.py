@@ -27,8 +27,11 @@ class Answers:
 
     best: np.ndarray  # the best class of each decision
     said: np.ndarray  # the board's label for each decision, which may be UNKNOWN
-    verdict: int  # the best class of the whole recording
-    certainty: float  # the verdict's probability
+    leads: np.ndarray  # over the whole recording: each class's log probability, less the mean of those
+
+    @property
+    def verdict(self) -> int:
+        return int(self.leads.argmax())
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,9 @@ def _answer(
         best, said = np.array([verdict]), np.array([verdict if is_known else UNKNOWN])
         if model.window and len((decisions := classifier.stream().push_block(recording)).index):
             best, said = decisions.scores[:, : len(share)].argmax(axis=1), decisions.index
-        answers.append(Answers(numbers[best], numbers[said], int(numbers[verdict]), float(share[verdict])))
+        logs, leads = np.log(share.clip(np.finfo(float).tiny)), np.full(len(labels), -np.inf)
+        leads[numbers[: len(share)]] = logs - logs.mean()
+        answers.append(Answers(numbers[best], numbers[said], leads))
         progress(len(answers) / len(recordings))
     return answers
 

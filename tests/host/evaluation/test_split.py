@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from tinymgm.evaluation.split import originals_of, split_of
+from tinymgm_codegen.errors import InputError
+
+
+def split(classes, people, originals=None, folds=5):
+    originals = range(len(classes)) if originals is None else originals
+    return split_of(np.array(classes), np.array(list(people)), np.array(originals), folds)
+
+
+def test_a_person_stays_in_one_fold():
+    people = np.repeat(list("abcdefg"), 4)
+    found = split([0, 1] * 14, people)
+    assert found.by == "person" and len(set(found.folds)) == 5 and found.testable.all()
+    assert all(len(set(found.folds[people == person])) == 1 for person in people)
+
+
+@pytest.mark.parametrize("people", ["aaaaaa", "aaabbb"], ids=["one person", "a person for each class"])
+def test_by_recording_where_people_cannot_be_held_out(people):
+    found = split([0, 0, 0, 1, 1, 1], people, folds=3)
+    assert found.by == "recording"
+    assert sorted(found.folds[:3]) == sorted(found.folds[3:]) == [0, 1, 2]
+
+
+def test_a_class_of_one_person_is_not_tested():
+    assert split([0, 1, 2, 2, 0, 1], "aaaabb").testable.tolist() == [True, True, False, False, True, True]
+
+
+def test_copies_stay_together():
+    samples = [np.full((4, 3), value) for value in (1, 2, 1, 3, 4, 4)]
+    folds = split([0, 0, 0, 1, 1, 1], "aaaaaa", originals_of(samples)).folds
+    assert folds[0] == folds[2] != folds[1] and folds[4] == folds[5] != folds[3]
+
+
+@pytest.mark.parametrize(("classes", "originals"), [([0, 1], None), ([0, 0, 1], None), ([0, 0, 1, 1], [0, 0, 2, 2])])
+def test_too_few_recordings(classes, originals):
+    with pytest.raises(InputError, match=r"too few recordings.*two or more"):
+        split(classes, "a" * len(classes), originals)
