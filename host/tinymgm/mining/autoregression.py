@@ -1,0 +1,23 @@
+"""Autoregressive models of residuals, from the Yule-Walker equations, which always give a stable one."""
+
+import numpy as np
+from scipy.linalg import solve_toeplitz
+from scipy.signal import lfilter
+
+
+def autoregression(residuals: np.ndarray, most_lags: int) -> np.ndarray:
+    """The coefficients of lags 1, 2 and so on: as many as the Bayesian information criterion allows."""
+    count = len(residuals)
+    lags = range(min(most_lags, count // 10) + 1)
+    products = np.array([residuals[lag:] @ residuals[: count - lag] for lag in lags])
+    if not products[0]:
+        return np.empty(0)
+    correlations = products / products[0]
+    fits = [np.empty(0), *(solve_toeplitz(correlations[:order], correlations[1 : order + 1]) for order in lags[1:])]
+    unexplained = np.array([1 - fit @ correlations[1 : len(fit) + 1] for fit in fits]).clip(1e-12)
+    return fits[np.argmin(count * np.log(unexplained) + np.array(lags) * np.log(count))]
+
+
+def innovations(residuals: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """What the earlier residuals do not foretell of each."""
+    return lfilter([1, *-coefficients], [1], residuals)

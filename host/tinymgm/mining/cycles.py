@@ -1,0 +1,96 @@
+"""Periods of a whole number of steps, at which some positions of the cycle keep to one state."""
+
+from math import gcd
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtrc, rel_entr
+
+from tinymgm.mining.states import STATES, nine_states
+
+LONGEST_CYCLE = 400
+FEWEST_CYCLES = 5
+PRICE = 2.5  # of each position in a cycle, in log likelihood, so that a multiple of the period loses to it
+NEARLY_ALL = 0.9
+LEAST_RECURRENCE = 0.45
+LEAST_LIFT = 0.25  # a position's state must have won this much of the share that it lacks overall
+
+
+class Cycle(NamedTuple):
+    length: int
+    start: int
+    end: int
+    positions: tuple[int, ...] | None  # steps modulo the length, of the middle one of a state's values; None for all
+    recurrence: float  # the share of states at those positions that recur one period later
+
+
+def find_cycles(values: np.ndarray, dead_band: float, false_alarms: float) -> list[Cycle]:
+    """Visits a cycle apart are independent in white noise, so a binomial test tells whether a position holds."""
+    states = nine_states(values, dead_band)
+    lengths = range(2, min(LONGEST_CYCLE, len(states) // FEWEST_CYCLES) + 1)
+    chance = np.bincount(states, minlength=STATES) / len(states)
+    smallest = false_alarms / max(sum(lengths) * int(np.count_nonzero(chance)), 1)
+    candidates: list[tuple[float, int, np.ndarray, np.ndarray]] = []
+    for length in lengths:
+        counts = _fold(states, length)
+        turns = len(states) // length
+        usual = (counts - turns * chance).argmax(axis=1)
+        odds = bdtrc(counts[np.arange(length), usual] - 1, turns, chance[usual])
+        if odds.min() < smallest or any(length % candidate[1] == 0 for candidate in candidates):
+            gain = rel_entr(counts, turns * chance).sum() - PRICE * (length + 4 * np.log(length))
+            candidates.append((gain, length, usual, odds <= max(smallest, odds.min())))
+    cycles: list[Cycle] = []
+    tried: list[int] = []
+    for _, length, usual, proven in sorted(candidates, key=lambda candidate: -candidate[0]):
+        # A length that shares a factor with a stronger one inherits its positions.
+        if all(gcd(length, other) == 1 for other in tried):
+            tried.append(length)
+            cycles.extend(_locate(values, states, usual, proven, chance[usual]))
+    return cycles
+
+
+def _fold(states: np.ndarray, length: int) -> np.ndarray:
+    """(positions, states): how often each position of the cycle has each state."""
+    cells = _turns(states, length) + STATES * np.arange(length)
+    return np.bincount(cells.ravel(), minlength=length * STATES).reshape(length, STATES)
+
+
+def _locate(
+    values: np.ndarray, states: np.ndarray, usual: np.ndarray, proven: np.ndarray, chance: np.ndarray
+) -> list[Cycle]:
+    """Find the turns of the cycle in which the proven positions hold, and then every position that holds in them."""
+    length = len(usual)
+    turns = _turns(states, length)
+    lifts = ((turns == usual) - chance) / (1 - chance)
+    held = lifts[:, proven].mean(axis=1)
+    first, last = _best_run(held - max(held.mean(), 2 * LEAST_LIFT) / 2)
+    if last - first < FEWEST_CYCLES:
+        return []
+    lift = lifts[first:last].mean(axis=0)
+    holds = lift >= max(LEAST_LIFT, 0.8 * lift.max())
+    recurs = turns[first + 1 : last] == turns[first : last - 1]
+    if not holds.any() or recurs[:, holds].mean() < LEAST_RECURRENCE:
+        return []
+    start, end = first * length, len(values) if last == len(turns) else last * length + 2
+    if holds.mean() >= NEARLY_ALL or _is_noisy_wave(_turns(values[start:end], length)):
+        return [Cycle(length, start, end, None, recurs.mean())]
+    middles = np.flatnonzero(np.roll(holds, 1))
+    return [Cycle(length, start, end, tuple(middles.tolist()), recurs[:, holds].mean())]
+
+
+def _is_noisy_wave(turns: np.ndarray) -> bool:
+    """Noise blurs the states where a wave is flat. Still, most positions have their own level, and the same noise."""
+    levels = turns.mean(axis=0)
+    noises = np.diff(turns, axis=0).std(axis=0) / np.sqrt(2)
+    distinct = np.abs(levels - np.median(levels)) > noises.mean() * max(0.3, 2 / np.sqrt(len(turns)))
+    return distinct.mean() > 0.55 and np.quantile(noises, 0.1) > np.quantile(noises, 0.9) / 3
+
+
+def _turns(steps: np.ndarray, length: int) -> np.ndarray:
+    return steps[: len(steps) - len(steps) % length].reshape(-1, length)
+
+
+def _best_run(scores: np.ndarray) -> tuple[int, int]:
+    sums = np.concatenate([[0], scores.cumsum()])
+    last = int((sums - np.minimum.accumulate(sums)).argmax())
+    return int(sums[: last + 1].argmin()), last

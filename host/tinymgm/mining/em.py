@@ -1,0 +1,94 @@
+"""Expectation-maximisation for a chain of regimes, and the clustering that starts it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tinymgm.mining.markov import forward_backward
+from tinymgm.mining.moments import BINS, Models, choose_bandwidth, fit_models, log_densities, weigh
+
+MOST_ITERATIONS = 30
+SMALLEST_GAIN = 1e-4  # per block, for EM to go on
+
+
+class Fit(NamedTuple):
+    models: Models
+    transitions: np.ndarray
+    shares: np.ndarray  # (blocks, regimes): the probability of each regime in each block
+    log_likelihood: float
+    objective: tuple[float, ...]  # the log likelihood plus the log prior of the transitions, after each step
+
+
+class Trainer:
+    def __init__(self, moments: np.ndarray, piece: int, stickiness: float) -> None:
+        """`moments` come in runs of `piece` blocks. The prior has seen each regime stay `stickiness` times."""
+        self._moments, self._piece, self._stickiness = moments, piece, stickiness
+        self._unbinned = moments.sum(axis=1, keepdims=True)
+
+    def fit(self, sums: np.ndarray) -> Fit:
+        """From one start: with linear models until they settle, and then with local ones."""
+        linear = self._improve(self._unbinned, fit_models(sums, np.inf), self._prior(len(sums)), np.inf)
+        start = linear.models._replace(coefficients=linear.models.coefficients.repeat(BINS, axis=1))
+        fit, bandwidth = linear._replace(models=start), np.inf
+        # As the regimes come apart their curves show, and a narrower bandwidth may win.
+        while (narrower := choose_bandwidth(self._moments, fit.shares)) < bandwidth:
+            bandwidth = narrower
+            local = self._improve(self._moments, fit.models, fit.transitions, bandwidth)
+            fit = local._replace(objective=fit.objective + local.objective[1:])
+        return fit
+
+    def least_gap(self, fit: Fit) -> float:
+        """How much better, per observation, a regime's model suits it than another's does, for the closest pair."""
+        sums = weigh(self._moments, fit.shares)
+        suits = log_densities(sums, fit.models) / sums[..., 0, 0].sum(axis=1, keepdims=True)
+        gaps = suits.diagonal()[:, None] - suits
+        return float(gaps[~np.eye(len(gaps), dtype=bool)].min(initial=np.inf))
+
+    def _prior(self, regimes: int) -> np.ndarray:
+        return np.eye(regimes) * self._stickiness + 0.1 / regimes
+
+    def _improve(self, moments: np.ndarray, models: Models, moves: np.ndarray, bandwidth: float) -> Fit:
+        prior = self._prior(len(moves))
+
+        def expect(models: Models, moves: np.ndarray, history: tuple[float, ...]) -> tuple[Fit, np.ndarray]:
+            transitions = moves / moves.sum(axis=1, keepdims=True)
+            posterior = forward_backward(
+                log_densities(moments, models).reshape(-1, self._piece, len(moves)), transitions
+            )
+            objective = posterior.log_likelihood + float(np.sum(prior * np.log(transitions)))
+            shares = posterior.shares.reshape(len(moments), -1)
+            return Fit(models, transitions, shares, posterior.log_likelihood, (*history, objective)), posterior.moves
+
+        fit, moves = expect(models, moves, ())
+        for _ in range(MOST_ITERATIONS):
+            better, moves = expect(fit_models(weigh(moments, fit.shares), bandwidth), moves + prior, fit.objective)
+            gain = better.objective[-1] - fit.objective[-1]
+            # A kernel fit maximises each bin's weighted likelihood, not the whole, so it may lose: then it is dropped.
+            if gain >= 0:
+                fit = better
+            if gain < SMALLEST_GAIN * len(moments):
+                break
+        return fit
+
+
+def clusterings(seeds: np.ndarray) -> list[np.ndarray]:
+    """The sums of 1, 2, 3 ... clusters of `seeds`, made by merging again and again the pair that loses least by it."""
+    seeds = seeds.copy()
+    alive = np.ones(len(seeds), bool)
+    own = _costs(seeds)
+    losses = np.array([_costs(seeds + seed) for seed in seeds]) - own - own[:, None]
+    np.fill_diagonal(losses, np.inf)
+    found = [seeds[alive]]
+    for _ in range(len(seeds) - 1):
+        kept, gone = divmod(losses.argmin(), len(seeds))
+        seeds[kept] += seeds[gone]
+        own[kept] = _costs(seeds[[kept]])[0]
+        alive[gone] = False
+        losses[kept, alive] = losses[alive, kept] = _costs(seeds[alive] + seeds[kept]) - own[alive] - own[kept]
+        losses[gone] = losses[:, gone] = losses[kept, kept] = np.inf
+        found.append(seeds[alive])
+    return found[::-1]
+
+
+def _costs(sums: np.ndarray) -> np.ndarray:
+    return sums[:, 0, 0, 0] * np.linalg.slogdet(fit_models(sums, np.inf).covariances)[1]

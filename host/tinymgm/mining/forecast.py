@@ -1,0 +1,137 @@
+"""Forecasts from the chain of nine states, each with its own local linear model of the next step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.signal import lfilter
+
+from tinymgm.mining.autoregression import autoregression, innovations
+from tinymgm.mining.regression import Curve, choose_bandwidth, local_quantile, mean_curve, widened
+from tinymgm.mining.states import STATES, nine_states
+
+LEVEL = 0.9
+SHORTEST_HISTORY = 40
+LONGEST_HISTORY = 5000
+FEWEST_VISITS = 60  # a state with fewer uses the model of all states together
+RESIDUAL_LAGS = 24
+VOLATILITY_MEMORY = 0.94
+QUANTILE_KNOTS = (0.05, 0.35, 0.65, 0.95)
+QUANTILE_POINTS = 400
+PATHS = 2000
+MOST_TESTED_STEPS = 2000
+REFITS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    start: int  # the step that the first value is for
+    values: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    """One-step forecasts of the end of the series, each made from the values before it alone."""
+
+    forecast: Forecast
+    coverage: float
+    error: float  # root mean square
+    naive_error: float  # the same for "the next value equals this one"
+
+
+class Forecaster:
+    """Next step = the state's curve at the present value + an autoregressive residual + a shock.
+
+    The shock's quantiles are local linear in the recent volatility, by the check loss.
+    """
+
+    def __init__(self, history: np.ndarray, dead_band: float) -> None:
+        self._history = history = history[-LONGEST_HISTORY:]
+        self._dead_band = dead_band
+        states, present, steps = nine_states(history[:-1], dead_band), history[2:-1], np.diff(history)[2:]
+        pooled = _curve(present, steps)
+        visits = [states == state for state in range(STATES)]
+        self._curves = [_curve(present[at], steps[at]) if at.sum() >= FEWEST_VISITS else pooled for at in visits]
+        residuals = self._residuals(history)
+        self._coefficients = autoregression(residuals, RESIDUAL_LAGS)
+        shocks = innovations(residuals, self._coefficients)
+        self._usual_shock = float(np.abs(shocks).mean())
+        volatility = self._volatility(shocks)[:-1]
+        self._relative_shocks = np.divide(shocks, volatility, out=np.zeros_like(shocks), where=volatility > 0)
+        knots = np.unique(np.quantile(volatility, QUANTILE_KNOTS))
+        widths = widened(
+            volatility, knots, choose_bandwidth(volatility, np.abs(self._relative_shocks)), QUANTILE_POINTS
+        )
+        self._lower, self._upper = (
+            Curve(knots, local_quantile(volatility, self._relative_shocks, knots, widths, quantile))
+            for quantile in ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
+        )
+
+    def follow(self, later: np.ndarray) -> np.ndarray:
+        """Rows of forecast, lower and upper bound for each value that came after the history, one step ahead."""
+        values = np.concatenate([self._history, later])
+        shocks = innovations(self._residuals(values), self._coefficients)
+        expected = later - shocks[-len(later) :]
+        return self._bounded(expected, self._volatility(shocks)[-len(later) - 1 : -1])
+
+    def ahead(self, horizon: int) -> np.ndarray:
+        """The same rows for the next steps. Past the first, they come from paths simulated with past shocks."""
+        residuals = self._residuals(self._history)
+        volatility = self._volatility(innovations(residuals, self._coefficients))[-1]
+        shocks = (self._relative_shocks - self._relative_shocks.mean()) * volatility
+        recent = np.tile(self._history[-3:, None], PATHS)
+        memory = np.tile(residuals[::-1][: len(self._coefficients), None], PATHS)
+        random = np.random.default_rng(0)
+        rows = []
+        for step in range(horizon):
+            foretold = self._coefficients @ memory
+            expected = recent[-1] + self._expected_steps(recent)[0] + foretold
+            shock = random.choice(shocks, PATHS)
+            recent = np.vstack([recent[1:], expected + shock])
+            memory = np.vstack([foretold + shock, memory])[:-1]
+            spread = np.quantile(recent[-1], [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+            rows.append([expected.mean(), *spread] if step else self._bounded(expected[0], volatility))
+        return np.array(rows).T
+
+    def _expected_steps(self, values: np.ndarray) -> np.ndarray:
+        return np.choose(nine_states(values, self._dead_band), [curve(values[2:]) for curve in self._curves])
+
+    def _residuals(self, values: np.ndarray) -> np.ndarray:
+        return np.diff(values)[2:] - self._expected_steps(values[:-1])
+
+    def _volatility(self, shocks: np.ndarray) -> np.ndarray:
+        """A running mean of the size of shocks: as known before each one, and after the last."""
+        excess = np.concatenate([[0], np.abs(shocks) - self._usual_shock])
+        running = self._usual_shock + lfilter([1 - VOLATILITY_MEMORY], [1, -VOLATILITY_MEMORY], excess)
+        return running.clip(self._usual_shock / 100)
+
+    def _bounded(self, expected: np.ndarray, volatility: np.ndarray) -> np.ndarray:
+        lower, upper = np.sort([self._lower(volatility), self._upper(volatility)], axis=0)
+        return np.array([expected, expected + volatility * lower, expected + volatility * upper])
+
+
+def forecast(values: np.ndarray, dead_band: float, horizon: int) -> Forecast | None:
+    if len(values) < SHORTEST_HISTORY:
+        return None
+    return Forecast(len(values), *Forecaster(values, dead_band).ahead(horizon))
+
+
+def backtest(values: np.ndarray, dead_band: float) -> Backtest | None:
+    start = len(values) - min(MOST_TESTED_STEPS, len(values) // 3)
+    if start < SHORTEST_HISTORY:
+        return None
+    stretches = np.array_split(np.arange(start, len(values)), REFITS)
+    expected, lower, upper = np.hstack([Forecaster(values[: at[0]], dead_band).follow(values[at]) for at in stretches])
+    actual = values[start:]
+    rounding = 1e-12 * np.abs(actual)
+    return Backtest(
+        Forecast(start, expected, lower, upper),
+        coverage=float(np.mean((lower - rounding <= actual) & (actual <= upper + rounding))),
+        error=float(np.sqrt(np.mean((actual - expected) ** 2))),
+        naive_error=float(np.sqrt(np.mean((actual - values[start - 1 : -1]) ** 2))),
+    )
+
+
+def _curve(x: np.ndarray, y: np.ndarray) -> Curve:
+    return mean_curve(x, y, choose_bandwidth(x, y))

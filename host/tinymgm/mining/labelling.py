@@ -1,0 +1,47 @@
+"""Writes the table in which users name the regimes, and which `read` and `train` take as it is."""
+
+import csv
+import io
+import os
+from pathlib import Path
+
+from tinymgm.mining.regimes import Regimes
+from tinymgm.mining.trace import Trace
+from tinymgm.reading.labelling import HEADER
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.files import write_file
+
+
+def check_table(trace: Trace, table: Path) -> tuple[Path, float]:
+    """The recording's file and rate, if a table can be written here without losing anyone's work."""
+    if not trace.rate_hz or not trace.path or not trace.path.is_file():
+        raise InputError(f"{trace.name}: a labelling table needs a sensor's recording, in a file, with a rate")
+    if table.is_file() and not _is_unnamed_table(table):
+        raise InputError(f"{table}: may hold your labels, so it is not replaced; delete it or choose another name")
+    return trace.path, trace.rate_hz
+
+
+def write_table(trace: Trace, regimes: Regimes, table: Path) -> None:
+    recording, rate_hz = check_table(trace, table)
+    name = _as_seen_from(table.absolute().parent.resolve(), recording.resolve())
+    text = io.StringIO()
+    rows = csv.writer(text, lineterminator="\n")
+    rows.writerow(HEADER)
+    for start, end, regime in regimes.segments:
+        times = trace.stamps[start], trace.stamps[end - 1] + 1 / rate_hz
+        rows.writerow([name, *(round(float(time), 6) for time in times), regime, ""])
+    write_file(table, text.getvalue())
+
+
+def _is_unnamed_table(table: Path) -> bool:
+    with table.open("rb") as lines:
+        return lines.readline(100).strip() == ",".join(HEADER).encode() and all(
+            line.strip().endswith(b",") for line in lines
+        )
+
+
+def _as_seen_from(folder: Path, recording: Path) -> str:
+    if folder.anchor != recording.anchor:  # another Windows drive
+        return recording.as_posix()
+    name = Path(os.path.relpath(recording, folder)).as_posix()
+    return name if name[0].isalnum() or name[0] == "." else f"./{name}"  # a spreadsheet would run =name

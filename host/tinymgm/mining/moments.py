@@ -1,0 +1,82 @@
+"""Each regime's local polynomial model, fitted and scored from sums of products alone.
+
+A row is (1, the two values before, the value), for all channels. Rows fall into bins by the main channel's last
+value. A regime has a linear model at each bin, fitted with Epanechnikov weights over the bins around it. Summing the
+rows' outer products by block and bin, once, makes every step of EM a single matrix product.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tinymgm.mining.regression import epanechnikov
+
+LAGS = 2
+BINS = 10
+BANDWIDTHS = (np.inf, 5.0, 2.5, 1.5, 1.05)  # in bins; the first makes the model linear
+
+
+class Models(NamedTuple):
+    coefficients: np.ndarray  # (regimes, bins, channels, 1 + LAGS * channels)
+    covariances: np.ndarray  # (regimes, channels, channels), of the residuals
+
+
+class Rows:
+    def __init__(self, values: np.ndarray, lag: int, block: int, noise: float) -> None:
+        """Differences under `noise` count for little: every value is taken to be blurred by that much."""
+        self._padded = np.pad(values, ((LAGS * lag, 0), (0, 0)), mode="reflect")
+        self._edges = np.quantile(values[:, 0], np.arange(1, BINS) / BINS)
+        self._lag, self._block = lag, block
+        self.channels = values.shape[1]
+        self.blocks = len(values) // block
+        self._blur = np.diag([0] + [noise**2] * (LAGS + 1) * self.channels)
+
+    def moments(self, blocks: np.ndarray) -> np.ndarray:
+        """(blocks, bins, row, row): the mean outer product of each block's rows, shared out among the bins."""
+        times = blocks[:, None] * self._block + np.arange(self._block)
+        values = [self._padded[times + back * self._lag] for back in range(LAGS + 1)]
+        rows = np.concatenate([np.ones((*times.shape, 1)), *values], axis=2)
+        bins = np.searchsorted(self._edges, values[-2][..., 0])
+        members = bins[:, None] == np.arange(BINS)[:, None]
+        moments = (rows.transpose(0, 2, 1)[:, None] * members[:, :, None]) @ rows[:, None]
+        return (moments + moments[..., :1, :1] * self._blur) / self._block
+
+
+def weigh(moments: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Each regime's sums, given its share of each block. A trace of all blocks keeps an empty regime solvable."""
+    return np.tensordot(shares + 1e-9, moments, (0, 0))
+
+
+def fit_models(sums: np.ndarray, bandwidth: float) -> Models:
+    """From `sums` of shape (regimes, bins, row, row). A little weight on far bins steadies a bin with few rows."""
+    inputs = sums.shape[-1] - (sums.shape[-1] - 1) // (LAGS + 1)
+    places = np.arange(sums.shape[1])
+    local = np.einsum("ij,kjab->kiab", epanechnikov((places[:, None] - places) / bandwidth) + 1e-3, sums)
+    coefficients = np.linalg.solve(local[..., :inputs, :inputs], local[..., :inputs, inputs:]).swapaxes(-1, -2)
+    residual = _residual_maps(coefficients)
+    scatter = (residual @ sums @ residual.swapaxes(-1, -2)).sum(axis=1)
+    return Models(coefficients, scatter / sums[..., :1, :1].sum(axis=1))
+
+
+def log_densities(moments: np.ndarray, models: Models) -> np.ndarray:
+    """(blocks, regimes): the Gaussian log density of each block's residuals under each regime."""
+    residual = _residual_maps(models.coefficients)
+    forms = residual.swapaxes(-1, -2) @ np.linalg.solve(models.covariances[:, None], residual)
+    forms[..., 0, 0] += np.linalg.slogdet(2 * np.pi * models.covariances)[1][:, None]
+    return moments.reshape(len(moments), -1) @ forms.reshape(len(forms), -1).T / -2
+
+
+def choose_bandwidth(moments: np.ndarray, shares: np.ndarray) -> float:
+    """By cross-validation, between the even and the odd blocks."""
+    halves = [weigh(moments, shares * (np.arange(len(shares)) % 2 == half)[:, None]) for half in (0, 1)]
+
+    def held_out(bandwidth: float) -> float:
+        return sum(np.trace(log_densities(halves[half], fit_models(halves[1 - half], bandwidth))) for half in (0, 1))
+
+    return max(BANDWIDTHS, key=held_out)
+
+
+def _residual_maps(coefficients: np.ndarray) -> np.ndarray:
+    channels = coefficients.shape[-2]
+    identity = np.broadcast_to(np.eye(channels), (*coefficients.shape[:-1], channels))
+    return np.concatenate([-coefficients, identity], axis=-1)

@@ -1,0 +1,52 @@
+"""Full and partial periods, and where each holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tinymgm.mining.cycles import NEARLY_ALL, Cycle, find_cycles
+from tinymgm.mining.rhythms import Rhythm, find_rhythms
+from tinymgm.mining.trace import Trace
+
+FALSE_ALARMS = 0.01  # the chance that each of the two searches may take of finding a period in white noise
+SEARCHED_CHANNELS = 3
+
+
+@dataclass(frozen=True)
+class Period:
+    length: float  # in steps
+    start: int
+    end: int  # one past the last step at which it holds
+    positions: tuple[int, ...] | None  # the steps, modulo the length, at which it holds; None for all
+    recurrence: float  # the share of the states there that recur one period later
+    full: bool  # whether it holds at all positions and throughout the series
+
+
+def find_periods(trace: Trace, dead_band: float) -> list[Period]:
+    """Those that hold for longest come first."""
+    liveliest = np.argsort(-trace.values.std(axis=0))[:SEARCHED_CHANNELS] if trace.rate_hz else [trace.main_index]
+    rhythms = find_rhythms(trace.values[:, liveliest], dead_band, FALSE_ALARMS)
+    cycles = find_cycles(trace.main, dead_band, FALSE_ALARMS)
+    cycles = [cycle for cycle in cycles if not any(_explains(rhythm, cycle) for rhythm in rhythms)]
+    rhythms = [rhythm for rhythm in rhythms if not any(_related(rhythm, cycle) for cycle in cycles)]
+
+    def period(found: Cycle | Rhythm, positions: tuple[int, ...] | None) -> Period:
+        full = positions is None and found.end - found.start >= NEARLY_ALL * len(trace)
+        return Period(found.length, found.start, found.end, positions, float(found.recurrence), full)
+
+    periods = [period(rhythm, None) for rhythm in rhythms]
+    periods += [period(cycle, cycle.positions) for cycle in cycles]
+    return sorted(periods, key=lambda each: each.start - each.end)
+
+
+def _related(rhythm: Rhythm, cycle: Cycle) -> bool:
+    """Whether they overlap, and one length is about a multiple of the other."""
+    shared = min(rhythm.end, cycle.end) - max(rhythm.start, cycle.start)
+    ratio = max(rhythm.length, cycle.length) / min(rhythm.length, cycle.length)
+    return shared > min(rhythm.end - rhythm.start, cycle.end - cycle.start) / 2 and abs(ratio - round(ratio)) < 0.15
+
+
+def _explains(rhythm: Rhythm, cycle: Cycle) -> bool:
+    """A wave of 12.5 steps makes a cycle of 25, and a drifting one makes a cycle for a while."""
+    span_ratio = (rhythm.end - rhythm.start) / (cycle.end - cycle.start)
+    return _related(rhythm, cycle) and span_ratio > (0.5 if rhythm.length < cycle.length / 1.5 else 1.5)

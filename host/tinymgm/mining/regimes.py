@@ -1,0 +1,135 @@
+"""Hidden regimes: a Markov chain in which each state has its own local polynomial model of the values."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tinymgm.mining.em import Fit, Trainer, clusterings
+from tinymgm.mining.markov import viterbi
+from tinymgm.mining.moments import Rows, log_densities
+from tinymgm.mining.trace import Trace
+from tinymgm_codegen.errors import InputError
+
+MOST_CHOSEN_REGIMES = 16
+PATIENCE = 3  # how many more regimes are tried after the best number so far
+COMPONENTS = 3
+MOST_FITTED_BLOCKS = 8000
+MOST_SEEDS = 200
+SHORTEST_STAY = 8  # blocks; a chain that flickers faster describes outliers, not regimes
+NOISE = 0.05  # of 1 g for motion, and of the usual step for other series
+
+
+class Segment(NamedTuple):
+    start: int
+    end: int  # one past its last sample
+    regime: int
+
+
+@dataclass(frozen=True, eq=False)
+class Regimes:
+    path: np.ndarray  # the regime of each sample; they are numbered from 1, in order of appearance
+    objective: tuple[float, ...]  # what EM maximises, after each of its steps
+
+    @property
+    def count(self) -> int:
+        return int(self.path.max())
+
+    @property
+    def shares(self) -> np.ndarray:
+        return np.bincount(self.path)[1:] / len(self.path)
+
+    @property
+    def segments(self) -> list[Segment]:
+        edges = [0, *(np.flatnonzero(np.diff(self.path)) + 1).tolist(), len(self.path)]
+        return [Segment(start, end, int(self.path[start])) for start, end in pairwise(edges)]
+
+
+class _Pace(NamedTuple):
+    """The scale of time at which regimes are sought."""
+
+    lag: int  # samples between the values of a row
+    block: int  # regimes change only between blocks of this many samples
+    seed_blocks: int  # the length of the stretches that are clustered to start EM
+    evidence: float  # how many independent observations a block is worth
+    stickiness: float
+    price: float  # the log likelihood that one more regime must gain
+    least_gap: float  # see Trainer.least_gap
+
+
+def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
+    """Without a `count`, regimes must outlast the `period` that holds throughout, or they are merely its phases."""
+    values = _components(trace)
+    pace = _pace(trace, *values.shape)
+    rows = Rows(values, pace.lag, pace.block, NOISE)
+    if count and count > 1 and rows.blocks < count * SHORTEST_STAY:
+        most = max(rows.blocks // SHORTEST_STAY, 1)
+        raise InputError(f"{trace.name}: is too short for {count} regimes; ask for at most {most}")
+    if rows.blocks < 2 * SHORTEST_STAY:
+        return Regimes(np.ones(len(trace), int), ())
+
+    # A long series is fitted on pieces from all over it: short ones, so that few regimes fall between them.
+    piece = rows.blocks // -(-rows.blocks // 200) if rows.blocks <= MOST_FITTED_BLOCKS else 50
+    trainer = Trainer(_sample(rows, piece, MOST_FITTED_BLOCKS // piece) * pace.evidence, piece, pace.stickiness)
+    seed_blocks = min(pace.seed_blocks, rows.blocks // (count or 2))
+    seeds = _sample(rows, seed_blocks, MOST_SEEDS)
+    starts = clusterings(seeds.reshape(-1, seed_blocks * seeds.shape[1], *seeds.shape[2:]).sum(axis=1, keepdims=True))
+    fit = trainer.fit(starts[count - 1]) if count else _choose(trainer, starts, pace, 1.5 * period / pace.block)
+
+    batches = np.array_split(np.arange(rows.blocks), rows.blocks // 2000 + 1)
+    densities = np.concatenate([log_densities(rows.moments(batch), fit.models) for batch in batches])
+    states = viterbi(densities * pace.evidence, fit.transitions)
+    states = _without_changeovers(states) if trace.is_motion else states
+    _, firsts, inverse = np.unique(states, return_index=True, return_inverse=True)
+    path = (firsts.argsort().argsort() + 1)[inverse].repeat(pace.block)
+    return Regimes(np.pad(path, (0, len(trace) - len(path)), mode="edge"), fit.objective)
+
+
+def _without_changeovers(states: np.ndarray) -> np.ndarray:
+    """A single block between two different activities holds some of each, and may look like a third."""
+    before, own, after = states[:-2], states[1:-1], states[2:]
+    mixed = (before != own) & (own != after) & (before != after)
+    return np.concatenate([states[:1], np.where(mixed, after, own), states[-1:]])
+
+
+def _components(trace: Trace) -> np.ndarray:
+    """The leading principal components, scaled as NOISE expects."""
+    values = trace.values - trace.values.mean(axis=0)
+    if trace.unit == "mg":
+        values /= 1000
+    else:
+        usual_step = np.maximum(np.sqrt(np.mean(np.diff(values, axis=0) ** 2, axis=0)), 1e-4 * values.std(axis=0))
+        size = 2 * values.std(axis=0) if trace.is_motion else usual_step
+        values /= np.where(size > 0, size, 1)
+    return values @ np.linalg.eigh(values.T @ values)[1][:, ::-1][:, :COMPONENTS]
+
+
+def _pace(trace: Trace, length: int, channels: int) -> _Pace:
+    """In motion a regime is an activity, not a phase of one repetition, so single samples must count for little."""
+    if trace.rate_hz and trace.is_motion:
+        lag, block = round(0.15 * trace.rate_hz), round(0.5 * trace.rate_hz)
+        return _Pace(lag, block, seed_blocks=10, evidence=0.5, stickiness=100, price=8, least_gap=0.5)
+    parameters = 3 * channels**2 + 2 * channels + 2
+    price = parameters * np.log(min(length, MOST_FITTED_BLOCKS)) / 2  # as in the Bayesian information criterion
+    return _Pace(1, 1, seed_blocks=30, evidence=1, stickiness=20, price=price, least_gap=0.05)
+
+
+def _sample(rows: Rows, length: int, most: int) -> np.ndarray:
+    """The moments of up to `most` evenly spread runs of `length` blocks."""
+    firsts = np.linspace(0, rows.blocks - length, min(most, rows.blocks // length)).astype(int)
+    return np.concatenate([rows.moments(first + np.arange(length)) for first in firsts])
+
+
+def _choose(trainer: Trainer, starts: list[np.ndarray], pace: _Pace, stay: float) -> Fit:
+    best = trainer.fit(starts[0])
+    for start in starts[1:MOST_CHOSEN_REGIMES]:
+        added = len(start) - len(best.transitions)
+        if added > PATIENCE:
+            break
+        fit = trainer.fit(start)
+        lasting = fit.transitions.diagonal().min() >= 1 - 1 / max(stay, SHORTEST_STAY)
+        gains = fit.log_likelihood - best.log_likelihood > added * pace.price
+        if gains and lasting and trainer.least_gap(fit) >= pace.least_gap:
+            best = fit
+    return best

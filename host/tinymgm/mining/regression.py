@@ -1,0 +1,97 @@
+"""Local polynomial regression of y on x with Epanechnikov weights, for means and for quantiles."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linprog
+
+from tinymgm_codegen.errors import InputError
+
+FOLDS = 3
+BANDWIDTH_SHARES = (4, 0.6, 0.3, 0.15, 0.07)  # of the range of x
+FEWEST_POINTS = 20
+KNOTS = 12
+
+
+class Curve(NamedTuple):
+    """A fit at some knots. It is straight between them, and level beyond them."""
+
+    knots: np.ndarray
+    values: np.ndarray
+
+    def __call__(self, x: ArrayLike) -> np.ndarray:
+        return np.interp(np.asarray(x), self.knots, self.values)
+
+
+def epanechnikov(u: np.ndarray) -> np.ndarray:
+    return 0.75 * np.maximum(1 - u * u, 0)
+
+
+def local_polynomial(x: ArrayLike, y: ArrayLike, at: ArrayLike, bandwidth: ArrayLike, degree: int = 1) -> np.ndarray:
+    """The mean of y at each point of `at`. `bandwidth` is the kernel's half width: one, or one for each point."""
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    fits = []
+    for point, width in _points(at, bandwidth):
+        near, powers, weights = _neighbourhood(x, point, width, degree)
+        roots = np.sqrt(weights)
+        fits.append(np.linalg.lstsq(powers * roots[:, None], (y[near].T * roots).T)[0][0])
+    return np.array(fits)
+
+
+def local_quantile(
+    x: ArrayLike, y: ArrayLike, at: ArrayLike, bandwidth: ArrayLike, quantile: float, degree: int = 1
+) -> np.ndarray:
+    """As local_polynomial, with the check loss in place of squares."""
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    centre, spread = np.median(y), np.std(y) or 1.0  # the solver's tolerances are absolute
+    fits = []
+    for point, width in _points(at, bandwidth):
+        near, powers, weights = _neighbourhood(x, point, width, degree)
+        # The dual programme has only one constraint for each coefficient, and its multipliers are the coefficients.
+        solution = linprog(
+            (centre - y[near]) / spread,
+            A_eq=powers.T,
+            b_eq=np.zeros(powers.shape[1]),
+            bounds=np.outer(weights, (quantile - 1, quantile)),
+            options={"presolve": False},
+        )
+        fits.append(centre - spread * solution.eqlin.marginals[0])
+    return np.array(fits)
+
+
+def choose_bandwidth(x: np.ndarray, y: np.ndarray) -> float:
+    """The widest bandwidth whose cross-validated error is within a standard error of the least."""
+    widths = (np.ptp(x) or 1.0) * np.array(BANDWIDTH_SHARES)
+    errors = np.empty((len(widths), len(x)))
+    for fold in range(FOLDS):
+        held_out = np.arange(len(x)) % FOLDS == fold
+        for row, width in zip(errors, widths, strict=True):
+            row[held_out] = (y[held_out] - mean_curve(x[~held_out], y[~held_out], width)(x[held_out])) ** 2
+    excess = errors - errors[errors.mean(axis=1).argmin()]
+    return float(widths[np.argmax(excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(len(x)))])
+
+
+def mean_curve(x: np.ndarray, y: np.ndarray, bandwidth: float) -> Curve:
+    knots = np.unique(np.quantile(x, np.linspace(0, 1, KNOTS)))
+    return Curve(knots, local_polynomial(x, y, knots, widened(x, knots, bandwidth, FEWEST_POINTS)))
+
+
+def widened(x: np.ndarray, knots: np.ndarray, bandwidth: float, points: int) -> np.ndarray:
+    """A bandwidth for each knot, made wider where it would take in fewer than `points` points."""
+    rank = min(points, len(x)) - 1
+    return np.maximum(bandwidth, 1.1 * np.partition(np.abs(x - knots[:, None]), rank, axis=1)[:, rank])
+
+
+def _points(at: ArrayLike, bandwidth: ArrayLike) -> np.ndarray:
+    return np.column_stack(np.broadcast_arrays(np.atleast_1d(at), bandwidth))
+
+
+def _neighbourhood(x: np.ndarray, point: float, bandwidth: float, degree: int) -> tuple[np.ndarray, ...]:
+    near = np.flatnonzero(np.abs(x - point) < bandwidth)
+    if not len(near):
+        raise InputError(f"no point lies within {bandwidth:g} of {point:g}; use a wider bandwidth")
+    u = (x[near] - point) / bandwidth
+    # One value of x shows no slope. Otherwise, powers of numbers up to 1 keep the equations well conditioned.
+    powers = np.vander(u / np.abs(u).max(), degree + 1, increasing=True) if np.ptp(u) else np.ones((len(u), 1))
+    return near, powers, epanechnikov(u)

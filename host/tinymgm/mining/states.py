@@ -1,0 +1,26 @@
+"""The nine states: whether each of two successive steps goes up, stays the same or goes down."""
+
+from itertools import product
+
+import numpy as np
+
+STATE_NAMES = tuple("-".join(steps) for steps in product(("up", "same", "down"), repeat=2))
+STATES = len(STATE_NAMES)
+
+
+def nine_states(values: np.ndarray, dead_band: float = 0) -> np.ndarray:
+    """For each three successive values along the first axis, a state from 0 (the paper's s1, up-up) to 8."""
+    steps = np.diff(values, axis=0)
+    moves = 1 + (steps < -dead_band).astype(np.int8) - (steps > dead_band)
+    return 3 * moves[:-1] + moves[1:]
+
+
+def transition_matrix(states: np.ndarray) -> np.ndarray:
+    """The share of each state's visits that each other follows; a row of zeros for a state that is never left."""
+    counts = np.bincount(states[:-1] * STATES + states[1:], minlength=STATES**2).reshape(STATES, STATES)
+    return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+
+
+def recurrence_distances(states: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each state, the number of steps from each visit to the next."""
+    return tuple(np.diff(np.flatnonzero(states == state)) for state in range(STATES))
