@@ -31,7 +31,11 @@ BARE_METAL_FLAGS = (
     *("-Wl,--gc-sections", "-Wl,-T,link.ld", "-Wl,-e,reset"),
 )
 # The Arduino tools would refuse a sketch that is too large before its sizes could be read.
-_NO_SIZE_CHECK = ("upload.maximum_size=99999999", "upload.maximum_data_size=99999999")
+_NO_SIZE_CHECK = (
+    "upload.maximum_size=99999999",
+    "upload.maximum_data_size=99999999",
+    "compiler.c.elf.extra_flags=-Wl,--defsym=__TEXT_REGION_LENGTH__=128K -Wl,--defsym=__DATA_REGION_LENGTH__=60K",
+)
 
 
 def _bare_metal_command(board: Board, sources: Sequence[str]) -> list[str]:

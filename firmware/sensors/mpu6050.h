@@ -34,13 +34,14 @@ static bool mpu6050_start(const board_sensor_t *wanted, board_sensor_t *native) 
     mpu6050_has_read = false;
     native->rate_millihz = 1000000UL / mpu6050_period_ms;
     native->range_mg = mpu6050_full_scale_mg = (uint16_t)ranges[range];
-    uint8_t filter = (uint8_t)(1 + sensor_choose(filters, SENSOR_COUNT(filters), mpu6050_period_ms));
+    uint8_t stale, filter = (uint8_t)(1 + sensor_choose(filters, SENSOR_COUNT(filters), mpu6050_period_ms));
     return sensor_holds(MPU6050_ADDRESS, MPU6050_WHO_AM_I, MPU6050_IDENTITY) &&
            sensor_set(MPU6050_ADDRESS, MPU6050_PWR_MGMT_1, MPU6050_AWAKE_ON_GYRO_CLOCK) &&
            sensor_set(MPU6050_ADDRESS, MPU6050_CONFIG, filter) &&
            sensor_set(MPU6050_ADDRESS, MPU6050_SMPLRT_DIV, (uint8_t)(mpu6050_period_ms - 1)) &&
            sensor_set(MPU6050_ADDRESS, MPU6050_ACCEL_CONFIG, (uint8_t)(range << 3)) &&
-           sensor_set(MPU6050_ADDRESS, MPU6050_INT_ENABLE, MPU6050_READY);
+           sensor_set(MPU6050_ADDRESS, MPU6050_INT_ENABLE, MPU6050_READY) &&
+           i2c_read(MPU6050_ADDRESS, MPU6050_INT_STATUS, &stale, 1); /* drops a sample taken in another range */
 }
 
 static board_reading_t mpu6050_read(int16_t sample[3]) {

@@ -10,7 +10,7 @@ namespace tinymgm {
 void answer_verify(Stream &serial);
 
 struct Sensor {
-    float rate_hz, range_g;
+    float rate_hz, range_g;                      // a rate of 0 says that the sensor was not found
     bool (*read)(float &x, float &y, float &z);  // in g; false at once if there is no new sample
 };
 

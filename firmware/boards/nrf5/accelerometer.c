@@ -23,6 +23,8 @@ bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native) {
     for (uint8_t i = 0; i < SENSOR_COUNT(fittings) && !fitted; i++)
         if (fittings[i].start(wanted, native)) fitted = &fittings[i];
     if (!fitted) return false;
+    int16_t stale[3]; /* the sensor runs on through a reset, perhaps in another range */
+    fitted->read(stale);
 
     uint32_t quarter_period_us = 250000000 / native->rate_millihz;
     uint32_t tick_us = quarter_period_us < LONGEST_TICK_US ? quarter_period_us : LONGEST_TICK_US;

@@ -3,6 +3,7 @@
 #define TINYMGM_CHIP_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include <simavr/avr_uart.h>

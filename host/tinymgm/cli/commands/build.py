@@ -1,3 +1,5 @@
+"""tinymgm build"""
+
 from pathlib import Path
 
 import click
@@ -7,14 +9,18 @@ from tinymgm_codegen.boards import BOARDS
 
 
 @click.command()
-@click.argument("model_path", metavar="[MODEL]", required=False, type=Path)
+@click.argument("model_path", metavar="[MODEL]", required=False, type=click.Path(path_type=Path))
 @click.option("--board", required=True, type=click.Choice(list(BOARDS)), help="The board to build for.")
-@click.option("-o", "--output", metavar="FILE", required=True, type=Path, help="A .hex or an .elf file.")
+@click.option(
+    "-o", "--output", metavar="FILE", required=True, type=click.Path(path_type=Path), help="A .hex or an .elf file."
+)
 @json_option
 def build(model_path: Path | None, board: str, output: Path, as_json: bool) -> None:
     """Build firmware for a board. Without a model it is a recorder.
 
-    Example: tinymgm build model.mgm --board microbit-v2 -o wearable.hex
+    \b
+    Example:
+      tinymgm build model.mgm --board microbit-v2 -o wearable.hex
     """
     from tinymgm_codegen.build import build_firmware, cautions
     from tinymgm_codegen.model_file import load_model

@@ -1,3 +1,5 @@
+"""tinymgm export"""
+
 from pathlib import Path
 
 import click
@@ -6,8 +8,10 @@ from tinymgm.cli.output import json_option, say, say_json
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=Path)
-@click.option("-o", "--output", metavar="DIR", required=True, type=Path, help="The folder to write into.")
+@click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
+@click.option(
+    "-o", "--output", metavar="DIR", required=True, type=click.Path(path_type=Path), help="The folder to write into."
+)
 @click.option("--name", help="The prefix of every C name.  [default: from the model's file name]")
 @click.option(
     "--format",
@@ -21,7 +25,9 @@ from tinymgm.cli.output import json_option, say, say_json
 def export(model_path: Path, output: Path, name: str | None, layout: str, as_json: bool) -> None:
     """Write a model as C, for your own firmware.
 
-    Example: tinymgm export model.mgm -o gestures --name gestures --format arduino
+    \b
+    Example:
+      tinymgm export model.mgm -o gestures --name gestures --format arduino
     """
     from tinymgm_codegen.model_file import load_model
     from tinymgm_codegen.packages import default_name, write_package

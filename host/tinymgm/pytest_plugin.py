@@ -1,0 +1,28 @@
+"""Fixtures for users' own tests. pytest loads this at every start, so all else is imported on use."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import pytest
+
+
+@pytest.fixture
+def tinymgm_emulator(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., str]]:
+    """`tinymgm_emulator(model, board="microbit-v1")` builds firmware, starts it, and returns its port until the test ends.
+
+    `model` is a model's path, a Classifier, a Model, or None for a recorder. A missing emulator is an error, not a skip.
+    """
+    from tinymgm.emulators import emulate
+    from tinymgm_codegen.build import build_firmware
+    from tinymgm_codegen.model_file import load_model
+
+    def start(model: Any, board: str = "microbit-v1") -> str:
+        firmware = tmp_path_factory.mktemp("tinymgm") / "firmware.elf"
+        model = load_model(model) if isinstance(model, str | os.PathLike) else getattr(model, "model_", model)
+        build_firmware(model, board, firmware)
+        return running.enter_context(emulate(board, firmware))
+
+    with ExitStack() as running:
+        yield start

@@ -1,0 +1,49 @@
+"""Firmware and models that the tests of boards share, each made once."""
+
+import functools
+import importlib.util
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import tinymgm
+from tests.tools import require
+from tinymgm.demo import excerpt
+from tinymgm_codegen.boards import BOARDS
+from tinymgm_codegen.build import build_firmware
+from tinymgm_codegen.toolchains import CORES
+
+EMULATED = [name for name, board in BOARDS.items() if board.emulated]
+_FOLDER = tempfile.TemporaryDirectory()
+
+
+def require_compiler(board):
+    if BOARDS[board].fqbn:
+        require("arduino-builder")
+    elif not importlib.util.find_spec("ziglang"):
+        require(CORES[BOARDS[board].core].gcc.split()[0])
+
+
+def require_emulator(board):
+    require_compiler(board)
+    require(BOARDS[board].qemu[0] if BOARDS[board].qemu else "simavr")
+    if BOARDS[board].simavr and os.environ.get("CI") != "true" and not Path("/usr/include/simavr").exists():
+        pytest.skip("not installed: libsimavr-dev")
+
+
+@functools.cache
+def firmware(model, board, suffix=".hex"):
+    require_compiler(board)
+    path = Path(tempfile.mkdtemp(dir=_FOLDER.name), f"firmware{suffix}")
+    build_firmware(model, board, path)
+    return path
+
+
+@functools.cache
+def wrist_model():
+    """The default preset on the seven exercises of the bundled recordings, from two people."""
+    recordings = [each for each in excerpt() if each.subject in ("1", "3")]
+    classifier = tinymgm.Classifier(rate_hz=50, unit="mg", window=128)
+    return classifier.fit(recordings, [r.label for r in recordings], groups=[r.subject for r in recordings]).model_

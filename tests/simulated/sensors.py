@@ -1,0 +1,159 @@
+"""Accelerometers as an I2C bus sees them, after their data sheets. Times are in microseconds."""
+
+import math
+
+import numpy as np
+
+
+class Accelerometer:
+    """Once it runs it measures one row of `motion` (milli-g, in the board's axes) per period, and then stays silent."""
+
+    mounting = (1, 1, 1)  # the chip's axes against the board's
+    boot_us = 0
+
+    def __init__(self, motion):
+        self.motion = np.asarray(motion) * self.mounting
+        self.registers = dict(self.after_power_up)
+        self.measured = 0
+        self.frozen = False  # keeps announcing data that no longer changes
+        self.answers = True
+        self.ready = self.overrun = True  # left over from the program that ran before
+        self.counts = [0x7000] * 3
+        self.due = math.inf
+        self.pointer = None
+
+    def advance(self, now):
+        self.now = now
+        while self.due <= now and self.measured < len(self.motion):
+            if not self.frozen:
+                limit = 2 ** (self.bits - 1)
+                steps = np.clip(np.round(self.motion[self.measured] / self.step_mg), -limit, limit - 1)
+                self.counts = [int(step) << 16 - self.bits & 0xFFFF for step in steps]
+            self.overrun |= self.ready
+            self.ready = True
+            self.measured += 1
+            self.due += 1e6 / self.rate_hz
+
+    def start(self, address, reading, now):
+        """Whether the chip acknowledges."""
+        self.advance(now)
+        self.awaits_pointer = not reading
+        return self.answers and address == self.address and now >= self.boot_us
+
+    def write(self, byte):
+        if self.awaits_pointer:
+            self.pointer, self.awaits_pointer = byte, False
+            return
+        register, rate_before = self.next_register(), self.rate_hz
+        assert register in self.after_power_up, f"register {register:#x} is reserved, read-only or not modelled"
+        self.store(register, byte)
+        if self.rate_hz != rate_before:
+            self.due = self.now + 1e6 / self.rate_hz if self.rate_hz else math.inf
+
+    def store(self, register, byte):
+        self.registers[register] = byte
+
+    def next_register(self):
+        self.pointer += 1
+        return self.pointer - 1
+
+    def read(self):
+        register = self.next_register()
+        if register == self.status_register:
+            return self.status()
+        if register - self.data_register in range(6):
+            return self.data(register - self.data_register)
+        return (self.registers | self.identity)[register]
+
+    def status(self):
+        return 0x0F * self.ready | 0xF0 * self.overrun
+
+    def data(self, offset):
+        high = offset % 2 == (0 if self.big_endian else 1)
+        if high and offset // 2 == 2:  # the flags clear once all the high bytes have been read
+            self.ready = self.overrun = False
+        return self.counts[offset // 2] >> 8 * high & 0xFF
+
+
+class Mma8653(Accelerometer):
+    address, status_register, data_register, bits, big_endian = 0x1D, 0x00, 0x01, 10, True
+    identity = {0x0D: 0x5A}  # noqa: RUF012
+    after_power_up = {0x0E: 0, 0x2A: 0}  # noqa: RUF012
+    mounting, boot_us = (-1, -1, 1), 1000
+
+    def store(self, register, byte):
+        if self.registers[0x2A] & 1:  # while active, only the ACTIVE bit can be changed
+            self.registers[0x2A] &= byte | 0xFE if register == 0x2A else 0xFF
+        else:
+            assert not (register == 0x2A and byte & 2), "fast read is not modelled"
+            self.registers[register] = byte
+
+    @property
+    def rate_hz(self):
+        control = self.registers[0x2A]
+        return (800, 400, 200, 100, 50, 12.5, 6.25, 1.5625)[control >> 3 & 7] * (control & 1)
+
+    @property
+    def step_mg(self):
+        return 1000 / (256, 128, 64)[self.registers[0x0E] & 3]
+
+
+class Lsm303agr(Accelerometer):
+    address, status_register, data_register = 0x19, 0x27, 0x28
+    identity = {0x0F: 0x33}  # noqa: RUF012
+    after_power_up = {0x20: 0x07, 0x23: 0}  # noqa: RUF012
+    mounting, boot_us = (1, -1, 1), 6400
+
+    def next_register(self):
+        """The pointer moves on only if its top bit is set."""
+        register = self.pointer & 0x7F
+        self.pointer += self.pointer >> 7
+        return register
+
+    @property
+    def rate_hz(self):
+        control = self.registers[0x20]
+        return (0, 1, 10, 25, 50, 100, 200, 400)[control >> 4] * (control & 7 == 7)
+
+    @property
+    def big_endian(self):
+        return self.registers[0x23] & 0x40
+
+    @property
+    def bits(self):
+        return 8 if self.registers[0x20] & 8 else 12 if self.registers[0x23] & 8 else 10
+
+    @property
+    def step_mg(self):
+        steps = {8: (15.63, 31.26, 62.52, 187.58), 10: (3.9, 7.82, 15.63, 46.9), 12: (0.98, 1.95, 3.9, 11.72)}
+        return steps[self.bits][self.registers[0x23] >> 4 & 3]
+
+
+class Mpu6050(Accelerometer):
+    address, status_register, data_register, bits, big_endian = 0x68, 0x3A, 0x3B, 16, True
+    identity = {0x75: 0x68}  # noqa: RUF012
+    after_power_up = {0x19: 0, 0x1A: 0, 0x1C: 0, 0x38: 0, 0x6B: 0x40}  # noqa: RUF012
+    boot_us = 100_000
+
+    def advance(self, now):
+        """It runs from the moment it wakes, but the motion waits until the board can hear of samples."""
+        while self.due <= now and not self.registers[0x38]:
+            self.due += 1e6 / self.rate_hz
+        super().advance(now)
+
+    def status(self):
+        """Reading it is what clears it, and it is set only while the interrupt is enabled."""
+        ready, self.ready = self.ready, False
+        return ready & self.registers[0x38]
+
+    def data(self, offset):
+        return self.counts[offset // 2].to_bytes(2, "big")[offset % 2]
+
+    @property
+    def rate_hz(self):
+        asleep, unfiltered = self.registers[0x6B] & 0x40, self.registers[0x1A] & 7 in (0, 7)
+        return 0 if asleep else (8000 if unfiltered else 1000) / (1 + self.registers[0x19])
+
+    @property
+    def step_mg(self):
+        return 1000 / (16384, 8192, 4096, 2048)[self.registers[0x1C] >> 3 & 3]
