@@ -66,7 +66,8 @@ class Capture:
                 self._values.extend(values)
                 self._places.append(place)
             if self.source.fault:
-                self._drop_frozen_end()
+                if isinstance(self.source, Listener):
+                    self._drop_frozen_end()
                 raise TinymgmError(f"{self.source.name}: {self.source.fault}")
             started = started or (time.monotonic() if samples else None)
             if started and not self.source.stated_hz and time.monotonic() - started >= seconds:

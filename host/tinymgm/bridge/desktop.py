@@ -42,6 +42,7 @@ class DesktopBoard:
         # A library is loaded once per path, statics and all, so each board needs a copy of its own.
         self._folder = tempfile.TemporaryDirectory(dir=cache_folder(), ignore_cleanup_errors=True)
         self._library = _ffi().dlopen(str(shutil.copy(library, Path(self._folder.name, library.name))))
+        self._folder.cleanup()  # now, so that a kill leaves nothing; Windows allows it only at the close
         self.world = self._library.desktop()
         if storage is None:
             storage = b"\xff" * 2 * PAGE_SIZE * (len(model.counts) // PAGE_SIZE + 6 if model else 0)

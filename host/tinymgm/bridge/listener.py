@@ -28,6 +28,7 @@ class Listener(Source):
         self._latest: tuple[int, int] | None = None  # the board's number and time of the latest sample
         self._place, self._seconds = 0, 0.0
         self._parts: tuple[bytes, bytes] = (b"", b"")  # the sample's number and the start of an unfinished decision
+        link.session.live_messages()  # those meant for an earlier listener
         self._renew()
         if link.status.sensor in (Sensor.MISSING, Sensor.UNSUITED):
             raise TinymgmError(f"{self.name}: {self.fault}")

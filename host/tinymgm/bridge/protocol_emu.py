@@ -30,11 +30,9 @@ class Serial(serial.SerialBase):
         model = load_model(Path(settings["model"])) if "model" in settings else self.model
         self._speed = _speed(settings.get("speed", "1"))
         self._store = Path(settings["store"]) if "store" in settings else None
-        stored = self._store.read_bytes() if self._store and self._store.exists() else None
-        if stored and b"MGMS" not in (stored[:4], stored[len(stored) // 2 :][:4]):
-            raise InputError(f"{self._store}: is not the store of an emu:// board; name a new file")
+        stored = _stored(self._store, model) if self._store and self._store.exists() else None
         samples, rate_hz = _sensor(Path(settings["sensor"])) if "sensor" in settings else (None, 50.0)
-        self.board = DesktopBoard(model, samples, rate_hz, stored or None)
+        self.board = DesktopBoard(model, samples, rate_hz, stored)
         self._stored = bytes(self.board.storage)
         self._sent = bytearray()
         self._clock = time.monotonic()
@@ -95,6 +93,14 @@ def _speed(text: str) -> int:
     if text not in map(str, range(1, _MOST_SPEED + 1)):
         raise InputError(f"the speed of emu:// must be a whole number from 1 to {_MOST_SPEED}, not {text}")
     return int(text)
+
+
+def _stored(path: Path, model: Model | None) -> bytes | None:
+    """Any other file would be overwritten at the first lesson."""
+    stored = path.read_bytes()
+    if stored and not (model and model.hash.to_bytes(4, "little") in stored and b"MGMS" in stored):
+        raise InputError(f"{path}: is not the store of an emu:// board with this model; name a new file")
+    return stored or None
 
 
 def _sensor(path: Path) -> tuple[np.ndarray, float]:

@@ -10,6 +10,9 @@ from tinymgm_codegen.errors import TinymgmError
 
 GIVE_UP_SECONDS = 6.0  # an Uno restarts when its port is opened, and is deaf for 2 s
 PATIENCE_SECONDS = 0.25
+# A line that needs more tries than this for each answer would crawl on for hours: after a while, give up on it.
+_BEARABLE_TRIES = 20
+_MOST_EXCESS_TRIES = 400
 _POLL_SECONDS = 0.0002
 _OVERHEARD_BYTES = 2**16
 
@@ -33,6 +36,8 @@ class Session:
         self._decoder = Decoder()
         self._sequence = 0
         self._round_trip = 0.01
+        self._excess_tries = 0
+        self._lossy = False
 
     def request(
         self, kind: Kind, body: bytes = b"", *, patience: float = PATIENCE_SECONDS, limit: float | None = None
@@ -42,12 +47,17 @@ class Session:
         frame = encode(Message(kind, self._sequence, body))
         deadline = time.monotonic() + (limit or GIVE_UP_SECONDS + patience)
         damaged = False
-        while time.monotonic() < deadline:
+        while time.monotonic() < deadline and self._excess_tries < _MOST_EXCESS_TRIES:
             self._write(frame)
-            answer, damage = self._await_answer(patience)
+            # Where bytes get lost, silence is more likely a lost frame's end than a busy board.
+            hurried = self._lossy and patience == PATIENCE_SECONDS
+            answer, damage = self._await_answer(min(patience, 0.02 + 6 * self._round_trip) if hurried else patience)
             if answer:
+                self._excess_tries = max(0, self._excess_tries - _BEARABLE_TRIES)
                 return self._accepted(answer, kind)
-            damaged |= damage
+            if damage and self.greeted:
+                self._lossy = damaged = True
+                self._excess_tries += 1
             self.retries += 1
         raise NoAnswerError(f"{self.name}: {self._failure(damaged)}")
 

@@ -75,7 +75,7 @@ def save_take(recording: Recording, folder: Path, label: str, subject: str | Non
     if subject:
         header, _, rows = text.partition("\n")
         cell = io.StringIO()
-        csv.writer(cell, lineterminator="\n").writerow([label_to_name(subject)])
+        csv.writer(cell, lineterminator="\n").writerow([subject])
         text = f"{header},subject\n" + rows.replace("\n", f",{cell.getvalue()}")
     for number in count(1):
         path = folder / f"{label_to_name(label)}.{number:03}.csv"

@@ -9,7 +9,7 @@ import click
 from tinymgm.cli.board import SECONDS, countdown_option, port_option, take
 from tinymgm.cli.output import json_option, note, say, say_json
 from tinymgm.cli.reading import reading_options
-from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.errors import InputError, TinymgmError
 
 
 @click.command()
@@ -57,8 +57,9 @@ def record(
     from tinymgm_codegen.model import check_label
 
     options = parse_options(**reading)
-    for text in (label, subject or label):
-        check_label(text)
+    check_label(label)
+    if subject is not None and not (subject[:1].isalnum() and subject.isprintable()):  # =1+1 is a formula in a CSV
+        raise InputError(f"the subject {subject!r} must start with a letter or a digit, and be printable; rename it")
     failure = None
     with open_source(port, baud, options.rate_hz) as source:
         _check_writable(folder)

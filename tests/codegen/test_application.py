@@ -1,0 +1,27 @@
+import subprocess
+
+import pytest
+
+from tests.models import random_model
+from tests.tools import require
+from tinymgm_codegen.application import application_files
+from tinymgm_codegen.errors import InputError
+
+
+@pytest.mark.parametrize("compiler", [["gcc"], ["clang"], ["avr-gcc", "-mmcu=atmega328p"]], ids=lambda words: words[0])
+@pytest.mark.parametrize("shape", [None, {"window": None}, {"learnable": True, "views": 2}], ids=str)
+def test_it_compiles_without_a_warning(tmp_path, compiler, shape):
+    require(compiler[0])
+    files = application_files(shape and random_model(1, **shape), "state")
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    flags = ["-std=c99", "-fsyntax-only", "-Wall", "-Wextra", "-Wconversion", "-Werror"]
+    sources = [name for name in files if name.startswith(("app", "link")) and name.endswith(".c")]
+    result = subprocess.run([*compiler, *flags, *sources], cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("name", ["app", "Board", "app_model", "link_frame"])
+def test_a_model_may_not_take_the_name_of_a_firmware_file(name):
+    with pytest.raises(InputError, match="another --name"):
+        application_files(random_model(1), name)

@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from tests.models import random_model
+from tests.wires import BoardWire
+from tinymgm.bridge import open_link
+from tinymgm.bridge.desktop import DesktopBoard
+from tinymgm.bridge.listener import Listener
+from tinymgm.bridge.protocol import Kind, Sensor
+from tinymgm.bridge.verification import as_on_board
+from tinymgm.reference import Stream
+
+MODEL = random_model(7, classes=7, window=128)
+WIDE = random_model(7, classes=120, channels=3, window=32)
+SAMPLES = np.random.default_rng(0).integers(-32768, 32768, (4000, 3), np.int16) >> np.arange(4000)[:, None] // 300 % 8
+SAMPLES = SAMPLES.astype(np.int16)
+
+
+def listen(bench, listener, seconds):
+    samples, decisions = [], []
+    for _ in range(round(seconds * 10)):
+        bench.sleep(0.1)
+        samples += [values for _, values in listener.poll()]
+        decisions += listener.decisions
+    return np.array(samples, np.int16).reshape(-1, 3), decisions
+
+
+def expected(model, samples):
+    return [(decision.sample, as_on_board(decision)) for decision in Stream(model).push(samples)]
+
+
+@pytest.mark.parametrize("model", [MODEL, WIDE])
+def test_at_the_models_rate_the_samples_and_decisions_are_the_references(bench, model):
+    bench.plug(BoardWire(DesktopBoard(model, SAMPLES)))
+    with open_link("wire") as link:
+        samples, decisions = listen(bench, Listener(link), 30)
+    assert len(samples) >= 1499
+    assert (samples == SAMPLES[: len(samples)]).all()
+    assert decisions == expected(model, samples)
+
+
+def test_it_classifies_with_no_host_and_stays_quiet():
+    board = DesktopBoard(MODEL, SAMPLES)
+    decisions = Stream(MODEL).push(SAMPLES)
+    assert len({decision.label for decision in decisions}) > 1
+    for decision in decisions:
+        assert board.run(20 * decision.sample - board.world.millis) == b""
+        assert board.shown == (decision.label or "?")
+
+
+@pytest.mark.parametrize("native_hz", [12.5, 49, 62.5, 100, 119, 400, 4000])
+def test_another_rate_is_averaged_to_the_models(bench, native_hz):
+    native = np.random.default_rng(1).integers(-32768, 32768, (round(native_hz * 11), 3), np.int16)
+    native[: round(native_hz)] = [32767, -32768, 0]
+    bench.plug(BoardWire(DesktopBoard(None, native, native_hz)))
+    with open_link("wire") as link:
+        samples, _ = listen(bench, Listener(link), 10)
+    assert len(samples) == pytest.approx(500, abs=4)
+    area = np.vstack([np.zeros(3), native.cumsum(axis=0)])
+    edges = np.arange(len(samples) + 1) * native_hz / 50
+    means = np.diff([np.interp(edges, np.arange(len(area)), axis) for axis in area.T]).T * 50 / native_hz
+    assert (samples[:45] == [32767, -32768, 0]).all()
+    # Each edge between native samples is rounded to 1/1024 of the period.
+    assert np.abs(samples - means).max() <= 0.5 + 64 * np.sqrt(np.ceil(native_hz / 50))
+
+
+@pytest.mark.parametrize("polite", [True, False])
+def test_the_sensor_is_ignored_while_the_host_feeds_and_followed_afterwards(bench, polite):
+    wire = bench.plug(BoardWire(DesktopBoard(MODEL, SAMPLES)))
+    with open_link("wire") as link:
+        bench.sleep(3)
+        link.reset()
+        decisions = []
+        for part in np.split(SAMPLES[1000:2000], 10):
+            bench.sleep(5)
+            decisions += link.feed(part)
+        assert decisions == expected(MODEL, SAMPLES[1000:2000])
+        assert wire.board.shown == ""
+        if polite:
+            link.command(Kind.HELLO)
+        wire.board.run(2500 if polite else 17_500)
+        assert wire.board.shown == ""  # a whole new window is needed
+        wire.board.run(100)
+        assert wire.board.shown in (*MODEL.labels, "?")
+
+
+@pytest.mark.parametrize("model", [MODEL, WIDE])
+def test_a_sensor_that_is_stuck_from_the_start_is_never_classified(bench, model):
+    wire = bench.plug(BoardWire(DesktopBoard(model, np.full((9, 3), 1445, np.int16))))
+    with open_link("wire") as link:
+        assert listen(bench, Listener(link), 20)[1] == []
+        assert (link.status.sensor, wire.board.shown) == (Sensor.STUCK, "!")
+
+
+def test_a_sensor_that_sticks_is_reported_and_starts_afresh_when_it_moves(bench):
+    played = np.concatenate([SAMPLES[:250], SAMPLES[249:250].repeat(500, axis=0), SAMPLES[250:]])
+    wire = bench.plug(BoardWire(DesktopBoard(MODEL, played)))
+    with open_link("wire") as link:
+        listener = Listener(link)
+        before, _ = listen(bench, listener, 7.1)
+        assert listen(bench, listener, 7)[1] == []
+        assert (link.status.sensor, wire.board.shown) == (Sensor.STUCK, "!")
+        samples, decisions = listen(bench, listener, 10)
+        assert link.status.sensor == Sensor.WORKS
+    assert decisions
+    assert [(number - len(before), decision) for number, decision in decisions] == expected(MODEL, samples)
+
+
+def test_a_sensor_that_falls_silent_is_reported_and_started_again(bench):
+    wire = bench.plug(BoardWire(DesktopBoard(MODEL, SAMPLES)))
+    with open_link("wire") as link:
+        listener = Listener(link)
+        for samples, seconds, state in [(0, 2, Sensor.SILENT), (0, 4, Sensor.MISSING), (4000, 4, Sensor.WORKS)]:
+            wire.board.world.sample_count = samples
+            listen(bench, listener, seconds)
+            assert (link.status.sensor, wire.board.shown == "!") == (state, not samples)
+
+
+def test_a_model_of_raw_channels_is_not_given_acceleration(bench):
+    raw = replace(MODEL, signal=replace(MODEL.signal, unit="raw"))
+    wire = bench.plug(BoardWire(DesktopBoard(raw, SAMPLES)))
+    with open_link("wire") as link:
+        wire.board.run(5000)
+        assert (link.status.sensor, wire.board.shown) == (Sensor.UNSUITED, "!")

@@ -1,0 +1,75 @@
+/* An input is a list of steps: an action, a size, and that many bytes. link.py names the actions. */
+#include <assert.h>
+#include <string.h>
+
+#include "app_model.h"
+#include "link_frame.h"
+#include "link_protocol.h"
+
+#include "desktop.h"
+
+enum { NOISE, REQUEST, WAIT, BUTTONS, SENSOR, RESTART, ACTIONS };
+
+static uint8_t storage[2 * (APP_COUNTS_SIZE / 1024 + 3) * 1024];
+static int16_t samples[128];
+static link_receiver_t host;
+
+/* Whatever it is given, the board must send nothing but whole frames. */
+static void run(const uint8_t *input, uint32_t size, uint32_t milliseconds) {
+    desktop_t *world = desktop();
+    uint32_t until = world->millis + milliseconds;
+    world->input = input;
+    world->input_size = size;
+    for (bool done = false; !done; world->output_size = 0) {
+        done = desktop_run(until);
+        for (uint32_t i = 0; i < world->output_size; i++) assert(link_receive(&host, world->output[i]) != LINK_DAMAGED);
+    }
+    assert(strlen(world->shown) <= 100);
+}
+
+/* Framed by the board's own encoder, since a fuzzer would hardly ever hit on the CRC. */
+static void request(const uint8_t *bytes, uint8_t size) {
+    link_message_t message = {size < LINK_MAX_MESSAGE ? size : LINK_MAX_MESSAGE, {0}};
+    uint8_t frame[64] = {0};
+    memcpy(message.bytes, bytes, message.size);
+    link_send(&message);
+    uint32_t frame_size = desktop()->output_size;
+    memcpy(frame + 1, desktop()->output, frame_size);
+    desktop()->output_size = 0;
+    run(frame, frame_size + 1, 0);
+}
+
+static void restart(void) {
+    memset(app_model_counts(), 0, APP_COUNTS_SIZE);
+    desktop_start();
+}
+
+static void play(const uint8_t *bytes, uint8_t size) {
+    desktop()->sample_count = size < 2 ? 0 : (size - 2u) / 6;
+    if (size < 2) return;
+    memcpy(samples, bytes + 2, size - 2u);
+    desktop()->rate_millihz = 1 + 7 * link_number(bytes, 2);
+    restart();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    memset(storage, 0, sizeof storage);
+    *desktop() = (desktop_t){.millis = UINT32_MAX - 2000, .samples = samples, .rate_millihz = 50000,
+                             .storage = storage, .storage_size = sizeof storage, .page_size = 1024};
+    restart();
+    for (uint32_t time_left = 20000; size >= 2 && size - 2 >= data[1]; size -= 2u + data[1], data += 2 + data[1]) {
+        const uint8_t *bytes = data + 2, count = data[1];
+        uint32_t number = count ? bytes[0] : 0, wait = number * 100 < time_left ? number * 100 : time_left;
+        switch (data[0] % ACTIONS) {
+        case NOISE: run(bytes, count, 0); break;
+        case REQUEST: request(bytes, count); break;
+        case WAIT: run(bytes, 0, wait), time_left -= wait; break;
+        case BUTTONS: desktop()->buttons = number & 3; break;
+        case SENSOR: play(bytes, count); break;
+        default: restart();
+        }
+    }
+    request((const uint8_t[]){LINK_HELLO, 77}, 2);
+    assert(host.message.bytes[0] == LINK_ANSWER && host.message.bytes[1] == 77);
+    return 0;
+}
