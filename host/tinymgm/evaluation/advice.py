@@ -57,11 +57,15 @@ def _mislabelled(trial: Trial) -> Iterator[Advice]:
     """Recordings whose own label fits worse than the average class, while another fits well.
 
     Mere confusion leaves the label a close second. Wrong labels flatten the probabilities, so they are no guide.
+    A model that is mostly wrong, on all classes or on this one, is no judge of labels.
     """
     numbers = np.array([number for number in trial.answers if trial.classes[number] != UNKNOWN])
     classes, leads = trial.classes[numbers], np.array([trial.answers[number].leads for number in numbers])
     own = leads[np.arange(len(numbers)), classes]
-    recognised = [index for index in np.unique(classes) if np.median(own[classes == index]) > 0]
+    right = leads.argmax(axis=1) == classes
+    if right.mean() <= 0.5:
+        return
+    recognised = [index for index in np.unique(classes) if right[classes == index].mean() >= 0.5]
     usual = np.median(own)
     suspect = np.isin(classes, recognised) & (own < MISFIT * usual) & (leads.max(axis=1) > GOOD_FIT * usual)
     suspects = numbers[suspect][np.argsort(own[suspect], kind="stable")].tolist()

@@ -34,13 +34,20 @@ def originals_of(samples: Sequence[np.ndarray]) -> np.ndarray:
     return np.array([firsts.setdefault(hashlib.sha256(each.tobytes()).digest(), n) for n, each in enumerate(samples)])
 
 
-def split_of(classes: np.ndarray, people: np.ndarray, originals: np.ndarray, most_folds: int) -> Split:
-    """By person if most classes have two people, and else by recording, with copies kept together."""
+def split_of(
+    classes: np.ndarray, people: np.ndarray, files: np.ndarray, originals: np.ndarray, most_folds: int
+) -> Split:
+    """By person if most classes have two people, and else by recording.
+
+    Copies stay together. So do the recordings of one file, which may be one take cut at its gaps,
+    unless that would leave more classes untested.
+    """
     folds = share_out(classes, people, most_folds)
     shared = ~lone_classes(classes, folds)
     if shared.sum() >= max(2, len(shared) / 2):
         return Split("person", folds, shared[classes])
-    folds = share_out(classes, originals, most_folds)
+    ways = (share_out(classes, groups, most_folds) for groups in (files[originals], originals))
+    folds = min(ways, key=lambda folds: lone_classes(classes, folds).sum())
     shared = ~lone_classes(classes, folds)
     if shared.sum() >= 2:
         return Split("recording", folds, shared[classes])

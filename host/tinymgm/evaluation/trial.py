@@ -76,7 +76,8 @@ def try_training(
     whole = classifier.job(recordings, names, people)
     if len(whole.labels) < 2:
         raise InputError(f"there is only one class, {whole.labels[0]!r}; add recordings of another, such as rest")
-    split = split_of(whole.classes, people, originals_of(whole.recordings), folds)
+    files = np.array([each.source for each in recordings])
+    split = split_of(whole.classes, people, files, originals_of(whole.recordings), folds)
     held = [np.flatnonzero(split.testable & (split.folds == fold)) for fold in np.unique(split.folds[split.testable])]
     if once:
         held = [max(held, key=lambda numbers: len(set(whole.classes[numbers])))]

@@ -9,6 +9,7 @@ from tinymgm.reports.evaluation_figures import draw_confusion, draw_timeline
 from tinymgm.reports.page import Page
 from tinymgm_codegen.boards import BOARDS
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.nearest import Nearest
 from tinymgm_codegen.sizes import footprint
 
 TIGHT_SHARE = 0.25  # of a board's memory; above it, the rest of a small board's firmware may decide
@@ -53,8 +54,11 @@ def evaluation_page(trial: Trial, scores: Scores, advice: list[Advice], model: M
 
 
 def _cost(page: Page, model: Model) -> None:
-    size = footprint(model)
     page.text(f"Model {model.hash:08x}: {model.scorer.describe()}.")
+    if isinstance(model.scorer, Nearest):
+        page.text("It runs on no board. To get one that does, train with --match grid.")
+        return
+    size = footprint(model)
     page.facts({"Flash, estimated": f"{size.flash:,} B", "RAM, estimated": f"{size.ram:,} B"})
     rows = []
     for board in BOARDS.values():

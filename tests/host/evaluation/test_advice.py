@@ -34,6 +34,12 @@ def test_a_class_that_is_never_recognised_is_confused_not_mislabelled():
     assert advice(with_answers(lambda who, label: "b" * 10 * (label == "a"))) == [("confused", ["a", "b"])]
 
 
+def test_a_weak_model_calls_nothing_mislabelled():
+    labels = "abcdef"
+    rows = [(who, labels[n], labels[n - (n + ord(who)) % 2]) for who in "pqrs" for n in range(6)]
+    assert {kind for kind, _ in advice(given_trial(rows, labels))} == {"confused"}
+
+
 def test_a_person_far_below_the_rest():
     assert ("person", ["s"]) in advice(with_answers(lambda who, label: "abc" * 3 * (who == "s")))
 

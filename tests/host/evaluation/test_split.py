@@ -5,9 +5,11 @@ from tinymgm.evaluation.split import originals_of, split_of
 from tinymgm_codegen.errors import InputError
 
 
-def split(classes, people, originals=None, folds=5):
+def split(classes, people, originals=None, folds=5, files=None):
     originals = range(len(classes)) if originals is None else originals
-    return split_of(np.array(classes), np.array(list(people)), np.array(originals), folds)
+    return split_of(
+        np.array(classes), np.array(list(people)), np.array(list(files or people)), np.array(originals), folds
+    )
 
 
 def test_a_person_stays_in_one_fold():
@@ -26,6 +28,12 @@ def test_by_recording_where_people_cannot_be_held_out(people):
 
 def test_a_class_of_one_person_is_not_tested():
     assert split([0, 1, 2, 2, 0, 1], "aaaabb").testable.tolist() == [True, True, False, False, True, True]
+
+
+def test_the_pieces_of_a_file_stay_together_if_every_class_has_two_files():
+    classes = [0, 0, 0, 0, 1, 1, 1, 1]
+    assert split(classes, "a" * 8, files="ppqqrrss", folds=2).folds.tolist() == [0, 0, 1, 1, 0, 0, 1, 1]
+    assert split(classes, "a" * 8, files="ppqqrrrr", folds=2).folds.tolist() == [0, 1, 0, 1, 0, 1, 0, 1]
 
 
 def test_copies_stay_together():

@@ -4,7 +4,6 @@ import joblib
 import numpy as np
 import pytest
 
-from tests.motions import motion
 from tests.trials import labelled, recording
 from tinymgm import Classifier
 from tinymgm.evaluation.advice import advice_on
@@ -56,14 +55,14 @@ def test_overlapping_windows_do_not_inflate_accuracy_so_shuffled_labels_give_cha
     rng = np.random.default_rng(0)
     postures = rng.normal(0, 1, (60, 3))
     postures *= 1000 / np.linalg.norm(postures, axis=1, keepdims=True)
-    swings = [motion(rng, "circle", 4) - (0, 0, 1000) for _ in postures]
+    swings = np.sin(np.arange(200)[:, None] * rng.uniform(0.05, 0.6, (60, 1, 3))) * rng.uniform(0, 20, (60, 1, 3)) ** 2
     labels = rng.permutation(list("abc") * 20).tolist()
     data = [recording(swing + posture, label) for swing, posture, label in zip(swings, postures, labels, strict=True)]
     scores = scores_of(try_training(tiny(), data, folds=2))
     assert scores.split == "recording" and scores.chance == 1 / 3
     assert scores.accuracy == pytest.approx(scores.chance, abs=0.17)  # under three standard errors
     # The recordings can be learned by heart, so a leak would have shown.
-    assert scores_of(try_model(tiny().fit(data).model_, data)).accuracy > 0.65
+    assert tiny().fit(data).score(data) > 0.65
 
 
 def test_results_do_not_swing_between_runs_or_with_jobs_and_their_spread_is_reported(trial, trained, tmp_path):

@@ -94,7 +94,9 @@ def test_any_channels_and_lengths(channels, window, lengths):
 )
 def test_every_kind_of_model(settings):
     data = labelled(people=1, seconds=3)
-    assert {"circle", "shake", "wave"} <= Parsed(page_of(Classifier(**settings).fit(data).model_, data)).figures[-1]
+    page = Parsed(page_of(Classifier(**settings).fit(data).model_, data))
+    assert {"circle", "shake", "wave"} <= page.figures[-1]
+    assert (BOARDS["uno"].title in page.texts) == ("match" not in settings)
 
 
 def test_twenty_classes_and_three_hours_stay_under_a_megabyte():
