@@ -1,4 +1,4 @@
-"""How often one real motion, saved in other ways, gets the same label: python -m tests.benchmarks.same_motion DATA_FOLDER
+"""Whether one motion, saved in other ways, gets the same labels: python -m tests.benchmarks.same_motion DATA_FOLDER
 
 Also how often sound recordings of new people are refused or warned of, and how often faulty ones are noticed.
 """
@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline
+from scipy.ndimage import uniform_filter1d
 
 from tests.benchmarks.protocol import SETS, split
 from tinymgm import Classifier, TinymgmError, read
@@ -52,6 +53,10 @@ def refused(samples, signal):
     return False
 
 
+def without_gravity(samples, rate_hz):
+    return samples - uniform_filter1d(samples.astype(float), round(rate_hz), axis=0)
+
+
 def guards(folder, name):
     train, test = split(folder, name)
     signal = signal_for([as_recording(each, train.rate_hz, "mg") for each in train.recordings], None, "mg")
@@ -59,7 +64,7 @@ def guards(folder, name):
     shares = {
         "sound, refused": [refused(each, signal) for each in windows + test.recordings],
         "sound, warned of": [bool(signal_warnings(each, signal)) for each in test.recordings],
-        "without gravity, refused": [refused(each - each.mean(axis=0), signal) for each in test.recordings],
+        "without gravity, refused": [refused(without_gravity(each, test.rate_hz), signal) for each in test.recordings],
         "x and y swapped, warned of": [bool(signal_warnings(each[:, [1, 0, 2]], signal)) for each in test.recordings],
     }
     print(f"{name:15}", "; ".join(f"{what} {np.mean(share):.1%}" for what, share in shares.items()), flush=True)

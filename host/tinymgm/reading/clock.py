@@ -78,14 +78,15 @@ def _time_of_day(text: bytes) -> float:
 
 
 def finest_time_column(table: Table) -> int | None:
-    """Of those that advance, the one with the most distinct times; among equals, one that states its unit."""
+    """Of those that advance, and do not merely count, the one with the most distinct times, then a known unit."""
     merits = {}
     for column in time_columns(table):
         times = Times(table, column)(table.head)
         steps = np.diff(times[~np.isnan(times)])
         if steps.any():
             advances = np.sum(steps < 0) <= 0.25 * np.sum(steps > 0)
-            merits[column] = (advances, np.count_nonzero(steps), table.meanings[column].unit in _SECONDS_PER_UNIT)
+            known = table.kinds[column] == "date" or table.meanings[column].unit in _SECONDS_PER_UNIT
+            merits[column] = (advances, known or np.median(steps) != 1, np.count_nonzero(steps), known)
     best = max(merits, key=merits.__getitem__, default=None)
     if best is not None and not merits[best][0]:
         raise InputError(f"{table.name}: the times in {table.title(best)} do not rise; sort the rows, oldest first")

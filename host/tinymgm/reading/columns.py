@@ -20,17 +20,24 @@ _SHORTEST_WINDOW_ROW = 48
 
 
 def time_columns(table: Table) -> list[int]:
-    """Those named so and those of dates; failing that, a first column without a name that keeps rising."""
-    found = [
-        index
-        for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True))
-        if (kind, meaning.role) in (("date", "time"), ("date", "value"), ("date", "index"), ("number", "time"))
-    ]
-    numbers = [index for index, kind in enumerate(table.kinds) if kind == "number"]
-    if found or not 1 < len(numbers) < _SHORTEST_WINDOW_ROW:
+    """Those named so, those of dates, and those at either end that keep rising though no name says why."""
+    found, values = [], []
+    for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True)):
+        if (kind == "date" and meaning.role in ("time", "value", "index")) or (kind, meaning.role) == (
+            "number",
+            "time",
+        ):
+            found.append(index)
+        elif (kind, meaning.role) == ("number", "value"):
+            values.append(index)
+    if len(values) >= _SHORTEST_WINDOW_ROW or (found and table.names):
         return found
-    first = table.meanings[numbers[0]]
-    return numbers[:1] if first.role == "value" and not first.axis and _rises(table, numbers[0]) else []
+    for column in dict.fromkeys(values[:3] + values[-1:]):
+        spare = len(values) > 3 or (len(values) > 1 and not found and column == values[0])
+        if spare and not table.meanings[column].axis and _rises(table, column):
+            found.append(column)
+            values.remove(column)
+    return found
 
 
 def _rises(table: Table, column: int) -> bool:
@@ -116,23 +123,34 @@ def channel_columns(table: Table, options: Options, notes: list[str]) -> list[in
 def _acceleration(table: Table, available: list[int], notes: list[str]) -> list[int]:
     found = _accelerations(table)
     if not found and not any(table.meanings[column].axis for column in available):
-        # Without telling names, they are the only three, or the only three side by side that hold gravity.
-        found = [available[start : start + 3] for start in range(0, len(available) - 2, 1 if len(available) % 3 else 3)]
-        if len(found) > 1:
-            found = [each for each in found if _shows_gravity(table, each)]
-            found = found[:1] if len(available) % 3 == 1 and found[:1] == [available[:3]] else found
+        found = _unnamed_accelerations(table, available)
         if len(found) == 1:
             notes.append(f"took {', '.join(map(table.title, found[0]))} for x, y, z; --channels overrides")
     if len(found) != 1:
-        problem = "holds several accelerometers" if found else "no columns are clearly x, y and z of acceleration"
+        problem = (
+            "holds several accelerometers"
+            if found and table.names
+            else "no columns are clearly x, y and z of acceleration"
+        )
         raise InputError(f"{table.name}: {problem}; give --unit raw, or {_choice(table)}")
     return found[0]
 
 
-def _shows_gravity(table: Table, columns: list[int]) -> bool:
+def _unnamed_accelerations(table: Table, columns: list[int]) -> list[list[int]]:
+    """Without telling names: the only three columns that move, or any three side by side that hold gravity."""
     values = table.head.numbers(columns)
     values = values[~np.isnan(values).any(axis=1)]
-    return len(values) > 0 and unit_shown(values, rate_hz=25) is not None
+    if len(columns) == 3 or not len(values):
+        return [columns[:3]]
+    moving = np.flatnonzero(np.ptp(values, axis=0) > 0)
+    if len(moving) == 4 and np.allclose(np.linalg.norm(values[:, moving[:3]], axis=1), values[:, moving[3]], 0.02):
+        moving = moving[:3]
+    # Sensors come in threes, and any columns that are left over come before or after them.
+    starts = [start for start in range(len(moving) - 2) if start % 3 in (0, len(moving) % 3)]
+    triples = [moving[start : start + 3] for start in starts]
+    if len(triples) > 1:
+        triples = [each for each in triples if unit_shown(values[:, each], rate_hz=25)]
+    return [[columns[index] for index in each] for each in triples]
 
 
 def values_per_sample(table: Table, options: Options) -> int | None:

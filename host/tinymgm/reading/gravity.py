@@ -42,15 +42,18 @@ def unit_shown(samples: np.ndarray, rate_hz: float) -> str | None:
     return None
 
 
-def holds_gravity(samples_mg: np.ndarray, rate_hz: float) -> bool | None:
-    """None unless it is plain: a short, vigorous stretch can look either way."""
+def holds_gravity(samples_mg: np.ndarray, rate_hz: float, whole_file: bool = False) -> bool | None:
+    """None unless it is plain. A mere window may be all fall or tumble, so it must be longer than a file to tell."""
     seconds = len(samples_mg) / rate_hz
     if samples_mg.shape[1] < 3 or seconds < 0.9 or len(samples_mg) < 8:
         return None
     size, steady = sizes(samples_mg, rate_hz)
     if 700 < steady < 1400:
         return True
-    calm = seconds >= 2 and 0 < size < 500 and steady < 250
-    # A device that keeps turning has no steady part either, but its samples stay near 1 g.
-    vigorous = seconds >= 8 and 0 < size < 2000 and steady < 250 and not 900 < size < 1100
-    return False if calm or vigorous else None
+    if steady > 300 or not 0 < size < 2000:
+        return None
+    if size < 850:
+        return False if whole_file or seconds >= 1.8 else None
+    # A device that keeps turning has no steady part either, but the length of its samples hardly varies.
+    turning = np.linalg.norm(_seconds(samples_mg, rate_hz), axis=2).std() < 0.2 * size
+    return False if seconds >= (3 if whole_file else 8) and not turning else None

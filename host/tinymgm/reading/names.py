@@ -55,6 +55,7 @@ class Meaning:
     axis: str | None = None
     vector: str = ""  # the name without its axis, shared by the three columns of one sensor
     sensor: str | None = None
+    gravity: bool | None = None  # whether the name says that it is held
 
 
 def words(name: str) -> str:
@@ -91,4 +92,5 @@ def meaning(name: str) -> Meaning:
         sensor = "acceleration"
     else:
         sensor = _first(_SENSORS, vector) or ("other" if re.search(r"\b[uμ]t\b|gauss", text) else None)
-    return Meaning("value", unit, found[found.lastgroup], vector, sensor)
+    gravity = False if sensor == "linear" else True if re.search(r"\btotal\b|\b(with|including) g", text) else None
+    return Meaning("value", unit, found[found.lastgroup], vector, sensor, gravity)

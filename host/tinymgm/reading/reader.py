@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from tinymgm.reading.cutting import Cutter
-from tinymgm.reading.documents import json_as_table
+from tinymgm.reading.documents import as_table
 from tinymgm.reading.labelling import is_labelling, labelled_spans
 from tinymgm.reading.options import Channels, Options, parse_options
 from tinymgm.reading.recording import Recording
 from tinymgm.reading.sources import Source, file_source, find_sources
 from tinymgm.reading.table import Table
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.limits import MAX_JSON_BYTES
 
 
 def read(
@@ -46,11 +45,7 @@ def read_in_pieces(
     notes += source.notes
     with source.text() as text:
         name = str(source.path)
-        if source.path.suffix.lower() == ".json":
-            if source.size > MAX_JSON_BYTES:
-                raise InputError(f"{name}: JSON may have at most {MAX_JSON_BYTES >> 20} MiB; export it as CSV")
-            text = json_as_table(text.read(), name)
-        table = Table(text, name, on_read)
+        table = Table(as_table(source, text), name, on_read)
         if not is_labelling(table):
             yield from Cutter(table, source.label, options, notes).recordings()
         elif source.labelled_elsewhere:

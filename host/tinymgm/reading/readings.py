@@ -56,12 +56,14 @@ class Selection:
         self.times = None if time_column is None else Times(table, time_column)
         self.keys = _key_columns(table, notes)
         self._sensor = _accelerometer_rows(table, notes)
+        self._last_value = max(value_columns(table) + self._columns)
         self.usable = self._paragraphs = 0
 
     def __call__(self, rows: Rows) -> Readings:
         values = rows.numbers(self._columns)
         times = self.times(rows) if self.times else np.zeros(len(rows))
         usable = ~(np.isnan(values @ np.ones(len(self._columns)) + times) | rows.overfull)
+        usable &= ~rows.ends_before(self._last_value)
         ours = np.full(len(rows), True) if self._sensor is None else rows.texts(self._sensor[0]) == self._sensor[1]
         if self.times and not usable.all():
             ours &= ~rows.only_other_cells(self._columns, self.times.column)

@@ -9,7 +9,9 @@ import numpy as np
 _SAME_RATE = 0.015
 MOST_DOWNSAMPLING = 2000
 MOST_UPSAMPLING = 20
-_LOBES = 10
+_LOBES = 20
+# The filter halves just past the new Nyquist frequency, so that all below it stays as a slower sensor would give it.
+_CUTOFF = 1.1
 
 
 def rate_after(from_hz: float, to_hz: float) -> float:
@@ -49,7 +51,7 @@ def _design(from_hz: float, to_hz: float) -> tuple[int, int, np.ndarray]:
         Fraction(min(from_hz, to_hz) / max(from_hz, to_hz)).limit_denominator(MOST_DOWNSAMPLING).as_integer_ratio()
     )
     up, down = (small, large) if to_hz < from_hz else (large, small)
-    taps = firwin(2 * _LOBES * large + 1, 1 / large, window=("kaiser", 5.0))
+    taps = firwin(2 * _LOBES * large + 1, min(_CUTOFF / down, 1 / up), window=("kaiser", 5.0))
     # Each phase passes a constant unchanged, or gravity would ripple.
     phases = np.arange(len(taps)) % up
     return up, down, taps / (up * np.bincount(phases, taps)[phases])

@@ -13,9 +13,11 @@ from tinymgm.reading.recording import Recording
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.signal import Signal, Unit
 
-_MOST_POSTURES = 24
-_SAME_POSTURE = np.cos(np.radians(15))
-_STRANGE_POSTURE = np.cos(np.radians(40))
+_MOST_POSTURES = 48
+_RARE_POSTURES = 0.02
+_SAME_POSTURE = np.cos(np.radians(12))
+_STRANGE_POSTURE = np.cos(np.radians(25))
+_SENSOR_RANGES_MG = (2000, 4000, 8000, 16000)
 _LARGEST_SCALED = 2**14  # half the range, so that later data may be larger
 _FEWEST_LEVELS = 256
 
@@ -95,14 +97,16 @@ def _directions(means: np.ndarray) -> np.ndarray:
 
 
 def _usual_postures(recordings: Sequence[Recording]) -> tuple[tuple[int, int, int], ...]:
-    """A few directions that cover all those seen: each next one is the farthest from those chosen."""
+    """A few directions that cover nearly all those seen: each next one covers the most of what is left."""
     seen = _directions(np.concatenate([postures(each.samples, each.rate_hz) for each in recordings if len(each)]))
-    nearness = np.full(len(seen), -1.0)
+    seen = seen[:: len(seen) // 1000 + 1]
+    near = seen @ seen.T > _SAME_POSTURE
+    left = np.ones(len(seen), bool)
     chosen: list[tuple[int, int, int]] = []
-    while len(seen) and len(chosen) < _MOST_POSTURES and nearness.min() < _SAME_POSTURE:
-        direction = seen[nearness.argmin()]
-        nearness = np.maximum(nearness, seen @ direction)
-        x, y, z = (round(1000 * part) for part in direction.tolist())
+    while len(chosen) < _MOST_POSTURES and left.sum() > _RARE_POSTURES * len(seen):
+        best = near[left].sum(axis=0).argmax()
+        left &= ~near[best]
+        x, y, z = (round(1000 * part) for part in seen[best].tolist())
         chosen.append((x, y, z))
     return tuple(chosen)
 
@@ -121,9 +125,12 @@ def clipping_limit(samples: np.ndarray) -> int | None:
     # Sensors' two limits differ by a step. A smooth crest spends longer just below its top than on it.
     on_limit = sizes >= limit - limit // 500
     just_below = np.count_nonzero(sizes >= 0.95 * limit) - np.count_nonzero(on_limit)
-    flat = np.count_nonzero(on_limit[1:] & on_limit[:-1])
-    moves = on_limit.mean(axis=0).max() < 0.9
-    return limit if flat >= 3 and moves and np.count_nonzero(on_limit) > just_below else None
+    hits = np.count_nonzero(on_limit)
+    if any(abs(limit / each - 1) < 0.03 for each in _SENSOR_RANGES_MG):
+        cut = hits >= 4 and 2 * hits > just_below
+    else:
+        cut = np.count_nonzero(on_limit[1:] & on_limit[:-1]) >= 3 and hits > just_below
+    return limit if cut and on_limit.mean(axis=0).max() < 0.9 else None
 
 
 def _clipping(samples: np.ndarray, signal: Signal) -> str | None:

@@ -11,9 +11,10 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
-from tinymgm.reading.dialect import Dialect, sniff
+from tinymgm.reading.dialect import Dialect
 from tinymgm.reading.formats import format_of
 from tinymgm.reading.names import meaning
+from tinymgm.reading.sniffing import sniff
 from tinymgm.reading.sources import abridged
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_LABEL_BYTES, MAX_LINE_BYTES
@@ -43,6 +44,13 @@ class Rows:
     @property
     def overfull(self) -> np.ndarray:
         return self.frame.iloc[:, -1].notna().to_numpy()
+
+    def ends_before(self, column: int) -> np.ndarray:
+        """Lines with too few cells. One that lost its start would otherwise be read into the wrong columns."""
+        short = self.frame[column].isna().to_numpy(copy=True)
+        if self.dialect.separator != " ":
+            short[short] = [self.lines[index].count(self.dialect.separator) < column for index in np.flatnonzero(short)]
+        return short
 
     def only_other_cells(self, columns: list[int], time_column: int) -> np.ndarray:
         """Rows that another sensor wrote: these columns are empty, but not all."""
@@ -118,7 +126,7 @@ class Table:
         dividers = []
         for index in np.flatnonzero(unusable).tolist():
             line = rows.lines[index]
-            content = self.dialect.cells(line)[self.dialect.stamped :]
+            content = self.dialect.cells(line)[self.dialect.stamped :] if line else []
             if line.lstrip().startswith(("#", "//")) and not re.match(r"\s*#[A-Z/]+[!?0A]", line):
                 continue
             if not re.search(r"[\w?]", "".join(content)) or content == self.dialect.names[self.dialect.stamped :]:

@@ -39,8 +39,9 @@ def plan_conversion(
     if options.unit == "raw":
         return Conversion("raw", tuple(names), factors, order)
     factors[:3] = MG_PER_UNIT[_acceleration_unit(table, columns[:3], head, rate_hz, options.unit, notes)]
-    linear = table.meanings[columns[0]].sensor == "linear"
-    gravity = False if linear else holds_gravity(head[:, :3] * factors[:3], rate_hz)
+    gravity = table.meanings[columns[0]].gravity
+    if gravity is None:
+        gravity = holds_gravity(head[:, :3] * factors[:3], rate_hz, whole_file=True)
     if gravity is False:
         notes.append("the acceleration holds no gravity")
     gyroscope = next(iter(vectors(table, "gyroscope")), [])

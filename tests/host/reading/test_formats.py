@@ -58,6 +58,12 @@ TIMED = {
     "sensors on their own rows": lines("{ms},{x},{y},{z},\n{ms},,,,21", "time_ms,x,y,z,temperature"),
     "serial monitor": lines("10:{clock} -> {gx},{gy},{gz}", "10:00:00.000 -> aX,aY,aZ"),
     "serial monitor and plotter": lines("10:{clock} -> z:{az}, y:{ay}, x:{ax}"),
+    "serial monitor and millis": lines("10:{clock} -> {ms},{gx},{gy},{gz}"),
+    "terminal with dates": lines("[2025-01-01 10:{clock}] {x},{y},{z}"),
+    "counter, device and time": lines("{n},7,{ms},{x},{y},{z}"),
+    "time last": lines("{x},{y},{z},{ms}"),
+    "time spans": lines("0 days 00:{clock},{x},{y},{z}", "time,x,y,z"),
+    "a remark like a printed value": lines("{t},{x},{y},{z},speed=3", "t,x,y,z,remark"),
     "JSON lines": lines('{{"t": {t}, "x": {x}, "y": {y}, "z": {z}}}'),
     "phyphox": phyphox("Acceleration"),
     "phyphox with decimal commas": decimal_commas(phyphox("Acceleration", ";")),
@@ -76,12 +82,15 @@ TIMED = {
 }
 UNTIMED = {
     "bare": lines("{x},{y},{z}"),
-    "with a gyroscope": lines("{gx}\t{gy}\t{gz}\t{x}\t{y}\t17"),
+    "with a gyroscope": lines("{gx}\t{gy}\t{gz}\t{x}\t{y}\t{gx}"),
     "counted": lines("{n},{x},{y},{z}", "sample,x,y,z"),
     "counted, without a header": lines("{n} {x} {y} {z}"),
     "numbered columns": lines("{x},{y},{z}", "0,1,2"),
     "double spaced": lines("{x},{y},{z}\n"),
     "plotter": lines("X: {gx} Y: {gy} Z: {gz}"),
+    "letters without colons": lines("Z {z} Y {y} X {x}"),
+    "one value a line": ["z:5", *lines("x:{x}\ny:{y}\nz:{z}")],
+    "with a magnitude": lines(lambda x, y, z, **_: f"{x},{y},{z},{(x * x + y * y + z * z) ** 0.5:.0f}"),
     "tuples": lines("({x}, {y}, {z})"),
     "units in cells": lines("{gz}g, {gy}g, {gx}g", "z,y,x"),
     "log lines": lines("\x1b[0;32mI imu: acc_x={x} acc_y={y} acc_z={z}\x1b[0m"),
@@ -111,6 +120,23 @@ def test_dividers_end_recordings_without_times(tmp_path, divider):
     rows = lines("{gx},{gy},{gz}")
     recordings = read_text(tmp_path, ["aX,aY,aZ", *rows[:70], divider, "", *rows[70:], divider], rate_hz=50)
     assert [(len(each), each.start_s) for each in recordings] == [(70, 0), (50, 1.4)]
+
+
+def test_printed_lines_may_name_their_label(tmp_path):
+    rows = lines(lambda n, x, y, z, **_: json.dumps({"label": "ab"[n // 70], "x": x, "y": y, "z": z}))
+    assert [(each.label, len(each)) for each in read_text(tmp_path, rows, rate_hz=50)] == [("a", 70), ("b", 50)]
+
+
+def test_rows_of_another_shape_at_the_start_are_no_banner(tmp_path):
+    with pytest.raises(InputError, match="lines 1, 2"):
+        read_text(tmp_path, lines("{x},{y},{z}")[:50] + lines("{x},{y},{z},1,2,3"), rate_hz=50)
+
+
+def test_a_line_that_lost_its_start_is_not_read_into_the_wrong_columns(tmp_path):
+    rows = lines("{x},{y},{z},1,2,3", "ax,ay,az,gx,gy,gz")
+    rows[5], rows[6] = "-40,998,1,2,3", rows[6][:-1]
+    (recording,) = read_text(tmp_path, rows, rate_hz=50)
+    np.testing.assert_array_equal(recording.samples, np.delete(MG, 4, axis=0))
 
 
 def test_edge_impulse_json(tmp_path):

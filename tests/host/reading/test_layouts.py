@@ -9,7 +9,7 @@ import pytest
 from tests.tables import MG, assert_is_the_motion, lines, plain, read_text, write
 from tinymgm import Recording, read
 from tinymgm.cli.reading import read_all
-from tinymgm.reading import reader, sources
+from tinymgm.reading import documents, sources
 from tinymgm.reading.plain import label_to_name, plain_csv
 from tinymgm_codegen.errors import InputError
 
@@ -154,7 +154,7 @@ def test_missing_and_damaged_paths_are_named(tmp_path):
     [
         (sources, "MAX_FILE_BYTES", "a.csv"),
         (sources, "MAX_UNPACKED_BYTES", "a.zip"),
-        (reader, "MAX_JSON_BYTES", "a.json"),
+        (documents, "MAX_JSON_BYTES", "a.json"),
     ],
 )
 def test_sizes_are_limited(tmp_path, monkeypatch, module, limit, name):

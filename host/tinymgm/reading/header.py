@@ -1,0 +1,91 @@
+"""Where a table's rows begin, and which of the lines above them names its columns."""
+
+import re
+from dataclasses import replace
+
+from tinymgm.reading.dialect import Dialect, Kind
+from tinymgm.reading.names import meaning
+from tinymgm_codegen.errors import InputError
+
+_THREE_NUMBERS = re.compile(r"[^#]*?\d[,;|\s]\D*\d[\d.]*[,;|\s]\D*\d")
+
+
+def with_header(dialect: Dialect, lines: list[str], name: str) -> Dialect:
+    start = next((number for number, line in enumerate(lines) if _is_row(dialect, line)), None)
+    if start is None:
+        raise InputError(f"{name}: none of its first rows is complete; fill in or remove the empty columns")
+    above = {
+        number: cells for number in range(start) if _is_text(dialect, cells := _header_cells(dialect, lines[number]))
+    }
+    # Damaged rows just above the first good one are counted like any others.
+    while (
+        start and _THREE_NUMBERS.match(lines[start - 1][:200]) and not _counts_columns(dialect.cells(lines[start - 1]))
+    ):
+        start -= 1
+    if dialect.template and dialect.template.names:
+        return replace(dialect, names=dialect.template.names, first_row=start)
+    names = _best_names(dialect, above)
+    if not names:
+        if any(_known(cells) > 2 for cells in above.values()):
+            raise InputError(f"{name}: the header has fewer names than the rows have values; name every column")
+        return replace(dialect, first_row=start)
+    unfilled: list[Kind] = ["empty"] * (len(names) - len(dialect.kinds))
+    names += [""] * (len(dialect.kinds) - len(names))
+    return replace(dialect, kinds=dialect.kinds + unfilled, names=names, first_row=max(above) + 1)
+
+
+def _needed(dialect: Dialect) -> list[int]:
+    return [index for index, kind in enumerate(dialect.kinds) if kind in ("number", "date")]
+
+
+def _is_row(dialect: Dialect, line: str) -> bool:
+    cells = dialect.cells(dialect.tidy(line))
+    if len(cells) < len(dialect.kinds) or line.startswith("#") or _counts_columns(cells):
+        return False
+    needed = _needed(dialect)
+    filled = [index for index in needed if cells[index]]
+    return 2 * len(filled) > len(needed) and all(dialect.kind(cells[at]) == dialect.kinds[at] for at in filled)
+
+
+def _counts_columns(cells: list[str]) -> bool:
+    """A DataFrame without names writes the header 0,1,2."""
+    return len(cells) > 1 and cells == list(map(str, range(len(cells))))
+
+
+def _is_text(dialect: Dialect, cells: list[str]) -> bool:
+    has_letters = re.search(r"[^\W\d]", "".join(cells))
+    return bool(has_letters) and all(dialect.kind(cell) in ("text", "empty") for cell in cells)
+
+
+def _best_names(dialect: Dialect, above: dict[int, list[str]]) -> list[str]:
+    """Of the lines wide enough, the one with the most known names. A line of units under it is joined to it."""
+    needed = _needed(dialect)
+    fitting = [
+        number
+        for number, cells in above.items()
+        if len(cells) > needed[-1] and sum(map(bool, cells)) >= len(needed) - 1
+        if not any(cells[len(dialect.kinds) :]) or _known(cells) > 1
+    ]
+    if not fitting:
+        return []
+    best = max(fitting, key=lambda number: (_known(above[number]), number))
+    names, units = above[best], above.get(best + 1, [])
+    if len(units) != len(names) or any(len(unit) > 11 for unit in units):
+        return names
+    return [f"{cell} ({unit.strip('()[]')})" if unit else cell for cell, unit in zip(names, units, strict=True)]
+
+
+def _header_cells(dialect: Dialect, line: str) -> list[str]:
+    line = re.sub(r"^\s*(#|//|%)+ *", "", line[:100_000])
+    if dialect.template:
+        return [cell.strip() for cell in re.split(r"[,;\t]", line)]
+    if dialect.separator == " ":
+        line = re.sub(r"(?<=\w) (?=[(\[])", "", line)
+    cells = dialect.cells(dialect.tidy(line))
+    if len(cells) == 1 and len(dialect.kinds) > 1:
+        cells = re.split(r"\s*[,;\t]\s*", cells[0])
+    return ["time", *cells[1:]] if dialect.stamped and cells and dialect.kind(cells[0]) == "date" else cells
+
+
+def _known(names: list[str]) -> int:
+    return sum(meaning(name).role != "value" or meaning(name).axis is not None for name in names[:200])
