@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from tinymgm_codegen.arrays import Array, require
-from tinymgm_codegen.learnable import LOGS, Learning
+from tinymgm_codegen.learnable import GAINS, LOGS, Learning
 from tinymgm_codegen.scorer import Scorer
 
 CELLS = 64
@@ -21,6 +21,7 @@ MAX_VIEWS = 255
 # What a source reads on each tick. "mean" and "detail" take one channel, "size" and "roughness" three from
 # `channel` on; "motion" is the decide step's.
 SourceKind = Literal["mean", "detail", "size", "roughness", "motion"]
+VECTOR_KINDS = ("size", "roughness")
 Cut = Annotated[int, Meta(ge=-(2**20), le=2**20)]
 Index = Annotated[int, Meta(ge=0)]
 Tap = tuple[Index, Annotated[int, Meta(ge=0, le=MAX_LAG)]]  # a stream, and how many ticks ago
@@ -33,7 +34,7 @@ class Source(Struct, frozen=True, order=True, array_like=True):
 
     @property
     def last_channel(self) -> int:
-        return self.channel + 2 if self.kind in ("size", "roughness") else self.channel
+        return self.channel + 2 if self.kind in VECTOR_KINDS else self.channel
 
 
 class Stream(Struct, frozen=True, order=True, array_like=True):
@@ -126,7 +127,15 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         }
 
     def memory(self, channels: int) -> tuple[int, int]:
-        history = sum(self.histories().values())
-        code = 40 * len(self.streams) + 40 * len(self.views) + 8 * history + 12 * self.columns
-        flash = len(self.views) * CELLS * self.words * 4 + code
-        return flash, 4 * (len(self.streams) + history) + 6 * channels
+        histories = self.histories()
+        history, vectors = sum(histories.values()), sum(source.kind in VECTOR_KINDS for source in histories)
+        far = channels > 6  # the delay lines then lie past the reach of one load instruction
+        embedding = 22 * max(channels - 4, 0) + 28 * len(self.streams) + 72 * vectors + 16 * history
+        view = 45 + 32 * (self.words - 1) + 20 * max(self.words - 2, 0) + 26 * far + CELLS * self.words * 4
+        flash = embedding + len(self.views) * view + 13 * (self.classes + 1) * -(-len(self.views) // GROUP)
+        ram = 4 * (len(self.streams) + max(history, 1)) + 6 * channels
+        ram += 16 * (channels > 3 or vectors > 1) + 10 * max(self.words - 3, 0)  # of stack, beyond the usual
+        if self.learning:
+            flash += 500 + 38 * self.learning.views + self.learning.surprises.size + len(LOGS) + GAINS
+            ram += 36
+        return flash, ram

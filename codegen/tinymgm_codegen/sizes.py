@@ -1,10 +1,15 @@
-"""What a model costs on a Cortex-M0, worked out without a compiler. A test holds these to the linker's figures."""
+"""What a model costs on a Cortex-M0, worked out without a compiler.
 
+The constants were fitted to arm-none-eabi-gcc 12 at -O2, and a test holds them to its figures.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tinymgm_codegen.decider import FIRST_COLUMN, Gestures, Windows
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.scorer import Scorer
+from tinymgm_codegen.signal import Signal
 
 
 class Footprint(NamedTuple):
@@ -12,13 +17,16 @@ class Footprint(NamedTuple):
     ram: int  # one state, the taught counts and the stack
 
 
-def footprint_of(scorer: Scorer, channels: int, spans: Windows | Gestures, counter: bool) -> Footprint:
-    flash, ram = scorer.memory(channels)
-    flash += 900 + 4 * scorer.slots
-    ram += 100 + 12 * (FIRST_COLUMN + scorer.columns) + 4 * scorer.slots + scorer.counts_size
-    return Footprint(flash, ram)
+def footprint_of(
+    scorer: Scorer, signal: Signal, labels: Sequence[str], spans: Windows | Gestures, counter: bool
+) -> Footprint:
+    flash, ram = scorer.memory(len(signal.channels))
+    flash += 740 + 37 * signal.motion_channels + 4 * scorer.slots + sum(len(label.encode()) + 8 for label in labels)
+    ram += 16 + 12 * (FIRST_COLUMN + scorer.columns) + 4 * scorer.slots + scorer.counts_size
+    stack = 88 if isinstance(spans, Windows) else 80
+    return Footprint(flash + 780 * counter, ram + stack + 124 * counter)
 
 
 def footprint(model: Model) -> Footprint:
-    flash, ram = footprint_of(model.scorer, len(model.signal.channels), model.decider.spans, bool(model.counter))
+    flash, ram = footprint_of(model.scorer, model.signal, model.all_labels, model.decider.spans, bool(model.counter))
     return Footprint(flash + (len(model.counts) if any(model.counts) else 0), ram)  # RAM's first values lie in flash

@@ -5,8 +5,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 FIRMWARE = Path(str(files("tinymgm_firmware")))
 
 
@@ -24,7 +22,9 @@ def c_string(text: str) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates() -> Any:
+    import jinja2  # here, since `--help` lists the boards, and so imports this module
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tinymgm_codegen"),
         undefined=jinja2.StrictUndefined,

@@ -190,9 +190,9 @@ def _listed(recordings: Any, rate_hz: float | None, unit: str | None) -> list[Re
     if one_array or isinstance(recordings, Recording | str) or hasattr(recordings, "columns"):
         raise InputError("expected a list of recordings; put a single one in a list: [recording]")
     items = [as_recording(item, rate_hz, unit) for item in recordings]
-    for number, item in enumerate(items):
+    for item in items:
         if not len(item):
-            raise InputError(f"{item.source or f'recording {number}'}: has no samples; leave it out")
+            raise InputError(f"{item.name}: has no samples; leave it out")
     return items
 
 

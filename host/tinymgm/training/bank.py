@@ -31,9 +31,9 @@ class Preset:
 
 
 BANK_PRESETS = {
-    "tiny": Preset(views=14, streams=8, tick_seconds=0.17, examples=8000),
-    "default": Preset(views=28, streams=12, tick_seconds=0.17, examples=8000),
-    "max": Preset(views=96, streams=32, tick_seconds=0.085, examples=12000),
+    "tiny": Preset(views=12, streams=6, tick_seconds=0.17, examples=8000),
+    "default": Preset(views=24, streams=12, tick_seconds=0.17, examples=8000),
+    "max": Preset(views=64, streams=28, tick_seconds=0.085, examples=10_000),
 }
 GESTURE_TICKS = 24  # at least, in a typical whole recording
 WINDOW_TICKS = 16

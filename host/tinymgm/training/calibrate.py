@@ -9,7 +9,7 @@ from tinymgm.reference.decide import leads, margins
 from tinymgm.training.logistic import log_shares
 from tinymgm_codegen.decider import MOTION_CAP, Decider, Gestures, Windows
 
-LOST = 0.05  # the share of right answers that may become unknown
+LOST = 0.04  # the share of right answers that may become unknown
 DOUBTED = 0.3  # and the share that is too close a call to change the label at once
 MOTION_SLACK = 2  # how far past a class's calmest and wildest examples its range reaches
 AT_REST = 0.1  # a class this much calmer than the usual one is rest, which cannot be too still

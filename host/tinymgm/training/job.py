@@ -42,7 +42,7 @@ class Job:
         return np.array([len(recording) for recording in self.recordings])
 
     def footprint(self, scorer: Scorer, spans: Windows | Gestures) -> Footprint:
-        return footprint_of(scorer, len(self.signal.channels), spans, self.repetitions)
+        return footprint_of(scorer, self.signal, self.labels, spans, self.repetitions)
 
     def fits(self, size: Footprint) -> bool:
         return (self.flash is None or size.flash <= self.flash) and (self.ram is None or size.ram <= self.ram)

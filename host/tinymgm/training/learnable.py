@@ -9,7 +9,7 @@ LEARNING_VIEWS = 12  # more gain nothing, and each costs 64 bytes of RAM for eve
 SPARE_SLOTS = 4
 WEARER_SHARE = 0.8  # of the mix; the rest is the factory's
 WEIGHT = 18  # nats of score for a nat of the wearer's average view
-NEWCOMER_HANDICAP = 0.14  # nats of the average view by which a new class must beat what is usual
+NEWCOMER_HANDICAP = 0.15  # nats of the average view by which a new class must beat what is usual
 
 
 def learning_for(shares: np.ndarray, spare: int, temperature: int, lead: float) -> Learning:

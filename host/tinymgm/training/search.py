@@ -13,7 +13,7 @@ from tinymgm_codegen.bank import CELLS, Source, Stream, View
 from tinymgm_codegen.signal import Signal
 
 SPANS = (0, 1, 2, 4)
-LAGS = (0, 1, 2, 3, 4, 6, 8)
+LAGS = (0, 1, 2, 3, 4, 6, 8, 11, 14)
 QUANTILES = ((0.25, 0.5, 0.75),)
 SEARCH_EXAMPLES = 3000
 SEARCH_TICKS = 64_000

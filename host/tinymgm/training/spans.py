@@ -25,7 +25,7 @@ def default_window(recordings: list[np.ndarray], classes: np.ndarray, signal: Si
         by_class = [np.median(swings[classes == index]) for index in range(len(typical))]
         if min(by_class) > STILL_SHARE * np.median(by_class):
             return None
-    return int(max(min(max(round(WINDOW_SECONDS * signal.rate_hz), 16), typical.min()), 2))
+    return int(max(min(max(round(WINDOW_SECONDS * signal.rate_hz / 32), 1) * 32, typical.min()), 2))
 
 
 def spans_for(job: Job, tick_shift: int) -> Windows | Gestures:
@@ -39,5 +39,5 @@ def spans_for(job: Job, tick_shift: int) -> Windows | Gestures:
     moving = max(round(MOVING_SHARE * np.quantile([np.quantile(motion, 0.75) for motion in motions], 0.1)), 1)
     bursts = [np.ptp(active) + 1 for motion in motions if len(active := np.flatnonzero(motion >= moving))] or [1]
     gap = int(np.clip(round(GESTURE_GAP_SECONDS * job.signal.rate_hz / tick), 1, MEASURED_TICKS))
-    shortest = max(int(np.quantile(bursts, 0.05) * 0.6), 1)
+    shortest = max(int(np.quantile(bursts, 0.05) * 0.5), 1)
     return Gestures(moving, gap, shortest, longest=int(np.quantile(bursts, 0.99) * 1.5) + gap)

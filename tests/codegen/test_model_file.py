@@ -1,0 +1,74 @@
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from tests.models import random_model, random_samples
+from tinymgm.reference import Stream
+from tinymgm_codegen import model_file
+from tinymgm_codegen.decider import Windows
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.model_file import MAGIC, decode_model, encode_model, load_model, save_model
+
+
+def signed(body):
+    return body + hashlib.sha256(body).digest()
+
+
+def test_a_saved_model_scores_as_before(tmp_path):
+    model, samples = random_model(0, learnable=True), random_samples(0, 500)
+    save_model(model, tmp_path / "new" / "model.mgm")
+    loaded = load_model(tmp_path / "new" / "model.mgm")
+    assert Stream(loaded).push(samples) == Stream(model).push(samples)
+    assert loaded.hash == model.hash
+
+
+def test_any_changed_byte_and_any_cut_is_refused():
+    content = encode_model(random_model(1, views=2))
+    for place in range(len(content)):
+        changed = bytearray(content)
+        changed[place] ^= 1 << place % 8
+        for damaged in (bytes(changed), content[:place]):
+            with pytest.raises(InputError, match=r"^m\.mgm: (the model is damaged|is not a tinymgm model|is empty)"):
+                decode_model(damaged, "m.mgm")
+
+
+def test_a_newer_format_is_named_as_such():
+    with pytest.raises(InputError, match=r"version 2, is newer.*upgrade tinymgm"):
+        decode_model(signed(MAGIC + b"\2\0anything"), "m.mgm")
+
+
+def test_a_well_signed_model_is_still_checked():
+    model = random_model(1, views=2)
+    model.scorer.tables[0, 0, 0] = 16
+    with pytest.raises(InputError, match="a table entry is too large"):
+        decode_model(encode_model(model), "m.mgm")
+
+
+def test_a_missing_or_huge_file_is_refused(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match=r"gone\.mgm: cannot read"):
+        load_model(tmp_path / "gone.mgm")
+    save_model(random_model(1), tmp_path / "m.mgm")
+    monkeypatch.setattr(model_file, "MAX_MODEL_BYTES", 100)
+    with pytest.raises(InputError, match="over the limit"):
+        load_model(tmp_path / "m.mgm")
+
+
+def test_a_model_whose_sums_could_overflow_is_refused():
+    model = random_model(1, views=255)
+    with pytest.raises(ValueError, match="could overflow"):
+        replace(model, decider=replace(model.decider, spans=Windows(5000)))
+
+
+@pytest.mark.parametrize("kind", ["bank", "paper", "nearest"])
+def test_version_1_files_open_and_score_as_they_did(kind):
+    path = Path(__file__).parent / "version-1" / f"{kind}.mgm"
+    model = load_model(path)
+    ramp = (np.arange(600)[:, None] * [37, 91, 13] % 1500 - 700).astype(np.int16)
+    stream = Stream(model)
+    stream.push(ramp)
+    expected = [int(number) for number in path.with_suffix(".txt").read_text().split()]
+    assert [model.hash, *stream.finish().scores] == expected
+    assert model.taught_labels == ("taught",)

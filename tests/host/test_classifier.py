@@ -1,0 +1,148 @@
+"""The Python interface and the bank's trainer, on made-up motions."""
+
+import numpy as np
+import pytest
+
+import tinymgm
+from tests.motions import MOTIONS, motion, motions
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.model_file import encode_model
+
+RECORDINGS, LABELS, PEOPLE = motions(0, people=3, seconds=8)
+UNSEEN, TRUTH, _ = motions(1, people=4, seconds=2.56)
+
+
+def classifier(**settings):
+    return tinymgm.Classifier(**{"preset": "tiny", "rate_hz": 50, "unit": "mg", "window": 128} | settings)
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return classifier(preset="default").fit(RECORDINGS, LABELS, groups=PEOPLE)
+
+
+def test_new_people_are_labelled_before_and_after_saving(trained, tmp_path):
+    trained.save(tmp_path / "model.mgm")
+    assert list(trained.predict(UNSEEN)) == list(tinymgm.load(tmp_path / "model.mgm").predict(UNSEEN)) == TRUTH
+
+
+def test_the_seed_alone_decides_the_bytes():
+    first, again, threaded, other = (
+        encode_model(classifier(**settings).fit(RECORDINGS, LABELS, PEOPLE).model_)
+        for settings in ({}, {}, {"jobs": 2}, {"seed": 1})
+    )
+    assert first == again == threaded != other
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_stream_says_what_predict_does_however_it_is_fed(trained, compiled):
+    for recording, label in zip(UNSEEN[:3], TRUTH, strict=False):
+        (decision,) = trained.stream(compiled).push(recording)
+        assert (decision.sample, decision.label) == (128, label)
+    stream = trained.stream(compiled)
+    assert [each for sample in recording.tolist() for each in stream.push(sample)] == [decision]
+    assert stream.push([]) == []
+
+
+def test_noise_rest_and_untrained_motion_are_unknown(trained):
+    """Pitfall 13, with a minute of each."""
+    rng = np.random.default_rng(0)
+    upside_down = motion(rng, "wave", 60) * [-1, 1, 1]
+    for samples in (rng.normal([0, 0, 1000], 600, (3000, 3)), rng.normal([0, 0, 1000], 5, (3000, 3)), upside_down):
+        decisions = trained.stream().push(samples)
+        assert np.mean([each.label is None for each in decisions]) >= 0.9
+        assert sum(each.event is not None for each in decisions) <= 1
+    assert {each.label for each in trained.stream().push(motion(rng, "wave", 60))} == {"wave"}
+
+
+def test_five_gestures_from_one_person_give_a_model_that_finds_them_in_a_stream():
+    rng = np.random.default_rng(0)
+
+    def gesture(label):
+        swing = motion(rng, label, 2) - MOTIONS[label][0]
+        return [0, 0, 1000] + swing * np.hanning(len(swing))[:, None] ** 0.5
+
+    labels = list(MOTIONS) * 5
+    gestures = classifier(window="auto").fit([gesture(label) for label in labels], labels, groups=["me"] * 15)
+    assert gestures.model_.window is None
+    performed = [part for label in labels for part in (gesture(label), rng.normal([0, 0, 1000], 8, (120, 3)))]
+    assert [each.event for each in gestures.stream().push(np.concatenate(performed)) if each.event] == labels
+
+
+@pytest.mark.parametrize(("rate_hz", "window", "tick"), [(12, 32, 2), (100, 256, 16), (400, 1024, 64)])
+def test_the_window_and_tick_follow_the_rate(rate_hz, window, tick):
+    fitted = classifier(rate_hz=rate_hz, window="auto").fit(*motions(0, people=2, seconds=8, rate_hz=rate_hz))
+    assert (fitted.model_.window, fitted.model_.scorer.tick) == (window, tick)
+    assert fitted.score(*motions(1, people=3, seconds=3, rate_hz=rate_hz)[:2]) == 1
+
+
+def test_a_rare_class_is_not_drowned():
+    rng = np.random.default_rng(0)
+    common, rare = (lambda count, swing=swing: rng.normal(0, swing, (count, 1)) for swing in (100, 125))
+    fitted = classifier(unit="raw").fit([common(10_000), common(10_000), rare(400), rare(400)], ["a", "a", "b", "b"])
+    assert fitted.score([rare(128) for _ in range(100)], ["b"] * 100) > 0.6
+
+
+def test_a_gyroscope_is_used_where_it_alone_tells_the_classes_apart():
+    rng = np.random.default_rng(0)
+
+    def turning(label):
+        return np.hstack([motion(rng, "wave", 6), motion(rng, label, 6) - MOTIONS[label][0]]) / 1000
+
+    labels = list(MOTIONS) * 3
+    fitted = classifier(unit="g").fit([turning(label) for label in labels], labels)
+    assert fitted.score([turning(label) for label in labels], labels) == 1
+
+
+def test_one_recording_of_each_class_and_recordings_shorter_than_the_window():
+    fitted = classifier().fit([RECORDINGS[0], RECORDINGS[1], RECORDINGS[2][:60]], LABELS[:3])
+    assert list(fitted.predict(UNSEEN[:3])) == TRUTH[:3]
+    assert len(fitted.predict([UNSEEN[0][:1], UNSEEN[0][:20]])) == 2
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"preset": "huge"}, "no preset 'huge'"),
+        ({"rate_hz": None}, "rate"),
+        ({"unit": "furlongs"}, "unit"),
+        ({"window": "soon"}, "makes no sense"),
+        ({"window": 10**9}, "outside the limits"),
+        ({"seed": -1}, "not negative"),
+        ({"jobs": 0}, "number of cores"),
+        ({"bins": 20}, "only the paper preset"),
+        ({"spare": 2}, "--learnable"),
+        ({"flash": 500}, r"the smallest for these 3 classes takes \d+ bytes of flash"),
+        ({"ram": 50}, "no model fits"),
+    ],
+)
+def test_bad_settings_are_named(settings, complaint):
+    with pytest.raises(InputError, match=complaint):
+        classifier(**settings).fit(RECORDINGS, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("recordings", "labels", "complaint"),
+    [
+        ([], [], "no recordings"),
+        (RECORDINGS, ["one"] * 9, "only one class"),
+        (RECORDINGS, LABELS[:3], "9 recordings but 3 labels"),
+        (RECORDINGS, [None, *LABELS[1:]], "missing"),
+        (RECORDINGS, ["x" * 101, *LABELS[1:]], "over the limit"),
+        (RECORDINGS[0], LABELS, "list of recordings"),
+        ([RECORDINGS[0][:0], RECORDINGS[1]], LABELS[:2], r"not \(0, 3\)"),
+        (RECORDINGS[:1] * 121, range(121), "121 classes are over the limit"),
+    ],
+)
+def test_bad_data_is_named(recordings, labels, complaint):
+    with pytest.raises(InputError, match=complaint):
+        classifier().fit(recordings, labels)
+
+
+def test_bad_use_is_named(trained):
+    with pytest.raises(InputError, match="not trained yet"):
+        classifier().predict(UNSEEN)
+    with pytest.raises(InputError, match="channels"):
+        trained.predict([np.hstack([UNSEEN[0], UNSEEN[0]])])
+    with pytest.raises(InputError, match="learnable=True"):
+        trained.partial_fit(UNSEEN, TRUTH)
