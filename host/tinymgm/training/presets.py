@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tinymgm.training.bank import BANK_PRESETS, train_bank
 from tinymgm.training.job import Job
+from tinymgm.training.paper import train_paper
 from tinymgm_codegen.model import Model
 
-TRAINERS: dict[str, Callable[[Job], Model]] = dict.fromkeys(BANK_PRESETS, train_bank)
+TRAINERS: dict[str, Callable[[Job], Model]] = {**dict.fromkeys(BANK_PRESETS, train_bank), "paper": train_paper}

@@ -1,0 +1,62 @@
+/* Embed: samples to derivatives, derivatives to cells, cells to transitions. Part of tinymgm (MIT licence). */
+#ifndef MGM_PAPER_EMBED_H
+#define MGM_PAPER_EMBED_H
+
+#include "mgm_evidence.h"
+
+#define MGM_ORIGIN 128
+#define MGM_DEPTH ((MGM_DIMENSION - 1) * MGM_DELAY + 2)
+#define MGM_GROUP_CHANNELS (MGM_CHANNELS / MGM_GROUPS)
+
+/* Every sample is a tick. */
+MGM_INLINE bool mgm_gather(mgm_state_t *state, const int16_t *sample)
+{
+    (void)state;
+    (void)sample;
+    return true;
+}
+
+/* `place` is less than two turns round a ring of `size`. */
+MGM_INLINE uint16_t mgm_wrap(unsigned place, unsigned size)
+{
+    return (uint16_t)(place >= size ? place - size : place);
+}
+
+/* Takes a sample into both rings, and returns its motion. */
+static MGM_NOINLINE int32_t mgm_embed(mgm_state_t *state, const int16_t *sample)
+{
+    const int16_t *const latest = state->samples[mgm_wrap(state->oldest_sample + MGM_TAU - 1, MGM_TAU)];
+    int16_t *const oldest = state->samples[state->oldest_sample];
+    int32_t change = 0;
+    for (int channel = 0; channel < MGM_CHANNELS; channel++) {
+        const uint16_t shift = MGM_READ16(&mgm_scales[2 * channel + 1]);
+        const int32_t scaled = ((int32_t)sample[channel] - oldest[channel]) * MGM_READ16(&mgm_scales[2 * channel]);
+        const int32_t cell = ((scaled + (INT32_C(1) << (shift - 1))) >> shift) + MGM_ORIGIN;
+        state->derivatives[state->oldest_derivative][channel] = (uint8_t)(cell < 0 ? 0 : cell > 255 ? 255 : cell);
+        if (state->seen && channel < MGM_MOTION_CHANNELS) change += mgm_abs((int32_t)sample[channel] - latest[channel]);
+        oldest[channel] = sample[channel];
+    }
+    state->oldest_sample = mgm_wrap(state->oldest_sample + 1U, MGM_TAU);
+    state->oldest_derivative = mgm_wrap(state->oldest_derivative + 1U, MGM_DEPTH);
+    if (state->seen < MGM_TAU + MGM_DEPTH) state->seen++;
+    return mgm_motion_of(change);
+}
+
+MGM_INLINE bool mgm_has_transition(const mgm_state_t *state)
+{
+    return state->seen == MGM_TAU + MGM_DEPTH;
+}
+
+/* The cell that a group has just left, and then the one that it entered. */
+MGM_INLINE void mgm_transition(const mgm_state_t *state, unsigned group, uint8_t *cells)
+{
+    for (unsigned step = 0; step < 2; step++) {
+        for (unsigned k = 0; k < MGM_DIMENSION; k++) {
+            const uint8_t *row = state->derivatives[mgm_wrap(state->oldest_derivative + step + k * MGM_DELAY, MGM_DEPTH)];
+            /* Volatile, or the compiler would call the C library's memcpy. */
+            for (unsigned i = 0; i < MGM_GROUP_CHANNELS; i++) *(volatile uint8_t *)cells++ = row[group + i];
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,85 @@
+/* Neighbourhood matching among the counts in flash. Part of tinymgm (MIT licence). */
+#ifndef MGM_PAPER_TRAINED_H
+#define MGM_PAPER_TRAINED_H
+
+#include "mgm_paper_embed.h"
+
+/* For a transition a -> b and one slot: the visits to a, the transitions from near a, and those of them to near b. */
+typedef struct {
+    uint32_t visits, leaving, matching;
+} mgm_sums_t;
+
+MGM_INLINE bool mgm_near(int one, int other)
+{
+    return (unsigned)(one - other + MGM_RADIUS) <= 2U * MGM_RADIUS;
+}
+
+/* Cells are searched by their first two coordinates. A cell with only one has it twice. */
+#define MGM_SECOND (MGM_WIDTH > 1)
+
+MGM_INLINE unsigned mgm_lead(const struct mgm_cell *cell)
+{
+    return (unsigned)MGM_READ8(&cell->at[0]) << 8 | MGM_READ8(&cell->at[MGM_SECOND]);
+}
+
+/* The counts of a cell's moves that end near `to`. They are in order, and there is at least one. */
+static MGM_NOINLINE uint32_t mgm_moves_near(const struct mgm_cell *cell, const uint8_t *to)
+{
+    const struct mgm_move *move = mgm_moves + MGM_READ32(&cell[0].moves);
+    const struct mgm_move *const last = mgm_moves + MGM_READ32(&cell[1].moves) - 1;
+    const int lowest = to[0] - MGM_RADIUS;
+    uint32_t sum = 0;
+    if (MGM_READ8(&last->to[0]) < lowest) return 0;
+    while (MGM_READ8(&move->to[0]) < lowest) move++;
+    for (; move <= last && MGM_READ8(&move->to[0]) <= lowest + 2 * MGM_RADIUS; move++) {
+        unsigned i = 1;
+        while (i < MGM_WIDTH && mgm_near(MGM_READ8(&move->to[i]), to[i])) i++;
+        if (i == MGM_WIDTH) sum += MGM_READ16(&move->count);
+    }
+    return sum;
+}
+
+/* The first cell from `low` on whose lead is not under that one, or `high`. */
+static MGM_NOINLINE size_t mgm_find_lead(size_t low, size_t high, unsigned lead)
+{
+    while (low < high) {
+        const size_t middle = (low + high) >> 1;
+        if (mgm_lead(mgm_cells + middle) < lead) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
+/* Sets every slot's sums. A `radius` of 0 is quicker, and still finds the visits. */
+static MGM_NOINLINE void mgm_match_trained(unsigned group, const uint8_t *cells, int radius, mgm_sums_t *sums)
+{
+    const size_t end = (size_t)MGM_READ32(&mgm_group_starts[group + 1]);
+    size_t place = (size_t)MGM_READ32(&mgm_group_starts[group]);
+    const int second = cells[MGM_SECOND];
+    const unsigned lowest = (unsigned)(second > radius ? second - radius : 0);
+    const unsigned highest = (unsigned)(second < 255 - radius ? second + radius : 255);
+    /* Volatile, or the compiler would call the C library's memset. */
+    for (volatile mgm_sums_t *each = sums; each < sums + MGM_SLOTS; each++) {
+        each->visits = 0;
+        each->leaving = 0;
+        each->matching = 0;
+    }
+
+    for (int first = cells[0] > radius ? cells[0] - radius : 0; first <= cells[0] + radius && first < 256; first++) {
+        const unsigned row = (unsigned)first << 8;
+        if (place < end && mgm_lead(mgm_cells + place) < (row | lowest)) place = mgm_find_lead(place, end, row | lowest);
+        for (; place < end && mgm_lead(mgm_cells + place) <= (row | highest); place++) {
+            const struct mgm_cell *const cell = mgm_cells + place;
+            unsigned i = 2, same = 0;
+            while (i < MGM_WIDTH && mgm_near(MGM_READ8(&cell->at[i]), cells[i])) i++;
+            if (i < MGM_WIDTH) continue;
+            mgm_sums_t *const own = sums + MGM_READ8(&cell->slot);
+            while (same < MGM_WIDTH && MGM_READ8(&cell->at[same]) == cells[same]) same++;
+            if (same == MGM_WIDTH) own->visits = MGM_READ32(&cell->visits);
+            own->leaving += MGM_READ32(&cell->visits);
+            own->matching += mgm_moves_near(cell, cells + MGM_WIDTH);
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,67 @@
+"""Adding one paper model's counts to another's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.paper import MAX_TRAINED_RECORDS, ORIGIN, SUM_MAX, Paper
+from tinymgm_codegen.transitions import CELLS, GROUP, SLOT, Table, read_taught
+
+
+SAME_RATE = 0.02  # rates that differ by less give the same transitions
+
+
+def merged(model: Model, other: Model, slots: Sequence[int]) -> Model:
+    """All counts of both, trained and taught, become trained ones. The other's class i is our slots[i]."""
+    ours, theirs = model.scorer, other.scorer
+    check_mergeable(model, other)
+    assert isinstance(ours, Paper) and isinstance(theirs, Paper)
+
+    keys, counts = _all_counts(theirs, other.counts)
+    named = keys[:, SLOT] < len(slots)
+    keys, counts = keys[named], counts[named]
+    keys[:, SLOT] = np.array(slots)[keys[:, SLOT]]
+    # Each grid was sized to its own training data, so the other's cells move to where their centres lie on ours.
+    ratios = _cell_sizes(theirs, other) / _cell_sizes(ours, model)
+    stretch = np.tile(ratios, 2 * ours.grid.dimension) if ours.grid.joint else ratios[keys[:, GROUP], None]
+    keys[:, CELLS:] = (np.rint((keys[:, CELLS:].astype(int) - ORIGIN) * stretch) + ORIGIN).clip(0, 255)
+
+    table = Table.sum([_all_counts(ours, model.counts), Table(keys, counts)])
+    table = table.where(table.keys[:, SLOT] < len(model.all_labels)).unsaturated()
+    if len(table.keys) > MAX_TRAINED_RECORDS or table.counts.sum() > SUM_MAX:
+        raise InputError("together the models hold too many transitions; train them with a smaller --flash")
+    scorer = replace(ours, trained=table.records())
+    return replace(model, labels=model.all_labels, scorer=scorer, taught_labels=(), counts=bytes(len(model.counts)))
+
+
+def check_mergeable(model: Model, other: Model) -> None:
+    if type(model.scorer) is not type(other.scorer):
+        raise InputError("the models are of different kinds; train both with the same preset and match")
+    settings = _embedding(other)
+    for name, value in _embedding(model).items():
+        if value != settings[name]:
+            raise InputError(f"the models differ in {name} ({value} and {settings[name]}); train both with the same")
+    ours, theirs = model.signal, other.signal
+    if ours.channels != theirs.channels or (ours.unit == "raw") != (theirs.unit == "raw"):
+        raise InputError("the models take different channels or units; train both on the same")
+    if abs(ours.rate_hz / theirs.rate_hz - 1) > SAME_RATE:
+        raise InputError(f"the models run at {ours.rate_hz:g} and {theirs.rate_hz:g} Hz; train both at the same rate")
+
+
+def _embedding(model: Model) -> dict[str, object]:
+    if isinstance(model.scorer, Paper):
+        return {name: getattr(model.scorer.grid, name) for name in ("delay", "dimension", "tau", "bins", "joint")}
+    return {name: getattr(model.scorer, name) for name in ("delay", "dimension", "slide")} | {"window": model.window}
+
+
+def _all_counts(paper: Paper, taught: bytes) -> Table:
+    return Table.from_records(np.concatenate([paper.trained, read_taught(taught, paper.grid.record_size)[0]]))
+
+
+def _cell_sizes(paper: Paper, model: Model) -> np.ndarray:
+    """In the recordings' own unit."""
+    multipliers, shifts = np.array(paper.grid.scales).T
+    return 2.0**shifts / multipliers / model.signal.scales

@@ -1,0 +1,52 @@
+"""Cutting trained counts down to a board's flash and time."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+
+import numpy as np
+
+from tinymgm.reference.paper_neighbours import BoxSums
+from tinymgm_codegen.paper import ORIGIN
+from tinymgm_codegen.transitions import CELLS, GROUP, SLOT, Table
+
+# Cortex-M0 instructions for each cell that a search looks at, each that is near, and each move out of those.
+LOOK_WORK = 30
+CELL_WORK = 70
+MOVE_WORK = 6
+PROBES = 300
+
+
+def capped(table: Table, radius: int, fits: Callable[[Table], bool]) -> Table:
+    """First each neighbourhood's counts are pooled in one transition. If that is not enough, the rarest go."""
+    if fits(table):
+        return table
+    table = pooled(table, radius)
+    owners = table.keys[:, SLOT].astype(np.int64) << 8 | table.keys[:, GROUP]
+    order = np.lexsort((np.random.default_rng(0).random(len(owners)), -table.counts, owners))
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(owners, owners)
+    kept = bisect_right(range(1, ranks.max(initial=0) + 2), False, key=lambda most: not fits(table.where(ranks < most)))
+    return table.where(ranks < max(kept, 1))
+
+
+def pooled(table: Table, radius: int) -> Table:
+    """Every neighbourhood holds exactly one point of the lattice that the counts move to, so none is left empty."""
+    side, keys = 2 * radius + 1, table.keys.copy()
+    lattice = ((np.arange(256) - ORIGIN + radius) // side * side + ORIGIN).clip(0, 255).astype(np.uint8)
+    keys[:, CELLS:] = lattice[keys[:, CELLS:]]
+    return Table.tally(keys, table.counts).unsaturated()
+
+
+def search_work(table: Table, radius: int) -> float:
+    """About how many instructions a board spends on a group's search, on motion like that of training."""
+    work = []
+    for group in np.unique(table.keys[:, GROUP]):
+        keys, counts = table.where(table.keys[:, GROUP] == group)
+        cells, moves = Table(keys, np.ones_like(counts)).cells()
+        cells = cells * np.r_[0, np.ones(cells.shape[1] - 1)].astype(np.uint8)  # all slots are searched together
+        typical = keys[np.searchsorted(counts.cumsum(), np.linspace(1, counts.sum(), PROBES)), CELLS : cells.shape[1]]
+        looked_at = BoxSums(Table(cells[:, : CELLS + 2], np.ones_like(moves)), radius, 1)(typical[:, :2])
+        work.append(
+            np.mean(LOOK_WORK * looked_at + BoxSums(Table(cells, CELL_WORK + MOVE_WORK * moves), radius, 1)(typical))
+        )
+    return float(np.mean(work or 0))
