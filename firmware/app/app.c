@@ -34,7 +34,7 @@ static void classify(const app_sample_t *sample) {
     if (!following_sensor) app_model_reset();
     following_sensor = true;
     int lesson = APP_LEARNS && sample->repeats < LESSON_MOST_REPEATS ? app_buttons_lesson() : APP_NO_CLASS;
-    bool frozen = APP_WINDOW && sample->repeats + 1 >= (APP_WINDOW ? APP_WINDOW : 1);
+    bool frozen = APP_WINDOW && sample->repeats >= (uint32_t)(APP_WINDOW - 1); /* one value fills the window */
     bool decided = app_classes_push(sample->mg, lesson) && !frozen;
     if (decided) decision = (uint8_t)(app_model_label() < 0 ? APP_SIGN('?') : app_model_label());
     app_host_report(sample, decided);

@@ -125,9 +125,8 @@ static bool obey(link_message_t *answer, uint8_t kind, const uint8_t *body, uint
         put_chunk(answer, LINK_READ_DECISION, 0);
         return true;
     case LINK_ADD_CLASS:
-        if (!size || (!(again && names_class) &&
-                      (body[0] != app_classes_count() || !app_classes_add(body + 1, (uint8_t)(size - 1)))))
-            return false;
+        if (again && names_class) break;
+        if (!size || body[0] != app_classes_count() || !app_classes_add(body + 1, (uint8_t)(size - 1))) return false;
         break;
     case LINK_FORGET:
         if (!APP_LEARNS || !names_class) return false;

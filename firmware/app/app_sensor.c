@@ -6,6 +6,7 @@
 #include "board.h"
 
 #define SILENT_MS 1000u
+#define SILENT_PERIODS 3u
 #define RETRY_MS 3000u
 #define STUCK_SECONDS 2u
 #define STUCK_LEAST_SAMPLES 32u
@@ -73,7 +74,8 @@ static bool poll_chip(void) {
     uint32_t now = board_millis();
     if (sensor.state == APP_SENSOR_WORKS) {
         uint32_t quiet = now - sensor.heard_at;
-        if (quiet > SILENT_MS && quiet > UINT32_C(3000000) / sensor.native.rate_millihz) sensor.state = APP_SENSOR_SILENT;
+        if (quiet > SILENT_MS && quiet > SILENT_PERIODS * UINT32_C(1000000) / sensor.native.rate_millihz)
+            sensor.state = APP_SENSOR_SILENT;
         sensor.started_at = now;
     } else if (now - sensor.started_at > RETRY_MS) {
         start_chip();

@@ -9,7 +9,15 @@
 /* Beside its complement: a torn write or erase moves bits one way only, so it cannot forge another version. */
 #define VERSION_WORD(version) ((uint32_t)(version) | ~(uint32_t)(version) << 16)
 
-enum { AT_MAGIC = 0, AT_VERSION = 4, AT_SEQUENCE = 8, AT_HASH = 12, AT_LABELS_SIZE = 16, AT_COUNTS_SIZE = 20, AT_BODY = 24 };
+enum {
+    AT_MAGIC = 0,
+    AT_VERSION = 4,
+    AT_SEQUENCE = 8,
+    AT_HASH = 12,
+    AT_LABELS_SIZE = 16,
+    AT_COUNTS_SIZE = 20,
+    AT_BODY = 24
+};
 
 typedef struct {
     uint32_t start, sequence; /* of the newest record, if the state is APP_STORE_KEPT */
