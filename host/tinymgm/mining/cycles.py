@@ -42,11 +42,16 @@ def find_cycles(values: np.ndarray, dead_band: float, false_alarms: float) -> li
     cycles: list[Cycle] = []
     tried: list[int] = []
     for _, length, usual, proven in sorted(candidates, key=lambda candidate: -candidate[0]):
-        # A length that shares a factor with a stronger one inherits its positions.
-        if all(gcd(length, other) == 1 for other in tried):
+        # A length inherits positions from a stronger one if they share a factor, or if a drifting pace spans both.
+        if all(gcd(length, other) == 1 and not near_multiples(length, other) for other in tried):
             tried.append(length)
             cycles.extend(_locate(values, states, usual, proven, chance[usual]))
     return cycles
+
+
+def near_multiples(first: float, second: float) -> bool:
+    ratio = max(first, second) / min(first, second)
+    return abs(ratio - round(ratio)) < 0.12
 
 
 def _fold(states: np.ndarray, length: int) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Expectation-maximisation for a chain of regimes, and the clustering that starts it."""
 
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from tinymgm.mining.markov import forward_backward
+from tinymgm.mining.markov import Posterior, forward_backward
 from tinymgm.mining.moments import BINS, Models, choose_bandwidth, fit_models, log_densities, weigh
 
 MOST_ITERATIONS = 30
@@ -37,6 +38,20 @@ class Trainer:
             fit = local._replace(objective=fit.objective + local.objective[1:])
         return fit
 
+    def pruned(self, fit: Fit) -> Fit:
+        """Refitted without the regime that is missed least. Fitting too many and pruning escapes many a poor start."""
+        densities = log_densities(self._moments, fit.models).reshape(-1, self._piece, len(fit.transitions))
+
+        def without(regime: int) -> Posterior:
+            kept = np.arange(len(fit.transitions)) != regime
+            return forward_backward(densities[..., kept], _normalised(fit.transitions[kept][:, kept]))
+
+        _, shares, moves = max(map(without, range(len(fit.transitions))), key=itemgetter(0))
+        shares = shares.reshape(len(self._moments), -1)
+        bandwidth = choose_bandwidth(self._moments, shares)
+        models = fit_models(weigh(self._moments, shares), bandwidth)
+        return self._improve(self._moments, models, moves + self._prior(len(moves)), bandwidth)
+
     def least_gap(self, fit: Fit) -> float:
         """How much better, per observation, a regime's model suits it than another's does, for the closest pair."""
         sums = weigh(self._moments, fit.shares)
@@ -51,7 +66,7 @@ class Trainer:
         prior = self._prior(len(moves))
 
         def expect(models: Models, moves: np.ndarray, history: tuple[float, ...]) -> tuple[Fit, np.ndarray]:
-            transitions = moves / moves.sum(axis=1, keepdims=True)
+            transitions = _normalised(moves)
             posterior = forward_backward(
                 log_densities(moments, models).reshape(-1, self._piece, len(moves)), transitions
             )
@@ -71,6 +86,14 @@ class Trainer:
         return fit
 
 
+def seed_sums(moments: np.ndarray, length: int, odd_share: float) -> np.ndarray:
+    """The sums of each run of `length` blocks, without its oddest few: changeovers would cluster with each other."""
+    unbinned = moments.sum(axis=1, keepdims=True)
+    usual = log_densities(unbinned, fit_models(unbinned.sum(axis=0, keepdims=True), np.inf)).reshape(-1, length)
+    kept = usual.argsort(axis=1)[:, int(length * odd_share) :] + length * np.arange(len(usual))[:, None]
+    return unbinned[kept].sum(axis=1)
+
+
 def clusterings(seeds: np.ndarray) -> list[np.ndarray]:
     """The sums of 1, 2, 3 ... clusters of `seeds`, made by merging again and again the pair that loses least by it."""
     seeds = seeds.copy()
@@ -88,6 +111,10 @@ def clusterings(seeds: np.ndarray) -> list[np.ndarray]:
         losses[gone] = losses[:, gone] = losses[kept, kept] = np.inf
         found.append(seeds[alive])
     return found[::-1]
+
+
+def _normalised(moves: np.ndarray) -> np.ndarray:
+    return moves / moves.sum(axis=1, keepdims=True)
 
 
 def _costs(sums: np.ndarray) -> np.ndarray:

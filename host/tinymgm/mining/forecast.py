@@ -10,6 +10,7 @@ from tinymgm.mining.regression import Curve, choose_bandwidth, local_quantile, m
 from tinymgm.mining.states import STATES, nine_states
 
 LEVEL = 0.9
+BOUNDS = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
 SHORTEST_HISTORY = 40
 LONGEST_HISTORY = 5000
 FEWEST_VISITS = 60  # a state with fewer uses the model of all states together
@@ -58,15 +59,14 @@ class Forecaster:
         shocks = innovations(residuals, self._coefficients)
         self._usual_shock = float(np.abs(shocks).mean())
         volatility = self._volatility(shocks)[:-1]
-        self._relative_shocks = np.divide(shocks, volatility, out=np.zeros_like(shocks), where=volatility > 0)
+        relative = _ratio(shocks, volatility)
         knots = np.unique(np.quantile(volatility, QUANTILE_KNOTS))
-        widths = widened(
-            volatility, knots, choose_bandwidth(volatility, np.abs(self._relative_shocks)), QUANTILE_POINTS
-        )
+        widths = widened(volatility, knots, choose_bandwidth(volatility, np.abs(relative)), QUANTILE_POINTS)
         self._lower, self._upper = (
-            Curve(knots, local_quantile(volatility, self._relative_shocks, knots, widths, quantile))
-            for quantile in ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
+            Curve(knots, local_quantile(volatility, relative, knots, widths, quantile)) for quantile in BOUNDS
         )
+        standard = _ratio(shocks, self._width(volatility))
+        self._standard_shocks = standard - standard.mean()
 
     def follow(self, later: np.ndarray) -> np.ndarray:
         """Rows of forecast, lower and upper bound for each value that came after the history, one step ahead."""
@@ -78,8 +78,7 @@ class Forecaster:
     def ahead(self, horizon: int) -> np.ndarray:
         """The same rows for the next steps. Past the first, they come from paths simulated with past shocks."""
         residuals = self._residuals(self._history)
-        volatility = self._volatility(innovations(residuals, self._coefficients))[-1]
-        shocks = (self._relative_shocks - self._relative_shocks.mean()) * volatility
+        volatility = self._volatility(innovations(residuals, self._coefficients))[-1:].repeat(PATHS)
         recent = np.tile(self._history[-3:, None], PATHS)
         memory = np.tile(residuals[::-1][: len(self._coefficients), None], PATHS)
         random = np.random.default_rng(0)
@@ -87,11 +86,12 @@ class Forecaster:
         for step in range(horizon):
             foretold = self._coefficients @ memory
             expected = recent[-1] + self._expected_steps(recent)[0] + foretold
-            shock = random.choice(shocks, PATHS)
+            shock = random.choice(self._standard_shocks, PATHS) * self._width(volatility)
             recent = np.vstack([recent[1:], expected + shock])
             memory = np.vstack([foretold + shock, memory])[:-1]
-            spread = np.quantile(recent[-1], [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-            rows.append([expected.mean(), *spread] if step else self._bounded(expected[0], volatility))
+            spread = np.quantile(recent[-1], BOUNDS)
+            rows.append([expected.mean(), *spread] if step else self._bounded(expected[0], volatility[0]))
+            volatility += (1 - VOLATILITY_MEMORY) * (np.abs(shock) - volatility)
         return np.array(rows).T
 
     def _expected_steps(self, values: np.ndarray) -> np.ndarray:
@@ -105,6 +105,10 @@ class Forecaster:
         excess = np.concatenate([[0], np.abs(shocks) - self._usual_shock])
         running = self._usual_shock + lfilter([1 - VOLATILITY_MEMORY], [1, -VOLATILITY_MEMORY], excess)
         return running.clip(self._usual_shock / 100)
+
+    def _width(self, volatility: np.ndarray) -> np.ndarray:
+        """Of the interval, but never nothing: a series that seldom moves may still move."""
+        return volatility * np.maximum(self._upper(volatility) - self._lower(volatility), 1)
 
     def _bounded(self, expected: np.ndarray, volatility: np.ndarray) -> np.ndarray:
         lower, upper = np.sort([self._lower(volatility), self._upper(volatility)], axis=0)
@@ -131,6 +135,10 @@ def backtest(values: np.ndarray, dead_band: float) -> Backtest | None:
         error=float(np.sqrt(np.mean((actual - expected) ** 2))),
         naive_error=float(np.sqrt(np.mean((actual - values[start - 1 : -1]) ** 2))),
     )
+
+
+def _ratio(shocks: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    return np.divide(shocks, sizes, out=np.zeros_like(shocks), where=sizes > 0)
 
 
 def _curve(x: np.ndarray, y: np.ndarray) -> Curve:

@@ -1,6 +1,7 @@
 """Stretches that look alike under the distance (u - v)ᵀ M (u - v)."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ MAX_PATTERN_STEPS = 1024
 RADIUS = 0.2  # a member's distance from its centroid is at most this share of the centroid's own size
 MOST_GROUPS = 3
 FEWEST_MEMBERS = 3
+MOST_REFINED = 20
 FEWEST_CANDIDATES = 32
 MOST_COMPARISONS = 10**7
 
@@ -76,9 +78,8 @@ class Windows:
 
         centroids: list[np.ndarray] = []
         taken = np.zeros(len(self._values), bool)
-        for start in sorted(candidates, key=support, reverse=True)[:FEWEST_CANDIDATES]:
-            if taken[start : start + self._length].any():
-                continue
+        ranked = sorted(candidates, key=support, reverse=True)
+        for start in islice((each for each in ranked if not taken[each : each + self._length].any()), MOST_REFINED):
             members = self._apart(self._within_radius(self._windows[start]))
             fresh = [member for member in members if not taken[member : member + self._length].any()]
             if len(fresh) >= max(FEWEST_MEMBERS, len(members) / 2):

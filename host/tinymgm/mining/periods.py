@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tinymgm.mining.cycles import NEARLY_ALL, Cycle, find_cycles
+from tinymgm.mining.cycles import NEARLY_ALL, Cycle, find_cycles, near_multiples
 from tinymgm.mining.rhythms import Rhythm, find_rhythms
 from tinymgm.mining.trace import Trace
 
@@ -42,8 +42,8 @@ def find_periods(trace: Trace, dead_band: float) -> list[Period]:
 def _related(rhythm: Rhythm, cycle: Cycle) -> bool:
     """Whether they overlap, and one length is about a multiple of the other."""
     shared = min(rhythm.end, cycle.end) - max(rhythm.start, cycle.start)
-    ratio = max(rhythm.length, cycle.length) / min(rhythm.length, cycle.length)
-    return shared > min(rhythm.end - rhythm.start, cycle.end - cycle.start) / 2 and abs(ratio - round(ratio)) < 0.15
+    overlap = shared > min(rhythm.end - rhythm.start, cycle.end - cycle.start) / 2
+    return overlap and near_multiples(rhythm.length, cycle.length)
 
 
 def _explains(rhythm: Rhythm, cycle: Cycle) -> bool:

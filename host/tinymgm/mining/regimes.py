@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tinymgm.mining.em import Fit, Trainer, clusterings
+from tinymgm.mining.em import Fit, Trainer, clusterings, seed_sums
 from tinymgm.mining.markov import viterbi
 from tinymgm.mining.moments import Rows, log_densities
 from tinymgm.mining.trace import Trace
@@ -52,6 +52,7 @@ class _Pace(NamedTuple):
     lag: int  # samples between the values of a row
     block: int  # regimes change only between blocks of this many samples
     seed_blocks: int  # the length of the stretches that are clustered to start EM
+    odd_share: float  # see seed_sums
     evidence: float  # how many independent observations a block is worth
     stickiness: float
     price: float  # the log likelihood that one more regime must gain
@@ -73,9 +74,8 @@ def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
     piece = rows.blocks // -(-rows.blocks // 200) if rows.blocks <= MOST_FITTED_BLOCKS else 50
     trainer = Trainer(_sample(rows, piece, MOST_FITTED_BLOCKS // piece) * pace.evidence, piece, pace.stickiness)
     seed_blocks = min(pace.seed_blocks, rows.blocks // (count or 2))
-    seeds = _sample(rows, seed_blocks, MOST_SEEDS)
-    starts = clusterings(seeds.reshape(-1, seed_blocks * seeds.shape[1], *seeds.shape[2:]).sum(axis=1, keepdims=True))
-    fit = trainer.fit(starts[count - 1]) if count else _choose(trainer, starts, pace, 1.5 * period / pace.block)
+    starts = clusterings(seed_sums(_sample(rows, seed_blocks, MOST_SEEDS), seed_blocks, pace.odd_share))
+    fit = _fit_given(trainer, starts, count) if count else _choose(trainer, starts, pace, 1.5 * period / pace.block)
 
     batches = np.array_split(np.arange(rows.blocks), rows.blocks // 2000 + 1)
     densities = np.concatenate([log_densities(rows.moments(batch), fit.models) for batch in batches])
@@ -108,11 +108,11 @@ def _components(trace: Trace) -> np.ndarray:
 def _pace(trace: Trace, length: int, channels: int) -> _Pace:
     """In motion a regime is an activity, not a phase of one repetition, so single samples must count for little."""
     if trace.rate_hz and trace.is_motion:
-        lag, block = round(0.15 * trace.rate_hz), round(0.5 * trace.rate_hz)
-        return _Pace(lag, block, seed_blocks=10, evidence=0.5, stickiness=100, price=8, least_gap=0.5)
+        lag, block = max(round(0.1 * trace.rate_hz), 1), round(0.5 * trace.rate_hz)
+        return _Pace(lag, block, seed_blocks=10, odd_share=0.2, evidence=0.5, stickiness=100, price=8, least_gap=0.5)
     parameters = 3 * channels**2 + 2 * channels + 2
     price = parameters * np.log(min(length, MOST_FITTED_BLOCKS)) / 2  # as in the Bayesian information criterion
-    return _Pace(1, 1, seed_blocks=30, evidence=1, stickiness=20, price=price, least_gap=0.05)
+    return _Pace(1, 1, seed_blocks=30, odd_share=0, evidence=1, stickiness=20, price=price, least_gap=0.05)
 
 
 def _sample(rows: Rows, length: int, most: int) -> np.ndarray:
@@ -121,15 +121,23 @@ def _sample(rows: Rows, length: int, most: int) -> np.ndarray:
     return np.concatenate([rows.moments(first + np.arange(length)) for first in firsts])
 
 
+def _fit_given(trainer: Trainer, starts: list[np.ndarray], count: int) -> Fit:
+    fits = [trainer.fit(starts[count - 1])]
+    if 1 < count < len(starts) - 1:
+        fits.append(trainer.pruned(trainer.pruned(trainer.fit(starts[count + 1]))))
+    return max(fits, key=lambda fit: fit.log_likelihood)
+
+
 def _choose(trainer: Trainer, starts: list[np.ndarray], pace: _Pace, stay: float) -> Fit:
+    def worth(fit: Fit) -> float:
+        lasting = fit.transitions.diagonal().min() >= 1 - 1 / max(stay, SHORTEST_STAY)
+        distinct = trainer.least_gap(fit) >= pace.least_gap
+        return fit.log_likelihood - pace.price * len(fit.transitions) if lasting and distinct else -np.inf
+
     best = trainer.fit(starts[0])
     for start in starts[1:MOST_CHOSEN_REGIMES]:
-        added = len(start) - len(best.transitions)
-        if added > PATIENCE:
+        if len(start) > len(best.transitions) + PATIENCE:
             break
         fit = trainer.fit(start)
-        lasting = fit.transitions.diagonal().min() >= 1 - 1 / max(stay, SHORTEST_STAY)
-        gains = fit.log_likelihood - best.log_likelihood > added * pace.price
-        if gains and lasting and trainer.least_gap(fit) >= pace.least_gap:
-            best = fit
+        best = max(best, trainer.pruned(fit), fit, key=worth)
     return best
