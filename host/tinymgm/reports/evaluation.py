@@ -24,7 +24,7 @@ def evaluation_page(trial: Trial, scores: Scores, advice: list[Advice], model: M
             "Accuracy": text.percent(scores.accuracy),
             "Chance": text.percent(scores.chance),
             "Unknown": text.percent(scores.unknown),
-            "Split": "none" if scores.split == "none" else f"by {scores.split}",
+            "Split by": scores.split,
             "Classes": len(trial.labels),
         }
     )
