@@ -1,12 +1,22 @@
-"""Random paper models, for checking that two implementations agree."""
+"""Paper models for tests: random ones, and classifiers that have nothing to cross-validate."""
 
 import numpy as np
 
 from tests.models import plain_signal, random_decider, random_samples
+from tinymgm import Classifier
 from tinymgm.reference.paper_embed import transitions
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.paper import Grid, Paper
-from tinymgm_codegen.transitions import Table
+from tinymgm_codegen.transitions import Table, read_taught
+
+
+def taught_table(model, counts):
+    return Table.from_records(read_taught(counts, model.scorer.grid.record_size)[0])
+
+
+def paper_classifier(**settings):
+    given = {"rate_hz": 50, "unit": "mg", "window": 64, "delay": 3, "dimension": 2, "bins": 20, "joint": False}
+    return Classifier("paper", **given | settings)
 
 
 def random_paper_model(seed, classes=3, channels=3, window=32, capacity=40, radius=1, trained=400, **settings):

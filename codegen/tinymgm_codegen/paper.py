@@ -177,8 +177,16 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
 
     def memory(self, channels: int) -> tuple[int, int]:
         grid, sums = self.grid, self.slots * self.grid.groups
-        flash = 2900 + 4 * channels + 4 * grid.groups + 4 * sums + table_flash(Table.from_records(self.trained))
-        return flash, 140 + channels * (2 * grid.tau + grid.depth) + 2 * grid.record_size + 12 * self.slots + 4 * sums
+        code = 3780 if grid.groups > 1 else 3580 if grid.width > 1 else 3380
+        flash = code + 4 * (channels + grid.groups + sums) + table_flash(Table.from_records(self.trained))
+        return flash, 160 + channels * (2 * grid.tau + grid.depth) + grid.record_size + 12 * self.slots + 4 * sums
+
+
+def scale_for(cell: float) -> tuple[int, int]:
+    """Samples are 16-bit whole numbers, which bounds the width of a cell both ways."""
+    cell = min(max(cell, 1), 2**16)
+    shift = 14 + int(np.log2(cell))
+    return round(2**shift / cell), shift
 
 
 def weight(visits: np.ndarray) -> np.ndarray:

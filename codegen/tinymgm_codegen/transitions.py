@@ -41,6 +41,11 @@ def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return keys[rows], numbers
 
 
+def without_slots(keys: np.ndarray) -> np.ndarray:
+    """A copy in which all belong to slot 0."""
+    return keys * (np.arange(keys.shape[1]) != SLOT)
+
+
 def halved(counts: np.ndarray) -> np.ndarray:
     """An odd count hands its remainder on to the next record, so half of the rarest go, and not all of them."""
     totals = counts.cumsum()

@@ -4,14 +4,10 @@ import numpy as np
 import pytest
 
 from tests.models import random_samples
-from tests.paper_models import random_paper_model
+from tests.paper_models import random_paper_model, taught_table
 from tinymgm.compiled import CompiledStream
 from tinymgm.reference import Stream
-from tinymgm_codegen.transitions import COUNT_LIMIT, TAUGHT_HEADER, Table, read_taught
-
-
-def taught_table(model, counts):
-    return Table.from_records(read_taught(counts, model.scorer.grid.record_size)[0])
+from tinymgm_codegen.transitions import COUNT_LIMIT, TAUGHT_HEADER
 
 
 def assert_same(reference, compiled, samples, slot):

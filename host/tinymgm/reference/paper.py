@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,44 +12,43 @@ from tinymgm.reference.paper_neighbours import Neighbourhoods, earlier_neighbour
 from tinymgm.reference.paper_taught import Taught, table_of
 from tinymgm.reference.scorer import BLOCK_VALUES, ScorerReference, motion_of
 from tinymgm_codegen.decider import FIRST_COLUMN, MOTION, TICKS
-from tinymgm_codegen.model import Model
 from tinymgm_codegen.logs import LOG_SHIFT, SHARE_SHIFT, log, share
+from tinymgm_codegen.model import Model
 from tinymgm_codegen.paper import GEOGRAPHIC_FLOOR, SUM_MAX, TRANSITION_FLOOR, Paper, weight
-from tinymgm_codegen.transitions import CELLS, GROUP, PERIOD, SLOT, Table
+from tinymgm_codegen.transitions import GROUP, PERIOD, Table, without_slots
 
 
-class Trained:
-    """The constant counts, ready to be asked."""
+class Lesson(NamedTuple):
+    """What one slot was taught, ready to be asked."""
+
+    records: bytes
+    sums: Neighbourhoods
+    normalisers: np.ndarray  # of each group, with the trained counts
+
+
+class Prepared:
+    """A model's trained counts, and each slot's latest lesson."""
 
     def __init__(self, paper: Paper) -> None:
-        table = Table.from_records(paper.trained)
-        self.groups = [Neighbourhoods(part, paper.radius, paper.slots) for part in _by_group(table, paper)]
+        self.sums = Neighbourhoods(Table.from_records(paper.trained), paper.radius, paper.slots, paper.grid.groups)
         self.normalisers = paper.normalisers()
+        self._paper = paper
+        self._lessons: dict[int, Lesson] = {}
+
+    def lesson(self, slot: int, records: bytes) -> Lesson:
+        lesson, grid = self._lessons.get(slot), self._paper.grid
+        if lesson is None or lesson.records != records:
+            keys, counts = table_of(records, grid.record_size)
+            sums = Neighbourhoods(Table(without_slots(keys), counts), self._paper.radius, 1, grid.groups)
+            cells, visits = sums.cells
+            before = self.sums.visits(cells)[:, slot]
+            gains = np.bincount(cells[:, GROUP], weight(before + visits) - weight(before), grid.groups)
+            lesson = self._lessons[slot] = Lesson(records, sums, self.normalisers[:, slot] + gains.astype(np.int64))
+        return lesson
 
 
-class Lesson:
-    """What one slot was taught, likewise. Its normalisers take in the trained counts."""
-
-    def __init__(self, records: bytes, slot: int, paper: Paper, trained: Trained) -> None:
-        self.groups, self.normalisers = [], trained.normalisers[:, slot].copy()
-        for group, (keys, counts) in enumerate(_by_group(table_of(records, paper.grid.record_size), paper)):
-            keys[:, SLOT] = 0
-            self.groups.append(Neighbourhoods(Table(keys, counts), paper.radius, 1))
-            cells, visits = self.groups[-1].cells
-            before = trained.groups[group].visits(cells[:, CELLS:])[:, slot]
-            self.normalisers[group] += (weight(before + visits) - weight(before)).sum()
-
-
-@lru_cache(maxsize=2)
-def _prepared(paper: Paper) -> tuple[Trained, dict[int, tuple[bytes, Lesson]]]:
-    """With the latest lesson of each slot, these outlive a reference: predict and partial_fit make one per call."""
-    return Trained(paper), {}
-
-
-def _by_group(table: Table, paper: Paper) -> list[Table]:
-    order = np.argsort(table.keys[:, GROUP], kind="stable")
-    starts = np.searchsorted(table.keys[order, GROUP], np.arange(1, paper.grid.groups))
-    return [table.where(rows) for rows in np.split(order, starts)]
+# They outlive a reference, because predict and partial_fit make a new one for each call.
+_prepared = lru_cache(maxsize=2)(Prepared)
 
 
 class PaperReference(ScorerReference):
@@ -56,7 +56,7 @@ class PaperReference(ScorerReference):
         assert isinstance(model.scorer, Paper)
         super().__init__(model)
         self.paper, self.grid = model.scorer, model.scorer.grid
-        self.block = min(self.block, 4 * BLOCK_VALUES // max(self.paper.columns, self.grid.width))
+        self.block = min(self.block, 2 * BLOCK_VALUES // max(self.paper.columns, self.grid.width))
         self.restore(model.counts)
 
     def reset(self) -> None:
@@ -136,37 +136,31 @@ class PaperReference(ScorerReference):
         return evidence
 
     def _lessons(self) -> tuple[dict[int, Lesson], np.ndarray]:
-        """Those of the slots that were taught, and the normalisers of all."""
-        trained, latest = _prepared(self.paper)
-        lessons, normalisers = {}, trained.normalisers.copy()
-        for slot, records in enumerate(self._taught.records):
-            if records:
-                known = latest.get(slot)
-                if known is None or known[0] != records:
-                    known = latest[slot] = records, Lesson(records, slot, self.paper, trained)
-                lessons[slot], normalisers[:, slot] = known[1], known[1].normalisers
+        """Those of the slots that were taught, and the normalisers of all: (groups, slots)."""
+        prepared = _prepared(self.paper)
+        lessons = {slot: prepared.lesson(slot, records) for slot, records in enumerate(self._taught.records) if records}
+        normalisers = prepared.normalisers.copy()
+        for slot, lesson in lessons.items():
+            normalisers[:, slot] = lesson.normalisers
         return lessons, normalisers
 
     def _columns(self, keys: np.ndarray, taught: int | None) -> np.ndarray:
         """With `taught`, the keys lie within one period, so that no count is halved between them."""
-        (trained, _), (lessons, all_normalisers) = _prepared(self.paper), self._lessons()
-        counted = None if taught is None else self._taught.add(taught, keys)
-        columns = np.zeros((1 + self.grid.groups, len(keys), self.paper.slots), np.int64)
-        for group, normalisers in enumerate(all_normalisers):
-            moves = keys[:, group, CELLS:]
-            sums = trained.groups[group](moves)
-            for slot, lesson in lessons.items():
-                sums[:, :, slot] += lesson.groups[group](moves)[:, :, 0]
-            if counted is not None:
-                sums[:, :, taught] += earlier_neighbours(moves, counted[:, group], self.paper.radius)
-                gains = (weight(sums[0, :, taught] + 1) - weight(sums[0, :, taught])) * counted[:, group]
-                normalisers = np.tile(normalisers, (len(keys), 1))
-                normalisers[:, taught] += gains.cumsum() - gains
-            visits, leaving, matching = np.minimum(sums, SUM_MAX)
-            columns[0] += np.maximum(log(matching) - log(leaving) + TRANSITION_FLOOR, 0) * (matching > 0)
-            columns[0] += normalisers > 0
-            columns[1 + group] = share(weight(visits), normalisers)
-        return columns.transpose(1, 0, 2)
+        (lessons, normalisers), listed = self._lessons(), keys.reshape(-1, keys.shape[2])
+        sums = _prepared(self.paper).sums(listed)
+        for slot, lesson in lessons.items():
+            sums[:, :, slot] += lesson.sums(listed)[:, :, 0]
+        sums = sums.reshape(3, len(keys), *normalisers.shape)
+        if taught is not None:
+            counted, own = self._taught.add(taught, keys), sums[..., taught]
+            for group in range(self.grid.groups):
+                own[:, :, group] += earlier_neighbours(keys[:, group], counted[:, group], self.paper.radius)
+            gains = (weight(own[0] + 1) - weight(own[0])) * counted
+            normalisers = np.tile(normalisers, (len(keys), 1, 1))
+            normalisers[..., taught] += gains.cumsum(axis=0) - gains
+        visits, leaving, matching = np.minimum(sums, SUM_MAX, out=sums)
+        likely = np.maximum(log(matching) - log(leaving) + TRANSITION_FLOOR, 0) * (matching > 0) + (normalisers > 0)
+        return np.concatenate([likely.sum(axis=1, keepdims=True), share(weight(visits), normalisers)], axis=1)
 
 
 def motion_between(recordings: Sequence[np.ndarray], channels: int) -> np.ndarray:

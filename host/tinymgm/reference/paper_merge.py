@@ -7,33 +7,25 @@ from msgspec.structs import replace
 
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.paper import MAX_TRAINED_RECORDS, ORIGIN, SUM_MAX, Paper
+from tinymgm_codegen.paper import MAX_TRAINED_RECORDS, ORIGIN, SUM_MAX, Paper, scale_for
 from tinymgm_codegen.transitions import CELLS, GROUP, SLOT, Table, read_taught
-
 
 SAME_RATE = 0.02  # rates that differ by less give the same transitions
 
 
 def merged(model: Model, other: Model, slots: Sequence[int]) -> Model:
-    """All counts of both, trained and taught, become trained ones. The other's class i is our slots[i]."""
-    ours, theirs = model.scorer, other.scorer
+    """All counts of both, trained and taught, become trained ones. The other's class i is our slots[i].
+
+    Each grid was sized to its own training data. The coarser cells are those that all the data would have given.
+    """
     check_mergeable(model, other)
-    assert isinstance(ours, Paper) and isinstance(theirs, Paper)
-
-    keys, counts = _all_counts(theirs, other.counts)
-    named = keys[:, SLOT] < len(slots)
-    keys, counts = keys[named], counts[named]
-    keys[:, SLOT] = np.array(slots)[keys[:, SLOT]]
-    # Each grid was sized to its own training data, so the other's cells move to where their centres lie on ours.
-    ratios = _cell_sizes(theirs, other) / _cell_sizes(ours, model)
-    stretch = np.tile(ratios, 2 * ours.grid.dimension) if ours.grid.joint else ratios[keys[:, GROUP], None]
-    keys[:, CELLS:] = (np.rint((keys[:, CELLS:].astype(int) - ORIGIN) * stretch) + ORIGIN).clip(0, 255)
-
-    table = Table.sum([_all_counts(ours, model.counts), Table(keys, counts)])
-    table = table.where(table.keys[:, SLOT] < len(model.all_labels)).unsaturated()
+    ours = _paper(model)
+    sizes = np.maximum(_cell_sizes(model), _cell_sizes(other))
+    table = Table.sum([_moved(model, sizes, range(len(model.all_labels))), _moved(other, sizes, slots)]).unsaturated()
+    scales = tuple(map(scale_for, (sizes * model.signal.scales).tolist()))
     if len(table.keys) > MAX_TRAINED_RECORDS or table.counts.sum() > SUM_MAX:
         raise InputError("together the models hold too many transitions; train them with a smaller --flash")
-    scorer = replace(ours, trained=table.records())
+    scorer = replace(ours, grid=replace(ours.grid, scales=scales), trained=table.records())
     return replace(model, labels=model.all_labels, scorer=scorer, taught_labels=(), counts=bytes(len(model.counts)))
 
 
@@ -57,11 +49,23 @@ def _embedding(model: Model) -> dict[str, object]:
     return {name: getattr(model.scorer, name) for name in ("delay", "dimension", "slide")} | {"window": model.window}
 
 
-def _all_counts(paper: Paper, taught: bytes) -> Table:
-    return Table.from_records(np.concatenate([paper.trained, read_taught(taught, paper.grid.record_size)[0]]))
+def _paper(model: Model) -> Paper:
+    assert isinstance(model.scorer, Paper)
+    return model.scorer
 
 
-def _cell_sizes(paper: Paper, model: Model) -> np.ndarray:
+def _cell_sizes(model: Model) -> np.ndarray:
     """In the recordings' own unit."""
-    multipliers, shifts = np.array(paper.grid.scales).T
+    multipliers, shifts = np.array(_paper(model).grid.scales).T
     return 2.0**shifts / multipliers / model.signal.scales
+
+
+def _moved(model: Model, sizes: np.ndarray, slots: Sequence[int]) -> Table:
+    """All its counts, in those slots, and in the cells of those sizes where their own cells' centres lie."""
+    paper, ratios = _paper(model), _cell_sizes(model) / sizes
+    table = Table.from_records(np.concatenate([paper.trained, read_taught(model.counts, paper.grid.record_size)[0]]))
+    keys, counts = table.where(table.keys[:, SLOT] < len(slots))
+    stretch = np.tile(ratios, 2 * paper.grid.dimension) if paper.grid.joint else ratios[keys[:, GROUP], None]
+    keys[:, SLOT] = np.array(slots)[keys[:, SLOT]]
+    keys[:, CELLS:] = np.rint((keys[:, CELLS:].astype(int) - ORIGIN) * stretch) + ORIGIN
+    return Table(keys, counts)

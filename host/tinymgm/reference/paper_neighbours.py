@@ -2,88 +2,89 @@
 
 import numpy as np
 
-from tinymgm_codegen.transitions import CELLS, SLOT, Table, distinct
+from tinymgm_codegen.transitions import CELLS, GROUP, SLOT, Table, distinct
 
 CHUNK_WORDS = 2**15  # what the processor's cache holds
-FEW = 512  # queries that are not worth a search for repeats
+FEW = 512  # keys that are not worth a search for repeats
 
 
 class BoxSums:
-    """Sums the counts of the keys that lie within `radius` of a point in every coordinate, slot by slot.
+    """For a key, sums the counts in its group that lie within `radius` of it in every coordinate, slot by slot.
 
     Each one bit of each count has a place in a long row of bits. For every value of every coordinate, such a row
-    marks the keys that are near it, and a point's box is the AND of its rows. So no width or radius is too large.
+    marks the counts that are near it, and a key's box is the AND of its rows. So no width or radius is too large.
     """
 
-    def __init__(self, table: Table, radius: int, slots: int) -> None:
+    def __init__(self, table: Table, radius: int, slots: int, groups: int) -> None:
         keys, counts = table
         planes, rows = np.nonzero(counts >> np.arange(int(counts.max(initial=0)).bit_length())[:, None] & 1)
-        # A run holds one slot's bits of one weight, and starts a word.
-        runs, firsts, sizes = np.unique(planes * slots + keys[rows, SLOT], return_index=True, return_counts=True)
-        words = (sizes + 63) // 64
-        self._starts, self._words = words.cumsum() - words, int(words.sum())
-        self._weights = np.zeros((len(runs), slots))
-        self._weights[np.arange(len(runs)), runs % slots] = 2.0 ** (runs // slots)
+        # A run holds one slot's bits of one weight. It starts a word, the same one in every group.
+        keys, runs = keys[rows], planes * slots + keys[rows, SLOT]
+        owners = runs * groups + keys[:, GROUP]
+        sizes = np.bincount(owners, minlength=(runs.max(initial=0) + 1) * groups)
+        words = (sizes.reshape(-1, groups).max(axis=1) + 63) // 64
+        starts, used = words.cumsum() - words, np.flatnonzero(words)
+        self._starts, self._words = starts[used], int(words.sum())
+        self._weights = np.eye(slots)[used % slots] * 2.0 ** (used // slots)[:, None]
+        places = 64 * starts[runs] + np.arange(len(rows)) - (sizes.cumsum() - sizes)[owners]
 
-        places = np.arange(len(rows)) + np.repeat(64 * self._starts - firsts, sizes)
-        points = keys[rows, CELLS:].T.astype(np.int64, order="C")
-        self._lowest = points.min(axis=1, initial=255) - radius - 1
-        points -= self._lowest[:, None]
-        values = points.max(initial=0) + radius + 2  # the first and the last are near nothing
-        equal = np.zeros((len(points), values, self._words), np.uint64)
+        self._lowest = keys[:, CELLS:].min(axis=0, initial=255).astype(np.int32)[:, None] - radius - 1
+        # The first value and the last are near nothing.
+        self._values = int((keys[:, CELLS:].max(axis=0, initial=0) - self._lowest.T).max(initial=0)) + radius + 2
+        equal = np.zeros((len(self._lowest), groups * self._values, self._words), np.uint64)
         word, bit = places >> 6, np.uint64(1) << (places & 63).astype(np.uint64)
-        for marks, coordinates in zip(equal, points, strict=True):
-            np.add.at(marks.reshape(-1), coordinates * self._words + word, bit)
+        for marks, own_rows in zip(equal, self._rows(keys), strict=True):
+            np.add.at(marks.reshape(-1), own_rows * self._words + word, bit)
         self._near = equal.copy()
         for step in range(1, radius + 1):
             self._near[:, step:] |= equal[:, :-step]
             self._near[:, :-step] |= equal[:, step:]
 
-    def __call__(self, points: np.ndarray) -> np.ndarray:
-        """From (points, coordinates) to (points, slots)."""
-        if len(points) <= FEW:
-            return self._sums(points)
-        different, numbers = distinct(points)
+    def __call__(self, keys: np.ndarray) -> np.ndarray:
+        """From (keys, bytes) to (keys, slots). Their own slots, and any further coordinates, are ignored."""
+        keys = keys[:, : CELLS + len(self._near)]
+        if len(keys) <= FEW or self._words * len(self._near) <= FEW // 4:
+            return self._sums(keys)
+        different, numbers = distinct(keys)
         return self._sums(different).take(numbers, axis=0)
 
-    def _sums(self, points: np.ndarray) -> np.ndarray:
-        sums = np.zeros((len(points), self._weights.shape[1]), np.int64)
+    def _rows(self, keys: np.ndarray) -> np.ndarray:
+        values = np.subtract(keys[:, CELLS:].T, self._lowest, order="C")
+        return np.minimum(np.maximum(values, 0), self._values - 1) + keys[:, GROUP] * np.int64(self._values)
+
+    def _sums(self, keys: np.ndarray) -> np.ndarray:
+        sums = np.zeros((len(keys), self._weights.shape[1]), np.int64)
         if not self._words:
             return sums
-        values, step = (points - self._lowest).T, CHUNK_WORDS // self._words + 1
-        for start in range(0, len(points), step):
-            rows = (
-                near.take(v, 0, mode="clip")
-                for near, v in zip(self._near, values[:, start : start + step], strict=True)
-            )
-            inside = next(rows)
-            for row in rows:
-                inside &= row
+        step = CHUNK_WORDS // self._words + 1
+        for start in range(0, len(keys), step):
+            first, *rest = self._rows(keys[start : start + step])
+            inside = self._near[0].take(first, axis=0)
+            for near, rows in zip(self._near[1:], rest, strict=True):
+                inside &= near.take(rows, axis=0)
             found = np.add.reduceat(np.bitwise_count(inside), self._starts, axis=1, dtype=np.uint32)
             sums[start : start + step] = found @ self._weights
         return sums
 
 
 class Neighbourhoods:
-    """What the equations ask of one group's counts."""
+    """What the equations ask of a table of counts."""
 
-    def __init__(self, table: Table, radius: int, slots: int) -> None:
+    def __init__(self, table: Table, radius: int, slots: int, groups: int) -> None:
         self.cells = table.cells()
-        self.visits = BoxSums(self.cells, 0, slots)
-        self._leaving = BoxSums(self.cells, radius, slots)
-        self._matching = BoxSums(table, radius, slots)
+        self.visits = BoxSums(self.cells, 0, slots, groups)
+        self._leaving = BoxSums(self.cells, radius, slots, groups)
+        self._matching = BoxSums(table, radius, slots, groups)
 
-    def __call__(self, transitions: np.ndarray) -> np.ndarray:
+    def __call__(self, keys: np.ndarray) -> np.ndarray:
         """For each a → b and slot: the visits to a, the transitions from near a, and those of them to near b."""
-        left = transitions[:, : transitions.shape[1] // 2]
-        return np.array([self.visits(left), self._leaving(left), self._matching(transitions)])
+        return np.array([self.visits(keys), self._leaving(keys), self._matching(keys)])
 
 
-def earlier_neighbours(transitions: np.ndarray, counted: np.ndarray, radius: int) -> np.ndarray:
-    """The same three sums for each of a few transitions, over those before it that were `counted`."""
-    coordinates = transitions.T.astype(np.int16, order="C")
-    gaps = np.abs(coordinates[:, :, None] - coordinates[:, None])
-    left, entered = (half.max(axis=0) for half in np.split(gaps, 2))
-    earlier = np.tri(len(transitions), k=-1, dtype=bool) & counted
-    leaving = earlier & (left <= radius)
-    return np.count_nonzero([earlier & (left == 0), leaving, leaving & (entered <= radius)], axis=2)
+def earlier_neighbours(keys: np.ndarray, counted: np.ndarray, radius: int) -> np.ndarray:
+    """The same three sums for each of a few transitions of one group, over those before it that were `counted`."""
+    coordinates, earlier = keys[:, CELLS:].T.astype(np.int16, order="C"), np.flatnonzero(counted)
+    gaps = np.abs(coordinates[:, :, None] - coordinates.take(earlier, axis=1)[:, None])
+    left, entered = gaps.reshape(2, len(gaps) // 2, len(keys), len(earlier)).max(axis=1)
+    left[earlier >= np.arange(len(keys))[:, None]] = radius + 1
+    return np.array([left == 0, left <= radius, np.maximum(left, entered) <= radius]).sum(axis=2, dtype=np.uint16)

@@ -15,7 +15,7 @@ from tinymgm.training.job import Job, spread
 from tinymgm.training.nearest import train_nearest
 from tinymgm.training.paper_cap import capped, search_work
 from tinymgm.training.paper_options import check_spans, check_width, checked_options
-from tinymgm.training.paper_trials import Fold, accuracy, fewer, finished, make_folds, slots_for, try_out
+from tinymgm.training.paper_trials import Fold, accuracy, distorted, fewer, finished, make_folds, slots_for, try_out
 from tinymgm.training.spans import spans_for
 from tinymgm_codegen.decider import Gestures, Windows
 from tinymgm_codegen.limits import MAX_MODEL_BYTES
@@ -28,21 +28,23 @@ from tinymgm_codegen.paper import (
     Grid,
     Paper,
     most_taught,
+    scale_for,
     table_flash,
 )
 from tinymgm_codegen.transitions import COUNT_BYTES, Table
 
-BINS = (20, 30, 12, 50, 8, 80)  # ties go to the first, and so does data too scarce to try them
+BINS = (20, 30, 12, 50, 8, 80)  # ties go to the first
 WIDEST_JOINT = 32  # a wider state is never met twice
 FINALISTS = 3
-# How many numbers are scored to pick the finalists, and to pick among them; and counted for the first of those.
+GOOD_ENOUGH = 0.95  # on distorted copies
+# How many numbers are scored to pick the finalists and to pick among them, and how many of a stream's are counted.
 HEAT_VALUES = 40_000
 FINAL_VALUES = 270_000
-HEAT_TRAINING_VALUES = 300_000
+COUNTED_VALUES = 600_000
 
 PAPER_FLASH = 7000  # per class and three channels: the paper's own figure, at d = 2
 DEEP_FLASH = 28_000  # the same for windows at a greater d; six classes still fit a micro:bit
-SEARCH_WORK = 220  # instructions per channel and class, which keeps three and six under 8,000 in all
+SEARCH_WORK = 200  # instructions per channel and class, which keeps three and six under 8,000 in all
 WEARABLE_CHANNELS = 9
 MOST_FLASH = MAX_MODEL_BYTES // 4
 BOARD_FLASH = 200_000  # a larger model will not run on a small board, so its table need not fit one
@@ -78,7 +80,7 @@ def _grids(job: Job) -> list[Grid]:
     modes = (True, False) if channels > 1 and channels * dimension <= WIDEST_JOINT else (False,)
     ranges = _derivative_ranges(job.recordings, tau)
     return [
-        Grid(delay, dimension, tau, bins, joint, tuple(_scale(size / bins) for size in ranges))
+        Grid(delay, dimension, tau, bins, joint, tuple(scale_for(size / bins) for size in ranges))
         for bins, joint in product(
             [options["bins"]] if "bins" in options else BINS, [options["joint"]] if "joint" in options else modes
         )
@@ -93,34 +95,36 @@ def _derivative_ranges(recordings: list[np.ndarray], tau: int) -> list[int]:
     return (high - low).tolist()
 
 
-def _scale(cell: float) -> tuple[int, int]:
-    """Samples are whole numbers, so no cell is narrower than 1."""
-    cell = max(cell, 1)
-    shift = 14 + int(np.log2(cell))
-    return round(2**shift / cell), shift
-
-
 def _cross_validate(job: Job, grids: list[Grid], spans: Windows | Gestures) -> tuple[Grid, Trials | None]:
     """All grids are tried on a little of the data, and the best few on much more."""
-    folds = make_folds(job, FINAL_VALUES)
+    folds = make_folds(_shortened(job), FINAL_VALUES if len(grids) > 1 and not job.window else 2 * HEAT_VALUES)
+    if len(job.labels) == 1:
+        grids = [min(grids, key=lambda grid: grid.joint)]  # nothing to compare; separate channels need less data
     if not folds:
-        return grids[0], None
+        return _sturdy(job, grids, spans), None
 
     def ranked(folds: list[Fold], grids: list[Grid]) -> list[tuple[Grid, Trials]]:
         tried = spread(try_out, [(folds, partial(_count, grid=grid, spans=spans)) for grid in grids], job.jobs)
         return sorted(zip(grids, tried, strict=True), key=lambda pair: -accuracy(pair[1]))
 
-    if len(job.labels) == 1:
-        grids = grids[:1]
     if len(grids) > FINALISTS:
-        heat = fewer(folds[0], HEAT_VALUES)._replace(training=_shortened(folds[0].training))
-        grids = [grid for grid, _ in ranked([heat], grids)[:FINALISTS]]
+        grids = [grid for grid, _ in ranked([fewer(folds[0], HEAT_VALUES)], grids)[:FINALISTS]]
         job.progress(0.4)
     return ranked(folds, grids)[0]
 
 
+def _sturdy(job: Job, grids: list[Grid], spans: Windows | Gestures) -> Grid:
+    """With no recording to leave out, take the first grid that still knows them when they are distorted."""
+    copies, accuracies = [fewer(distorted(job), HEAT_VALUES)], {}
+    for grid in grids:
+        accuracies[grid] = accuracy(try_out(copies, partial(_count, grid=grid, spans=spans)))
+        if accuracies[grid] >= GOOD_ENOUGH:
+            break
+    return max(accuracies, key=accuracies.__getitem__)
+
+
 def _shortened(job: Job) -> Job:
-    share = HEAT_TRAINING_VALUES / sum(recording.size for recording in job.recordings)
+    share = COUNTED_VALUES / sum(recording.size for recording in job.recordings)
     if not job.window:
         return job
     return replace(job, recordings=[each[: max(int(len(each) * share), job.window)] for each in job.recordings])
@@ -143,7 +147,11 @@ def _count(job: Job, grid: Grid, spans: Windows | Gestures) -> Paper:
 
     def fits(table: Table) -> bool:
         valid = len(table.keys) <= MAX_TRAINED_RECORDS and table.counts.sum() <= SUM_MAX
-        return valid and table_flash(table) <= room and not (hurried and search_work(table, paper.radius) > work)
+        return (
+            valid
+            and table_flash(table) <= room
+            and not (hurried and search_work(table, paper.radius, grid.groups) > work)
+        )
 
     return msgspec.structs.replace(paper, trained=capped(table, paper.radius, fits).records())
 

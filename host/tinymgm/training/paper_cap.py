@@ -7,13 +7,13 @@ import numpy as np
 
 from tinymgm.reference.paper_neighbours import BoxSums
 from tinymgm_codegen.paper import ORIGIN
-from tinymgm_codegen.transitions import CELLS, GROUP, SLOT, Table
+from tinymgm_codegen.transitions import CELLS, GROUP, SLOT, Table, without_slots
 
 # Cortex-M0 instructions for each cell that a search looks at, each that is near, and each move out of those.
 LOOK_WORK = 30
 CELL_WORK = 70
 MOVE_WORK = 6
-PROBES = 300
+PROBES = 500
 
 
 def capped(table: Table, radius: int, fits: Callable[[Table], bool]) -> Table:
@@ -37,16 +37,13 @@ def pooled(table: Table, radius: int) -> Table:
     return Table.tally(keys, table.counts).unsaturated()
 
 
-def search_work(table: Table, radius: int) -> float:
-    """About how many instructions a board spends on a group's search, on motion like that of training."""
-    work = []
-    for group in np.unique(table.keys[:, GROUP]):
-        keys, counts = table.where(table.keys[:, GROUP] == group)
-        cells, moves = Table(keys, np.ones_like(counts)).cells()
-        cells = cells * np.r_[0, np.ones(cells.shape[1] - 1)].astype(np.uint8)  # all slots are searched together
-        typical = keys[np.searchsorted(counts.cumsum(), np.linspace(1, counts.sum(), PROBES)), CELLS : cells.shape[1]]
-        looked_at = BoxSums(Table(cells[:, : CELLS + 2], np.ones_like(moves)), radius, 1)(typical[:, :2])
-        work.append(
-            np.mean(LOOK_WORK * looked_at + BoxSums(Table(cells, CELL_WORK + MOVE_WORK * moves), radius, 1)(typical))
-        )
-    return float(np.mean(work or 0))
+def search_work(table: Table, radius: int, groups: int) -> float:
+    """About how many instructions a board spends on one group's search, on motion like that of training."""
+    keys, counts = table
+    if not len(keys):
+        return 0
+    cells, moves = Table(keys, np.ones_like(counts)).cells()
+    typical = keys[np.searchsorted(counts.cumsum(), np.linspace(1, counts.sum(), PROBES))]
+    looked_at = BoxSums(Table.tally(without_slots(cells[:, : CELLS + 2])), radius, 1, groups)(typical)
+    near = BoxSums(Table.tally(without_slots(cells), CELL_WORK + MOVE_WORK * moves), radius, 1, groups)(typical)
+    return float(np.mean(LOOK_WORK * looked_at + near))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,16 @@ def make_folds(job: Job, values: int) -> list[Fold]:
             training = replace(job, recordings=recordings, classes=job.classes[kept], people=job.people[kept])
             folds.append(fewer(Fold(training, pieces, job.classes[[i for i, _ in chosen]]), values // FOLDS))
     return folds
+
+
+def distorted(job: Job) -> Fold:
+    """Copies of the recordings, in another tempo and size, stand in for other recordings."""
+    pieces = []
+    for (tempo, size), recording in product(product((0.9, 1.1), repeat=2), job.recordings):
+        times = np.arange(0, min(len(recording), LONGEST_TRIAL), tempo)
+        copy = np.column_stack([np.interp(times, np.arange(len(recording)), channel) for channel in recording.T])
+        pieces.append(np.rint(size * copy).clip(-32768, 32767).astype(np.int16))
+    return Fold(job, pieces, np.tile(job.classes, 4))
 
 
 def fewer(fold: Fold, values: int) -> Fold:

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import click
+
+from tinymgm.cli.output import json_option, say, say_json
+
+
+@click.command()
+@click.argument("first", type=click.Path(path_type=Path))
+@click.argument("others", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), metavar="MODEL.mgm")
+@json_option
+def merge(first: Path, others: tuple[Path, ...], output: Path, as_json: bool) -> None:
+    """Add up the counts of models that learn and have the same embedding.
+
+    Classes are matched by label. The result keeps the first model's class numbers, window and thresholds.
+
+    Example: tinymgm merge left.mgm right.mgm -o both.mgm
+    """
+    from tinymgm.classifier import load
+    from tinymgm.cli.summary import describe_model, show_model
+    from tinymgm_codegen.errors import InputError
+    from tinymgm_codegen.model_file import is_model_file
+
+    if output.is_file() and output.stat().st_size and not is_model_file(output):
+        raise InputError(f"{output}: is not a model, so it is not replaced; give -o another name, such as model.mgm")
+    classifier = load(first)
+    for path in others:
+        other = load(path)
+        try:
+            classifier.merge(other)
+        except InputError as error:
+            raise InputError(f"{first} and {path}: {error}") from error
+    classifier.save(output)
+
+    if as_json:
+        say_json({"model": str(output), **describe_model(classifier.model_)})
+        return
+    say(f"Merged {1 + len(others)} models, and saved {output}")
+    show_model(classifier.model_)
