@@ -108,9 +108,13 @@ def channel_columns(table: Table, options: Options, notes: list[str]) -> list[in
     if count > MAX_CHANNELS:
         raise InputError(f"{table.name}: has more than {MAX_CHANNELS} channels; {_choice(table)}")
     if not 0 < count <= len(available):
+        way_out = (
+            f"the model takes the channels {', '.join(expected)}"
+            if expected
+            else "for other than three axes of acceleration, give --unit raw or --channels"
+        )
         raise InputError(
-            f"{table.name}: has {len(available)} columns of values, not the {count or 1} needed; "
-            "for other than three axes of acceleration, give --unit raw or --channels"
+            f"{table.name}: has {len(available)} columns of values, not the {count or 1} needed; {way_out}"
         )
     if options.unit != "raw" and len(available) >= 3:
         first = _acceleration(table, available, notes) + [

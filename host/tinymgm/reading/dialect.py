@@ -49,7 +49,11 @@ class Dialect:
             return self.template.rewrite(text)
         if self.stamped:
             text = MONITOR_STAMP.sub(rf"\1{self.separator}", text)
-        return (text + "\n").replace(";\n", "\n")[:-1] if self.separator != ";" and ";" in text else text
+        if ";" not in text:
+            return text
+        # Some loggers end each line with a semicolon, which a spreadsheet then keeps in the last cell.
+        text = (text + "\n").replace(';"\n', '"\n').replace(";,\n", ",\n")
+        return (text if self.separator == ";" else text.replace(";\n", "\n"))[:-1]
 
     def cells(self, line: str) -> list[str]:
         if self.separator == " ":

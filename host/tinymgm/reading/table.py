@@ -78,11 +78,12 @@ class Rows:
     def texts(self, column: int) -> np.ndarray:
         """Strings, empty where the cell is."""
         codes, distinct = pd.factorize(np.asarray(self.frame[column], object))
-        return np.array([*(_as_text(cell).strip() for cell in distinct), ""], object)[codes]
+        return np.array([*(_as_text(cell) for cell in distinct), ""], object)[codes]
 
 
 def _as_text(cell: object) -> str:
-    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return unicodedata.normalize("NFC", text.strip())
 
 
 class Table:
@@ -155,7 +156,7 @@ class Table:
             raise InputError(f"{self.name}: the name {label[:40]!r} is not UTF-8 text; save the file as CSV in UTF-8")
         if len(label.encode(errors="replace")) > MAX_LABEL_BYTES:
             raise InputError(f"{self.name}: the name {label[:40]!r}... is longer than {MAX_LABEL_BYTES} bytes")
-        return unicodedata.normalize("NFC", label)
+        return label
 
     def _read(self, characters: int) -> str:
         text = self._stream.read(characters)

@@ -101,6 +101,19 @@ def test_bad_input_gives_one_line_and_no_result(model, tmp_path, content, flags,
     assert cause in result.stderr
 
 
+@pytest.mark.parametrize("flags", [["--channels", "6"], ["--unit", "raw"]])
+def test_a_model_picks_its_own_channels(tmp_path, flags):
+    for number, (samples, label, _) in enumerate(zip(*motions(0, people=2, seconds=4), strict=True)):
+        rows = lines("{t},{x},{y},{z},{ax},{ay},{az}", "t,x,y,z,gx (dps),gy (dps),gz (dps)", samples)
+        write(tmp_path / "data" / f"{label}.{number}.csv", rows)
+    run("train", tmp_path / "data", "-o", tmp_path / "six.mgm", "--preset", "tiny", "--window", 64, *flags)
+    rows = lines("{t},21,{az},{ay},{ax},{z},{y},{x}", "t,heat,gz (dps),gy (dps),gx (dps),z,y,x", samples)
+    shuffled, usual = results(
+        "predict", tmp_path / "six.mgm", write(tmp_path / "a.csv", rows), tmp_path / "data/wave.5.csv"
+    )
+    assert (shuffled["label"], shuffled["decisions"]) == ("wave", usual["decisions"])
+
+
 def test_inspect(model, tmp_path):
     path = write(tmp_path / "%1B[2J.1.csv", plain())
     (result,) = results("inspect", path)
