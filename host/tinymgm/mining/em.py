@@ -9,11 +9,12 @@ from tinymgm.mining.markov import Posterior, forward_backward
 from tinymgm.mining.moments import BINS, Models, choose_bandwidth, fit_models, log_densities, weigh
 
 MOST_ITERATIONS = 30
-SMALLEST_GAIN = 1e-4  # per block, for EM to go on
+SMALLEST_GAIN = 5e-4  # per block, for EM to go on
 
 
 class Fit(NamedTuple):
     models: Models
+    bandwidth: float
     transitions: np.ndarray
     shares: np.ndarray  # (blocks, regimes): the probability of each regime in each block
     log_likelihood: float
@@ -30,10 +31,9 @@ class Trainer:
         """From one start: with linear models until they settle, and then with local ones."""
         linear = self._improve(self._unbinned, fit_models(sums, np.inf), self._prior(len(sums)), np.inf)
         start = linear.models._replace(coefficients=linear.models.coefficients.repeat(BINS, axis=1))
-        fit, bandwidth = linear._replace(models=start), np.inf
+        fit = linear._replace(models=start)
         # As the regimes come apart their curves show, and a narrower bandwidth may win.
-        while (narrower := choose_bandwidth(self._moments, fit.shares)) < bandwidth:
-            bandwidth = narrower
+        while (bandwidth := choose_bandwidth(self._moments, fit.shares)) < fit.bandwidth:
             local = self._improve(self._moments, fit.models, fit.transitions, bandwidth)
             fit = local._replace(objective=fit.objective + local.objective[1:])
         return fit
@@ -72,7 +72,8 @@ class Trainer:
             )
             objective = posterior.log_likelihood + float(np.sum(prior * np.log(transitions)))
             shares = posterior.shares.reshape(len(moments), -1)
-            return Fit(models, transitions, shares, posterior.log_likelihood, (*history, objective)), posterior.moves
+            fit = Fit(models, bandwidth, transitions, shares, posterior.log_likelihood, (*history, objective))
+            return fit, posterior.moves
 
         fit, moves = expect(models, moves, ())
         for _ in range(MOST_ITERATIONS):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from tinymgm.mining.forecast import LEVEL, Backtest, Forecast, backtest, forecast
 from tinymgm.mining.labelling import write_table
@@ -125,7 +126,8 @@ class Findings:
     @cached_property
     def regimes(self) -> Regimes:
         period = max((period.length for period in self.periods if period.full), default=0)
-        return find_regimes(self.trace, self._regime_count, period)
+        with threadpool_limits(1):  # many small products: on a busy computer, threads make them four times slower
+            return find_regimes(self.trace, self._regime_count, period)
 
     @cached_property
     def forecast(self) -> Forecast | None:

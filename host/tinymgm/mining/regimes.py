@@ -56,6 +56,7 @@ class _Pace(NamedTuple):
     evidence: float  # how many independent observations a block is worth
     stickiness: float
     price: float  # the log likelihood that one more regime must gain
+    curve_price: float  # what its curves add to that, over their bandwidth
     least_gap: float  # see Trainer.least_gap
 
 
@@ -109,10 +110,22 @@ def _pace(trace: Trace, length: int, channels: int) -> _Pace:
     """In motion a regime is an activity, not a phase of one repetition, so single samples must count for little."""
     if trace.rate_hz and trace.is_motion:
         lag, block = max(round(0.1 * trace.rate_hz), 1), round(0.5 * trace.rate_hz)
-        return _Pace(lag, block, seed_blocks=10, odd_share=0.2, evidence=0.5, stickiness=100, price=8, least_gap=0.5)
+        return _Pace(
+            lag,
+            block,
+            seed_blocks=10,
+            odd_share=0.2,
+            evidence=0.5,
+            stickiness=100,
+            price=8,
+            curve_price=0,
+            least_gap=0.5,
+        )
     parameters = 3 * channels**2 + 2 * channels + 2
     price = parameters * np.log(min(length, MOST_FITTED_BLOCKS)) / 2  # as in the Bayesian information criterion
-    return _Pace(1, 1, seed_blocks=30, odd_share=0, evidence=1, stickiness=20, price=price, least_gap=0.05)
+    return _Pace(
+        1, 1, seed_blocks=30, odd_share=0, evidence=1, stickiness=20, price=price, curve_price=3 * price, least_gap=0.05
+    )
 
 
 def _sample(rows: Rows, length: int, most: int) -> np.ndarray:
@@ -132,7 +145,8 @@ def _choose(trainer: Trainer, starts: list[np.ndarray], pace: _Pace, stay: float
     def worth(fit: Fit) -> float:
         lasting = fit.transitions.diagonal().min() >= 1 - 1 / max(stay, SHORTEST_STAY)
         distinct = trainer.least_gap(fit) >= pace.least_gap
-        return fit.log_likelihood - pace.price * len(fit.transitions) if lasting and distinct else -np.inf
+        price = pace.price + pace.curve_price / fit.bandwidth
+        return fit.log_likelihood - price * len(fit.transitions) if lasting and distinct else -np.inf
 
     best = trainer.fit(starts[0])
     for start in starts[1:MOST_CHOSEN_REGIMES]:
