@@ -5,6 +5,7 @@ import importlib.util
 import os
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -34,10 +35,12 @@ def require_emulator(board):
 
 
 @functools.cache
-def firmware(model, board, suffix=".hex"):
-    require_compiler(board)
+def firmware(model, board, suffix=".hex", zig=False):
+    """With `zig`, as it is built on a computer that has no cross compiler."""
+    pytest.importorskip("ziglang") if zig else require_compiler(board)
     path = Path(tempfile.mkdtemp(dir=_FOLDER.name), f"firmware{suffix}")
-    build_firmware(model, board, path)
+    with mock.patch.dict(os.environ, {"PATH": _FOLDER.name} if zig else {}):
+        build_firmware(model, board, path)
     return path
 
 

@@ -39,7 +39,7 @@ def _check_fit(needed: Footprint, board: Board, what: str) -> None:
         raise InputError(
             f"the model does not fit the {board.title}: {what} {needed.flash:,} B of flash and {needed.ram:,} B of RAM,"
             f" and the board has {board.flash.size:,} and {board.ram.size:,};"
-            " train with --preset tiny, with --flash and --ram, or without --learnable"
+            " train a smaller one: without --learnable, or with --preset tiny, --flash or --ram"
         )
 
 

@@ -10,9 +10,10 @@ import pytest
 
 @pytest.fixture
 def tinymgm_emulator(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., str]]:
-    """`tinymgm_emulator(model, board="microbit-v1")` builds firmware, starts it, and returns its port until the test ends.
+    """`tinymgm_emulator(model, board="microbit-v1")` builds firmware, runs it until the test ends, and
+    returns its port.
 
-    `model` is a model's path, a Classifier, a Model, or None for a recorder. A missing emulator is an error, not a skip.
+    `model` is a model's path, a Classifier, a Model, or None for a recorder.
     """
     from tinymgm.emulators import emulate
     from tinymgm_codegen.build import build_firmware

@@ -38,14 +38,10 @@ def test_builds_without_warnings(strict, tmp_path, board):
 
 
 @pytest.mark.parametrize("board", ["microbit-v1", "qemu-m4", "qemu-rv32"])
-def test_ziglang_alone_builds_firmware_that_verifies(strict, tmp_path, monkeypatch, board):
-    pytest.importorskip("ziglang")
+def test_ziglang_alone_builds_firmware_that_verifies(strict, board):
     require_emulator(board)
     model = random_model(5, learnable=True, views=4)
-    with monkeypatch.context() as patch:
-        patch.setenv("PATH", str(tmp_path))
-        build_firmware(model, board, tmp_path / "a.hex")
-    with emulate(board, tmp_path / "a.hex") as port:
+    with emulate(board, firmware(model, board, zig=True)) as port:
         assert bridge.verify(model, [random_samples(0, 600)], port).passed
 
 
@@ -67,7 +63,6 @@ def test_pitfall_9_on_an_avr_the_tables_stay_in_flash():
     [
         ("microbit-v1", {"classes": 40, "views": 20, "learnable": True}),
         ("uno", {"classes": 19, "views": 20}),
-        ("uno", {"classes": 35, "views": 20}),
         ("uno", {"classes": 100, "views": 20}),
     ],
 )

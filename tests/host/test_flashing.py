@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import shutil
 import sys
 import threading
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
-from tests.boards import firmware, require_compiler, require_emulator
+from tests.boards import firmware, require_emulator
 from tests.models import random_model, random_samples
 from tests.simulated.uno import Uno
 from tests.tools import require
@@ -91,9 +92,11 @@ def desk(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def microbit(desk):
-    require_compiler("microbit-v1")
+def microbit(desk, monkeypatch):
+    """For tests of what surrounds the build, which is not repeated."""
+    firmware(None, "microbit-v1")
     desk.plug_microbit("COM5", "9901ab")
+    monkeypatch.setattr(flashing, "build_firmware", lambda model, board, path: shutil.copy(firmware(None, board), path))
     return desk
 
 

@@ -39,14 +39,14 @@ class Peripheral:
 
 
 class Clock(Peripheral):
-    tasks, events, settings = {0x000: "start_crystal"}, (0x100,), (0x524, 0x554)  # noqa: RUF012
+    tasks, events, settings = {0x000: "start_crystal"}, (0x100,), (0x524, 0x554)
 
     def start_crystal(self):
         self.board.after(800, self.raise_event, 0x100)
 
 
 class Timer(Peripheral):
-    tasks, events, settings = {0x000: "start", 0x040: "capture"}, (0x144,), (0x508, 0x510, 0x540, 0x544)  # noqa: RUF012
+    tasks, events, settings = {0x000: "start", 0x040: "capture"}, (0x144,), (0x508, 0x510, 0x540, 0x544)
     started_at = None
 
     def start(self):

@@ -59,9 +59,11 @@ void matrix_tick(void) {
 }
 
 void board_show(const char *text) {
-    interrupts_off();
-    for (letter_count = 0; *text && letter_count < MOST_LETTERS; text++)
-        if ((*text & 0xC0) != 0x80) letters[letter_count++] = font_index(*text); /* one per UTF-8 character */
+    uint8_t found[MOST_LETTERS], count = 0;
+    for (; *text && count < MOST_LETTERS; text++)
+        if ((*text & 0xC0) != 0x80) found[count++] = font_index(*text); /* one per UTF-8 character */
+    interrupts_off(); /* briefly: the UART holds only six bytes */
+    for (letter_count = 0; letter_count < count; letter_count++) letters[letter_count] = found[letter_count];
     scrolled = 0;
     changed = true;
     interrupts_on();

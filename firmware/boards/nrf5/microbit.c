@@ -20,7 +20,7 @@ void board_interrupt(void) {
 }
 
 uint8_t board_buttons(void) {
-    return (uint8_t)((pin_is_high(PIN_BUTTON_A) ? 0 : BOARD_BUTTON_A) | (pin_is_high(PIN_BUTTON_B) ? 0 : BOARD_BUTTON_B));
+    return (uint8_t)(!pin_is_high(PIN_BUTTON_A) * BOARD_BUTTON_A | !pin_is_high(PIN_BUTTON_B) * BOARD_BUTTON_B);
 }
 
 void board_sleep(void) {

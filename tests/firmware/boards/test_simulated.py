@@ -25,10 +25,11 @@ BY_BOARD = [MICROBITS[0], *FITTINGS[2:]]
 FAULT_SIGN = "..#.. ..#.. ..#.. ..... ..#.."
 
 
-def switch_on(name, model, sensor, **options):
+def switch_on(name, model, sensor, zig=False, **options):
     if name == "uno":
         require_emulator(name)
-    board = (Uno if name == "uno" else Microbit)(name, firmware(model, name), sensor, **options)
+    path = firmware(model, name, zig=True) if zig else firmware(model, name)
+    board = (Uno if name == "uno" else Microbit)(name, path, sensor, **options)
     return board, Host(board)
 
 
@@ -53,11 +54,13 @@ def assert_measures(host, sensor, motion):
     assert np.abs(host.samples() - motion).max() <= sensor.step_mg / 2 + 1
 
 
-@pytest.mark.parametrize(("name", "chip"), FITTINGS)
-def test_real_recordings_get_the_references_labels(name, chip):
+@pytest.mark.parametrize(
+    ("name", "chip", "zig"), [*((*each, False) for each in BY_BOARD), *((*each, True) for each in MICROBITS[1:])]
+)
+def test_real_recordings_get_the_references_labels(name, chip, zig):
     model = wrist_model()
     motion = np.concatenate([take("2", "PEN")[:192], take("2", "ABD")[:192]])
-    board, host = switch_on(name, model, chip(motion))
+    board, host = switch_on(name, model, chip(motion), zig)
     host.listen(len(motion) / 50 + 0.3)
 
     assert_measures(host, board.sensor, motion)
@@ -155,7 +158,7 @@ def test_lost_samples_are_flagged(name, chip):
 
 @pytest.mark.parametrize(("name", "chip"), BY_BOARD)
 def test_full_frames_arrive_whole_at_the_lines_speed(name, chip):
-    _, host = switch_on(name, small_model(window=1024), chip(swing(500)))
+    _, host = switch_on(name, None, chip(swing(500)))
     host.listen(0.2)
     host.ask(Kind.RESET)
     for _ in range(5):
