@@ -19,14 +19,16 @@ def paper_classifier(**settings):
     return Classifier("paper", **given | settings)
 
 
-def random_paper_model(seed, classes=3, channels=3, window=32, capacity=40, radius=1, trained=400, **settings):
+def random_paper_model(
+    seed, classes=3, channels=3, window=32, capacity=40, radius=1, trained=400, pools=False, **settings
+):
     """With one spare slot. `settings` are the grid's."""
     rng = np.random.default_rng(seed)
     scales = tuple((int(rng.integers(2**13, 2**14)), int(rng.integers(19, 23))) for _ in range(channels))
     grid = Grid(**{"delay": 2, "dimension": 2, "tau": 1, "bins": 50, "joint": False, "scales": scales} | settings)
     keys = [transitions(grid, [random_samples(seed + slot, trained + 1, channels)], slot) for slot in range(classes)]
     table = Table.tally(np.concatenate(keys).reshape(-1, keys[0].shape[2])).unsaturated()
-    scorer = Paper(grid, radius, classes + 1, table.records(), capacity)
+    scorer = Paper(grid, radius, classes + 1, table.records(), capacity, pools)
     decider = random_decider(rng, scorer.slots, window and window // 2)
     labels = tuple(f"class{index:03}" for index in range(classes))
     return Model(plain_signal(channels), labels, scorer, decider, preset="paper", counts=bytes(scorer.counts_size))

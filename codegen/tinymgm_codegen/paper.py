@@ -89,6 +89,7 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
     slot_count: Slots
     trained: Array  # uint8 records, which stay in flash
     capacity: Annotated[int, Meta(ge=1, le=MAX_TAUGHT_RECORDS)]  # records of RAM, for all slots together
+    pools: bool = False  # whether a transition is counted at the nearest point of a lattice, which takes less room
     grows: bool = False  # whether more slots bring more capacity
 
     @property
@@ -148,7 +149,7 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
         return (
             f"s = {grid.delay}, d = {grid.dimension}, tau = {grid.tau}, {grid.bins} bins, radius {self.radius}, "
             f"channels {'joint' if grid.joint else 'separate'}; "
-            f"{len(self.trained)} transitions, and room for {self.capacity} taught ones"
+            f"{len(self.trained)} {'pooled ' * self.pools}transitions, and room for {self.capacity} taught ones"
         )
 
     def c_values(self) -> dict[str, Any]:
@@ -178,7 +179,12 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
     def memory(self, channels: int) -> tuple[int, int]:
         grid, sums = self.grid, self.slots * self.grid.groups
         code = 3780 if grid.groups > 1 else 3580 if grid.width > 1 else 3380
-        flash = code + 4 * (channels + grid.groups + sums) + table_flash(Table.from_records(self.trained))
+        flash = (
+            code
+            + 200 * self.pools
+            + 4 * (channels + grid.groups + sums)
+            + table_flash(Table.from_records(self.trained))
+        )
         return flash, 160 + channels * (2 * grid.tau + grid.depth) + grid.record_size + 12 * self.slots + 4 * sums
 
 

@@ -17,6 +17,7 @@ COUNT_BYTES = 2
 COUNT_MAX = 2**16 - 1
 PERIOD = 256  # taught ticks between two looks at whether to halve
 COUNT_LIMIT = COUNT_MAX - PERIOD  # a count above it could saturate before the next look
+MAX_INDEX_BYTES = 2**31
 TAUGHT_HEADER = struct.Struct("<II")  # records held, and taught ticks so far in this period
 
 
@@ -97,6 +98,10 @@ def check_records(records: np.ndarray, slots: int, groups: int, largest: int) ->
     require((texts[:-1] < texts[1:]).all(), "the transitions are out of order")
     require((keys[:, SLOT] < slots).all() and (keys[:, GROUP] < groups).all(), "a transition belongs to no class")
     require(((counts > 0) & (counts <= largest)).all(), "a transition has an impossible count")
+    # The reference marks each one bit of a count, for each value of each coordinate, as if all groups were this full.
+    fullest = np.bincount(keys[:, GROUP], np.bitwise_count(counts), 1).max()
+    values = int(keys[:, CELLS:].max(initial=0)) - int(keys[:, CELLS:].min(initial=255))
+    require(fullest * groups * values * keys.shape[1] <= 8 * MAX_INDEX_BYTES, "the transitions are too many to search")
 
 
 def read_taught(counts: bytes, record_size: int) -> tuple[np.ndarray, int]:

@@ -83,6 +83,11 @@ MGM_INLINE int32_t mgm_score(mgm_state_t *state, const int16_t *sample, int taug
 
         key[MGM_AT_SLOT] = (uint8_t)taught;
         key[MGM_AT_GROUP] = (uint8_t)group;
+        if (MGM_POOLS) {
+            mgm_pool(key + MGM_AT_CELLS);
+            mgm_match_trained(group, key + MGM_AT_CELLS, 0, sums);
+            mgm_match_taught(group, key + MGM_AT_CELLS, sums);
+        }
         if (mgm_count(key)) normalisers[taught] += mgm_weight(sums[taught].visits + 1) - mgm_weight(sums[taught].visits);
     }
     if (taught != MGM_UNKNOWN && mgm_has_transition(state)) mgm_end_taught_tick();

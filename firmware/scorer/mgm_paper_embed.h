@@ -22,6 +22,11 @@ MGM_INLINE uint16_t mgm_wrap(unsigned place, unsigned size)
     return (uint16_t)(place >= size ? place - size : place);
 }
 
+MGM_INLINE uint8_t mgm_byte(int32_t value)
+{
+    return (uint8_t)(value < 0 ? 0 : value > 255 ? 255 : value);
+}
+
 /* Takes a sample into both rings, and returns its motion. */
 static MGM_NOINLINE int32_t mgm_embed(mgm_state_t *state, const int16_t *sample)
 {
@@ -32,7 +37,7 @@ static MGM_NOINLINE int32_t mgm_embed(mgm_state_t *state, const int16_t *sample)
         const uint16_t shift = MGM_READ16(&mgm_scales[2 * channel + 1]);
         const int32_t scaled = ((int32_t)sample[channel] - oldest[channel]) * MGM_READ16(&mgm_scales[2 * channel]);
         const int32_t cell = ((scaled + (INT32_C(1) << (shift - 1))) >> shift) + MGM_ORIGIN;
-        state->derivatives[state->oldest_derivative][channel] = (uint8_t)(cell < 0 ? 0 : cell > 255 ? 255 : cell);
+        state->derivatives[state->oldest_derivative][channel] = mgm_byte(cell);
         if (state->seen && channel < MGM_MOTION_CHANNELS) change += mgm_abs((int32_t)sample[channel] - latest[channel]);
         oldest[channel] = sample[channel];
     }
@@ -56,6 +61,17 @@ MGM_INLINE void mgm_transition(const mgm_state_t *state, unsigned group, uint8_t
             /* Volatile, or the compiler would call the C library's memcpy. */
             for (unsigned i = 0; i < MGM_GROUP_CHANNELS; i++) *(volatile uint8_t *)cells++ = row[group + i];
         }
+    }
+}
+
+/* Moves a transition to the one point of the lattice that lies in its neighbourhood. */
+MGM_INLINE void mgm_pool(uint8_t *cells)
+{
+    for (unsigned i = 0; i < 2 * MGM_WIDTH; i++) {
+        int point = MGM_ORIGIN;
+        while (point + MGM_RADIUS < cells[i]) point += 2 * MGM_RADIUS + 1;
+        while (point - MGM_RADIUS > cells[i]) point -= 2 * MGM_RADIUS + 1;
+        cells[i] = mgm_byte(point);
     }
 }
 

@@ -19,7 +19,7 @@ from tinymgm_codegen.sizes import footprint
 from tinymgm_codegen.transitions import COUNT_LIMIT, Table, write_taught
 
 MODELS = {
-    "separate": random_paper_model(0, classes=6, trained=60, capacity=200),
+    "separate": random_paper_model(0, classes=6, trained=60, capacity=200, pools=True),
     "joint": random_paper_model(1, window=None, joint=True, dimension=5, tau=3, trained=60),
     "narrow": random_paper_model(2, classes=1, channels=1, dimension=1, radius=0, capacity=200),
 }
@@ -91,7 +91,7 @@ def test_a_board_holds_the_references_counts_and_scores_past_saturation_and_a_fu
     require_emulator(board)
     model = nearly_saturated(make())
     reference, spare = Stream(model), len(model.labels)
-    noise = np.random.default_rng(0).normal(0, 300, (3, 330, 3)).astype(np.int16)
+    noise = np.random.default_rng(0).normal(0, 900, (3, 330, 3)).astype(np.int16)
     lessons = [(np.zeros((60, 3), np.int16), 0), (noise[0], spare), (random_samples(0, 150), None), (noise[1], 1)]
     fullest = 0
     with emulate(board, firmware(model, board)) as port, bridge.open_link(port, model) as link:

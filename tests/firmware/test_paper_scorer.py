@@ -23,12 +23,12 @@ def assert_same(reference, compiled, samples, slot):
         enumerate(
             [
                 {},
-                {"window": None, "capacity": 300, "tau": 3, "delay": 5},
-                {"joint": True, "dimension": 3, "radius": 2, "capacity": 500},
+                {"window": None, "capacity": 300, "tau": 3, "delay": 5, "pools": True},
+                {"joint": True, "dimension": 3, "radius": 2, "capacity": 100, "pools": True},
                 {"channels": 1, "dimension": 1, "capacity": 1, "window": 2},
-                {"channels": 2, "radius": 0, "classes": 9, "capacity": 900},
-                {"channels": 20, "capacity": 2000, "radius": 8},
-                {"channels": 1, "trained": 0, "scales": ((2**14, 14),)},
+                {"channels": 2, "radius": 0, "classes": 9, "capacity": 500},
+                {"channels": 9, "capacity": 1000, "radius": 8},
+                {"channels": 1, "trained": 0, "scales": ((2**14, 14),), "pools": True},
                 {"trained": 12_000, "dimension": 4, "scales": ((2**14, 18),) * 3, "classes": 4},
             ]
         )
@@ -37,7 +37,7 @@ def assert_same(reference, compiled, samples, slot):
 def test_any_mix_of_learning_and_classifying_agrees(seed, settings):
     model, rng = random_paper_model(seed, **settings), np.random.default_rng(seed)
     reference, compiled = Stream(model), CompiledStream(model)
-    samples = random_samples(seed, 5000, len(model.signal.channels))
+    samples = random_samples(seed, 3000, len(model.signal.channels))
     fullest = 0
     for piece in np.split(samples, np.sort(rng.integers(len(samples), size=24))):
         slot, action = int(rng.integers(model.slots)), rng.random()

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tinymgm.reference.paper_embed import completing, transitions
+from tinymgm.reference.paper_embed import completing, on_lattice, transitions
 from tinymgm.reference.paper_merge import merged
-from tinymgm.reference.paper_neighbours import Neighbourhoods, earlier_neighbours
+from tinymgm.reference.paper_neighbours import Neighbourhoods, earlier_neighbours, earlier_visits
 from tinymgm.reference.paper_taught import Taught, table_of
 from tinymgm.reference.scorer import BLOCK_VALUES, ScorerReference, motion_of
 from tinymgm_codegen.decider import FIRST_COLUMN, MOTION, TICKS
@@ -92,7 +92,7 @@ class PaperReference(ScorerReference):
         lengths = np.array([len(recording) for recording in recordings], np.int64)
         totals = np.zeros((len(recordings), FIRST_COLUMN + self.paper.columns), np.int64)
         long, short = np.flatnonzero(lengths > self.block), np.flatnonzero(lengths <= self.block)
-        totals[long] = super().totals([recordings[i] for i in long])
+        totals[long] = super().totals([recordings[i] for i in long.tolist()])
         batches = np.cumsum(lengths[short]) // self.block
         for batch in np.unique(batches):
             rows = short[batches == batch]
@@ -113,9 +113,13 @@ class PaperReference(ScorerReference):
         self._recent = joined[-self.grid.reach :].copy()
         return joined
 
+    def _as_counted(self, keys: np.ndarray) -> np.ndarray:
+        return on_lattice(keys, self.paper.radius) if self.paper.pools else keys
+
     def _count_waiting(self) -> None:
         if self._waiting:
-            self._taught.add(self._waiting_slot, transitions(self.grid, self._waiting, self._waiting_slot))
+            keys = transitions(self.grid, self._waiting, self._waiting_slot)
+            self._taught.add(self._waiting_slot, self._as_counted(keys))
             self._waiting, self._waiting_samples = [], 0
 
     def _evidence(self, recordings: Sequence[np.ndarray], taught: int | None = None) -> np.ndarray:
@@ -146,16 +150,21 @@ class PaperReference(ScorerReference):
 
     def _columns(self, keys: np.ndarray, taught: int | None) -> np.ndarray:
         """With `taught`, the keys lie within one period, so that no count is halved between them."""
-        (lessons, normalisers), listed = self._lessons(), keys.reshape(-1, keys.shape[2])
-        sums = _prepared(self.paper).sums(listed)
+        lessons, normalisers = self._lessons()
+        trained, listed = _prepared(self.paper).sums, keys.reshape(-1, keys.shape[2])
+        sums = trained(listed)
         for slot, lesson in lessons.items():
             sums[:, :, slot] += lesson.sums(listed)[:, :, 0]
         sums = sums.reshape(3, len(keys), *normalisers.shape)
         if taught is not None:
-            counted, own = self._taught.add(taught, keys), sums[..., taught]
-            for group in range(self.grid.groups):
-                own[:, :, group] += earlier_neighbours(keys[:, group], counted[:, group], self.paper.radius)
-            gains = (weight(own[0] + 1) - weight(own[0])) * counted
+            added = self._as_counted(keys)
+            listed, counted = added.reshape(listed.shape), self._taught.add(taught, added)
+            known = trained.visits(listed)[:, taught]
+            if taught in lessons:
+                known += lessons[taught].sums.visits(listed)[:, 0]
+            sums[..., taught] += earlier_neighbours(keys, added, counted, self.paper.radius)
+            known = known.reshape(counted.shape) + earlier_visits(added, counted)
+            gains = (weight(known + 1) - weight(known)) * counted
             normalisers = np.tile(normalisers, (len(keys), 1, 1))
             normalisers[..., taught] += gains.cumsum(axis=0) - gains
         visits, leaving, matching = np.minimum(sums, SUM_MAX, out=sums)

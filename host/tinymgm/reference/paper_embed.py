@@ -29,3 +29,12 @@ def transitions(grid: Grid, recordings: Sequence[np.ndarray], slot: int = 0) -> 
         delayed = coordinates[:, lag : lag + len(complete)]
         part[...] = delayed[:, :, None] if grid.joint else delayed.T
     return (keys if complete.all() else keys.compress(complete, axis=1)).transpose(1, 2, 0)
+
+
+def on_lattice(keys: np.ndarray, radius: int) -> np.ndarray:
+    """Each key moved to the one point of a lattice that lies in its neighbourhood."""
+    side, moved = 2 * radius + 1, keys.copy("K")
+    lattice = ((np.arange(256) - ORIGIN + radius) // side * side + ORIGIN).clip(0, 255).astype(np.uint8)
+    for place in range(CELLS, keys.shape[-1]):
+        moved[..., place] = lattice.take(keys[..., place])
+    return moved

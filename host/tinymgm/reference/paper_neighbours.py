@@ -81,10 +81,24 @@ class Neighbourhoods:
         return np.array([self.visits(keys), self._leaving(keys), self._matching(keys)])
 
 
-def earlier_neighbours(keys: np.ndarray, counted: np.ndarray, radius: int) -> np.ndarray:
-    """The same three sums for each of a few transitions of one group, over those before it that were `counted`."""
-    coordinates, earlier = keys[:, CELLS:].T.astype(np.int16, order="C"), np.flatnonzero(counted)
-    gaps = np.abs(coordinates[:, :, None] - coordinates.take(earlier, axis=1)[:, None])
-    left, entered = gaps.reshape(2, len(gaps) // 2, len(keys), len(earlier)).max(axis=1)
-    left[earlier >= np.arange(len(keys))[:, None]] = radius + 1
-    return np.array([left == 0, left <= radius, np.maximum(left, entered) <= radius]).sum(axis=2, dtype=np.uint16)
+def earlier_neighbours(keys: np.ndarray, added: np.ndarray, counted: np.ndarray, radius: int) -> np.ndarray:
+    """The same three sums for a few ticks' keys, over those `added` on earlier ticks: (3, ticks, groups)."""
+    sums, width = np.zeros((3, *counted.shape), np.int64), (keys.shape[2] - CELLS) // 2
+    for group in range(counted.shape[1]):
+        earlier = np.flatnonzero(counted[:, group])
+        asked, held = (each[:, group, CELLS:].T.astype(np.int16, order="C") for each in (keys, added[earlier]))
+        left, entered = np.abs(asked[:, :, None] - held[:, None]).reshape(2, width, len(keys), len(earlier)).max(axis=1)
+        left[earlier >= np.arange(len(keys))[:, None]] = radius + 1
+        near = np.array([left == 0, left <= radius, np.maximum(left, entered) <= radius])
+        sums[:, :, group] = near.sum(axis=2, dtype=np.uint16)
+    return sums
+
+
+def earlier_visits(added: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """How often each one's cell was counted on earlier ticks: (ticks, groups)."""
+    cells = distinct(added[:, :, : CELLS + (added.shape[2] - CELLS) // 2].reshape(counted.size, -1))[1]
+    order = np.argsort(cells, kind="stable")
+    before = counted.ravel()[order].cumsum() - counted.ravel()[order]
+    visits = np.empty_like(before)
+    visits[order] = before - before[np.searchsorted(cells[order], cells[order])]
+    return visits.reshape(counted.shape)

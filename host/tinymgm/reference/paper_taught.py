@@ -56,7 +56,7 @@ class Taught:
         keys, counts = self._table(slot)
         table = Table(keys, halved(counts))
         self.records[slot] = table.where(table.counts > 0).records().tobytes()
-        return np.count_nonzero(table.counts)
+        return int(np.count_nonzero(table.counts))
 
 
 def table_of(records: bytes, record_size: int) -> Table:

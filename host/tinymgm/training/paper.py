@@ -25,6 +25,7 @@ from tinymgm_codegen.paper import (
     MAX_TRAINED_RECORDS,
     MAX_WIDTH,
     SUM_MAX,
+    TRANSITION_FLOOR,
     Grid,
     Paper,
     most_taught,
@@ -36,7 +37,7 @@ from tinymgm_codegen.transitions import COUNT_BYTES, Table
 BINS = (20, 30, 12, 50, 8, 80)  # ties go to the first
 WIDEST_JOINT = 32  # a wider state is never met twice
 FINALISTS = 3
-GOOD_ENOUGH = 0.95  # on distorted copies
+FAMILIAR = 0.7  # of a perfect score
 # How many numbers are scored to pick the finalists and to pick among them, and how many of a stream's are counted.
 HEAT_VALUES = 40_000
 FINAL_VALUES = 270_000
@@ -46,7 +47,7 @@ PAPER_FLASH = 7000  # per class and three channels: the paper's own figure, at d
 DEEP_FLASH = 28_000  # the same for windows at a greater d; six classes still fit a micro:bit
 SEARCH_WORK = 200  # instructions per channel and class, which keeps three and six under 8,000 in all
 WEARABLE_CHANNELS = 9
-MOST_FLASH = MAX_MODEL_BYTES // 4
+MOST_FLASH = MAX_MODEL_BYTES // 8
 BOARD_FLASH = 200_000  # a larger model will not run on a small board, so its table need not fit one
 BOARD_TABLE = 8192  # bytes of RAM for taught transitions
 ROOMY_TABLE = 2**18  # the same for each slot, where no board sets the size
@@ -98,9 +99,7 @@ def _derivative_ranges(recordings: list[np.ndarray], tau: int) -> list[int]:
 def _cross_validate(job: Job, grids: list[Grid], spans: Windows | Gestures) -> tuple[Grid, Trials | None]:
     """All grids are tried on a little of the data, and the best few on much more."""
     folds = make_folds(_shortened(job), FINAL_VALUES if len(grids) > 1 and not job.window else 2 * HEAT_VALUES)
-    if len(job.labels) == 1:
-        grids = [min(grids, key=lambda grid: grid.joint)]  # nothing to compare; separate channels need less data
-    if not folds:
+    if not folds or len(job.labels) == 1:
         return _sturdy(job, grids, spans), None
 
     def ranked(folds: list[Fold], grids: list[Grid]) -> list[tuple[Grid, Trials]]:
@@ -114,13 +113,15 @@ def _cross_validate(job: Job, grids: list[Grid], spans: Windows | Gestures) -> t
 
 
 def _sturdy(job: Job, grids: list[Grid], spans: Windows | Gestures) -> Grid:
-    """With no recording to leave out, take the first grid that still knows them when they are distorted."""
-    copies, accuracies = [fewer(distorted(job), HEAT_VALUES)], {}
-    for grid in grids:
-        accuracies[grid] = accuracy(try_out(copies, partial(_count, grid=grid, spans=spans)))
-        if accuracies[grid] >= GOOD_ENOUGH:
-            break
-    return max(accuracies, key=accuracies.__getitem__)
+    """With nothing to cross-validate, the finest grid on which the recordings are still familiar when distorted."""
+    *finer, coarsest = sorted(grids, key=lambda grid: (not grid.joint, -grid.bins))
+    copies = [fewer(distorted(_shortened(job)), HEAT_VALUES)]
+    for grid in finer:
+        trials = try_out(copies, partial(_count, grid=grid, spans=spans))
+        perfect = np.maximum(trials.ticks - grid.reach, 0).sum() * grid.groups * TRANSITION_FLOOR
+        if trials.scores.max(axis=1).sum() >= FAMILIAR * perfect:
+            return grid
+    return coarsest
 
 
 def _shortened(job: Job) -> Job:
@@ -135,7 +136,7 @@ def _untrained(job: Job, grid: Grid) -> Paper:
 
 
 def _count(job: Job, grid: Grid, spans: Windows | Gestures) -> Paper:
-    paper = _untrained(job, grid)
+    paper = msgspec.structs.replace(_untrained(job, grid), pools=True)
     nothing = Table.from_records(paper.trained)
     tables = [_tally(job, grid, slot, nothing) for slot in range(len(job.labels))]
     table = Table(*map(np.concatenate, zip(*tables, strict=True))).unsaturated()
@@ -153,6 +154,8 @@ def _count(job: Job, grid: Grid, spans: Windows | Gestures) -> Paper:
             and not (hurried and search_work(table, paper.radius, grid.groups) > work)
         )
 
+    if fits(table):
+        return msgspec.structs.replace(paper, trained=table.records(), pools=False)
     return msgspec.structs.replace(paper, trained=capped(table, paper.radius, fits).records())
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tinymgm.reference.paper_embed import on_lattice
 from tinymgm.reference.paper_neighbours import BoxSums
-from tinymgm_codegen.paper import ORIGIN
 from tinymgm_codegen.transitions import CELLS, GROUP, SLOT, Table, without_slots
 
 # Cortex-M0 instructions for each cell that a search looks at, each that is near, and each move out of those.
@@ -17,9 +17,7 @@ PROBES = 500
 
 
 def capped(table: Table, radius: int, fits: Callable[[Table], bool]) -> Table:
-    """First each neighbourhood's counts are pooled in one transition. If that is not enough, the rarest go."""
-    if fits(table):
-        return table
+    """For counts that do not fit: each neighbourhood's are pooled in one transition, and then the rarest go."""
     table = pooled(table, radius)
     owners = table.keys[:, SLOT].astype(np.int64) << 8 | table.keys[:, GROUP]
     order = np.lexsort((np.random.default_rng(0).random(len(owners)), -table.counts, owners))
@@ -30,11 +28,7 @@ def capped(table: Table, radius: int, fits: Callable[[Table], bool]) -> Table:
 
 
 def pooled(table: Table, radius: int) -> Table:
-    """Every neighbourhood holds exactly one point of the lattice that the counts move to, so none is left empty."""
-    side, keys = 2 * radius + 1, table.keys.copy()
-    lattice = ((np.arange(256) - ORIGIN + radius) // side * side + ORIGIN).clip(0, 255).astype(np.uint8)
-    keys[:, CELLS:] = lattice[keys[:, CELLS:]]
-    return Table.tally(keys, table.counts).unsaturated()
+    return Table.tally(on_lattice(table.keys, radius), table.counts).unsaturated()
 
 
 def search_work(table: Table, radius: int, groups: int) -> float:

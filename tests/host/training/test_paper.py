@@ -71,6 +71,13 @@ def test_a_budget_is_kept_and_used(budget):
     assert classifier.score(TESTED, TRUTH) > 0.8
 
 
+def test_a_capped_model_can_be_taught_a_class_too_varied_for_its_table():
+    noise = np.random.default_rng(0).normal((0, 0, 1000), 120, (2, 4000, 3))
+    classifier = paper_classifier(flash=9000, ram=4000).fit(*DATA).partial_fit(noise[:1], ["new"])
+    assert classifier.model_.scorer.pools
+    assert classifier.score(noise[1].reshape(-1, 80, 3), ["new"] * 50) > 0.9
+
+
 def test_ram_stays_as_given_when_the_slots_grow():
     classifier = paper_classifier(ram=3000, spare=0).partial_fit(DATA[0][:1], DATA[1][:1])
     size = len(classifier.model_.counts)
