@@ -1,7 +1,5 @@
 """Small labelled data sets, and trials whose answers are given, for the tests of evaluation."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from tests.models import plain_signal
@@ -26,12 +24,9 @@ def labelled(seed=0, people=3, seconds=8, named=True):
 
 def write_folder(folder, recordings):
     for number, each in enumerate(recordings):
-        header, *rows = plain_csv(replace(each, label=None, subject=None)).splitlines()
-        if each.subject:
-            header, rows = f"{header},subject", [f"{row},{each.subject}" for row in rows]
         path = folder / label_to_name(each.label) / f"{number}.csv"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("\n".join([header, *rows, ""]), encoding="utf-8")
+        path.write_text(plain_csv(each), encoding="utf-8")
     return str(folder)
 
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class Classifier(Settings):
     """Learns to label recordings: (samples, channels) arrays, DataFrames, or what `tinymgm.read` returns.
 
-    docs/python.md lists the settings. Bare arrays need `rate_hz` and `unit`.
+    docs/python.md lists the settings. `rate_hz` and `unit` describe bare arrays.
     """
 
     model_: Model

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 VERSION = 1
 CHUNK = 48
-MAX_TAUGHT_LABEL_BYTES = 31
 
 
 class Kind(IntEnum):

@@ -1,8 +1,7 @@
 """Captures as recordings that `train` reads as they are."""
 
-import csv
-import io
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -71,12 +70,7 @@ def _in_unit(stretches: list[np.ndarray], rate_hz: float, options: Options) -> t
 
 def save_take(recording: Recording, folder: Path, label: str, subject: str | None) -> Path:
     """As LABEL.001.csv, or under the next number that is free, even if another command is saving too."""
-    text = plain_csv(recording)
-    if subject:
-        header, _, rows = text.partition("\n")
-        cell = io.StringIO()
-        csv.writer(cell, lineterminator="\n").writerow([subject])
-        text = f"{header},subject\n" + rows.replace("\n", f",{cell.getvalue()}")
+    text = plain_csv(replace(recording, subject=subject))
     for number in count(1):
         path = folder / f"{label_to_name(label)}.{number:03}.csv"
         with suppress(FileExistsError):

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from tinymgm.bridge.link import Link
-from tinymgm.bridge.protocol import MAX_TAUGHT_LABEL_BYTES, Store
+from tinymgm.bridge.protocol import Store
 from tinymgm_codegen.errors import InputError, TinymgmError
+from tinymgm_codegen.limits import MAX_TAUGHT_LABEL_BYTES
 from tinymgm_codegen.model import Model, check_label
 
 _SHORTEST_GESTURE = 8

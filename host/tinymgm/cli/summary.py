@@ -4,11 +4,12 @@ from typing import Any
 
 from tinymgm.cli.output import say, say_json
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.nearest import Nearest
 from tinymgm_codegen.sizes import footprint
 
 
 def describe_model(model: Model) -> dict[str, Any]:
-    size = footprint(model)
+    flash, ram = (None, None) if isinstance(model.scorer, Nearest) else footprint(model)
     return {
         "preset": model.preset,
         "labels": list(model.all_labels),
@@ -23,8 +24,8 @@ def describe_model(model: Model) -> dict[str, Any]:
         "window": model.window,
         "tick": model.scorer.tick,
         "embedding": model.scorer.describe(),
-        "flash_bytes": size.flash,
-        "ram_bytes": size.ram,
+        "flash_bytes": flash,
+        "ram_bytes": ram,
         "hash": f"{model.hash:08x}",
     }
 
@@ -48,4 +49,5 @@ def show_model(model: Model, as_json: bool = False) -> None:
         say("Window    whole recordings; in a stream, a decision after each gesture")
     if model.counter:
         say("Counts    repetitions")
-    say(f"Size      {facts['flash_bytes']} bytes of flash and {facts['ram_bytes']} bytes of RAM on a Cortex-M0")
+    if facts["flash_bytes"]:
+        say(f"Size      {facts['flash_bytes']} bytes of flash and {facts['ram_bytes']} bytes of RAM on a Cortex-M0")

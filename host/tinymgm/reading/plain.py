@@ -20,13 +20,20 @@ _UNSAFE = re.compile(
 
 
 def plain_csv(recording: Recording) -> str:
-    """With the header time_s,x_mg,y_mg,z_mg. The label belongs in the file's or folder's name."""
+    """With the header time_s,x_mg,y_mg,z_mg, and a subject if it has one. The label belongs in the file's name."""
     in_mg = recording.unit == "mg"
     names = [f"{name}_mg" if in_mg and name in AXES else name for name in recording.channels]
+    header = _row(["time_s", *names, *(["subject"] if recording.subject else [])])
+    ending = _row(["", recording.subject]) if recording.subject else "\n"
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerow(["time_s", *names])
     rows = np.column_stack([np.arange(len(recording)) / recording.rate_hz, recording.samples])
-    np.savetxt(text, rows, fmt=["%.12g"] + ["%.7g" if in_mg else "%.15g"] * len(names), delimiter=",")
+    np.savetxt(text, rows, fmt=["%.12g"] + ["%.7g" if in_mg else "%.15g"] * len(names), delimiter=",", newline=ending)
+    return header + text.getvalue()
+
+
+def _row(cells: list[str]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(cells)
     return text.getvalue()
 
 

@@ -10,8 +10,8 @@ from tinymgm.reading.header import with_header
 from tinymgm.reading.names import meaning
 from tinymgm.reading.printed import find_template
 from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_COLUMNS
 
-MAX_COLUMNS = 25_000
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _MARKS = ((".", ""), (",", ""), (".", ","), (",", "."))  # decimal, thousands
 

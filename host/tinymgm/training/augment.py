@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-NEAREST = False
 NOISE_SHARE = 0.35  # of strangers
 
 
@@ -34,8 +33,6 @@ def stretch(
     whole = times.astype(np.int64)
     places = whole + np.repeat((np.cumsum(lengths) - lengths)[sources], sizes)
     joined = np.concatenate(recordings)
-    if NEAREST:
-        return joined.take(places + (times - whole > 0.5), axis=0).astype(np.float32)
     before, after = joined.take(places, axis=0).astype(np.float32), joined.take(places + 1, axis=0, mode="clip")
     return before + (after - before) * (times - whole).astype(np.float32)[:, None]
 

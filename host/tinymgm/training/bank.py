@@ -7,10 +7,11 @@ import msgspec
 import numpy as np
 
 from tinymgm.training.calibrate import Trials, calibrate, temperature_of
+from tinymgm.training.candidates import streams_for
 from tinymgm.training.examples import Examples, draw
 from tinymgm.training.job import Job, one_thread, spread
 from tinymgm.training.learnable import LEARNING_VIEWS, SPARE_SLOTS, learning_for, shares_of
-from tinymgm.training.search import Search, streams_for, visits_of
+from tinymgm.training.search import Search, visits_of
 from tinymgm.training.spans import spans_for
 from tinymgm.training.tables import entry_size, fit_tables, quantise
 from tinymgm_codegen.bank import CELLS, SCORE_SHIFT, Bank, Stream, View
@@ -61,9 +62,8 @@ def train_bank(job: Job) -> Model:
     with one_thread():
         examples = draw(job, tick_shift, spans, preset.examples, rng)
         offered = streams_for(examples, job.signal)
-        fits = _budget(job, offered, spans)
-        search = Search(examples, offered, rng, job.jobs)
-        chosen = search.run(preset.views, preset.streams, fits, lambda share: job.progress(0.1 + 0.6 * share))
+        search = Search(examples, offered, preset.streams, _budget(job, offered, spans), rng)
+        chosen = search.run(preset.views, job.jobs, lambda share: job.progress(0.1 + 0.6 * share))
         streams, views = _renumber(offered, chosen)
         visits = _visits(examples, streams, views)
         strangers = _visits(draw(job, tick_shift, spans, preset.examples // 4, rng, strangers=True), streams, views)

@@ -15,6 +15,7 @@ MOST_VALUES = 12_000_000  # in all examples together
 MOST_COPIES = 40
 LONGEST_TICKS = 1024  # a longer whole recording is met piece by piece
 LEAD_TICKS = 8
+UNSTRETCHED_SHARE = 0.4  # stretching smooths, and so would hide what sets fast vibrations apart
 STREAM_SHARE = 0.5  # of examples, met as in a running stream; the others start from a reset
 APPROACH_SHARE = 0.3  # of the gestures among those
 
@@ -45,11 +46,12 @@ def draw(
     sources = _pick_recordings(job, longest << tick_shift, most, rng)
     count, available = len(sources), job.lengths[sources]
     speeds = np.exp(rng.uniform(-1, 1, count) * (STRANGER if strangers else WEARER).speed)
+    speeds[rng.random(count) < UNSTRETCHED_SHARE] = 1
     in_stream, places = rng.random(count) < STREAM_SHARE, rng.random(count)
     fitting = np.maximum((available / speeds).astype(np.int64) >> tick_shift, 1)
     leads = np.clip(fitting - longest, 0, in_stream * LEAD_TICKS)
     lengths = np.minimum(fitting, longest + leads)
-    starts = places * np.maximum(available - (lengths << tick_shift) * speeds, 0)
+    starts = np.rint(places * np.maximum(available - (lengths << tick_shift) * speeds, 0))
 
     approached = in_stream & (rng.random(count) < APPROACH_SHARE) & isinstance(spans, Gestures) & job.signal.spatial
     calm = LEAD_TICKS << tick_shift

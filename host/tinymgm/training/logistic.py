@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.optimize import minimize
 
+CURVATURE = 0.05  # typical of p (1 - p)
+
 
 def log_shares(scores: np.ndarray) -> np.ndarray:
     """Log softmax down each column: classes are rows, which keeps NumPy's inner loops long."""
@@ -31,6 +33,3 @@ def refine(
         loss, (start / stride).ravel(), jac=True, method="L-BFGS-B", options={"maxiter": steps, "maxcor": 5}
     )
     return found.x.reshape(start.shape).astype(np.float32) * stride
-
-
-CURVATURE = 0.05

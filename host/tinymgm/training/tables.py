@@ -7,10 +7,9 @@ from tinymgm_codegen.bank import CELLS, ENTRY_MAX
 
 RIDGE = 0.5 / 8000  # per example
 BACKGROUND_RIDGE = 2 / 8000
-STEPS = 25
-PRIOR = 1.0
-SMOOTHING = 0.0
-CLIPPED = 0.005
+STEPS = 18
+SMOOTHING = 0.05  # of each example's truth, shared among all classes
+CLIPPED = 0.005  # of the entries, for the others' sake
 
 
 def fit_tables(visits: np.ndarray, classes: np.ndarray, strangers: np.ndarray, class_count: int) -> np.ndarray:
@@ -18,7 +17,7 @@ def fit_tables(visits: np.ndarray, classes: np.ndarray, strangers: np.ndarray, c
     truth = np.eye(class_count, dtype=np.float32)[:, classes]
     truth = truth * np.float32(1 - SMOOTHING) + np.float32(SMOOTHING / class_count)
     counts = (truth @ visits.T + 0.05).reshape(class_count, -1, CELLS)
-    prior = np.log(counts / counts.sum(axis=2, keepdims=True)).reshape(class_count, -1) * PRIOR / counts.shape[1]
+    prior = np.log(counts / counts.sum(axis=2, keepdims=True)).reshape(class_count, -1) / counts.shape[1]
     tables = prior + refine(visits, truth, prior @ visits, np.zeros_like(prior), RIDGE * len(classes), STEPS)
     return np.vstack([tables, _background(tables, visits[:, : 2 * strangers.shape[1]], strangers)])
 

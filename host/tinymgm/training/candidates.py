@@ -1,0 +1,62 @@
+"""The streams and views that the search may try."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from tinymgm.training.examples import Examples
+from tinymgm_codegen.bank import Source, Stream, View
+from tinymgm_codegen.signal import Signal
+
+SPANS = (0, 1, 2, 4, 8)
+LAGS = (0, 1, 2, 3, 4, 6, 8, 11, 14)
+QUARTILE_TICKS = 20_000
+
+Choice = TypeVar("Choice")
+
+
+def streams_for(examples: Examples, signal: Signal) -> list[Stream]:
+    """Each cut at its quartiles. A change over more than a third of an example would mostly show its start."""
+    spans = [span for span in SPANS if 3 * span <= max(np.median(examples.lengths), 3)]
+    streams = []
+    for source, has_changes in _sources(len(signal.channels)):
+        for span in spans if has_changes else [0]:
+            values = examples.ticks.values(source, span)[:: len(examples.ticks) // QUARTILE_TICKS | 1]
+            streams.append(Stream(source, span, tuple(np.quantile(values, [0.25, 0.5, 0.75], method="lower").tolist())))
+    return streams
+
+
+def _sources(channels: int) -> Iterator[tuple[Source, bool]]:
+    for channel in range(channels):
+        yield Source("mean", channel), True
+        yield Source("detail", channel), False
+    for start in range(0, channels - 2, 3):
+        yield Source("size", start), True
+        yield Source("roughness", start), False
+    yield Source("motion"), False
+
+
+def random_view(rng: np.random.Generator, parents: Sequence[View], used: Sequence[int], others: Sequence[int]) -> View:
+    """A new view, or a variant of a parent, on the streams in use and on the `others`."""
+
+    def pick(choices: Sequence[Choice]) -> Choice:
+        return choices[rng.integers(len(choices))]
+
+    def stream() -> int:
+        return pick(others if others and (not used or rng.random() < 0.6) else used)
+
+    kind = rng.random()
+    if parents and kind < 0.4:
+        taps, place = list(pick(parents)), rng.integers(3)
+        taps[place] = (stream(), taps[place][1]) if rng.random() < 0.6 else (taps[place][0], pick(LAGS))
+    elif kind < 0.55:  # a delay embedding of one stream
+        one, step = stream(), pick((1, 2, 3, 4))
+        taps = [(one, 0), (one, step), (one, 2 * step)]
+    elif kind < 0.8:  # one moment of three streams
+        taps = [(stream(), 0) for _ in range(3)]
+    else:
+        taps = [(stream(), 0), (stream(), pick(LAGS)), (stream(), pick(LAGS))]
+    newest = min(lag for _, lag in taps)
+    first, second, third = sorted((stream, lag - newest) for stream, lag in taps)
+    return first, second, third

@@ -1,0 +1,83 @@
+"""The manual's commands and links."""
+
+import re
+import shlex
+from pathlib import Path
+
+import click
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from tests.host.test_flashing import desk  # noqa: F401  (a fixture)
+from tests.motions import MOTIONS, motion
+from tests.trials import labelled, write_folder
+from tinymgm.cli import main
+from tinymgm_codegen.model_file import load_model
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    lines = [line for block in blocks(page, r"\w*") for line in block.splitlines() if line.startswith("tinymgm ")]
+    return [shlex.split(line, comments=True)[1:] for line in lines]
+
+
+def run(arguments):
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    assert result.exit_code == 0, (arguments, result.output)
+    return result.stdout
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {"", *(re.sub(r"[^\w\- ]", "", title).lower().replace(" ", "-") for title in titles)}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_parse_and_links_lead_somewhere(page):
+    for name, *arguments in commands(page):
+        main.get_command(click.Context(main), name).make_context(name, arguments)
+    text = page.read_text("utf-8")
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        path = page.parent / target if target else page
+        assert path.exists() and (not anchor or anchor in anchors(path)), (target, anchor)
+    for benchmark in re.findall(r"tests\.benchmarks\.(\w+)", text):
+        assert (ROOT / "tests/benchmarks" / f"{benchmark}.py").exists()
+
+
+def test_the_tutorial_leads_from_phone_files_to_a_flashed_board(tmp_path, monkeypatch, desk):  # noqa: F811
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    header = ",".join(['"Time (s)"', *(f'"Acceleration {axis} (m/s^2)"' for axis in "xyz")])
+    for label in MOTIONS:
+        Path("phone", label).mkdir(parents=True)
+        for take in (1, 2):
+            rows = np.column_stack([np.arange(800) / 100, motion(rng, label, 8, rate_hz=100) * 0.00980665])
+            np.savetxt(f"phone/{label}/take{take}.csv", rows, "%.9E", ",", header=header, comments="")
+    *steps, flash = commands(ROOT / "docs/tutorial.md")
+    printed = {step[0]: run(step) for step in steps}
+    assert "wave" in printed["predict"] and "identical" in printed["verify"]
+    desk.plug_microbit("COM5", "9906ab")
+    assert flash == ["flash", "wrist.mgm"]
+    assert "micro:bit v2 runs" in desk.flash(load_model("wrist.mgm")).stdout
+
+
+def test_the_training_and_c_pages_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_folder(tmp_path / "recordings", labelled(people=1))
+    for arguments in commands(ROOT / "docs/training.md") + commands(ROOT / "docs/c-api.md"):
+        run(arguments)
+    assert (tmp_path / "generated/wave.h").is_file()
+
+
+def test_the_python_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("\n".join(blocks(ROOT / "docs/python.md", "python")), names)
+    assert names["clf"].classes_[-1] == "backwards"
