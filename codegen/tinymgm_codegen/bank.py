@@ -22,6 +22,7 @@ MAX_VIEWS = 255
 # `channel` on; "motion" is the decide step's.
 SourceKind = Literal["mean", "detail", "size", "roughness", "motion"]
 VECTOR_KINDS = ("size", "roughness")
+Span = Literal[0, 1, 2, 4, 8]
 Cut = Annotated[int, Meta(ge=-(2**20), le=2**20)]
 Index = Annotated[int, Meta(ge=0)]
 Tap = tuple[Index, Annotated[int, Meta(ge=0, le=MAX_LAG)]]  # a stream, and how many ticks ago
@@ -41,7 +42,7 @@ class Stream(Struct, frozen=True, order=True, array_like=True):
     """A source's level (span 0) or its change over `span` ticks. Its symbol is the number of cuts under that value."""
 
     source: Source
-    span: Literal[0, 1, 2, 4, 8]
+    span: Span
     cuts: tuple[Cut, Cut, Cut]
 
 

@@ -20,6 +20,9 @@ class ClassifierStream:
     As on a board, what is taught belongs to the model: the classifier and all its streams share it.
     """
 
+    _stream: Stream | CompiledStream
+    _labels: list[Any]
+
     def __init__(self, classifier: "Classifier", compiled: bool) -> None:
         self._classifier, self._compiled = classifier, compiled
         self._open()

@@ -54,7 +54,8 @@ def command_cost(arguments, folder):
         process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, (arguments, (folder / "errors.txt").read_text())
-    return f"{time.perf_counter() - began:.2f} s, {usage.ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MB"
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return f"{time.perf_counter() - began:.2f} s, {megabytes:.0f} MB"
 
 
 def call_cost(call):

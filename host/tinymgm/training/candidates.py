@@ -1,15 +1,14 @@
 """The streams and views that the search may try."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 import numpy as np
 
 from tinymgm.training.examples import Examples
-from tinymgm_codegen.bank import Source, Stream, View
+from tinymgm_codegen.bank import Source, Span, Stream, View
 from tinymgm_codegen.signal import Signal
 
-SPANS = (0, 1, 2, 4, 8)
 LAGS = (0, 1, 2, 3, 4, 6, 8, 11, 14)
 QUARTILE_TICKS = 20_000
 
@@ -18,10 +17,10 @@ Choice = TypeVar("Choice")
 
 def streams_for(examples: Examples, signal: Signal) -> list[Stream]:
     """Each cut at its quartiles. A change over more than a third of an example would mostly show its start."""
-    spans = [span for span in SPANS if 3 * span <= max(np.median(examples.lengths), 3)]
+    spans = [span for span in get_args(Span) if 3 * span <= max(np.median(examples.lengths), 3)]
     streams = []
     for source, has_changes in _sources(len(signal.channels)):
-        for span in spans if has_changes else [0]:
+        for span in spans if has_changes else spans[:1]:
             values = examples.ticks.values(source, span)[:: len(examples.ticks) // QUARTILE_TICKS | 1]
             streams.append(Stream(source, span, tuple(np.quantile(values, [0.25, 0.5, 0.75], method="lower").tolist())))
     return streams
@@ -41,7 +40,7 @@ def random_view(rng: np.random.Generator, parents: Sequence[View], used: Sequenc
     """A new view, or a variant of a parent, on the streams in use and on the `others`."""
 
     def pick(choices: Sequence[Choice]) -> Choice:
-        return choices[rng.integers(len(choices))]
+        return choices[int(rng.integers(len(choices)))]
 
     def stream() -> int:
         return pick(others if others and (not used or rng.random() < 0.6) else used)
@@ -60,3 +59,11 @@ def random_view(rng: np.random.Generator, parents: Sequence[View], used: Sequenc
     newest = min(lag for _, lag in taps)
     first, second, third = sorted((stream, lag - newest) for stream, lag in taps)
     return first, second, third
+
+
+def tapped(streams: list[Stream], views: list[View]) -> tuple[tuple[Stream, ...], tuple[View, ...]]:
+    """Only the streams that the views tap, and the views renumbered to match."""
+    used = sorted({stream for view in views for stream, _ in view})
+    number = used.index
+    renumbered = (((number(a), i), (number(b), j), (number(c), k)) for (a, i), (b, j), (c, k) in views)
+    return tuple(streams[i] for i in used), tuple(renumbered)

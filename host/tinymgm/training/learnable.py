@@ -5,8 +5,6 @@ import numpy as np
 from tinymgm_codegen.bank import CELLS, SCORE_SHIFT
 from tinymgm_codegen.learnable import EVEN_ODDS, GAINS, LOG_STEPS, MOST_SURPRISE, Learning
 
-LEARNING_VIEWS = 12  # more gain nothing, and each costs 64 bytes of RAM for every slot
-SPARE_SLOTS = 4
 WEARER_SHARE = 0.8  # of the mix; the rest is the factory's
 WEIGHT = 18  # nats of score for a nat of the wearer's average view
 NEWCOMER_HANDICAP = 0.15  # nats of the average view by which a new class must beat what is usual

@@ -37,7 +37,7 @@ def spans_for(job: Job, tick_shift: int) -> Windows | Gestures:
     ticks = Ticks(np.concatenate(recordings), lengths, tick_shift, job.signal.motion_channels)
     motions = np.split(ticks.motion, ticks.starts[1:])
     moving = max(round(MOVING_SHARE * np.quantile([np.quantile(motion, 0.75) for motion in motions], 0.1)), 1)
-    bursts = [np.ptp(active) + 1 for motion in motions if len(active := np.flatnonzero(motion >= moving))] or [1]
+    bursts = [int(np.ptp(active)) + 1 for motion in motions if len(active := np.flatnonzero(motion >= moving))] or [1]
     gap = int(np.clip(round(GESTURE_GAP_SECONDS * job.signal.rate_hz / tick), 1, MEASURED_TICKS))
     shortest = max(int(np.quantile(bursts, 0.05) * 0.5), 1)
     return Gestures(moving, gap, shortest, longest=int(np.quantile(bursts, 0.99) * 1.5) + gap)
