@@ -11,6 +11,7 @@ import pandas as pd
 
 from tinymgm.reading import Recording, is_series, read, read_series
 from tinymgm.reading.convert import as_recording
+from tinymgm.reading.gravity import MG_PER_UNIT
 from tinymgm.reading.names import meaning
 from tinymgm.reading.recording import AXES
 from tinymgm_codegen.errors import InputError
@@ -86,7 +87,9 @@ def as_trace(data: Any, rate_hz: float | None = None, unit: str | None = None, *
 def _from_file(path: Path, rate_hz: float | None, unit: str | None, channels: Any = None, axes: Any = None) -> Trace:
     if rate_hz is None and unit in (None, "raw") and axes is None and is_series(path):
         series = read_series(path, channels)
-        return Trace(series.values, series.names, series.stamps, path=path, notes=series.notes)
+        if not any(meaning(name).axis and meaning(name).unit in MG_PER_UNIT for name in series.names):
+            return Trace(series.values, series.names, series.stamps, path=path, notes=series.notes)
+        channels = channels or len(series.names)
     recordings = read(path, rate_hz=rate_hz, unit=unit, channels=channels, axes=axes)
     return _joined(recordings, path if path.suffix.lower() == ".zip" else None)
 

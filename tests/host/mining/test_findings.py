@@ -41,6 +41,12 @@ def test_every_kind_of_input_gives_the_same_states(tmp_path):
     assert tinymgm.mine(dated.reset_index()).trace.when(31) == "2001-02-01"
 
 
+def test_one_axis_of_acceleration_is_still_a_sensors_recording(tmp_path):
+    pd.DataFrame({"time_s": STEPS / 50, "x_mg": 500 * np.sin(STEPS)}).to_csv(tmp_path / "one.csv", index=False)
+    trace = tinymgm.mine(tmp_path / "one.csv").trace
+    assert (trace.rate_hz, trace.unit) == (50, "mg")
+
+
 @pytest.mark.parametrize(
     ("data", "settings", "message"),
     [
