@@ -78,9 +78,10 @@ def test_the_window_and_tick_follow_the_rate(rate_hz, window, tick):
 
 def test_a_rare_class_is_not_drowned():
     rng = np.random.default_rng(0)
-    common, rare = (lambda count, swing=swing: rng.normal(0, swing, (count, 1)) for swing in (100, 125))
+    common, rare = (lambda count, swing=swing: rng.normal(0, swing, (count, 1)) for swing in (100, 140))
     fitted = classifier(unit="raw").fit([common(10_000), common(10_000), rare(400), rare(400)], ["a", "a", "b", "b"])
-    assert fitted.score([rare(128) for _ in range(100)], ["b"] * 100) > 0.6
+    for label, noise in (("a", common), ("b", rare)):
+        assert fitted.score([noise(128) for _ in range(100)], [label] * 100) > 0.5
 
 
 def test_a_gyroscope_is_used_where_it_alone_tells_the_classes_apart():

@@ -13,7 +13,7 @@ from tinymgm.training.learnable import learning_for, shares_of
 from tinymgm.training.search import Search, visits_of
 from tinymgm.training.sizing import budget, learning_views, preset_for, spare_slots, tick_shift_for
 from tinymgm.training.spans import spans_for
-from tinymgm.training.tables import entry_size, fit_tables, quantise
+from tinymgm.training.tables import entry_size, fit_tables, quantise, rare_lifts
 from tinymgm_codegen.bank import CELLS, SCORE_SHIFT, Bank, Stream, View
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
@@ -70,9 +70,16 @@ def _fit_and_try(
     left_out = [folds == fold for fold in np.unique(folds) if (folds != fold).any()]
     trained_on = [np.ones(len(folds), bool), *(~rows for rows in left_out)]
     tasks = [(visits, rows, examples.classes, strangers, len(job.labels)) for rows in trained_on]
-    tables, *partial = spread(_fit_rows, tasks, job.jobs)
-    step = entry_size(tables)
-    scores = quantise(tables, step) @ visits
-    for rows, fitted in zip(left_out, partial, strict=True):
-        scores[:, rows] = (quantise(fitted, step) @ visits)[:, rows]
-    return quantise(tables, step), np.rint(scores * examples.lengths).astype(np.int64).T << SCORE_SHIFT
+    fitted = spread(_fit_rows, tasks, job.jobs)
+
+    def tried(tables: list[np.ndarray]) -> np.ndarray:
+        scores = tables[0] @ visits
+        for rows, without in zip(left_out, tables[1:], strict=True):
+            scores[:, rows] = (without @ visits)[:, rows]
+        return scores
+
+    amounts = np.bincount(job.classes, np.maximum(job.lengths / (job.window or np.inf), 1))
+    lifts = rare_lifts(tried(fitted), examples.classes, amounts) * CELLS / len(visits)
+    step = entry_size(fitted[0] + lifts)
+    entries = [quantise(tables + lifts, step) for tables in fitted]
+    return entries[0], np.rint(tried(entries) * examples.lengths).astype(np.int64).T << SCORE_SHIFT

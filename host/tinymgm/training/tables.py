@@ -32,6 +32,17 @@ def _background(tables: np.ndarray, known: np.ndarray, strangers: np.ndarray) ->
     return average + change[1] - change[0]
 
 
+def rare_lifts(scores: np.ndarray, classes: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """What to add to each row of `scores`, which are of examples left out, for a rare class to get its share.
+
+    However often it is copied, the little data of such a class draws its bounds too tight.
+    """
+    truth, constant = np.eye(len(amounts), dtype=np.float32)[:, classes], np.ones((1, len(classes)), np.float32)
+    lifts = refine(constant, truth, scores[:-1], np.zeros((len(amounts), 1)), 10, STEPS)[:, 0]
+    rarity = np.maximum(1 - 2 * amounts / amounts.max(), 0)
+    return np.append((lifts - lifts[rarity == 0].mean()) * rarity, 0).astype(np.float32)[:, None]
+
+
 def entry_size(tables: np.ndarray) -> float:
     """Nats per step of an entry."""
     return max(float(np.quantile(tables[:-1].max(axis=0) - tables[:-1], 1 - CLIPPED)), 1e-6) / ENTRY_MAX
