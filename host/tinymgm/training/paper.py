@@ -34,10 +34,11 @@ from tinymgm_codegen.paper import (
 )
 from tinymgm_codegen.transitions import COUNT_BYTES, Table
 
-BINS = (20, 30, 12, 50, 8, 80)  # ties go to the first
+BINS = (20, 30, 12, 50, 8, 80, 5)  # ties go to the first
 WIDEST_JOINT = 32  # a wider state is never met twice
 FINALISTS = 3
 FAMILIAR = 0.7  # of a perfect score
+FAMILIAR_ALONE = 0.9  # a lone class understates the range of those to come, so its cells must be wider
 # How many numbers are scored to pick the finalists and to pick among them, and how many of a stream's are counted.
 HEAT_VALUES = 40_000
 FINAL_VALUES = 270_000
@@ -45,7 +46,7 @@ COUNTED_VALUES = 600_000
 
 PAPER_FLASH = 7000  # per class and three channels: the paper's own figure, at d = 2
 DEEP_FLASH = 28_000  # the same for windows at a greater d; six classes still fit a micro:bit
-SEARCH_WORK = 200  # instructions per channel and class, which keeps three and six under 8,000 in all
+SEARCH_WORK = 180  # instructions per channel and class, which keeps three and six under 8,000 in all
 WEARABLE_CHANNELS = 9
 MOST_FLASH = MAX_MODEL_BYTES // 8
 BOARD_FLASH = 200_000  # a larger model will not run on a small board, so its table need not fit one
@@ -119,7 +120,7 @@ def _sturdy(job: Job, grids: list[Grid], spans: Windows | Gestures) -> Grid:
     for grid in finer:
         trials = try_out(copies, partial(_count, grid=grid, spans=spans))
         perfect = np.maximum(trials.ticks - grid.reach, 0).sum() * grid.groups * TRANSITION_FLOOR
-        if trials.scores.max(axis=1).sum() >= FAMILIAR * perfect:
+        if trials.scores.max(axis=1).sum() >= (FAMILIAR if len(job.labels) > 1 else FAMILIAR_ALONE) * perfect:
             return grid
     return coarsest
 
