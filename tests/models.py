@@ -24,10 +24,10 @@ def random_samples(seed, count, channels=3):
 
 
 def random_stream(rng, channels):
-    kinds = ["mean", "detail", "motion"] + ["size", "roughness"] * (channels >= 3)
+    kinds = ["mean", "mean", "detail", "motion"] + ["size", "roughness"] * (channels >= 3)
     kind = kinds[rng.integers(len(kinds))]
     channel = int(rng.integers(channels - 2 if kind in ("size", "roughness") else channels))
-    span = 0 if kind == "motion" else int(rng.choice([0, 1, 2, 4, 8]))
+    span = int(rng.choice([0, 1, 2, 4, 8])) * Source(kind).has_history
     cuts = np.sort(rng.integers(-600, 600, 3) * rng.choice([0, 1, 1, 1, 100]))
     return Stream(Source(kind, channel), span, tuple(cuts.tolist()))
 
@@ -39,7 +39,14 @@ def random_bank(rng, classes, channels, tick_shift, views):
     if rng.random() < 0.3:
         tables[:, :, -2] = tables[:, :, 0]  # a tie in every decision
     streams = tuple(random_stream(rng, channels) for _ in used)
-    return Bank(tick_shift, streams, tuple(tuple(map(tuple, view)) for view in taps.tolist()), tables)
+    return Bank(
+        tick_shift,
+        streams,
+        tuple(tuple(map(tuple, view)) for view in taps.tolist()),
+        tables,
+        None,
+        int(rng.choice([0, 50, MOTION_CAP])),
+    )
 
 
 def random_learning(rng, classes, views):

@@ -1,6 +1,7 @@
 """The bank: many small MGMs over 2-bit streams, as integer tables."""
 
 from itertools import accumulate
+from math import sqrt
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from tinymgm_codegen.arrays import Array, require
+from tinymgm_codegen.decider import MOTION_CAP, Motion
 from tinymgm_codegen.learnable import GAINS, LOGS, Learning
 from tinymgm_codegen.scorer import Scorer
 
@@ -29,9 +31,21 @@ Tap = tuple[Index, Annotated[int, Meta(ge=0, le=MAX_LAG)]]  # a stream, and how 
 View = tuple[Tap, Tap, Tap]
 
 
+def jitter_scale(tick: int) -> int:
+    """In 256ths. Jitter is how far a tick's last sample lies from its mean, scaled so that white noise has a third
+    more of it than of motion. A limb has much less.
+    """
+    return round(256 * 4 / 3 / sqrt((tick - 1) / 2)) if tick > 1 else 0
+
+
 class Source(Struct, frozen=True, order=True, array_like=True):
     kind: SourceKind
     channel: Index = 0
+
+    @property
+    def has_history(self) -> bool:
+        """Whether it fits an int16, in which its past values are kept."""
+        return self.kind in ("mean", "size")
 
     @property
     def last_channel(self) -> int:
@@ -52,6 +66,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
     views: tuple[View, ...]
     tables: Array  # uint8 (views, cells, classes + 1); the last column is the background
     learning: Learning | None = None
+    most_jitter: Motion = MOTION_CAP  # per tick, beyond the motion; a span with more is noise
 
     @property
     def tick(self) -> int:
@@ -67,7 +82,8 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     @property
     def columns(self) -> int:
-        return self.slots + 1
+        """The trained classes, the background, the spare slots, and the jitter, which is capped as motion is."""
+        return self.slots + 2
 
     @property
     def tick_bound(self) -> int:
@@ -98,7 +114,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         for stream in self.streams:
             require(stream.source.last_channel < channels, "a stream reads a channel that is not there")
             require(list(stream.cuts) == sorted(stream.cuts), "a stream's cuts are out of order")
-            require(stream.source.kind != "motion" or not stream.span, "motion has no derivative")
+            require(stream.source.has_history or not stream.span, "only a mean or a size has a derivative")
 
     def with_slots(self, slots: int, counts: bytes) -> tuple["Bank", bytes]:
         assert self.learning
@@ -123,6 +139,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
             "sources": [(source, starts[source], depth) for source, depth in histories.items()],
             "groups": [range(len(self.views))[at : at + GROUP] for at in range(0, len(self.views), GROUP)],
             "history": sum(histories.values()),
+            "jitter_scale": jitter_scale(self.tick),
             "logs": LOGS.tolist(),
             "packed": packed.tolist(),
         }
@@ -131,10 +148,10 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         histories = self.histories()
         history, vectors = sum(histories.values()), sum(source.kind in VECTOR_KINDS for source in histories)
         far = channels > 6  # the delay lines then lie past the reach of one load instruction
-        embedding = 22 * max(channels - 4, 0) + 28 * len(self.streams) + 72 * vectors + 16 * history
+        embedding = 140 + 22 * max(channels - 4, 0) + 28 * len(self.streams) + 72 * vectors + 16 * history
         view = 45 + 32 * (self.words - 1) + 20 * max(self.words - 2, 0) + 26 * far + CELLS * self.words * 4
         flash = embedding + len(self.views) * view + 13 * (self.classes + 1) * -(-len(self.views) // GROUP)
-        ram = 4 * (len(self.streams) + max(history, 1)) + 6 * channels
+        ram = 4 * len(self.streams) + 2 * max(history, 1) + 4 + 6 * channels
         ram += 16 * (channels > 3 or vectors > 1) + 10 * max(self.words - 3, 0)  # of stack, beyond the usual
         if self.learning:
             flash += 500 + 38 * self.learning.views + self.learning.surprises.size + len(LOGS) + GAINS

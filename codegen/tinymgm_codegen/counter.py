@@ -3,11 +3,10 @@
 from msgspec import Struct
 
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.limits import MAX_RATE_HZ
+from tinymgm_codegen.limits import MAX_RATE_HZ, MIN_COUNTER_RATE_HZ
 
 COUNTER_CHANNELS = 3
 TICK_SECONDS = 0.12
-MIN_COUNTER_RATE_HZ = 5
 MAX_TICK_SAMPLES = round(MAX_RATE_HZ * TICK_SECONDS)
 MAX_DEAD_BAND = 32_767
 FULL_WEIGHT = 128

@@ -33,7 +33,7 @@ def check_class_count(count: int) -> None:
 def most_ticks(tick_bound: int) -> int:
     """The longest span over which no sum can overflow.
 
-    Scores, bias and margins each stay under 2^29, so the decide step can add three of them in an int32_t;
+    Scores and bias stay under 2^29 and the background under 2^30, so the decide step can add them in an int32_t;
     the motion column stays under 2^32.
     """
     return min((2**29 - 1) // tick_bound, 2**32 // (MOTION_CAP + 1))

@@ -27,7 +27,7 @@ class Scorer(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_fiel
 
     @property
     def tick_bound(self) -> int:
-        """The most that one tick can add to a column, or move a score either way."""
+        """The most that one tick can move a score either way. A column gains no more, or no more than motion can."""
         raise NotImplementedError
 
     @property

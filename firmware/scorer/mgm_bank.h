@@ -70,13 +70,26 @@ MGM_INLINE int32_t mgm_score(mgm_state_t *state, const int16_t *sample, int taug
     return motion;
 }
 
-/* The columns are the trained classes, the background, and then the spare slots. */
+/* White noise has more jitter than motion. A taught class may have too, so one that leads is believed. */
+MGM_INLINE bool mgm_is_noise(const uint32_t *evidence, const int32_t *scores)
+{
+    const uint32_t jitter = evidence[MGM_JITTER], motion = evidence[MGM_MOTION];
+    if (jitter <= motion || jitter - motion <= MGM_MOST_JITTER * evidence[MGM_TICKS]) return false;
+    int best = 0;
+    for (int slot = 1; slot < MGM_SLOTS; slot++) {
+        if (scores[slot] > scores[best]) best = slot;
+    }
+    return best < MGM_CLASSES;
+}
+
+/* The columns are the trained classes, the background, the spare slots and the jitter. */
 static int32_t mgm_readout(const uint32_t *evidence, int32_t *scores)
 {
     const uint32_t *const sums = evidence + MGM_FIRST_COLUMN;
     for (int slot = 0; slot < MGM_SLOTS; slot++) {
         scores[slot] = (int32_t)(sums[slot + (slot >= MGM_CLASSES)] << MGM_SCORE_SHIFT);
     }
+    if (mgm_is_noise(evidence, scores)) return 2 * MGM_TICK_BOUND * (int32_t)evidence[MGM_TICKS];
     return (int32_t)(sums[MGM_CLASSES] << MGM_SCORE_SHIFT);
 }
 

@@ -4,6 +4,8 @@
 
 #include "mgm_evidence.h"
 
+#define MGM_JITTER (MGM_COLUMNS - 1)
+
 MGM_INLINE bool mgm_gather(mgm_state_t *state, const int16_t *sample)
 {
 #define MGM_GATHER(channel) state->sums[channel] += sample[channel];
@@ -14,7 +16,7 @@ MGM_INLINE bool mgm_gather(mgm_state_t *state, const int16_t *sample)
 /* The kinds of source, in terms of the variables `means`, `sample` and `motion`. */
 #define MGM_SOURCE_mean(channel) ((int32_t)means[channel])
 #define MGM_SOURCE_detail(channel) (sample[channel] - MGM_SOURCE_mean(channel))
-#define MGM_SOURCE_size(channel) MGM_LENGTH(MGM_SOURCE_mean, channel)
+#define MGM_SOURCE_size(channel) (MGM_LENGTH(MGM_SOURCE_mean, channel) >> 2) /* so that it fits a history */
 #define MGM_SOURCE_roughness(channel) MGM_LENGTH(MGM_SOURCE_detail, channel)
 #define MGM_SOURCE_motion(channel) motion
 #define MGM_LENGTH(of, x) (mgm_abs(of(x)) + mgm_abs(of(x + 1)) + mgm_abs(of(x + 2)))
@@ -39,12 +41,13 @@ MGM_INLINE void mgm_shift_in(uint32_t *line, int32_t value, int32_t low, int32_t
 }
 
 /* A history is at most 8 deep, newest first. Written out, or the compiler would call the C library's memmove. */
-MGM_INLINE void mgm_remember(int32_t *history, int depth, int32_t value)
+MGM_INLINE void mgm_remember(int16_t *history, int depth, int32_t value)
 {
+    if (depth > 1) MGM_HOLD(history);
     if (depth > 4) history[7] = history[6], history[6] = history[5], history[5] = history[4], history[4] = history[3];
     if (depth > 2) history[3] = history[2], history[2] = history[1];
     if (depth > 1) history[1] = history[0];
-    if (depth > 0) history[0] = value;
+    if (depth > 0) history[0] = (int16_t)value;
 }
 
 /* All history before the first tick equals it. */
@@ -56,7 +59,7 @@ static MGM_NOINLINE void mgm_start_history(mgm_state_t *state, const int16_t *sa
         means[channel] = (int16_t)(state->sums[channel] >> MGM_TICK_SHIFT);
     }
 #define MGM_FILL(kind, channel, start, depth, EACH_STREAM) \
-    for (int age = 0; age < depth; age++) state->history[start + age] = MGM_SOURCE_##kind(channel);
+    for (int age = 0; age < depth; age++) state->history[start + age] = (int16_t)MGM_SOURCE_##kind(channel);
     MGM_EACH_SOURCE(MGM_FILL)
     (void)sample, (void)motion;
 }
@@ -74,23 +77,28 @@ static MGM_NOINLINE int32_t mgm_embed(mgm_state_t *state, const int16_t *sample)
     state->samples_left = MGM_TICK;
 
     int16_t *const means = state->means;
-    int32_t change = 0;
-#define MGM_AVERAGE(channel)                                                          \
-    {                                                                                 \
-        const int32_t mean = state->sums[channel] >> MGM_TICK_SHIFT;                  \
-        if (channel < MGM_MOTION_CHANNELS) change += mgm_abs(mean - means[channel]); \
-        means[channel] = (int16_t)mean;                                               \
-        state->sums[channel] = 0;                                                     \
-        MGM_SETTLE(change);                                                           \
+    int32_t change = 0, jitter = 0;
+#define MGM_AVERAGE(channel)                                         \
+    {                                                                \
+        const int32_t mean = state->sums[channel] >> MGM_TICK_SHIFT; \
+        if (channel < MGM_MOTION_CHANNELS) {                         \
+            change += mgm_abs(mean - means[channel]);                \
+            jitter += mgm_abs(sample[channel] - mean);               \
+        }                                                            \
+        means[channel] = (int16_t)mean;                              \
+        state->sums[channel] = 0;                                    \
+        MGM_HOLD(jitter);                                            \
+        MGM_SETTLE(change);                                          \
     }
     MGM_EACH_CHANNEL(MGM_AVERAGE)
     const int32_t motion = mgm_motion_of(change);
+    state->total[MGM_JITTER] += (uint32_t)mgm_motion_of((int32_t)((uint32_t)jitter * MGM_JITTER_SCALE >> 8));
 
 #define MGM_QUANTISE(stream, span, ...) \
     mgm_shift_in(&state->lines[stream], span ? level - history[span - !!span] : level, __VA_ARGS__);
 #define MGM_EMBED_SOURCE(kind, channel, start, depth, EACH_STREAM) \
     {                                                              \
-        int32_t *const history = state->history + start;           \
+        int16_t *const history = state->history + start;           \
         int32_t level = MGM_SOURCE_##kind(channel);                \
         MGM_SETTLE(level);                                         \
         EACH_STREAM(MGM_QUANTISE)                                  \

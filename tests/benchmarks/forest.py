@@ -15,7 +15,7 @@ from tinymgm_codegen.desktop import compile_library
 
 DEPTHS = {10: 10, 30: 12}  # by number of trees
 FEATURES_C = Path(__file__).parent / "c" / "features.c"
-_STATE = '#include "features.h"\nstatic features_state state;\nvoid start(void) { features_init(&state); }\n'
+_STATE = '#include "window_features.h"\nstatic features_state state;\nvoid start(void) { features_init(&state); }\n'
 
 
 def features(piece):
@@ -68,7 +68,9 @@ def _integer_features(windows):
     }"""
     ffi = cffi.FFI()
     ffi.cdef("const int16_t *extract_from(const int16_t *samples);")
-    library = ffi.dlopen(str(compile_library({"features.h": FEATURES_C.read_text(), "main.c": _STATE + wrapper})))
+    library = ffi.dlopen(
+        str(compile_library({"window_features.h": FEATURES_C.read_text(), "main.c": _STATE + wrapper}))
+    )
     return [ffi.unpack(library.extract_from(ffi.from_buffer("int16_t[]", each.copy())), 27) for each in windows]
 
 
@@ -84,4 +86,4 @@ def harness(windows, trees):
     int step(const int16_t *sample) { return features_push(&state, sample) ? forest_predict(state.values, 27) : -2; }
     """
     headers = {path.name: path.read_text() for path in Path(emlearn.includedir).glob("*.h")}
-    return headers | {"features.h": FEATURES_C.read_text(), "forest.h": code, "harness.c": _STATE + step}
+    return headers | {"window_features.h": FEATURES_C.read_text(), "forest.h": code, "harness.c": _STATE + step}

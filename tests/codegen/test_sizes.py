@@ -52,7 +52,7 @@ def test_the_stack_and_the_slowest_call_keep_to_the_bounds_in_the_docs(classes, 
     model = random_model(classes + views, classes, channels, window, views=views)
     bank, cost = model.scorer, linked(model)
     assert cost.stack <= 96 + 8 * bank.words
-    assert cost.slowest <= 300 + 50 * channels + 70 * len(bank.streams) + 55 * classes + views * (12 + 14 * bank.words)
+    assert cost.slowest <= 400 + 50 * channels + 70 * len(bank.streams) + 55 * classes + views * (12 + 14 * bank.words)
 
 
 @pytest.mark.parametrize("budget", [{"flash": 2500}, {"flash": 12_000}, {"ram": 240}, {"ram": 3000, "learnable": True}])

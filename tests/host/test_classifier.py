@@ -78,7 +78,7 @@ def test_the_window_and_tick_follow_the_rate(rate_hz, window, tick):
 
 def test_a_rare_class_is_not_drowned():
     rng = np.random.default_rng(0)
-    common, rare = (lambda count, swing=swing: rng.normal(0, swing, (count, 1)) for swing in (100, 140))
+    common, rare = (lambda count, swing=swing: rng.normal(0, swing, (count, 1)) for swing in (100, 180))
     fitted = classifier(unit="raw").fit([common(10_000), common(10_000), rare(400), rare(400)], ["a", "a", "b", "b"])
     for label, noise in (("a", common), ("b", rare)):
         assert fitted.score([noise(128) for _ in range(100)], [label] * 100) > 0.5

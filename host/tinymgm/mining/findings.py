@@ -20,9 +20,8 @@ from tinymgm.mining.states import STATE_NAMES, STATES, nine_states, recurrence_d
 from tinymgm.mining.trace import Trace, as_trace
 from tinymgm.mining.trend import Trend, find_trend
 from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_HORIZON, MAX_REGIMES
 
-MAX_REGIMES = 30
-MAX_HORIZON = 1000
 DEAD_BAND_MG = 10.0
 DEFAULT_PATTERN_STEPS = range(8, 257)
 PATTERN_STEPS_WITHOUT_PERIOD = 20

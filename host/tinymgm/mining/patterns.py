@@ -11,8 +11,8 @@ from scipy.ndimage import minimum_filter1d
 from scipy.signal import oaconvolve
 
 from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_PATTERN_STEPS
 
-MAX_PATTERN_STEPS = 1024
 RADIUS = 0.2  # a member's distance from its centroid is at most this share of the centroid's own size
 MOST_GROUPS = 3
 FEWEST_MEMBERS = 3

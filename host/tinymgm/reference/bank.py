@@ -8,7 +8,7 @@ from tinymgm.reference.embed import Ticks
 from tinymgm.reference.learnable import Taught
 from tinymgm.reference.scorer import ScorerReference, whole_ticks
 from tinymgm_codegen.bank import SCORE_SHIFT, Bank
-from tinymgm_codegen.decider import FIRST_COLUMN
+from tinymgm_codegen.decider import FIRST_COLUMN, MOTION, TICKS
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 
@@ -32,30 +32,30 @@ class BankReference(ScorerReference):
     def reset(self) -> None:
         self.recent = np.zeros((0, len(self.model.signal.channels)), np.int16)
 
-    def embed(self, recordings: Sequence[np.ndarray], skip: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """The motion, and the cell in each view, of every tick but the first `skip`."""
-        lengths = np.array([len(recording) for recording in recordings]) >> self.bank.tick_shift
-        ticks = Ticks(np.concatenate(recordings), lengths, self.bank.tick_shift, self.model.signal.motion_channels)
-        return ticks.motion[skip:], np.array([ticks.cells(self.bank.streams, view)[skip:] for view in self.bank.views])
-
-    def embed_next(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        skip, joined = len(self.recent) >> self.bank.tick_shift, np.concatenate([self.recent, samples])
-        self.recent = joined[-self.reach :].copy()
-        return self.embed([joined], skip)
-
-    def evidence(self, motion: np.ndarray, cells: np.ndarray, taught: int | None = None) -> np.ndarray:
-        sums = np.zeros((len(motion), self.tables.shape[2]), np.uint16)
+    def evidence(self, recordings: Sequence[np.ndarray], skip: int = 0, taught: int | None = None) -> np.ndarray:
+        """Of every tick in the recordings but the first `skip`."""
+        bank, lengths = self.bank, np.array([len(recording) for recording in recordings]) >> self.bank.tick_shift
+        ticks = Ticks(np.concatenate(recordings), lengths, bank.tick_shift, self.model.signal.motion_channels)
+        cells = np.array([ticks.cells(bank.streams, view)[skip:] for view in bank.views])
+        sums = np.zeros((cells.shape[1], bank.classes + 1), np.uint16)
         for table, visited in zip(self.tables, cells, strict=True):
             sums += table.take(visited, axis=0)
         columns = self.taught.evidence(sums, cells, taught) if self.taught else sums
-        return np.column_stack([np.ones(len(motion), np.int64), motion, columns])
+        return np.column_stack([np.ones(len(sums), np.int64), ticks.motion[skip:], columns, ticks.jitter[skip:]])
 
     def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
-        return self.evidence(*self.embed_next(samples), taught)
+        skip, joined = len(self.recent) >> self.bank.tick_shift, np.concatenate([self.recent, samples])
+        self.recent = joined[-self.reach :].copy()
+        return self.evidence([joined], skip, taught)
 
     def readout(self, evidence: np.ndarray) -> np.ndarray:
-        classes, background, spare = np.split(evidence[:, FIRST_COLUMN:], [self.bank.classes, self.bank.classes + 1], 1)
-        return np.hstack([classes, spare, background]) << SCORE_SHIFT
+        """White noise has more jitter than motion. A taught class may have too, so one that leads is believed."""
+        bank, ticks = self.bank, evidence[:, TICKS]
+        sums = evidence[:, FIRST_COLUMN:-1] << SCORE_SHIFT
+        scores = np.delete(sums, bank.classes, axis=1)
+        jittery = evidence[:, -1] - evidence[:, MOTION] > bank.most_jitter * ticks
+        noise = jittery & (scores.argmax(axis=1) < bank.classes)
+        return np.column_stack([scores, np.where(noise, 2 * bank.tick_bound * ticks, sums[:, bank.classes])])
 
     def counts(self) -> bytes:
         return self.taught.bytes.tobytes() if self.taught else b""
@@ -87,5 +87,5 @@ class BankReference(ScorerReference):
         for batch in np.unique(batches):
             rows = short[batches == batch]
             starts = (np.cumsum(lengths[rows]) - lengths[rows]) >> self.bank.tick_shift
-            totals[rows] = np.add.reduceat(self.evidence(*self.embed([trimmed[i] for i in rows])), starts)
+            totals[rows] = np.add.reduceat(self.evidence([trimmed[i] for i in rows]), starts)
         return totals

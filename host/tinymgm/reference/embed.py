@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tinymgm.reference.scorer import motion_of
-from tinymgm_codegen.bank import Source, Stream
+from tinymgm_codegen.bank import Source, Stream, jitter_scale
 
 
 def cell_of(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:
@@ -24,6 +24,7 @@ class Ticks:
         self.starts = np.cumsum(lengths) - lengths
         self.lengths = lengths
         self._motion_channels = motion_channels
+        self._jitter_scale = jitter_scale(1 << tick_shift)
         self._first = np.repeat(self.starts, lengths)
         self._earlier: dict[int, np.ndarray] = {}
         self._symbols: dict[tuple[Stream, int], np.ndarray] = {}
@@ -41,6 +42,11 @@ class Ticks:
         means = self.means[: self._motion_channels]
         return motion_of(means - self.delayed(means, 1))
 
+    @cached_property
+    def jitter(self) -> np.ndarray:
+        moving = slice(self._motion_channels)
+        return motion_of(self.lasts[moving] - self.means[moving], self._jitter_scale)
+
     def source(self, source: Source) -> np.ndarray:
         one, vector = source.channel, slice(source.channel, source.channel + 3)
         match source.kind:
@@ -49,7 +55,7 @@ class Ticks:
             case "detail":
                 return self.lasts[one] - self.means[one]
             case "size":
-                return np.abs(self.means[vector]).sum(axis=0)
+                return np.abs(self.means[vector]).sum(axis=0) >> 2
             case "roughness":
                 return np.abs(self.lasts[vector] - self.means[vector]).sum(axis=0)
             case "motion":

@@ -11,9 +11,10 @@ from tinymgm_codegen.model import Model
 BLOCK_VALUES = 2**19  # long input is scored in blocks of about this many numbers, which bounds memory
 
 
-def motion_of(changes: np.ndarray) -> np.ndarray:
-    """The motion of each tick, from the change of each channel: (channels, ticks)."""
-    return np.minimum(np.abs(changes).sum(axis=0) >> motion_shift(len(changes)), MOTION_CAP)
+def motion_of(changes: np.ndarray, scale: int = 256) -> np.ndarray:
+    """The motion of each tick, from the change of each channel: (channels, ticks). `scale` counts 256ths."""
+    scaled = np.abs(changes).sum(axis=0, dtype=np.int64) * scale >> 8
+    return np.minimum(scaled >> motion_shift(len(changes)), MOTION_CAP)
 
 
 def whole_ticks(samples: np.ndarray, tick: int) -> np.ndarray:

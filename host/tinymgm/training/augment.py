@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 NOISE_SHARE = 0.35  # of strangers
+FIDGET_MG = 120
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,18 @@ def estrange(pieces: list[np.ndarray], vectors: int, rng: np.random.Generator) -
                 piece[:] = piece[:: rng.choice([-1, 1])] * rng.choice([-1, 1], piece.shape[1])
     if moved:
         vary(moved, vectors, STRANGER, rng)
+
+
+def fidget(piece: np.ndarray, rng: np.random.Generator) -> None:
+    """Replace a gesture by idle motion from the same posture: a few smooth turns, and a little shaking."""
+
+    def through(knots: np.ndarray) -> np.ndarray:
+        return CubicSpline(np.linspace(0, 1, len(knots)), knots, bc_type="clamped")(np.linspace(0, 1, len(piece)))
+
+    turns = np.cumsum(rng.normal(0, rng.uniform(0.1, 0.8), (rng.integers(3, 9), 3)), axis=0)
+    turns[[0, -1]] *= rng.integers(2, size=(2, 1))  # it may start or end in that posture
+    shaking = through(rng.normal(0, rng.uniform(0, FIDGET_MG), (len(piece) // 8 + 2, 3)))
+    piece[:, :3] = Rotation.from_rotvec(through(turns)).apply(piece[0, :3].astype(float)) + shaking
 
 
 def approach(piece: np.ndarray, calm: int, rng: np.random.Generator) -> None:

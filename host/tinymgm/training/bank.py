@@ -40,8 +40,8 @@ def train_bank(job: Job) -> Model:
         visits = _visits(examples, streams, views)
         strangers = _visits(draw(job, tick_shift, spans, preset.examples // 4, rng, strangers=True), streams, views)
         tables, scores = _fit_and_try(job, examples, visits, strangers)
-    bank = Bank(tick_shift, streams, views, tables.T.reshape(len(views), CELLS, -1))
-    trials = Trials(scores, examples.lengths, examples.motion, examples.classes)
+    bank = Bank(tick_shift, streams, views, tables.T.reshape(len(views), CELLS, -1), most_jitter=_most_jitter(examples))
+    trials = Trials(scores, examples.lengths, examples.summed(examples.ticks.motion), examples.classes)
     decider, temperature = calibrate(trials, spans, bank.tick_bound), temperature_of(trials)
     if job.learnable:
         lead = float(np.median((scores[:, :-1].max(axis=1) - scores[:, :-1].mean(axis=1)) / trials.ticks))
@@ -50,6 +50,12 @@ def train_bank(job: Job) -> Model:
         decider = decider.with_slots(bank.slots)
     counts = bytes(bank.counts_size)
     return Model(job.signal, job.labels, bank, decider, preset=job.preset, temperature=temperature, counts=counts)
+
+
+def _most_jitter(examples: Examples) -> int:
+    """Enough for nearly all examples of the roughest class."""
+    excess = examples.summed(examples.ticks.jitter - examples.ticks.motion) / examples.lengths
+    return int(max(0, *(np.quantile(excess[examples.classes == each], 0.95) for each in np.unique(examples.classes))))
 
 
 def _visits(examples: Examples, streams: Sequence[Stream], views: Sequence[View]) -> np.ndarray:

@@ -19,21 +19,21 @@ def streams_for(examples: Examples, signal: Signal) -> list[Stream]:
     """Each cut at its quartiles. A change over more than a third of an example would mostly show its start."""
     spans = [span for span in get_args(Span) if 3 * span <= max(np.median(examples.lengths), 3)]
     streams = []
-    for source, has_changes in _sources(len(signal.channels)):
-        for span in spans if has_changes else spans[:1]:
+    for source in _sources(len(signal.channels)):
+        for span in spans if source.has_history else spans[:1]:
             values = examples.ticks.values(source, span)[:: len(examples.ticks) // QUARTILE_TICKS | 1]
             streams.append(Stream(source, span, tuple(np.quantile(values, [0.25, 0.5, 0.75], method="lower").tolist())))
     return streams
 
 
-def _sources(channels: int) -> Iterator[tuple[Source, bool]]:
+def _sources(channels: int) -> Iterator[Source]:
     for channel in range(channels):
-        yield Source("mean", channel), True
-        yield Source("detail", channel), False
+        yield Source("mean", channel)
+        yield Source("detail", channel)
     for start in range(0, channels - 2, 3):
-        yield Source("size", start), True
-        yield Source("roughness", start), False
-    yield Source("motion"), False
+        yield Source("size", start)
+        yield Source("roughness", start)
+    yield Source("motion")
 
 
 def random_view(rng: np.random.Generator, parents: Sequence[View], used: Sequence[int], others: Sequence[int]) -> View:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tinymgm.reference.embed import Ticks
-from tinymgm.training.augment import STRANGER, WEARER, approach, estrange, stretch, vary
+from tinymgm.training.augment import STRANGER, WEARER, approach, estrange, fidget, stretch, vary
 from tinymgm.training.folds import folds_of, lone_classes
 from tinymgm.training.job import Job
 from tinymgm_codegen.decider import Gestures, Windows
@@ -16,8 +16,10 @@ MOST_COPIES = 40
 LONGEST_TICKS = 1024  # a longer whole recording is met piece by piece
 LEAD_TICKS = 8
 UNSTRETCHED_SHARE = 0.4  # stretching smooths, and so would hide what sets fast vibrations apart
-STREAM_SHARE = 0.5  # of examples, met as in a running stream; the others start from a reset
-APPROACH_SHARE = 0.3  # of the gestures among those
+# The share of examples met as in a running stream; the others start from a reset.
+STREAM_SHARES = {Windows: 0.5, Gestures: 0.75}
+APPROACH_SHARE = 0.6  # of the gestures among those
+FIDGET_SHARE = 0.4  # of a gesture model's strangers
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,9 @@ class Examples:
     def lengths(self) -> np.ndarray:
         return np.diff(self.bounds)
 
-    @property
-    def motion(self) -> np.ndarray:
-        """Summed over each example."""
-        return np.add.reduceat(self.ticks.motion[self.counted], self.bounds[:-1], dtype=np.int64)
+    def summed(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each tick to one for each example."""
+        return np.add.reduceat(values[self.counted], self.bounds[:-1], dtype=np.int64)
 
 
 def draw(
@@ -47,20 +48,24 @@ def draw(
     count, available = len(sources), job.lengths[sources]
     speeds = np.exp(rng.uniform(-1, 1, count) * (STRANGER if strangers else WEARER).speed)
     speeds[rng.random(count) < UNSTRETCHED_SHARE] = 1
-    in_stream, places = rng.random(count) < STREAM_SHARE, rng.random(count)
+    in_stream, places = rng.random(count) < STREAM_SHARES[type(spans)], rng.random(count)
     fitting = np.maximum((available / speeds).astype(np.int64) >> tick_shift, 1)
     leads = np.clip(fitting - longest, 0, in_stream * LEAD_TICKS)
     lengths = np.minimum(fitting, longest + leads)
     starts = np.rint(places * np.maximum(available - (lengths << tick_shift) * speeds, 0))
 
-    approached = in_stream & (rng.random(count) < APPROACH_SHARE) & isinstance(spans, Gestures) & job.signal.spatial
+    limb_gestures = isinstance(spans, Gestures) and job.signal.spatial
+    approached = in_stream & (rng.random(count) < APPROACH_SHARE * limb_gestures)
     calm = LEAD_TICKS << tick_shift
     lengths += 2 * LEAD_TICKS * approached
     samples = stretch(job.recordings, sources, starts - calm * speeds * approached, speeds, lengths << tick_shift)
     pieces = np.split(samples, np.cumsum(lengths << tick_shift)[:-1])
     vectors = len(job.signal.channels) // 3 * job.signal.spatial
     if strangers:
-        estrange(pieces, vectors, rng)
+        idle = int(count * FIDGET_SHARE * limb_gestures)
+        for piece in pieces[:idle]:
+            fidget(piece, rng)
+        estrange(pieces[idle:], vectors, rng)
     else:
         vary(pieces, vectors, WEARER, rng)
     for index in np.flatnonzero(approached):
