@@ -55,7 +55,7 @@ class Grid(Struct, frozen=True, forbid_unknown_fields=True):
     tau: Annotated[int, Meta(ge=1, le=MAX_TAU)]
     bins: Annotated[int, Meta(ge=1, le=MAX_BINS)]
     joint: bool
-    scales: tuple[Scale, ...]
+    scales: Annotated[tuple[Scale, ...], Meta(min_length=1)]
 
     @property
     def groups(self) -> int:

@@ -1,5 +1,8 @@
 """The paper preset's model: what it refuses to load, and the C that it becomes."""
 
+import hashlib
+
+import msgspec
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -8,13 +11,16 @@ from tests.boards import firmware, require_emulator
 from tests.codegen.test_export import STRICT, run, write
 from tests.codegen.test_sizes import linked
 from tests.models import random_samples
+from tests.motions import motions
 from tests.paper_models import paper_classifier, random_paper_model, taught_table
 from tests.tools import require
 from tinymgm import bridge
 from tinymgm.demo import excerpt
 from tinymgm.emulators import emulate
 from tinymgm.reference import Stream
+from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.export import c_files
+from tinymgm_codegen.model_file import MAGIC, decode_model, encode_model
 from tinymgm_codegen.sizes import footprint
 from tinymgm_codegen.transitions import COUNT_LIMIT, Table, write_taught
 
@@ -42,6 +48,26 @@ def test_a_damaged_table_is_refused(damage, complaint):
     model = MODELS["separate"]
     with pytest.raises(ValueError, match=complaint):
         replace(model, scorer=replace(model.scorer, trained=damage(model.scorer.trained)))
+
+
+@pytest.mark.parametrize("settings", [{"ram": 1500}, {"match": "nearest", "bins": None, "joint": None}])
+def test_a_file_with_any_setting_changed_is_refused_or_runs(settings):
+    content = encode_model(paper_classifier(**settings).fit(*motions(0, people=1, seconds=1)).model_)
+    header, fields = content[: len(MAGIC) + 2], msgspec.msgpack.decode(content[len(MAGIC) + 2 : -32])
+    outcomes = set()
+    for part in (fields["scorer"], fields["scorer"].get("grid", {})):
+        for name, original in part.items():
+            for part[name] in (0, 1, -1, 8, 256, 2**40, float("nan"), True, [], [[1, 1]] * 3, ["|u1", [], b"1"]):
+                body = header + msgspec.msgpack.encode(fields)
+                try:
+                    model = decode_model(body + hashlib.sha256(body).digest(), "changed.mgm")
+                except InputError:
+                    outcomes.add("refused")
+                else:
+                    Stream(model).learn(random_samples(0, 70), 0)
+                    outcomes.add("ran")
+            part[name] = original
+    assert outcomes == {"refused", "ran"}
 
 
 @pytest.mark.parametrize("language", [["-xc", "-std=c99"], ["-xc++", "-std=c++11"]])
