@@ -51,6 +51,12 @@ def is_model_file(path: Path) -> bool:
         return file.read(len(MAGIC)) == MAGIC
 
 
+def check_replaceable(path: Path) -> None:
+    """A slip in a command line must not cost a recording."""
+    if path.is_file() and path.stat().st_size and not is_model_file(path):
+        raise InputError(f"{path}: is not a model, so it is not replaced; give -o another name, such as model.mgm")
+
+
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     content = encode_model(model)
     if len(content) > MAX_MODEL_BYTES:

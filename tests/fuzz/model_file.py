@@ -1,23 +1,22 @@
 """The model loader. The checksum is made right, or it would hide all that lies behind it."""
 
 import hashlib
+from pathlib import Path
 
 import numpy as np
 
-from tests.models import random_model, random_samples
+from tests.models import random_samples
 from tinymgm.reference import Stream
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model_file import decode_model, encode_model
 from tinymgm_codegen.sizes import footprint
 
+VERSION_1 = Path(__file__).parents[1] / "codegen" / "version-1"
 SAMPLES = random_samples(0, 96, 1)
 
 
 def seeds():
-    models = [
-        random_model(seed, 2, window=window, learnable=not window, views=1) for seed, window in enumerate([8, None])
-    ]
-    return [encode_model(model)[:-32] for model in models]
+    return [path.read_bytes()[:-32] for path in sorted(VERSION_1.glob("*.mgm"))]
 
 
 def fuzz(data):

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gestures.h"
+#include "paper.h"
 #include "windows.h"
 
 #define EXERCISE(name, NAME)                                                                         \
@@ -38,5 +39,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     EXERCISE(windows, WINDOWS)
     EXERCISE(gestures, GESTURES)
+    EXERCISE(paper, PAPER)
     return 0;
 }

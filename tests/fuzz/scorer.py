@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tests.models import random_model, random_samples
+from tests.paper_models import random_paper_model
 from tinymgm_codegen import export
 from tinymgm_codegen.counter import counter_for
 
@@ -13,6 +14,7 @@ def c_files():
     models = {
         "windows": replace(random_model(1, classes=9, window=4, learnable=True, views=20), counter=counter_for(10)),
         "gestures": random_model(2, classes=2, window=None, learnable=True, views=2),
+        "paper": random_paper_model(3, channels=3),
     }
     files = {"scorer_fuzzer.c": Path(__file__).with_suffix(".c").read_text("utf-8")}
     for name, model in models.items():

@@ -6,7 +6,7 @@ import numpy as np
 
 from tinymgm.reference.embed import Ticks
 from tinymgm.reference.learnable import Taught
-from tinymgm.reference.scorer import ScorerReference, whole_ticks
+from tinymgm.reference.scorer import ScorerReference
 from tinymgm_codegen.bank import SCORE_SHIFT, Bank
 from tinymgm_codegen.decider import FIRST_COLUMN, MOTION, TICKS
 from tinymgm_codegen.errors import InputError
@@ -32,7 +32,7 @@ class BankReference(ScorerReference):
     def reset(self) -> None:
         self.recent = np.zeros((0, len(self.model.signal.channels)), np.int16)
 
-    def evidence(self, recordings: Sequence[np.ndarray], skip: int = 0, taught: int | None = None) -> np.ndarray:
+    def evidence_of(self, recordings: Sequence[np.ndarray], skip: int = 0, taught: int | None = None) -> np.ndarray:
         """Of every tick in the recordings but the first `skip`."""
         bank, lengths = self.bank, np.array([len(recording) for recording in recordings]) >> self.bank.tick_shift
         ticks = Ticks(np.concatenate(recordings), lengths, bank.tick_shift, self.model.signal.motion_channels)
@@ -46,7 +46,7 @@ class BankReference(ScorerReference):
     def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
         skip, joined = len(self.recent) >> self.bank.tick_shift, np.concatenate([self.recent, samples])
         self.recent = joined[-self.reach :].copy()
-        return self.evidence([joined], skip, taught)
+        return self.evidence_of([joined], skip, taught)
 
     def readout(self, evidence: np.ndarray) -> np.ndarray:
         """White noise has more jitter than motion. A taught class may have too, so one that leads is believed."""
@@ -75,17 +75,3 @@ class BankReference(ScorerReference):
         for their_slot, slot in enumerate(slots):
             self.taught.add(slot, theirs.counts[their_slot], int(theirs.ticks[their_slot]))
         return self.model.with_taught(self.model.taught_labels, self.counts())
-
-    def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
-        """Short recordings go many at a time."""
-        trimmed = [whole_ticks(recording, self.bank.tick) for recording in recordings]
-        lengths = np.array([len(recording) for recording in trimmed], np.int64)
-        totals = np.zeros((len(trimmed), FIRST_COLUMN + self.bank.columns), np.int64)
-        long, short = np.flatnonzero(lengths > self.block), np.flatnonzero(lengths <= self.block)
-        totals[long] = super().totals([trimmed[i] for i in long])
-        batches = np.cumsum(lengths[short]) // self.block
-        for batch in np.unique(batches):
-            rows = short[batches == batch]
-            starts = (np.cumsum(lengths[rows]) - lengths[rows]) >> self.bank.tick_shift
-            totals[rows] = np.add.reduceat(self.evidence([trimmed[i] for i in rows]), starts)
-        return totals

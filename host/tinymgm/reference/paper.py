@@ -85,20 +85,7 @@ class PaperReference(ScorerReference):
         self._waiting_slot, self._waiting_samples = taught, self._waiting_samples + len(self._waiting[-1])
 
     def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
-        return self._evidence([self._continued(samples)], taught)[-len(samples) :]
-
-    def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
-        """Short recordings go many at a time."""
-        lengths = np.array([len(recording) for recording in recordings], np.int64)
-        totals = np.zeros((len(recordings), FIRST_COLUMN + self.paper.columns), np.int64)
-        long, short = np.flatnonzero(lengths > self.block), np.flatnonzero(lengths <= self.block)
-        totals[long] = super().totals([recordings[i] for i in long.tolist()])
-        batches = np.cumsum(lengths[short]) // self.block
-        for batch in np.unique(batches):
-            rows = short[batches == batch]
-            starts = np.cumsum(lengths[rows]) - lengths[rows]
-            totals[rows] = np.add.reduceat(self._evidence([recordings[i] for i in rows]), starts)
-        return totals
+        return self.evidence_of([self._continued(samples)], taught)[-len(samples) :]
 
     def readout(self, evidence: np.ndarray) -> np.ndarray:
         """The background's score is that of a class which has never seen anything like it."""
@@ -122,7 +109,7 @@ class PaperReference(ScorerReference):
             self._taught.add(self._waiting_slot, self._as_counted(keys))
             self._waiting, self._waiting_samples = [], 0
 
-    def _evidence(self, recordings: Sequence[np.ndarray], taught: int | None = None) -> np.ndarray:
+    def evidence_of(self, recordings: Sequence[np.ndarray], taught: int | None = None) -> np.ndarray:
         self._count_waiting()
         complete = completing(self.grid, recordings)
         evidence = np.zeros((len(complete), FIRST_COLUMN + self.paper.columns), np.int64)

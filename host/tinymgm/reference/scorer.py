@@ -65,12 +65,27 @@ class ScorerReference(ABC):
         """Our model plus the counts of one whose class i is our slots[i]; InputError unless they embed alike."""
         raise NotImplementedError
 
-    def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
-        """The summed evidence of each recording, each from a reset."""
-        totals = np.zeros((len(recordings), FIRST_COLUMN + self.model.scorer.columns), np.int64)
-        for total, recording in zip(totals, recordings, strict=True):
+    def evidence_of(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        """`score` for each recording from a reset, end to end. A kind overrides this to do them all at once."""
+        parts = []
+        for recording in recordings:
             self.reset()
-            samples = whole_ticks(recording, self.model.scorer.tick)
-            for start in range(0, len(samples), self.block):
-                total += self.score(samples[start : start + self.block]).sum(axis=0)
+            parts.append(self.score(recording))
+        return np.concatenate(parts)
+
+    def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        """The summed evidence of each recording, each from a reset: long ones in blocks, short ones many at a time."""
+        trimmed = [whole_ticks(recording, self.model.scorer.tick) for recording in recordings]
+        lengths = np.array([len(recording) for recording in trimmed], np.int64)
+        totals = np.zeros((len(trimmed), FIRST_COLUMN + self.model.scorer.columns), np.int64)
+        for row in np.flatnonzero(lengths > self.block):
+            self.reset()
+            for start in range(0, lengths[row], self.block):
+                totals[row] += self.score(trimmed[row][start : start + self.block]).sum(axis=0)
+        short = np.flatnonzero(lengths <= self.block)
+        batches = np.cumsum(lengths[short]) // self.block
+        for batch in np.unique(batches):
+            rows = short[batches == batch]
+            starts = (np.cumsum(lengths[rows]) - lengths[rows]) // self.model.scorer.tick
+            totals[rows] = np.add.reduceat(self.evidence_of([trimmed[row] for row in rows]), starts)
         return totals

@@ -20,10 +20,9 @@ def merge(first: Path, others: tuple[Path, ...], output: Path, as_json: bool) ->
     from tinymgm.classifier import load
     from tinymgm.cli.summary import describe_model, show_model
     from tinymgm_codegen.errors import InputError
-    from tinymgm_codegen.model_file import is_model_file
+    from tinymgm_codegen.model_file import check_replaceable
 
-    if output.is_file() and output.stat().st_size and not is_model_file(output):
-        raise InputError(f"{output}: is not a model, so it is not replaced; give -o another name, such as model.mgm")
+    check_replaceable(output)
     classifier = load(first)
     for path in others:
         other = load(path)

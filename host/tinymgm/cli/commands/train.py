@@ -32,11 +32,9 @@ def train(
     from tinymgm.classifier import Classifier
     from tinymgm.cli.evaluation import estimate
     from tinymgm.cli.summary import describe_model, show_model
-    from tinymgm_codegen.errors import InputError
-    from tinymgm_codegen.model_file import is_model_file
+    from tinymgm_codegen.model_file import check_replaceable
 
-    if output.is_file() and output.stat().st_size and not is_model_file(output):
-        raise InputError(f"{output}: is not a model, so it is not replaced; give -o another name, such as model.mgm")
+    check_replaceable(output)
     recordings = read_all(data, reading, labelled=True)
     classifier = Classifier(**settings)
     with progress("Training") as advance:
