@@ -68,6 +68,9 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
     learning: Learning | None = None
     most_jitter: Motion = MOTION_CAP  # per tick, beyond the motion; a span with more is noise
 
+    def __post_init__(self) -> None:
+        require(self.tables.ndim == 3, "the tables have the wrong shape")
+
     @property
     def tick(self) -> int:
         return 1 << self.tick_shift

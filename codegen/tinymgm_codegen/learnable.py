@@ -28,6 +28,9 @@ class Learning(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     untaught: Entries  # per tick, for classes without counts: the gain of a wearer who moves as the factory did
     newcomer: Entries  # per tick, for a taught spare slot, on top of the average class's entries
 
+    def __post_init__(self) -> None:
+        require(self.surprises.ndim == 3 and self.surprises.size, "the counts are misshapen")
+
     @property
     def views(self) -> int:
         return self.surprises.shape[1]
@@ -42,7 +45,7 @@ class Learning(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
 
     def check(self, classes: int, views: int, cells: int) -> None:
         surprises, gains = self.surprises, self.gains
-        require(surprises.ndim == 3 and surprises.shape[::2] == (classes + 1, cells), "the counts are misshapen")
+        require(surprises.shape[::2] == (classes + 1, cells), "the counts are misshapen")
         require(0 < self.views <= views, "the counts are of too few or too many views")
         require(surprises.dtype == np.uint8 and surprises.max() <= MOST_SURPRISE, "a factory count is out of range")
         require(self.untaught > 0, "an empty slot could win")

@@ -56,9 +56,9 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
             check_label(label)
         require(len(set(self.all_labels)) == len(self.all_labels), "two classes have one label")
         require(not self.counter or len(self.signal.channels) >= COUNTER_CHANNELS, "the counter needs three channels")
-        self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
         require(0 < len(self.all_labels) <= self.slots <= MAX_CLASSES, "the classes do not fit the slots")
         require(len(self.counts) == self.scorer.counts_size, "the taught counts have the wrong size")
+        self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
         self.decider.check(self.slots, self.scorer.tick_bound)
         require(self.decider.spans.longest < self.most_ticks, "a window this long could overflow a score")
 

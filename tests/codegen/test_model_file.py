@@ -1,6 +1,7 @@
 import hashlib
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -11,6 +12,8 @@ from tinymgm_codegen import model_file
 from tinymgm_codegen.decider import Windows
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model_file import MAGIC, decode_model, encode_model, load_model, save_model
+
+VERSION_1 = Path(__file__).parent / "version-1"
 
 
 def signed(body):
@@ -47,6 +50,17 @@ def test_a_well_signed_model_is_still_checked():
         decode_model(encode_model(model), "m.mgm")
 
 
+@pytest.mark.parametrize("kind", ["bank", "paper", "nearest"])
+def test_counts_of_another_size_and_flat_arrays_are_refused(kind):
+    content = (VERSION_1 / f"{kind}.mgm").read_bytes()
+    array = "tables" if kind == "bank" else "trained"
+    short, flat = (msgspec.msgpack.decode(content[8:-32]) for _ in range(2))
+    short["counts"], flat["scorer"][array][1] = b"\0", [int(np.prod(flat["scorer"][array][1]))]
+    for fields in (short, flat):
+        with pytest.raises(InputError, match="not valid"):
+            decode_model(signed(content[:8] + msgspec.msgpack.encode(fields)), "m.mgm")
+
+
 def test_a_missing_or_huge_file_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"gone\.mgm: cannot read"):
         load_model(tmp_path / "gone.mgm")
@@ -64,7 +78,7 @@ def test_a_model_whose_sums_could_overflow_is_refused():
 
 @pytest.mark.parametrize("kind", ["bank", "paper", "nearest"])
 def test_version_1_files_open_and_score_as_they_did(kind):
-    path = Path(__file__).parent / "version-1" / f"{kind}.mgm"
+    path = VERSION_1 / f"{kind}.mgm"
     model = load_model(path)
     ramp = (np.arange(600)[:, None] * [37, 91, 13] % 1500 - 700).astype(np.int16)
     stream = Stream(model)
