@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tinymgm.reading.gravity import MG_PER_UNIT, sizes, unit_shown
-from tinymgm.reading.names import meaning
+from tinymgm.reading.names import acceleration_names, meaning
 from tinymgm.reading.recording import AXES, Recording, default_channels
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
@@ -88,7 +88,7 @@ def _channels_of(frame: Any, unit: str) -> tuple[Any, tuple[str, ...] | None]:
     if stated in MG_PER_UNIT and stated != unit:
         raise InputError(f"the column {axes[0]} is in {stated}, but the unit is {unit}; convert it or change the unit")
     others = [name for name in names if name not in axes]
-    return frame[axes + others], (*AXES[: len(axes)], *others)
+    return frame[axes + others], (*acceleration_names(axes), *others)
 
 
 def _is_usual_mg(size: float) -> bool:

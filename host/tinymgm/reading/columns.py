@@ -16,6 +16,7 @@ from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CHANNELS
 
 _GYROSCOPE_AXES = ("gx", "gy", "gz")
+_ROLES_OF_TIMES = {"date": ("time", "value", "index"), "number": ("time",)}
 _SHORTEST_WINDOW_ROW = 48
 
 
@@ -23,10 +24,7 @@ def time_columns(table: Table) -> list[int]:
     """Those named so, those of dates, and those at either end that keep rising though no name says why."""
     found, values = [], []
     for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True)):
-        if (kind == "date" and meaning.role in ("time", "value", "index")) or (kind, meaning.role) == (
-            "number",
-            "time",
-        ):
+        if meaning.role in _ROLES_OF_TIMES.get(kind, ()):
             found.append(index)
         elif (kind, meaning.role) == ("number", "value"):
             values.append(index)
@@ -88,6 +86,8 @@ def _column_named(table: Table, name: str) -> int | None:
     for aliases, found in ((AXES, _accelerations(table)), (_GYROSCOPE_AXES, vectors(table, "gyroscope"))):
         if len(found) == 1 and (alias := name.lower().removesuffix("_mrad_s")) in aliases:
             return found[0][aliases.index(alias)]
+    if len(along := [column for column, each in enumerate(table.meanings) if each.axis == name]) == 1:
+        return along[0]
     return int(name) - 1 if re.fullmatch(r"\d{1,5}", name) and 1 <= int(name) <= len(table.kinds) else None
 
 

@@ -63,14 +63,14 @@ def _channel_order(recording: Recording, signal: Signal) -> list[int] | None:
     if recording.unit != "raw" and signal.unit == "raw":
         raise InputError(f"{recording.name}: was converted to milli-g, but the model takes raw values; give --unit raw")
     unnamed = [names == default_channels(len(names), signal.unit) for names in (have, need)]
-    if not unnamed[0] and set(need) <= set(have):
+    if not all(unnamed) and set(need) <= set(have):
         return [have.index(name) for name in need]
     if len(have) != len(need):
         raise InputError(
             f"{recording.name}: has {len(have)} channels, but the model takes {len(need)} ({', '.join(need)}); "
             "choose them with --channels"
         )
-    if not any(unnamed) and (signal.spatial or set(have) & set(need)):
+    if not any(unnamed) and (signal.unit != "raw" or set(have) & set(need)):
         raise InputError(
             f"{recording.name}: has the channels {', '.join(have)}, but the model takes {', '.join(need)}; "
             "give the columns those names and units"

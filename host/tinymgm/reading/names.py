@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+
+from tinymgm.reading.recording import AXES
 
 _TIME = (
     r"\b(t|ts|timestamps?|datetime|dates?|datum|fecha|epoch|elapsed|seconds|secs?|millis|micros|nanos|uptime|unix|utc"
@@ -94,3 +97,11 @@ def meaning(name: str) -> Meaning:
         sensor = _first(_SENSORS, vector) or ("other" if re.search(r"\b[uμ]t\b|gauss", text) else None)
     gravity = False if sensor == "linear" else True if re.search(r"\btotal\b|\b(with|including) g", text) else None
     return Meaning("value", unit, found[found.lastgroup], vector, sensor, gravity)
+
+
+def acceleration_names(titles: Sequence[str]) -> list[str]:
+    """Three columns are x, y and z, in the order given. Fewer keep their own axes, so that a model finds them again."""
+    if len(titles) == len(AXES):
+        return list(AXES)
+    axes = [meaning(title).axis or title for title in titles]
+    return axes if len(set(axes)) == len(axes) else list(titles)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tinymgm.reading.columns import vectors
 from tinymgm.reading.gravity import MG_PER_UNIT, holds_gravity, sizes, unit_shown
+from tinymgm.reading.names import acceleration_names
 from tinymgm.reading.options import Options
 from tinymgm.reading.recording import default_channels
 from tinymgm.reading.table import Table
@@ -45,10 +46,9 @@ def plan_conversion(
     if gravity is False:
         notes.append("the acceleration holds no gravity")
     gyroscope = next(iter(vectors(table, "gyroscope")), [])
-    for index, column in enumerate(columns):
-        if index < 3:
-            names[index] = defaults[index]
-        elif column in gyroscope and names[index] not in options.expected:
+    names[:3] = acceleration_names(names[:3])
+    for index, column in enumerate(columns[3:], 3):
+        if column in gyroscope and names[index] not in options.expected:
             unit = table.meanings[column].unit or table.format.gyroscope_unit or ""
             names[index] = f"g{table.meanings[column].axis}{'_mrad_s' if unit in _MRAD_PER_UNIT else ''}"
             factors[index] = _MRAD_PER_UNIT.get(unit, 1)

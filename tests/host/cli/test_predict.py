@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from tests.motions import motion, motions
 from tests.tables import MG, lines, plain, write
-from tinymgm import Classifier, load
+from tinymgm import Classifier, load, read
 from tinymgm.cli import main
 from tinymgm.reading import table
 
@@ -120,3 +120,16 @@ def test_inspect(model, tmp_path):
     assert result.items() >= {"samples": 120, "rate_hz": 50.0, "label": "\x1b[2J", "first_mg": MG[0].tolist()}.items()
     assert "\\x1b[2J" in run("inspect", path).stdout
     assert json.loads(run("inspect", model, "--json").stdout)["labels"] == ["circle", "shake", "wave"]
+
+
+def test_a_model_of_one_axis_finds_that_axis_again(tmp_path):
+    for number, (samples, label, _) in enumerate(zip(*motions(0, people=2, seconds=4), strict=True)):
+        last = write(tmp_path / "data" / f"{label}.{number}.csv", plain(samples))
+    path = tmp_path / "y.mgm"
+    run("train", last.parent, "-o", path, "--preset", "tiny", "--window", 64, "--channels", "y_mg", "--no-estimate")
+    pair = write(tmp_path / "pair.csv", lines("{t},{z},{y}", "time_s,z_mg,y_mg", samples))
+    expected = [list(each.scores) for each in load(path).stream().push(samples[:, [1]])]
+    for result in results("predict", path, last, pair):
+        assert [each["scores"] for each in result["decisions"]] == expected
+    assert [list(each.scores) for each in load(path).stream().push(read(last)[0])] == expected
+    assert "the model takes y" in run("predict", path, last, "--channels", "z_mg").stderr

@@ -280,3 +280,10 @@ def test_mangled_files_are_read_or_refused(tmp_path):
         except InputError:
             continue
         assert all(len(each) and np.isfinite(each.samples).all() for each in recordings)
+
+
+@pytest.mark.parametrize(("channels", "names"), [("y_mg", "y"), ("z_mg,x_mg", "zx"), (["4"], "z"), (2, "xy")])
+def test_fewer_than_three_axes_keep_their_names(tmp_path, channels, names):
+    (recording,) = read_text(tmp_path, plain(), channels=channels)
+    assert recording.channels == tuple(names)
+    assert (recording.samples == MG[:, ["xyz".index(name) for name in names]]).all()
