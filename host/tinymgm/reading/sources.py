@@ -58,6 +58,8 @@ def _explained(path: PurePath) -> Iterator[None]:
         raise InputError(f"{path}: cannot be read ({error.strerror or error}); check the path") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(f"{path}: the zip cannot be unpacked ({error}); export it again") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: the names in the zip are not UTF-8; unpack it yourself") from error
 
 
 def file_source(path: Path) -> Source:
@@ -103,7 +105,8 @@ def _files(path: Path) -> Iterator[Source]:
 
 def _members(path: Path) -> Iterator[Source]:
     with _explained(path):
-        archive = zipfile.ZipFile(path)  # closed with the last of its sources
+        # macOS writes names in UTF-8 without saying so. The archive is closed with the last of its sources.
+        archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
     members = [member for member in archive.infolist() if not member.is_dir()]
     if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
         raise InputError(f"{path}: unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB; unpack it yourself")

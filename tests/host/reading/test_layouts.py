@@ -163,3 +163,15 @@ def test_sizes_are_limited(tmp_path, monkeypatch, module, limit, name):
     monkeypatch.setattr(module, limit, 2000)
     with pytest.raises(InputError, match="iB"):
         read(tmp_path / name)
+
+
+def test_names_in_a_zip_are_utf_8_though_it_does_not_say_so(tmp_path):
+    with zipfile.ZipFile(tmp_path / "plain.zip", "w") as archive:
+        archive.writestr("LABELS.1.csv", "\n".join(plain()))
+
+    def zipped(label):
+        return (tmp_path / "plain.zip").read_bytes().replace(b"LABELS", label)
+
+    assert labels(read_text(tmp_path, zipped("走路".encode()), "mac.zip")) == ["走路"]
+    with pytest.raises(InputError, match="not UTF-8; unpack"):
+        read_text(tmp_path, zipped("歩く人".encode("cp932")), "windows.zip")
