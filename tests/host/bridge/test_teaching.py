@@ -139,7 +139,14 @@ def test_what_cannot_be_taught_is_refused_and_adds_no_class():
 
 
 def test_damaged_counts_in_the_firmware_are_not_taken_for_teaching(monkeypatch):
-    model, other = (MODEL.with_taught(["new"], counts_after(samples, NEW)) for samples in (WAVE, -WAVE))
+    model, other = (MODEL.with_taught(["new"], counts_after(WAVE, index)) for index in (NEW, 0))
     files = desktop.desktop_files(model) | {"model.c": desktop.desktop_files(other)["model.c"]}
     monkeypatch.setattr(desktop, "desktop_files", lambda model: files)
     assert verify(model, [WAVE], "emu://").difference
+
+
+def test_saving_replaces_no_recording(tmp_path):
+    save_model(MODEL, tmp_path / "model.mgm")
+    (tmp_path / "walk.csv").write_bytes(b"mine")
+    result = tinymgm("teach", "--port", "emu://", "--model", tmp_path / "model.mgm", "--save", tmp_path / "walk.csv")
+    assert (result.exit_code, (tmp_path / "walk.csv").read_bytes()) == (1, b"mine")

@@ -55,7 +55,7 @@ def teach(
     from tinymgm.bridge import open_link, read_taught, teaching
     from tinymgm.bridge.protocol import Store
     from tinymgm.reading.convert import to_samples
-    from tinymgm_codegen.model_file import load_model, save_model
+    from tinymgm_codegen.model_file import check_replaceable, load_model, save_model
 
     if label is None and (forget or not output):
         raise click.UsageError("give a LABEL, or --model and --save to read back what the board was taught")
@@ -63,6 +63,8 @@ def teach(
         raise click.UsageError("--save needs --model, the file that the board was flashed with")
     if forget and paths:
         raise click.UsageError("--forget takes no recordings")
+    if output:
+        check_replaceable(output)
     model = load_model(model_path) if model_path else None
     samples = []
     with open_link(port, model) as link:
