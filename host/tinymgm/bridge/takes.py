@@ -11,6 +11,7 @@ from tinymgm.bridge.capture import Capture
 from tinymgm.bridge.forwarder import Forwarder
 from tinymgm.reading import Recording
 from tinymgm.reading.gravity import MG_PER_UNIT, unit_shown
+from tinymgm.reading.names import meaning
 from tinymgm.reading.options import Options
 from tinymgm.reading.plain import label_to_name, plain_csv
 from tinymgm.reading.recording import AXES, default_channels
@@ -36,15 +37,25 @@ def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], 
         recordings = [Recording(np.rint(samples), capture.rate_hz, "mg", AXES) for samples in stretches]
         if options.rate_hz or options.unit or options.channels:
             notes.append("the board states its own rate, unit and channels, so those that were given are not used")
-    if options.axes is not None and len(recordings[0].channels) >= 3:
+    if options.axes is not None:
         for recording in recordings:
-            recording.samples[:, :3] = recording.samples[:, :3] @ options.axes
+            _turn(recording, options.axes)
     if len(recordings) > 1:
         notes.append(f"long gaps cut the take into {len(recordings)} recordings")
     longest = max(recordings, key=len)
     if longest.unit == "mg" and (limit := clipping_limit(np.rint(longest.samples))) and limit > 1400:
         notes.append(f"clipped at {limit / 1000:.2g} g; give the sensor a wider range (tinymgm flash sets 8 g)")
     return recordings, [note for note in notes if note]
+
+
+def _turn(recording: Recording, axes: np.ndarray) -> None:
+    """As `read` does it: a gyroscope turns with the accelerometer, and channels that are named otherwise stay."""
+    names = recording.channels
+    unnamed = names == default_channels(len(names), recording.unit)
+    for start in range(0, len(names) - 2, 3):
+        vector = slice(start, start + 3)
+        if start == 0 or unnamed or tuple(meaning(name).axis for name in names[vector]) == AXES:
+            recording.samples[:, vector] = recording.samples[:, vector] @ axes
 
 
 def _in_unit(stretches: list[np.ndarray], rate_hz: float, options: Options) -> tuple[list[Recording], str | None]:

@@ -143,6 +143,14 @@ def test_axes_are_mapped(record):
     assert (result.takes[0].samples[:9] == moved()[1:10, [1, 0, 2]] * [-1, 1, 1]).all()
 
 
+@pytest.mark.parametrize(("channels", "turned"), [("6", True), ("x,y,z,gx,gy,gz", True), ("x,y,z,a,b,c", False)])
+def test_a_gyroscope_turns_with_the_axes(record, channels, turned):
+    wire = LinesWire(lines(np.hstack([moved(), moved()])), 50)
+    (path,) = record(wire, "--axes=-y,x,z", "--unit", "mg", "--channels", channels).report["files"]
+    expected = moved()[1:10, [1, 0, 2]] * [-1, 1, 1] if turned else moved()[1:10]
+    assert (package.read(path, unit="raw")[0].samples[:9, 3:] == expected).all()
+
+
 def test_pitfall_17_damaged_lines_are_skipped_and_named(record):
     printed = lines(moved())
     printed[99] = printed[99] + printed[100]
