@@ -12,7 +12,8 @@
 static bool following_sensor; /* whether the model's stream is the sensor's, unbroken */
 static uint8_t decision, shown;
 
-static void show(uint8_t what) {
+static void show(uint8_t what)
+{
     static char sign[2];
     if (what == shown) return;
     shown = what;
@@ -20,7 +21,8 @@ static void show(uint8_t what) {
     board_show(what >= APP_BLANK ? sign : app_classes_label(what));
 }
 
-void app_start(void) {
+void app_start(void)
+{
     following_sensor = false;
     decision = shown = APP_BLANK;
     app_classes_start();
@@ -30,7 +32,8 @@ void app_start(void) {
     app_sensor_start();
 }
 
-static void classify(const app_sample_t *sample) {
+static void classify(const app_sample_t *sample)
+{
     if (!following_sensor) app_model_reset();
     following_sensor = true;
     int lesson = APP_LEARNS && sample->repeats < LESSON_MOST_REPEATS ? app_buttons_lesson() : APP_NO_CLASS;
@@ -40,12 +43,14 @@ static void classify(const app_sample_t *sample) {
     app_host_report(sample, decided);
 }
 
-static void leave_sensor(void) {
+static void leave_sensor(void)
+{
     following_sensor = false;
     decision = APP_BLANK;
 }
 
-void app_step(void) {
+void app_step(void)
+{
     bool busy = app_host_step();
     if (app_host_feeds()) {
         leave_sensor();

@@ -23,18 +23,21 @@ static struct {
     uint8_t chosen, outcome;
 } buttons;
 
-static void enter(phase_t phase) {
+static void enter(phase_t phase)
+{
     buttons.phase = phase;
     buttons.entered_at = board_millis();
 }
 
-void app_buttons_reset(void) {
+void app_buttons_reset(void)
+{
     buttons.pressed = 0;
     buttons.phase = IDLE;
 }
 
 /* A press counts once it is released, so that both buttons can be told from one. */
-static uint8_t released(uint32_t now) {
+static uint8_t released(uint32_t now)
+{
     uint8_t down = board_buttons(), pressed = buttons.pressed;
     if (down) {
         if (!pressed) buttons.first_down_at = now;
@@ -47,7 +50,8 @@ static uint8_t released(uint32_t now) {
 }
 
 /* A new class takes the first capital letter that is not a label yet. */
-static bool add_class(void) {
+static bool add_class(void)
+{
     for (uint8_t letter = 'A'; letter <= 'Z'; letter++) {
         bool taken = false;
         for (uint8_t index = 0; index < app_classes_count(); index++) {
@@ -59,18 +63,21 @@ static bool add_class(void) {
     return false;
 }
 
-static void conclude(uint8_t outcome) {
+static void conclude(uint8_t outcome)
+{
     buttons.outcome = outcome;
     app_model_reset();
     enter(SHOWING_OUTCOME);
 }
 
-static void save(uint8_t outcome) {
+static void save(uint8_t outcome)
+{
     app_classes_save();
     conclude(app_classes_store() == APP_STORE_KEPT ? outcome : APP_SIGN('!'));
 }
 
-static void choose(uint8_t press) {
+static void choose(uint8_t press)
+{
     bool exists = buttons.chosen < app_classes_count();
     if (press == BOARD_BUTTON_A) {
         buttons.chosen++;
@@ -83,7 +90,8 @@ static void choose(uint8_t press) {
     }
 }
 
-static void begin_lesson(void) {
+static void begin_lesson(void)
+{
     if (app_sensor_state() != APP_SENSOR_WORKS || (buttons.chosen == app_classes_count() && !add_class())) {
         conclude(APP_SIGN('!'));
         return;
@@ -92,7 +100,8 @@ static void begin_lesson(void) {
     enter(LEARNING);
 }
 
-static void advance(void) {
+static void advance(void)
+{
     uint32_t now = board_millis(), elapsed = now - buttons.entered_at;
     uint8_t press = released(now);
     switch (buttons.phase) {
@@ -118,7 +127,8 @@ static void advance(void) {
     }
 }
 
-uint8_t app_buttons_step(void) {
+uint8_t app_buttons_step(void)
+{
     advance();
     uint32_t elapsed = board_millis() - buttons.entered_at;
     switch (buttons.phase) {

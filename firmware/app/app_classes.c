@@ -10,12 +10,14 @@ static uint8_t added;
 static bool taught;
 static app_store_state_t store;
 
-static app_store_state_t use_store(app_store_state_t (*action)(const app_store_content_t *)) {
+static app_store_state_t use_store(app_store_state_t (*action)(const app_store_content_t *))
+{
     const app_store_content_t content = {APP_HASH, labels, app_model_counts(), sizeof labels - 1, APP_COUNTS_SIZE};
     return action(&content);
 }
 
-void app_classes_start(void) {
+void app_classes_start(void)
+{
     store = APP_LEARNS ? use_store(app_store_load) : APP_STORE_ABSENT;
     taught = store == APP_STORE_KEPT;
     if (taught && !app_model_counts_restored()) store = APP_STORE_FAILED;
@@ -29,13 +31,15 @@ void app_classes_start(void) {
 
 uint8_t app_classes_count(void) { return (uint8_t)(APP_CLASSES + added); }
 
-const char *app_classes_label(uint8_t index) {
+const char *app_classes_label(uint8_t index)
+{
     int spare = index - APP_CLASSES;
     if (spare < 0) return app_model_class_name(index);
     return spare < added ? (const char *)labels + spare * LABEL_SIZE : "";
 }
 
-bool app_classes_add(const uint8_t *label, uint8_t size) {
+bool app_classes_add(const uint8_t *label, uint8_t size)
+{
     if (!SPARE_SLOTS || added == SPARE_SLOTS || !size || size >= LABEL_SIZE) return false;
     for (uint8_t i = 0; i < size; i++)
         if (!label[i]) return false;
@@ -45,19 +49,22 @@ bool app_classes_add(const uint8_t *label, uint8_t size) {
     return true;
 }
 
-bool app_classes_push(const int16_t *sample, int lesson) {
+bool app_classes_push(const int16_t *sample, int lesson)
+{
     if (lesson != APP_NO_CLASS) taught = true;
     return app_model_push(sample, lesson);
 }
 
-void app_classes_forget(uint8_t index) {
+void app_classes_forget(uint8_t index)
+{
     taught = true;
     app_model_forget(index);
 }
 
 bool app_classes_taught(void) { return taught; }
 
-void app_classes_save(void) {
+void app_classes_save(void)
+{
     if (APP_LEARNS) store = use_store(app_store_save);
 }
 

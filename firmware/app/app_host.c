@@ -21,14 +21,16 @@ static struct {
     bool decided;
 } host;
 
-void app_host_start(void) {
+void app_host_start(void)
+{
     host.receiver.started = false;
     host.mode = UNGREETED;
 }
 
 bool app_host_feeds(void) { return host.mode == FEEDING; }
 
-static void put_status(link_message_t *answer) {
+static void put_status(link_message_t *answer)
+{
     link_put(answer, LINK_VERSION, 1);
     link_put(answer, APP_HASH, 4);
     link_put(answer, APP_SLOTS, 1);
@@ -40,14 +42,16 @@ static void put_status(link_message_t *answer) {
     link_put(answer, app_sensor_range_mg(), 2);
 }
 
-static uint8_t decision_byte(uint16_t offset) {
+static uint8_t decision_byte(uint16_t offset)
+{
     uint32_t word = offset >= 4 ? (uint32_t)app_model_score((int)(offset / 4) - 1)
                                 : (uint8_t)app_model_label() | (uint32_t)(uint8_t)app_model_event() << 8 |
                                       (uint32_t)app_model_repetitions() << 16;
     return (uint8_t)(word >> offset % 4 * 8);
 }
 
-static void put_chunk(link_message_t *answer, uint8_t kind, uint32_t offset) {
+static void put_chunk(link_message_t *answer, uint8_t kind, uint32_t offset)
+{
     uint32_t size = kind == LINK_READ_COUNTS        ? APP_COUNTS_SIZE
                     : kind == LINK_READ_DESCRIPTION ? APP_DESCRIPTION_SIZE
                                                     : DECISION_SIZE;
@@ -59,20 +63,23 @@ static void put_chunk(link_message_t *answer, uint8_t kind, uint32_t offset) {
     }
 }
 
-static void put_label(link_message_t *answer, uint8_t index, uint32_t offset) {
+static void put_label(link_message_t *answer, uint8_t index, uint32_t offset)
+{
     const char *label = app_classes_label(index);
     for (; offset && *label; offset--) label++;
     for (uint8_t left = LINK_CHUNK; left && *label; left--) link_put(answer, (uint8_t)*label++, 1);
 }
 
-static void reset_stream(void) {
+static void reset_stream(void)
+{
     app_model_reset();
     for (uint8_t channel = 0; channel < APP_CHANNELS; channel++) host.sample[channel] = 0;
     host.channel = 0;
 }
 
 /* Stops at a decision, which then stays in the model for the host to read. */
-static void feed(const uint8_t *bytes, uint8_t size, uint8_t width, int lesson) {
+static void feed(const uint8_t *bytes, uint8_t size, uint8_t width, int lesson)
+{
     uint32_t bits = 0, half = UINT32_C(1) << (width - 1);
     uint8_t held = 0;
     host.taken = 0;
@@ -91,7 +98,8 @@ static void feed(const uint8_t *bytes, uint8_t size, uint8_t width, int lesson) 
     }
 }
 
-static bool answer_feed(link_message_t *answer, const uint8_t *body, uint8_t size, int lesson, bool again) {
+static bool answer_feed(link_message_t *answer, const uint8_t *body, uint8_t size, int lesson, bool again)
+{
     if (!size || body[0] < 8 || body[0] > 16) return false;
     if (!again) feed(body + 1, (uint8_t)(size - 1), body[0], lesson);
     link_put(answer, host.taken, 1);
@@ -100,7 +108,8 @@ static bool answer_feed(link_message_t *answer, const uint8_t *body, uint8_t siz
 }
 
 /* False if the request makes no sense. */
-static bool obey(link_message_t *answer, uint8_t kind, const uint8_t *body, uint8_t size, bool again) {
+static bool obey(link_message_t *answer, uint8_t kind, const uint8_t *body, uint8_t size, bool again)
+{
     bool names_class = size && body[0] < app_classes_count();
     switch (kind) {
     case LINK_HELLO: host.mode = ALONE; break;
@@ -141,7 +150,8 @@ static bool obey(link_message_t *answer, uint8_t kind, const uint8_t *body, uint
     return true;
 }
 
-static void serve(link_message_t *answer, const link_message_t *request) {
+static void serve(link_message_t *answer, const link_message_t *request)
+{
     uint8_t kind = request->bytes[0], sequence = request->bytes[1];
     link_verdict_t verdict = LINK_ACCEPTED;
     link_begin(answer, LINK_ANSWER, sequence);
@@ -157,7 +167,8 @@ static void serve(link_message_t *answer, const link_message_t *request) {
     host.heard_at = board_millis();
 }
 
-bool app_host_step(void) {
+bool app_host_step(void)
+{
     link_result_t result = LINK_WAITING;
     uint8_t byte, count = 0;
     while (result == LINK_WAITING && count < 64 && board_serial_read(&byte)) { /* noise must not starve the sensor */
@@ -175,7 +186,8 @@ bool app_host_step(void) {
     return count != 0;
 }
 
-void app_host_report(const app_sample_t *sample, bool decided) {
+void app_host_report(const app_sample_t *sample, bool decided)
+{
     link_message_t message;
     if (host.mode != LISTENING) return;
     link_begin(&message, LINK_LIVE_SAMPLE, 0);

@@ -25,13 +25,15 @@ static struct {
     app_sample_t sample;
 } sensor;
 
-void app_sensor_resume(void) {
+void app_sensor_resume(void)
+{
     sensor.heard_at = board_millis();
     sensor.unspent = sensor.filled = 0;
     for (uint8_t axis = 0; axis < 3; axis++) sensor.sums[axis] = 0;
 }
 
-static void start_chip(void) {
+static void start_chip(void)
+{
     const board_sensor_t wanted = {APP_RATE_MILLIHZ, APP_PEAK_MG};
     if (!board_sensor_start(&wanted, &sensor.native)) sensor.state = APP_SENSOR_MISSING;
     else if (sensor.state == APP_SENSOR_MISSING) sensor.state = APP_SENSOR_SILENT;
@@ -39,14 +41,16 @@ static void start_chip(void) {
     sensor.started_at = sensor.heard_at;
 }
 
-void app_sensor_start(void) {
+void app_sensor_start(void)
+{
     sensor.state = APP_TAKES_ACCELERATION ? APP_SENSOR_WORKS : APP_SENSOR_UNSUITED;
     sensor.unchanged = 0;
     sensor.sample.number = sensor.sample.repeats = 0;
     if (APP_TAKES_ACCELERATION) start_chip();
 }
 
-static void accept(const int16_t mg[3]) {
+static void accept(const int16_t mg[3])
+{
     bool changed = false;
     for (uint8_t axis = 0; axis < 3; axis++) {
         if (mg[axis] != sensor.latest[axis]) changed = true;
@@ -66,7 +70,8 @@ static void accept(const int16_t mg[3]) {
 }
 
 /* True if the chip had a sample. */
-static bool poll_chip(void) {
+static bool poll_chip(void)
+{
     int16_t mg[3];
     board_reading_t reading = sensor.state == APP_SENSOR_MISSING ? BOARD_NO_SAMPLE : board_sensor_read(mg);
     if (reading != BOARD_NO_SAMPLE) accept(mg);
@@ -86,7 +91,8 @@ static bool poll_chip(void) {
 static int32_t weight_up_to(uint32_t time) { return (int32_t)(time * WHOLE / sensor.native.rate_millihz); }
 
 /* Each resampled value is the mean of the native ones over its period; at equal rates, the native one itself. */
-static bool resample(void) {
+static bool resample(void)
+{
     uint32_t room = sensor.native.rate_millihz - sensor.filled;
     uint32_t spent = sensor.unspent < room ? sensor.unspent : room;
     int32_t weight = weight_up_to(sensor.filled + spent) - weight_up_to(sensor.filled);
@@ -103,7 +109,8 @@ static bool resample(void) {
     return true;
 }
 
-const app_sample_t *app_sensor_read(void) {
+const app_sample_t *app_sensor_read(void)
+{
     if (!APP_TAKES_ACCELERATION) return NULL;
     if (!sensor.unspent && !poll_chip()) return NULL;
     if (!sensor.unspent || !resample()) return NULL;

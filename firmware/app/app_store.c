@@ -24,26 +24,31 @@ typedef struct {
     app_store_state_t state;
 } survey_t;
 
-static uint32_t half_size(void) {
+static uint32_t half_size(void)
+{
     uint32_t size = board_storage_size();
     return size ? size / 2 - size / 2 % board_storage_page_size() : 0;
 }
 
-static uint32_t crc_offset(const app_store_content_t *content) {
+static uint32_t crc_offset(const app_store_content_t *content)
+{
     return AT_BODY + content->labels_size + content->counts_size;
 }
 
-static uint32_t crc_word(uint32_t crc, uint32_t word) {
+static uint32_t crc_word(uint32_t crc, uint32_t word)
+{
     const uint8_t bytes[4] = {(uint8_t)word, (uint8_t)(word >> 8), (uint8_t)(word >> 16), (uint8_t)(word >> 24)};
     return link_crc(crc, bytes, 4);
 }
 
-static uint8_t *body_at(const app_store_content_t *content, uint32_t offset) {
+static uint8_t *body_at(const app_store_content_t *content, uint32_t offset)
+{
     offset -= AT_BODY;
     return offset < content->labels_size ? content->labels + offset : content->counts + (offset - content->labels_size);
 }
 
-static uint32_t word_at(const app_store_content_t *content, uint32_t sequence, uint32_t offset) {
+static uint32_t word_at(const app_store_content_t *content, uint32_t sequence, uint32_t offset)
+{
     switch (offset) {
     case AT_MAGIC: return MAGIC;
     case AT_VERSION: return VERSION_WORD(VERSION);
@@ -55,7 +60,8 @@ static uint32_t word_at(const app_store_content_t *content, uint32_t sequence, u
     }
 }
 
-static bool holds_record(const app_store_content_t *content, uint32_t start) {
+static bool holds_record(const app_store_content_t *content, uint32_t start)
+{
     uint32_t crc = 0, end = crc_offset(content);
     for (uint32_t offset = 0; offset < end; offset += 4) {
         uint32_t word = board_storage_read(start + offset);
@@ -65,13 +71,15 @@ static bool holds_record(const app_store_content_t *content, uint32_t start) {
     return crc == board_storage_read(start + end);
 }
 
-static bool holds_newer_format(uint32_t start) {
+static bool holds_newer_format(uint32_t start)
+{
     uint32_t word = board_storage_read(start + AT_VERSION);
     uint16_t version = (uint16_t)word;
     return board_storage_read(start + AT_MAGIC) == MAGIC && word == VERSION_WORD(version) && version > VERSION;
 }
 
-static survey_t survey(const app_store_content_t *content) {
+static survey_t survey(const app_store_content_t *content)
+{
     uint32_t half = half_size();
     survey_t found = {0, 0, APP_STORE_EMPTY};
     if (half < crc_offset(content) + 4) found.state = APP_STORE_ABSENT;
@@ -89,7 +97,8 @@ static survey_t survey(const app_store_content_t *content) {
     return found;
 }
 
-app_store_state_t app_store_load(const app_store_content_t *content) {
+app_store_state_t app_store_load(const app_store_content_t *content)
+{
     survey_t found = survey(content);
     if (found.state != APP_STORE_KEPT) return found.state;
     for (uint32_t offset = AT_BODY; offset < crc_offset(content); offset += 4) {
@@ -100,7 +109,8 @@ app_store_state_t app_store_load(const app_store_content_t *content) {
     return APP_STORE_KEPT;
 }
 
-app_store_state_t app_store_save(const app_store_content_t *content) {
+app_store_state_t app_store_save(const app_store_content_t *content)
+{
     survey_t found = survey(content);
     if (found.state != APP_STORE_KEPT && found.state != APP_STORE_EMPTY) return found.state;
     uint32_t start = found.state == APP_STORE_KEPT && found.start == 0 ? half_size() : 0;

@@ -2,7 +2,8 @@
 
 #include "board.h"
 
-uint32_t link_crc(uint32_t crc, const uint8_t *bytes, uint8_t size) {
+uint32_t link_crc(uint32_t crc, const uint8_t *bytes, uint8_t size)
+{
     crc = ~crc;
     while (size--) {
         crc ^= *bytes++;
@@ -11,13 +12,15 @@ uint32_t link_crc(uint32_t crc, const uint8_t *bytes, uint8_t size) {
     return ~crc;
 }
 
-uint32_t link_number(const uint8_t *bytes, uint8_t size) {
+uint32_t link_number(const uint8_t *bytes, uint8_t size)
+{
     uint32_t number = 0;
     while (size--) number = number << 8 | bytes[size];
     return number;
 }
 
-static link_result_t end_frame(link_receiver_t *receiver) {
+static link_result_t end_frame(link_receiver_t *receiver)
+{
     link_message_t *message = &receiver->message;
     if (!receiver->started) return LINK_WAITING;
     receiver->started = false;
@@ -27,7 +30,8 @@ static link_result_t end_frame(link_receiver_t *receiver) {
     return crc == link_crc(0, message->bytes, message->size) ? LINK_RECEIVED : LINK_DAMAGED;
 }
 
-link_result_t link_receive(link_receiver_t *receiver, uint8_t byte) {
+link_result_t link_receive(link_receiver_t *receiver, uint8_t byte)
+{
     link_message_t *message = &receiver->message;
     if (!byte) return end_frame(receiver);
     if (!receiver->started) {
@@ -47,17 +51,20 @@ link_result_t link_receive(link_receiver_t *receiver, uint8_t byte) {
     return LINK_WAITING;
 }
 
-void link_begin(link_message_t *message, uint8_t kind, uint8_t sequence) {
+void link_begin(link_message_t *message, uint8_t kind, uint8_t sequence)
+{
     message->bytes[0] = kind;
     message->bytes[1] = sequence;
     message->size = 2;
 }
 
-void link_put(link_message_t *message, uint32_t number, uint8_t size) {
+void link_put(link_message_t *message, uint32_t number, uint8_t size)
+{
     for (; size; size--, number >>= 8) message->bytes[message->size++] = (uint8_t)number;
 }
 
-void link_send(link_message_t *message) {
+void link_send(link_message_t *message)
+{
     link_put(message, link_crc(0, message->bytes, message->size), LINK_CRC_SIZE);
     for (uint8_t start = 0; start <= message->size; start++) {
         uint8_t end = start;

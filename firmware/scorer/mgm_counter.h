@@ -41,13 +41,15 @@ typedef struct {
     mgm_counter_channel_t channels[MGM_COUNTER_CHANNELS];
 } mgm_counter_t;
 
-static inline void mgm_counter_end_set(mgm_counter_t *counter) {
+static inline void mgm_counter_end_set(mgm_counter_t *counter)
+{
     counter->period = 0;
     counter->since = counter->before = counter->held = counter->trust = 0;
     counter->moving = counter->rising = false;
 }
 
-static inline void mgm_counter_init(mgm_counter_t *counter) {
+static inline void mgm_counter_init(mgm_counter_t *counter)
+{
     mgm_counter_end_set(counter);
     counter->filled = counter->total = 0;
     counter->started = false;
@@ -58,7 +60,8 @@ static inline void mgm_counter_init(mgm_counter_t *counter) {
 }
 
 /* Ends a channel's tick, and gives its smoothed step. */
-static inline int32_t mgm_counter_smooth(mgm_counter_channel_t *channel, uint8_t shift) {
+static inline int32_t mgm_counter_smooth(mgm_counter_channel_t *channel, uint8_t shift)
+{
     channel->fast += ((channel->sum >> shift) - channel->fast) >> 1;
     channel->slow += (channel->fast - channel->slow) >> 2;
     channel->sum = 0;
@@ -66,12 +69,14 @@ static inline int32_t mgm_counter_smooth(mgm_counter_channel_t *channel, uint8_t
 }
 
 /* A channel gains weight while it moves with the others, so it does not matter how the sensor is worn. */
-static inline void mgm_counter_weigh(mgm_counter_channel_t *channel, int32_t own_step, int32_t step) {
+static inline void mgm_counter_weigh(mgm_counter_channel_t *channel, int32_t own_step, int32_t step)
+{
     int32_t vote = (own_step ^ step) < 0 ? -MGM_COUNTER_FULL_WEIGHT : MGM_COUNTER_FULL_WEIGHT;
     channel->weight += (vote - channel->weight) >> 4;
 }
 
-static inline int32_t mgm_counter_embed(mgm_counter_t *counter, uint8_t shift) {
+static inline int32_t mgm_counter_embed(mgm_counter_t *counter, uint8_t shift)
+{
     mgm_counter_channel_t *channels = counter->channels;
     if (!counter->started) {
         counter->started = true;
@@ -90,7 +95,8 @@ static inline int32_t mgm_counter_embed(mgm_counter_t *counter, uint8_t shift) {
 }
 
 /* `distance` is how long ago the same turn came last. A faint turn keeps a set going, but cannot prove one. */
-static inline void mgm_counter_turn(mgm_counter_t *counter, int distance, bool faint) {
+static inline void mgm_counter_turn(mgm_counter_t *counter, int distance, bool faint)
+{
     int period = (int)counter->period;
     if (period) {
         int error = distance - period;
@@ -113,7 +119,8 @@ static inline void mgm_counter_turn(mgm_counter_t *counter, int distance, bool f
     }
 }
 
-static inline void mgm_counter_decide(mgm_counter_t *counter, int32_t step, int32_t dead_band) {
+static inline void mgm_counter_decide(mgm_counter_t *counter, int32_t step, int32_t dead_band)
+{
     int32_t size = step < 0 ? -step : step;
     counter->size += size > counter->size ? (size - counter->size) >> 1 : (size - counter->size) >> 3;
     if (counter->moving && ++counter->since > MGM_COUNTER_PAUSE_TICKS) mgm_counter_end_set(counter);
@@ -130,7 +137,8 @@ static inline void mgm_counter_decide(mgm_counter_t *counter, int32_t step, int3
 
 /* Takes the first three channels of `sample`. The settings are constants that come with the model. */
 static inline void mgm_counter_push(mgm_counter_t *counter, const int16_t *sample, uint16_t tick_samples, uint8_t shift,
-                                    int32_t dead_band) {
+                                    int32_t dead_band)
+{
     counter->channels[0].sum += sample[0];
     counter->channels[1].sum += sample[1];
     counter->channels[2].sum += sample[2];
@@ -140,6 +148,9 @@ static inline void mgm_counter_push(mgm_counter_t *counter, const int16_t *sampl
 }
 
 /* Repetitions since mgm_counter_init. After 65,535 comes 0. */
-static inline uint16_t mgm_counter_total(const mgm_counter_t *counter) { return counter->total; }
+static inline uint16_t mgm_counter_total(const mgm_counter_t *counter)
+{
+    return counter->total;
+}
 
 #endif

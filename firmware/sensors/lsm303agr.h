@@ -21,7 +21,8 @@ enum {
 
 static uint16_t lsm303agr_full_scale_mg;
 
-static bool lsm303agr_start(const board_sensor_t *wanted, board_sensor_t *native) {
+static bool lsm303agr_start(const board_sensor_t *wanted, board_sensor_t *native)
+{
     static const uint32_t rates[] = {10000, 25000, 50000, 100000, 200000, 400000}; /* codes 2 to 7 */
     static const uint32_t ranges[] = {2000, 4000, 8000, 16000};
     /* 512 steps of 3.9, 7.82, 15.63 and 46.9 mg: the last is three times the one before, not twice. */
@@ -37,7 +38,8 @@ static bool lsm303agr_start(const board_sensor_t *wanted, board_sensor_t *native
            sensor_set(LSM303AGR_ADDRESS, LSM303AGR_CTRL_REG1, (uint8_t)((rate + 2) << 4 | LSM303AGR_ALL_AXES));
 }
 
-static board_reading_t lsm303agr_read(int16_t sample[3]) {
+static board_reading_t lsm303agr_read(int16_t sample[3])
+{
     uint8_t status, data[6];
     if (!i2c_read(LSM303AGR_ADDRESS, LSM303AGR_STATUS, &status, 1) || !(status & LSM303AGR_READY) ||
         !i2c_read(LSM303AGR_ADDRESS, LSM303AGR_OUT_X_L | LSM303AGR_AUTO_INCREMENT, data, sizeof data))

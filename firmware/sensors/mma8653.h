@@ -19,7 +19,8 @@ enum {
 
 static uint16_t mma8653_full_scale_mg;
 
-static bool mma8653_start(const board_sensor_t *wanted, board_sensor_t *native) {
+static bool mma8653_start(const board_sensor_t *wanted, board_sensor_t *native)
+{
     /* Rate codes 6 down to 1. A 100 kHz bus cannot keep up with code 0, which is 800 Hz. */
     static const uint32_t rates[] = {6250, 12500, 50000, 100000, 200000, 400000};
     static const uint32_t ranges[] = {2000, 4000, 8000};
@@ -34,7 +35,8 @@ static bool mma8653_start(const board_sensor_t *wanted, board_sensor_t *native) 
            sensor_set(MMA8653_ADDRESS, MMA8653_CTRL_REG1, (uint8_t)((6 - rate) << 3 | MMA8653_ACTIVE));
 }
 
-static board_reading_t mma8653_read(int16_t sample[3]) {
+static board_reading_t mma8653_read(int16_t sample[3])
+{
     uint8_t status, data[6];
     if (!i2c_read(MMA8653_ADDRESS, MMA8653_STATUS, &status, 1) || !(status & MMA8653_READY) ||
         !i2c_read(MMA8653_ADDRESS, MMA8653_OUT_X_MSB, data, sizeof data))

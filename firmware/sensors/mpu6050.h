@@ -23,7 +23,8 @@ static uint16_t mpu6050_full_scale_mg, mpu6050_period_ms;
 static uint32_t mpu6050_read_at_ms;
 static bool mpu6050_has_read;
 
-static bool mpu6050_start(const board_sensor_t *wanted, board_sensor_t *native) {
+static bool mpu6050_start(const board_sensor_t *wanted, board_sensor_t *native)
+{
     static const uint32_t ranges[] = {2000, 4000, 8000, 16000};
     /* The longest period that each of the filters 1 to 6 (184, 94, 44, 21, 10 and 5 Hz) keeps free of aliases. */
     static const uint32_t filters[] = {2, 5, 11, 23, 50, 100};
@@ -44,7 +45,8 @@ static bool mpu6050_start(const board_sensor_t *wanted, board_sensor_t *native) 
            i2c_read(MPU6050_ADDRESS, MPU6050_INT_STATUS, &stale, 1); /* drops a sample taken in another range */
 }
 
-static board_reading_t mpu6050_read(int16_t sample[3]) {
+static board_reading_t mpu6050_read(int16_t sample[3])
+{
     uint8_t status, data[6];
     if (!i2c_read(MPU6050_ADDRESS, MPU6050_INT_STATUS, &status, 1) || !(status & MPU6050_READY) ||
         !i2c_read(MPU6050_ADDRESS, MPU6050_ACCEL_XOUT_H, data, sizeof data))

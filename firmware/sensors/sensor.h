@@ -11,25 +11,29 @@ bool i2c_read(uint8_t address, uint8_t reg, uint8_t *bytes, uint8_t count);
 
 #define SENSOR_COUNT(table) ((uint8_t)(sizeof(table) / sizeof((table)[0])))
 
-static inline bool sensor_holds(uint8_t address, uint8_t reg, uint8_t expected) {
+static inline bool sensor_holds(uint8_t address, uint8_t reg, uint8_t expected)
+{
     uint8_t value;
     return i2c_read(address, reg, &value, 1) && value == expected;
 }
 
 /* Reading a setting back tells a sensor from a bus that acknowledges everything, as QEMU's does. */
-static inline bool sensor_set(uint8_t address, uint8_t reg, uint8_t value) {
+static inline bool sensor_set(uint8_t address, uint8_t reg, uint8_t value)
+{
     return i2c_write(address, reg, value) && sensor_holds(address, reg, value);
 }
 
 /* The first of the rising choices that reaches the wanted value, or else the last. */
-static inline uint8_t sensor_choose(const uint32_t *choices, uint8_t count, uint32_t wanted) {
+static inline uint8_t sensor_choose(const uint32_t *choices, uint8_t count, uint32_t wanted)
+{
     uint8_t index = 0;
     while (index + 1 < count && choices[index] < wanted) index++;
     return index;
 }
 
 /* A left-justified reading in milli-g, rounded. `full_scale_mg` is what a reading of 32768 would mean. */
-static inline int16_t sensor_milli_g(uint8_t high, uint8_t low, uint16_t full_scale_mg) {
+static inline int16_t sensor_milli_g(uint8_t high, uint8_t low, uint16_t full_scale_mg)
+{
     uint32_t above_lowest = (uint32_t)(high ^ 0x80u) << 8 | low;
     return (int16_t)((int32_t)((above_lowest * full_scale_mg + 0x4000u) >> 15) - (int32_t)full_scale_mg);
 }

@@ -15,7 +15,8 @@ static int16_t samples[128];
 static link_receiver_t host;
 
 /* Whatever it is given, the board must send nothing but whole frames. */
-static void run(const uint8_t *input, uint32_t size, uint32_t milliseconds) {
+static void run(const uint8_t *input, uint32_t size, uint32_t milliseconds)
+{
     desktop_t *world = desktop();
     uint32_t until = world->millis + milliseconds;
     world->input = input;
@@ -28,7 +29,8 @@ static void run(const uint8_t *input, uint32_t size, uint32_t milliseconds) {
 }
 
 /* Framed by the board's own encoder, since a fuzzer would hardly ever hit on the CRC. */
-static void request(const uint8_t *bytes, uint8_t size) {
+static void request(const uint8_t *bytes, uint8_t size)
+{
     link_message_t message = {size < LINK_MAX_MESSAGE ? size : LINK_MAX_MESSAGE, {0}};
     uint8_t frame[64] = {0};
     memcpy(message.bytes, bytes, message.size);
@@ -39,12 +41,14 @@ static void request(const uint8_t *bytes, uint8_t size) {
     run(frame, frame_size + 1, 0);
 }
 
-static void restart(void) {
+static void restart(void)
+{
     memset(app_model_counts(), 0, APP_COUNTS_SIZE);
     desktop_start();
 }
 
-static void play(const uint8_t *bytes, uint8_t size) {
+static void play(const uint8_t *bytes, uint8_t size)
+{
     desktop()->sample_count = size < 2 ? 0 : (size - 2u) / 6;
     if (size < 2) return;
     memcpy(samples, bytes + 2, size - 2u);
@@ -52,7 +56,8 @@ static void play(const uint8_t *bytes, uint8_t size) {
     restart();
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
     memset(storage, 0, sizeof storage);
     *desktop() = (desktop_t){.millis = UINT32_MAX - 2000, .samples = samples, .rate_millihz = 50000,
                              .storage = storage, .storage_size = sizeof storage, .page_size = 1024};

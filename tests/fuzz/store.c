@@ -16,12 +16,14 @@ enum { RAW, SEALED, DAMAGED, KINDS };
 
 static uint8_t storage[2 * (BODY_SIZE / 256 + 2) * 256];
 
-static void restart(void) {
+static void restart(void)
+{
     memset(app_model_counts(), 0, APP_COUNTS_SIZE);
     desktop_start();
 }
 
-static void fill_storage(uint8_t kind, const uint8_t *data, size_t size) {
+static void fill_storage(uint8_t kind, const uint8_t *data, size_t size)
+{
     static uint8_t body[BODY_SIZE];
     const app_store_content_t content = {APP_HASH, body, body + LABELS_SIZE, LABELS_SIZE, APP_COUNTS_SIZE};
     memset(storage, 0xFF, sizeof storage);
@@ -37,7 +39,8 @@ static void fill_storage(uint8_t kind, const uint8_t *data, size_t size) {
     for (; size >= 3; size -= 3, data += 3) storage[link_number(data, 2) % sizeof storage] = data[2];
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
     static uint8_t counts[APP_COUNTS_SIZE], before[sizeof storage];
     if (!size) return 0;
     *desktop() = (desktop_t){.storage = storage, .storage_size = sizeof storage, .page_size = 256};

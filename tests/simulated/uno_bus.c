@@ -9,7 +9,8 @@ static avr_cycle_count_t asleep;
 
 static avr_irq_t *twi(int line) { return avr_io_getirq(chip.avr, AVR_IOCTL_TWI_GETIRQ(0), line); }
 
-static void on_bus(avr_irq_t *irq, uint32_t value, void *unused) {
+static void on_bus(avr_irq_t *irq, uint32_t value, void *unused)
+{
     avr_twi_msg_irq_t raw = {.u.v = value};
     avr_twi_msg_t message = raw.u.twi;
     if (!(message.msg & (TWI_COND_START | TWI_COND_WRITE | TWI_COND_READ))) return;
@@ -21,7 +22,8 @@ static void on_bus(avr_irq_t *irq, uint32_t value, void *unused) {
 
 static void count_sleep(avr_t *avr, avr_cycle_count_t cycles) { asleep += cycles; }
 
-void start(uint8_t *flash, uint32_t size, int (*on_i2c)(int, int, int, double)) {
+void start(uint8_t *flash, uint32_t size, int (*on_i2c)(int, int, int, double))
+{
     chip_start("atmega328p", flash, size);
     for (int address = 0x100; address <= chip.avr->ramend; address++) chip.avr->data[address] = 0xA5;
     chip.avr->sleep = count_sleep;
@@ -31,18 +33,21 @@ void start(uint8_t *flash, uint32_t size, int (*on_i2c)(int, int, int, double)) 
 }
 
 /* As when a host opens the port, on a board whose fuses point at a bootloader. */
-void reset_into(uint32_t bootloader) {
+void reset_into(uint32_t bootloader)
+{
     chip.avr->pc = chip.avr->reset_pc = bootloader;
     avr_regbit_set(chip.avr, chip.avr->reset_flags.extrf);
 }
 
-void put(uint8_t byte) {
+void put(uint8_t byte)
+{
     if (chip.input_taken == chip.input_size) chip.input_taken = chip.input_size = 0;
     chip.input[chip.input_size++] = byte;
 }
 
 /* The size of the output, or -1 after a crash. */
-int run_a_millisecond(void) {
+int run_a_millisecond(void)
+{
     chip.output_size = 0;
     return chip_run_a_millisecond() ? (int)chip.output_size : -1;
 }

@@ -5,17 +5,20 @@
 #include "bare.h"
 
 /* Compilers call these two even in freestanding code. `volatile` keeps them from calling themselves. */
-void *memcpy(void *to, const void *from, size_t size) {
+void *memcpy(void *to, const void *from, size_t size)
+{
     for (size_t i = 0; i < size; i++) ((volatile uint8_t *)to)[i] = ((const uint8_t *)from)[i];
     return to;
 }
 
-void *memset(void *to, int value, size_t size) {
+void *memset(void *to, int value, size_t size)
+{
     for (size_t i = 0; i < size; i++) ((volatile uint8_t *)to)[i] = (uint8_t)value;
     return to;
 }
 
-void reset(void) {
+void reset(void)
+{
     memcpy(data_start, data_in_flash, (uintptr_t)data_end - (uintptr_t)data_start);
     memset(bss_start, 0, (uintptr_t)bss_end - (uintptr_t)bss_start);
     board_init();

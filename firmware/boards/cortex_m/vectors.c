@@ -4,7 +4,8 @@
 #define FOUR(handler) handler, handler, handler, handler
 
 /* A wearable that restarts is of more use than one that hangs, and the host reports the restart. */
-static void fault(void) {
+static void fault(void)
+{
     AIRCR = 0x05FA0004;
     for (;;) {}
 }

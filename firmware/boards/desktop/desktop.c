@@ -12,18 +12,21 @@ static bool asleep;
 
 desktop_t *desktop(void) { return &world; }
 
-void desktop_start(void) {
+void desktop_start(void)
+{
     world.shown = "";
     started_at = world.millis;
     samples_read = 0;
     app_start();
 }
 
-static uint64_t samples_due(void) {
+static uint64_t samples_due(void)
+{
     return world.sample_count ? (uint64_t)(world.millis - started_at) * world.rate_millihz / 1000000 : 0;
 }
 
-bool desktop_run(uint32_t millis) {
+bool desktop_run(uint32_t millis)
+{
     while (world.output_size + MOST_OUTPUT_PER_STEP <= sizeof world.output) {
         uint64_t read_before = samples_read;
         asleep = false;
@@ -35,7 +38,8 @@ bool desktop_run(uint32_t millis) {
     return false;
 }
 
-bool board_serial_read(uint8_t *byte) {
+bool board_serial_read(uint8_t *byte)
+{
     if (!world.input_size) return false;
     world.input_size--;
     *byte = *world.input++;
@@ -46,14 +50,16 @@ void board_serial_write(uint8_t byte) { world.output[world.output_size++] = byte
 
 uint32_t board_millis(void) { return world.millis; }
 
-bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native) {
+bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native)
+{
     (void)wanted; /* a recording has one rate */
     native->rate_millihz = world.rate_millihz;
     native->range_mg = world.range_mg;
     return world.sample_count != 0;
 }
 
-board_reading_t board_sensor_read(int16_t sample[3]) {
+board_reading_t board_sensor_read(int16_t sample[3])
+{
     uint64_t due = samples_due();
     if (samples_read >= due) return BOARD_NO_SAMPLE;
     bool overran = due - samples_read > 1 + world.rate_millihz / 1000000; /* more than one tick of the clock holds */
@@ -67,17 +73,20 @@ uint32_t board_storage_size(void) { return world.storage_size; }
 
 uint32_t board_storage_page_size(void) { return world.page_size; }
 
-uint32_t board_storage_read(uint32_t offset) {
+uint32_t board_storage_read(uint32_t offset)
+{
     uint32_t word = 0;
     for (uint32_t i = 4; i--;) word = word << 8 | world.storage[offset + i];
     return word;
 }
 
-void board_storage_write(uint32_t offset, uint32_t word) {
+void board_storage_write(uint32_t offset, uint32_t word)
+{
     for (uint32_t i = 0; i < 4; i++) world.storage[offset + i] &= (uint8_t)(word >> 8 * i);
 }
 
-void board_storage_erase(uint32_t page_offset) {
+void board_storage_erase(uint32_t page_offset)
+{
     for (uint32_t i = 0; i < world.page_size; i++) world.storage[page_offset + i] = 0xFF;
 }
 

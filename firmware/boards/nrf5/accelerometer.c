@@ -18,7 +18,8 @@ static const fitting_t *fitted;
 /* Asking the sensor keeps the core awake, so it is asked once a tick, and not until a sample is nearly due. */
 static uint32_t asked_at_tick, ticks_to_wait, ticks_after_sample;
 
-bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native) {
+bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native)
+{
     fitted = 0;
     for (uint8_t i = 0; i < SENSOR_COUNT(fittings) && !fitted; i++)
         if (fittings[i].start(wanted, native)) fitted = &fittings[i];
@@ -34,7 +35,8 @@ bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native) {
     return true;
 }
 
-board_reading_t board_sensor_read(int16_t sample[3]) {
+board_reading_t board_sensor_read(int16_t sample[3])
+{
     if (!fitted || clock_ticks() - asked_at_tick < ticks_to_wait) return BOARD_NO_SAMPLE;
     asked_at_tick = clock_ticks();
     board_reading_t reading = fitted->read(sample);

@@ -17,12 +17,14 @@ enum { BITS_32 = 3, ONE_MHZ = 4, COMPARE1_INTERRUPT = 1 << 17 };
 
 static volatile uint32_t tick_us = LONGEST_TICK_US, ticks, millis;
 
-static uint32_t micros(void) {
+static uint32_t micros(void)
+{
     TIMER_CAPTURE0 = 1;
     return TIMER_CC0;
 }
 
-void clock_start(void) {
+void clock_start(void)
+{
     CRYSTAL_STARTED = 0; /* the internal oscillator is too far off for a UART */
     CRYSTAL_START = 1;
     while (!CRYSTAL_STARTED) {}
@@ -33,7 +35,8 @@ void clock_start(void) {
     TIMER_START = 1;
 }
 
-bool clock_interrupt(void) {
+bool clock_interrupt(void)
+{
     static uint32_t counted_us;
     if (!take_event(&TIMER_COMPARE1)) return false;
     uint32_t now;

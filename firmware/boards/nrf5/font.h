@@ -25,7 +25,8 @@ static const uint8_t font[sizeof font_characters][5] = {
     {0x1F, 0x11, 0x11, 0x11, 0x1F}, /* any other */
 };
 
-static inline uint8_t font_index(char character) {
+static inline uint8_t font_index(char character)
+{
     uint8_t index = 0;
     if (character >= 'a' && character <= 'z') character = (char)(character - 'a' + 'A');
     while (font_characters[index] && font_characters[index] != character) index++;

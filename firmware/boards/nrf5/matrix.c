@@ -15,7 +15,8 @@ static bool changed;
 static void flip(uint32_t *ports, uint8_t pin) { ports[pin / 32] ^= 1u << pin % 32; }
 
 /* An LED is lit while its row is high and its column low. */
-static void draw(void) {
+static void draw(void)
+{
     for (uint32_t row = 0; row < sizeof row_pins; row++) {
         for (uint32_t port = 0; port < GPIO_PORTS; port++) high_pins[row][port] = matrix_pins[port];
         for (uint32_t other = 0; other < sizeof row_pins; other++)
@@ -31,20 +32,23 @@ static void draw(void) {
     changed = false;
 }
 
-static void claim(const uint8_t *pins, uint32_t count) {
+static void claim(const uint8_t *pins, uint32_t count)
+{
     for (uint32_t i = 0; i < count; i++) {
         flip(matrix_pins, pins[i]);
         pin_configure(pins[i], PIN_OUTPUT);
     }
 }
 
-void matrix_start(void) {
+void matrix_start(void)
+{
     claim(row_pins, sizeof row_pins);
     claim(column_pins, sizeof column_pins);
     changed = true;
 }
 
-void matrix_tick(void) {
+void matrix_tick(void)
+{
     static uint32_t row;
     if (letter_count > 1 && board_millis() - drawn_at_ms >= (scrolled ? STEP_MS : FIRST_LETTER_MS) && !changed) {
         if (++scrolled == letter_count * (uint32_t)LETTER_WIDTH) scrolled = 0;
@@ -58,7 +62,8 @@ void matrix_tick(void) {
     }
 }
 
-void board_show(const char *text) {
+void board_show(const char *text)
+{
     uint8_t found[MOST_LETTERS], count = 0;
     for (; *text && count < MOST_LETTERS; text++)
         if ((*text & 0xC0) != 0x80) found[count++] = font_index(*text); /* one per UTF-8 character */

@@ -19,7 +19,8 @@ static inline void pin_lower(uint32_t pin) { GPIO_OUTCLR(pin / 32) = 1u << pin %
 static inline bool pin_is_high(uint32_t pin) { return GPIO_IN(pin / 32) >> pin % 32 & 1; }
 
 /* Clears the event if it has come. Reading it back lets the write land before a handler returns. */
-static inline bool take_event(volatile uint32_t *event) {
+static inline bool take_event(volatile uint32_t *event)
+{
     if (!*event) return false;
     *event = 0;
     (void)*event;

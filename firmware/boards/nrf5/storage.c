@@ -8,7 +8,8 @@
 
 enum { READ_ONLY, WRITE, ERASE };
 
-static void enter(uint32_t mode) {
+static void enter(uint32_t mode)
+{
     __asm__ volatile("dsb" ::: "memory"); /* flash and its controller are on different buses */
     while (!NVMC_READY) {}
     NVMC_CONFIG = mode;
@@ -19,13 +20,15 @@ uint32_t board_storage_size(void) { return (uintptr_t)storage_end - (uintptr_t)s
 uint32_t board_storage_page_size(void) { return (uintptr_t)storage_page_size; }
 uint32_t board_storage_read(uint32_t offset) { return STORED(offset); }
 
-void board_storage_write(uint32_t offset, uint32_t word) {
+void board_storage_write(uint32_t offset, uint32_t word)
+{
     enter(WRITE);
     STORED(offset) = word;
     enter(READ_ONLY);
 }
 
-void board_storage_erase(uint32_t page_offset) {
+void board_storage_erase(uint32_t page_offset)
+{
     enter(ERASE);
     NVMC_ERASEPAGE = (uintptr_t)&STORED(page_offset);
     enter(READ_ONLY);

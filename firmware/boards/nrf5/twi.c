@@ -24,12 +24,14 @@
 enum { ENABLED = 5, KHZ_100 = 0x01980000, SUSPEND_AFTER_BYTE = 1, STOP_AFTER_BYTE = 2, TIMEOUT_MS = 7 };
 
 /* At least this long: a turn of the loop takes four cycles or more. */
-static void pause_us(uint32_t microseconds) {
+static void pause_us(uint32_t microseconds)
+{
     for (volatile uint32_t turns = microseconds * CORE_MHZ / 4; turns; turns--) {}
 }
 
 /* A sensor that was cut off in mid-byte holds SDA low until it has been clocked to the end. */
-static void free_bus(void) {
+static void free_bus(void)
+{
     pin_raise(PIN_SCL);
     pin_configure(PIN_SCL, PIN_OPEN_DRAIN_OUTPUT);
     pin_configure(PIN_SDA, PIN_OPEN_DRAIN_INPUT);
@@ -43,7 +45,8 @@ static void free_bus(void) {
     pin_configure(PIN_SCL, PIN_OPEN_DRAIN_INPUT);
 }
 
-void twi_start(void) {
+void twi_start(void)
+{
     TWI_ENABLE = 0;
     TWI_POWER = 0;
     free_bus();
@@ -54,19 +57,22 @@ void twi_start(void) {
     TWI_ENABLE = ENABLED;
 }
 
-static bool await(volatile uint32_t *event) {
+static bool await(volatile uint32_t *event)
+{
     uint32_t since = board_millis();
     while (!take_event(event))
         if (TWI_ERROR || board_millis() - since > TIMEOUT_MS) return false;
     return !TWI_ERROR;
 }
 
-static bool send(uint8_t byte) {
+static bool send(uint8_t byte)
+{
     TWI_TXD = byte;
     return await(&TWI_TXDSENT);
 }
 
-static bool select_register(uint8_t address, uint8_t reg) {
+static bool select_register(uint8_t address, uint8_t reg)
+{
     TWI_STOPPED = 0;
     TWI_RXDREADY = 0;
     TWI_TXDSENT = 0;
@@ -77,7 +83,8 @@ static bool select_register(uint8_t address, uint8_t reg) {
     return send(reg);
 }
 
-static bool give_up(void) {
+static bool give_up(void)
+{
     TWI_ERROR = 0;
     TWI_STOP = 1;
     await(&TWI_STOPPED);
@@ -85,13 +92,15 @@ static bool give_up(void) {
     return false;
 }
 
-bool i2c_write(uint8_t address, uint8_t reg, uint8_t value) {
+bool i2c_write(uint8_t address, uint8_t reg, uint8_t value)
+{
     if (!select_register(address, reg) || !send(value)) return give_up();
     TWI_STOP = 1;
     return await(&TWI_STOPPED) || give_up();
 }
 
-bool i2c_read(uint8_t address, uint8_t reg, uint8_t *bytes, uint8_t count) {
+bool i2c_read(uint8_t address, uint8_t reg, uint8_t *bytes, uint8_t count)
+{
     if (!select_register(address, reg)) return give_up();
     TWI_SHORTS = count == 1 ? STOP_AFTER_BYTE : SUSPEND_AFTER_BYTE;
     TWI_STARTRX = 1;

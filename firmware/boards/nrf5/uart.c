@@ -26,23 +26,27 @@ static volatile bool sending;
 static bool is_empty(const volatile ring_t *ring) { return ring->head == ring->tail; }
 static bool is_full(const volatile ring_t *ring) { return (uint8_t)(ring->head + 1) == ring->tail; }
 
-static void put(volatile ring_t *ring, uint8_t byte) {
+static void put(volatile ring_t *ring, uint8_t byte)
+{
     ring->bytes[ring->head] = byte;
     ring->head++;
 }
 
-static uint8_t take(volatile ring_t *ring) {
+static uint8_t take(volatile ring_t *ring)
+{
     uint8_t byte = ring->bytes[ring->tail];
     ring->tail++;
     return byte;
 }
 
-static void send_next(void) {
+static void send_next(void)
+{
     sending = !is_empty(&unsent);
     if (sending) UART_TXD = take(&unsent);
 }
 
-void uart_start(void) {
+void uart_start(void)
+{
     pin_raise(PIN_TX);
     pin_configure(PIN_TX, PIN_OUTPUT);
     pin_configure(PIN_RX, PIN_INPUT);
@@ -55,7 +59,8 @@ void uart_start(void) {
     UART_STARTRX = 1;
 }
 
-void uart_interrupt(void) {
+void uart_interrupt(void)
+{
     while (take_event(&UART_RXDRDY)) {
         uint8_t byte = (uint8_t)UART_RXD;
         if (!is_full(&received)) put(&received, byte);
@@ -65,13 +70,15 @@ void uart_interrupt(void) {
 
 bool uart_has_input(void) { return !is_empty(&received); }
 
-bool board_serial_read(uint8_t *byte) {
+bool board_serial_read(uint8_t *byte)
+{
     if (is_empty(&received)) return false;
     *byte = take(&received);
     return true;
 }
 
-void board_serial_write(uint8_t byte) {
+void board_serial_write(uint8_t byte)
+{
     while (is_full(&unsent)) wait_for_interrupt();
     interrupts_off();
     put(&unsent, byte);

@@ -14,7 +14,8 @@ enum { CLOCK_HZ = 25000000, UART_RX_IRQ = 0 };
 enum { TX_FULL = 1, RX_FULL = 2 };
 enum { TX_ENABLE = 1, RX_ENABLE = 2, RX_INTERRUPT_ENABLE = 8 };
 
-void board_init(void) {
+void board_init(void)
+{
     UART_BAUDDIV = CLOCK_HZ / 115200;
     UART_CTRL = TX_ENABLE | RX_ENABLE | RX_INTERRUPT_ENABLE;
     NVIC_ENABLE = 1u << UART_RX_IRQ;
@@ -24,20 +25,23 @@ void board_init(void) {
 
 void board_interrupt(void) { UART_INTCLEAR = RX_FULL; }
 
-bool board_serial_read(uint8_t *byte) {
+bool board_serial_read(uint8_t *byte)
+{
     if (!(UART_STATE & RX_FULL)) return false;
     *byte = (uint8_t)UART_DATA;
     return true;
 }
 
-void board_serial_write(uint8_t byte) {
+void board_serial_write(uint8_t byte)
+{
     while (UART_STATE & TX_FULL) {}
     UART_DATA = byte;
 }
 
 uint32_t board_millis(void) { return COUNTER_100_HZ * 10; }
 
-void board_sleep(void) {
+void board_sleep(void)
+{
     interrupts_off();
     if (!(UART_STATE & RX_FULL)) wait_for_interrupt();
     interrupts_on();

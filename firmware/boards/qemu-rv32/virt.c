@@ -21,7 +21,8 @@ __asm__(".pushsection .vectors, \"ax\"\n"
         "tail reset\n"
         ".popsection");
 
-void board_init(void) {
+void board_init(void)
+{
     UART_FIFO = FIFO_OF_14;
     UART_INTERRUPTS = RX_READY;
     PLIC_PRIORITY(UART_IRQ) = 1;
@@ -30,19 +31,22 @@ void board_init(void) {
     __asm__ volatile(".insn i 0x73, 1, x0, %0, 0x304" : : "r"(MIE_TIMER | MIE_EXTERNAL));
 }
 
-bool board_serial_read(uint8_t *byte) {
+bool board_serial_read(uint8_t *byte)
+{
     if (!(UART_STATUS & RX_READY)) return false;
     *byte = UART_DATA;
     return true;
 }
 
-void board_serial_write(uint8_t byte) {
+void board_serial_write(uint8_t byte)
+{
     while (!(UART_STATUS & TX_EMPTY)) {}
     UART_DATA = byte;
 }
 
 /* The core reads the time in two halves, so a carry between them must be read again. */
-static uint64_t now(void) {
+static uint64_t now(void)
+{
     uint64_t time;
     do time = TIME;
     while (time >> 32 != TIME >> 32);
@@ -51,7 +55,8 @@ static uint64_t now(void) {
 
 uint32_t board_millis(void) { return (uint32_t)(now() / TICKS_PER_MS); }
 
-void board_sleep(void) {
+void board_sleep(void)
+{
     TIME_COMPARE = now() + 10 * TICKS_PER_MS;
     PLIC_CLAIM = PLIC_CLAIM;
     if (!(UART_STATUS & RX_READY)) __asm__ volatile("wfi");

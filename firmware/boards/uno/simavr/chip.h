@@ -20,7 +20,8 @@ static struct {
 
 static avr_irq_t *chip_uart(int line) { return avr_io_getirq(chip.avr, AVR_IOCTL_UART_GETIRQ('0'), line); }
 
-static void chip_on_uart(avr_irq_t *irq, uint32_t value, void *unused) {
+static void chip_on_uart(avr_irq_t *irq, uint32_t value, void *unused)
+{
     (void)unused;
     if (irq->irq != UART_IRQ_OUTPUT) chip.input_paused = irq->irq == UART_IRQ_OUT_XOFF && value;
     else if (chip.output_size < CHIP_QUEUE) chip.output[chip.output_size++] = (uint8_t)value;
@@ -29,7 +30,8 @@ static void chip_on_uart(avr_irq_t *irq, uint32_t value, void *unused) {
 /* simavr would sleep in real time. Pacing is left to the caller. */
 static void chip_skip_sleep(avr_t *avr, avr_cycle_count_t cycles) { (void)avr, (void)cycles; }
 
-static void chip_start(const char *name, uint8_t *flash, uint32_t size) {
+static void chip_start(const char *name, uint8_t *flash, uint32_t size)
+{
     uint32_t no_flags = 0;
     chip.avr = avr_make_mcu_by_name(name);
     chip.input_size = chip.input_taken = chip.output_size = 0;
@@ -44,7 +46,8 @@ static void chip_start(const char *name, uint8_t *flash, uint32_t size) {
 }
 
 /* False once the program has crashed or stopped. */
-static bool chip_run_a_millisecond(void) {
+static bool chip_run_a_millisecond(void)
+{
     while (chip.input_taken < chip.input_size && !chip.input_paused)
         avr_raise_irq(chip_uart(UART_IRQ_INPUT), chip.input[chip.input_taken++]);
     for (avr_cycle_count_t end = chip.avr->cycle + CHIP_HZ / 1000; chip.avr->cycle < end;) {

@@ -12,7 +12,8 @@
 /* The chip runs flat out for this long after a byte, and otherwise no faster than real time. */
 enum { BUSY_MS = 30, BOOT_MS = 200 };
 
-static bool serve(int host) {
+static bool serve(int host)
+{
     int on = 1;
     setsockopt(host, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     for (uint64_t quiet_ms = 0; chip_run_a_millisecond(); quiet_ms++) {
@@ -29,7 +30,8 @@ static bool serve(int host) {
     return false;
 }
 
-static int run(const char *name, uint8_t *flash, uint32_t size) {
+static int run(const char *name, uint8_t *flash, uint32_t size)
+{
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t length = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM, 0);
@@ -51,7 +53,8 @@ static int run(const char *name, uint8_t *flash, uint32_t size) {
 }
 
 /* runner CHIP IMAGE */
-int main(int count, char **arguments) {
+int main(int count, char **arguments)
+{
     static uint8_t flash[1 << 18];
     FILE *image = count == 3 ? fopen(arguments[2], "rb") : NULL;
     return image ? run(arguments[1], flash, (uint32_t)fread(flash, 1, sizeof flash, image)) : 2;
