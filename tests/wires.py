@@ -3,17 +3,18 @@
 import random
 from types import SimpleNamespace
 
+import pytest
 import serial
-from click.testing import CliRunner
 
 from tinymgm.bridge import capture, forwarder, listener, protocol_emu, session, watching
 from tinymgm.bridge.frames import Decoder
 from tinymgm.bridge.protocol import Kind
-from tinymgm.cli import board, main
+from tinymgm.cli import board
 
 
-def tinymgm(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+@pytest.fixture
+def bench(monkeypatch):
+    return Bench(monkeypatch)
 
 
 class Bench:

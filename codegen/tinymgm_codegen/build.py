@@ -1,36 +1,24 @@
 """A model, the application loop and a board, as one firmware file."""
 
-import math
 from os import PathLike
 from pathlib import Path
 
-from tinymgm_codegen.application import application_files
+from tinymgm_codegen.application import application_files, storage_size, takes_acceleration
 from tinymgm_codegen.boards import Board, board_named
 from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.files import write_file
 from tinymgm_codegen.images import firmware_format, flash_used, intel_hex, ram_used
-from tinymgm_codegen.limits import MAX_LABEL_BYTES
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.sizes import Footprint, footprint
 from tinymgm_codegen.sources import firmware_files, render
 from tinymgm_codegen.toolchains import compile_firmware
-
-_RECORD_OVERHEAD = 64  # more than a stored record's header and checksum
-
-
-def storage_size(model: Model | None, board: Board) -> int:
-    """Whole pages for two records of what was taught."""
-    if not (model and model.learns and board.flash.page):
-        return 0
-    record = _RECORD_OVERHEAD + model.slots * (MAX_LABEL_BYTES + 4) + len(model.counts)
-    return 2 * math.ceil(record / board.flash.page) * board.flash.page
 
 
 def firmware_sources(model: Model | None, board: Board) -> dict[str, str]:
     own = [f"{board.name}/*.{suffix}" for suffix in ("c", "h", "cpp", "ino")]
     files = firmware_files("sensors/*.h", *(f"boards/{pattern}" for pattern in (*board.shares, *own)))
     if not board.fqbn:
-        files["link.ld"] = render("boards/link.ld.j2", board=board, storage_size=storage_size(model, board))
+        files["link.ld"] = render("boards/link.ld.j2", board=board, storage_size=storage_size(model, board.flash.page))
     return application_files(model) | files
 
 
@@ -54,7 +42,7 @@ def build_firmware(model: Model | None, board: str, path: str | PathLike[str]) -
     except TinymgmError:
         _check_fit(alone, target, "by itself it needs about")  # an 8-bit compiler gives up on large arrays
         raise
-    needed = Footprint(flash_used(elf) + storage_size(model, target), ram_used(elf) + target.ram.stack)
+    needed = Footprint(flash_used(elf) + storage_size(model, target.flash.page), ram_used(elf) + target.ram.stack)
     _check_fit(needed, target, "its firmware needs")
     write_file(Path(path), elf if suffix == ".elf" else intel_hex(elf))
     return needed
@@ -65,7 +53,7 @@ def cautions(model: Model | None, board: Board) -> list[str]:
     if not (model and board.range_mg):
         return []
     signal, found = model.signal, []
-    if not signal.spatial or len(signal.channels) != 3:
+    if not takes_acceleration(signal):
         return [f"The model does not take x, y and z acceleration alone, so the {board.title} can only answer verify."]
     if signal.gravity is False:
         found.append(f"The model was trained without gravity, which the {board.title} measures: record with the board.")

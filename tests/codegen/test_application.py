@@ -4,7 +4,10 @@ import pytest
 
 from tests.models import random_model
 from tests.tools import require
-from tinymgm_codegen.application import application_files
+from tests.wires import BoardWire, bench  # noqa: F401  (a fixture)
+from tinymgm.bridge import desktop, open_link
+from tinymgm.bridge.protocol import Store
+from tinymgm_codegen.application import application_files, storage_size
 from tinymgm_codegen.errors import InputError
 
 
@@ -25,3 +28,13 @@ def test_it_compiles_without_a_warning(tmp_path, compiler, shape):
 def test_a_model_may_not_take_the_name_of_a_firmware_file(name):
     with pytest.raises(InputError, match="another --name"):
         application_files(random_model(1), name)
+
+
+@pytest.mark.parametrize(("shortfall", "state"), [(0, Store.KEPT), (8, Store.ABSENT)])
+def test_the_storage_is_just_what_the_firmware_needs(bench, monkeypatch, shortfall, state):  # noqa: F811
+    model = random_model(1, learnable=True, views=2)
+    monkeypatch.setattr(desktop, "PAGE_SIZE", 4)
+    bench.plug(BoardWire(desktop.DesktopBoard(model, storage=bytes(storage_size(model, 4) - shortfall))))
+    with open_link("wire") as link:
+        link.save()
+        assert link.status.store == state

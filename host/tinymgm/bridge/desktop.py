@@ -8,7 +8,7 @@ from pathlib import Path
 import cffi
 import numpy as np
 
-from tinymgm_codegen.application import application_files
+from tinymgm_codegen.application import application_files, storage_size
 from tinymgm_codegen.desktop import cache_folder, compile_library
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.sources import firmware_files
@@ -45,7 +45,7 @@ class DesktopBoard:
         self._folder.cleanup()  # now, so that a kill leaves nothing; Windows allows it only at the close
         self.world = self._library.desktop()
         if storage is None:
-            storage = b"\xff" * 2 * PAGE_SIZE * (len(model.counts) // PAGE_SIZE + 6 if model else 0)
+            storage = b"\xff" * storage_size(model, PAGE_SIZE)
         self.storage = bytearray(storage)
         self.world.storage = self._storage = _ffi().from_buffer("uint8_t[]", self.storage)
         self.world.storage_size, self.world.page_size = len(self.storage), PAGE_SIZE

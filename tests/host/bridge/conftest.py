@@ -1,8 +1,1 @@
-import pytest
-
-from tests.wires import Bench
-
-
-@pytest.fixture
-def bench(monkeypatch):
-    return Bench(monkeypatch)
+from tests.wires import bench  # noqa: F401  (a fixture)

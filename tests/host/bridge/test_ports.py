@@ -5,8 +5,9 @@ from types import SimpleNamespace
 import pytest
 import serial
 
+from tests.commands import tinymgm
 from tests.models import random_model
-from tests.wires import Wire, fail, tinymgm
+from tests.wires import Wire, fail
 from tinymgm.bridge import find_port, open_link, ports
 from tinymgm.bridge.frames import Decoder, Message, encode
 from tinymgm.bridge.protocol import STATUS, Kind
@@ -18,7 +19,7 @@ from tinymgm_codegen.model_file import save_model
     ("number", "words"), [(errno.EBUSY, "is busy; close"), (errno.EACCES, "dialout"), (errno.ENOENT, "no such port")]
 )
 @pytest.mark.parametrize("command", [["monitor"], ["record", "wave"], ["teach", "wave"]])
-def test_pitfall_22_busy_denied_and_absent_ports_each_have_their_remedy(bench, command, number, words):
+def test_busy_denied_and_absent_ports_each_have_their_remedy(bench, command, number, words):
     bench.plug(Wire()).open = fail(serial.SerialException(number, "could not open port"))
     result = tinymgm(*command, "--port", "wire")
     assert result.exit_code == 1

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import tinymgm as package
+from tests.commands import tinymgm
 from tests.motions import motion
-from tests.wires import BoardWire, LinesWire, Wire, ctrl_c, tinymgm, unplug
+from tests.wires import BoardWire, LinesWire, Wire, ctrl_c, unplug
 from tinymgm.bridge import takes
 from tinymgm.bridge.desktop import DesktopBoard
 from tinymgm_codegen.errors import TinymgmError
@@ -101,7 +102,7 @@ def test_a_sensor_that_sticks_ends_the_take_without_the_frozen_part(record):
         (lambda: LinesWire(["x: 1, y: 2, z: 3"] * 999, 50), "nor does it print lines of numbers"),
     ],
 )
-def test_pitfall_17_if_nothing_remains_it_fails_and_writes_nothing(record, tmp_path, wire, words):
+def test_if_nothing_remains_it_fails_and_writes_nothing(record, tmp_path, wire, words):
     result = record(wire())
     assert result.exit_code == 1
     assert words in result.stderr.splitlines()[-1]
@@ -117,7 +118,7 @@ def test_a_full_disk_leaves_no_file(record, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-def test_pitfall_4_a_clipped_take_names_the_limit(record):
+def test_a_clipped_take_names_the_limit(record):
     assert (
         "clipped at 2 g"
         in record(BoardWire(DesktopBoard(None, (moved("shake") * [4, 1, 1]).clip(-2000, 2000).astype(np.int16)))).stderr
@@ -151,7 +152,7 @@ def test_a_gyroscope_turns_with_the_axes(record, channels, turned):
     assert (package.read(path, unit="raw")[0].samples[:9, 3:] == expected).all()
 
 
-def test_pitfall_17_damaged_lines_are_skipped_and_named(record):
+def test_damaged_lines_are_skipped_and_named(record):
     printed = lines(moved())
     printed[99] = printed[99] + printed[100]
     printed[199] = re.sub(",.*,", ",,", printed[199])
@@ -169,19 +170,19 @@ def test_a_forwarders_error_line_ends_the_take(record):
     assert r"the board reports: ERR: no \x1b[2J sensor" in result.stderr
 
 
-def test_pitfall_19_a_late_start_is_not_a_slow_board(record):
+def test_a_late_start_is_not_a_slow_board(record):
     result = record(LinesWire(["booting", *lines(moved())], 50, late=1.5), seconds=3)
     assert result.report["rate_hz"] == 50
     assert len(result.takes[0]) >= 150
 
 
 @pytest.mark.parametrize("rate_hz", [2, 62.5, 100])
-def test_pitfall_20_the_rate_is_measured_within_one_percent(record, rate_hz):
+def test_the_rate_is_measured_within_one_percent(record, rate_hz):
     result = record(LinesWire(lines(moved()), rate_hz), "--unit", "mg", seconds=5)
     assert result.takes[0].rate_hz == pytest.approx(rate_hz, rel=0.01)
 
 
-def test_pitfall_21_a_minute_at_1_khz_leaves_no_backlog(record):
+def test_a_minute_at_1_khz_leaves_no_backlog(record):
     wire = LinesWire(lines(moved(seconds=62, rate_hz=1000)), 1000)
     result = record(wire, seconds=60)
     assert (result.report["rate_hz"], result.report["lost"]) == (1000, 0)
@@ -189,5 +190,5 @@ def test_pitfall_21_a_minute_at_1_khz_leaves_no_backlog(record):
     assert wire.most_waiting < 1024
 
 
-def test_pitfall_6_a_forwarder_at_twice_the_given_rate_has_both_reported(record):
+def test_a_forwarder_at_twice_the_given_rate_has_both_reported(record):
     assert "come at 100.0 Hz, but should come at 50 Hz" in record(LinesWire(lines(moved()), 100), "--rate", 50).stderr

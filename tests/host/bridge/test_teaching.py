@@ -4,10 +4,11 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
+from tests.commands import tinymgm
 from tests.models import random_model, random_samples
 from tests.motions import motion
 from tests.tools import require
-from tests.wires import BoardWire, ctrl_c, tinymgm
+from tests.wires import BoardWire, ctrl_c
 from tinymgm.bridge import desktop, open_link, read_taught, verify
 from tinymgm.bridge.desktop import DesktopBoard
 from tinymgm.bridge.protocol import Store

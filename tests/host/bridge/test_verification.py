@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from tests.commands import tinymgm
 from tests.models import random_model, random_samples
 from tests.motions import motion
-from tests.wires import BoardWire, Wire, tinymgm, unplug
+from tests.wires import BoardWire, Wire, unplug
 from tinymgm.bridge import LinkError, desktop, protocol, verify
 from tinymgm.bridge.desktop import DesktopBoard
 from tinymgm.reading import Recording
@@ -48,7 +49,7 @@ def test_the_command_passes(files):
     assert "All 46 decisions identical" in result.stdout
 
 
-def test_pitfall_1_one_changed_table_entry_fails_and_is_shown(files, monkeypatch):
+def test_one_changed_table_entry_fails_and_is_shown(files, monkeypatch):
     for cell in range(MODEL.scorer.tables.shape[1]):
         tables = MODEL.scorer.tables.copy()
         tables[0, cell, 2] ^= 1
@@ -106,7 +107,7 @@ def test_a_port_that_echoes_is_no_board(bench):
         verify(MODEL, [SAMPLES], "loop://")
 
 
-def test_pitfall_18_a_board_that_is_deaf_and_then_noisy_connects(bench):
+def test_a_board_that_is_deaf_and_then_noisy_connects(bench):
     wire = bench.plug(BoardWire(DesktopBoard(MODEL), deaf_seconds=2))
     wire.at(2, lambda: setattr(wire, "waiting", b"boot\r\n" + bytes(range(256)) + b"<DAPLink:Overflow>"))
     assert verify(MODEL, [SAMPLES], "wire").passed

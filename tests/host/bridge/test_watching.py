@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from tests.commands import tinymgm
 from tests.models import random_model
 from tests.motions import motion
-from tests.wires import BoardWire, ctrl_c, tinymgm
+from tests.wires import BoardWire, ctrl_c
 from tinymgm.bridge import verify
 from tinymgm.bridge.desktop import DesktopBoard
 from tinymgm.reading import Recording
@@ -59,11 +60,11 @@ def test_repetitions_are_shown_and_verified(bench):
     assert verify(model, [slow], "emu://").passed
 
 
-def test_pitfall_4_clipping_is_warned_of_once_with_its_limit(bench):
+def test_clipping_is_warned_of_once_with_its_limit(bench):
     assert monitor(bench, SAMPLES.clip(-2000, 2000), "--seconds", 20).stderr.count("clipped at 2 g") == 1
 
 
-def test_pitfall_6_a_sensor_at_twice_its_rate_has_both_reported(bench):
+def test_a_sensor_at_twice_its_rate_has_both_reported(bench):
     result = monitor(
         bench,
         SAMPLES,
@@ -74,7 +75,7 @@ def test_pitfall_6_a_sensor_at_twice_its_rate_has_both_reported(bench):
     assert "come at 100.0 Hz, but should come at 50 Hz" in result.stderr
 
 
-def test_pitfall_7_swapped_axes_are_warned_of(bench):
+def test_swapped_axes_are_warned_of(bench):
     assert "swapped axes" in monitor(bench, SAMPLES[:, [1, 0, 2]], "--seconds", 9).stderr
 
 
