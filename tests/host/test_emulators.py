@@ -1,18 +1,21 @@
 import json
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
 import numpy as np
+import psutil
 import pytest
-from click.testing import CliRunner
 from elftools.elf.elffile import ELFFile
 
 from tests.boards import EMULATED, firmware, require_emulator, wrist_model
+from tests.commands import tinymgm
 from tests.models import random_model, random_samples
+from tests.tables import MG, plain, write
 from tinymgm import bridge
 from tinymgm.bridge.protocol import Sensor, Store
 from tinymgm.bridge.teaching import teach
-from tinymgm.cli import main
 from tinymgm.demo import excerpt
 from tinymgm.emulators import emulate
 from tinymgm.reading.plain import plain_csv
@@ -31,7 +34,7 @@ def test_every_core_gives_the_references_scores(board):
 
 
 @pytest.mark.parametrize("window", [256, None])
-def test_pitfall_10_a_16_bit_int_does_not_overflow_on_extremes(window):
+def test_a_16_bit_int_does_not_overflow_on_extremes(window):
     require_emulator("uno")
     model = random_model(window or 1, classes=5, window=window, views=12)
     extremes = np.random.default_rng(0).choice([-32768, 32767], (150, 3)).astype(np.int16)
@@ -64,7 +67,7 @@ def test_verify_fails_on_one_changed_table_entry(tmp_path):
 
     def verify(path):
         with emulate("microbit-v1", path) as port:
-            return CliRunner().invoke(main, ["verify", f"{tmp_path}/model.mgm", f"{tmp_path}/all.csv", "--port", port])
+            return tinymgm("verify", f"{tmp_path}/model.mgm", f"{tmp_path}/all.csv", "--port", port)
 
     assert verify(built).exit_code == 0
     result = verify(tmp_path / "changed.elf")
@@ -107,7 +110,26 @@ def test_one_option_verifies_in_an_emulator(tmp_path):
     save_model(random_model(0), tmp_path / "model.mgm")
     (tmp_path / "take.csv").write_text(plain_csv(excerpt()[0]))
     arguments = ["verify", f"{tmp_path}/model.mgm", f"{tmp_path}/take.csv", "--emulate", "qemu-m4", "--json"]
-    assert json.loads(CliRunner().invoke(main, arguments).stdout)["passed"]
+    assert json.loads(tinymgm(*arguments).stdout)["passed"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a process there is not told that it is being ended")
+def test_a_terminated_verify_stops_its_emulator(tmp_path):
+    require_emulator("qemu-m4")
+    save_model(random_model(0), tmp_path / "model.mgm")
+    write(tmp_path / "long.csv", plain(np.tile(MG, (200, 1))))
+    command = [sys.executable, "-m", "tinymgm", "verify", "model.mgm", "long.csv", "--emulate", "qemu-m4"]
+    with psutil.Popen(command, cwd=tmp_path) as verify:
+        emulators = []
+        while not emulators and verify.poll() is None:
+            time.sleep(0.02)
+            with suppress(psutil.NoSuchProcess):  # a compiler that has just finished
+                emulators = [child for child in verify.children() if "qemu" in child.name() and child.num_threads() > 1]
+        verify.terminate()
+    left = [each for each in emulators if each.is_running()]
+    for each in left:
+        each.kill()
+    assert emulators and not left
 
 
 def test_the_fixture_serves_a_users_test(tmp_path):

@@ -1,5 +1,5 @@
-"""tinymgm verify"""
-
+import signal
+import sys
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -50,6 +50,9 @@ def verify(
             from tinymgm.emulators import emulate
             from tinymgm_codegen.build import build_firmware
 
+            # Left to its default, a kill would skip the clean-up, and the emulator would run on for ever.
+            usual = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, usual)
             firmware = Path(stack.enter_context(TemporaryDirectory()), "firmware.elf")
             build_firmware(model, board, firmware)
             port = stack.enter_context(emulate(board, firmware))
