@@ -56,6 +56,11 @@ def _board_on(port: ListPortInfo) -> Board | None:
     return next((board for board in BOARDS.values() if f"{port.vid:04X}:{port.pid:04X}" in board.usb_ids), None)
 
 
+def _device(port: str) -> str:
+    """One name for a port's many: a link under /dev/serial, com5 for COM5, or macOS's tty for its cu."""
+    return os.path.normcase(os.path.realpath(port.replace("/dev/tty.", "/dev/cu.")))
+
+
 def _refuse_maintenance(drive: Path) -> None:
     """A HEX copied in that mode replaces the USB chip's own firmware."""
     if _details(drive).get("daplink mode") == "bootloader" or drive.name.upper() == "MAINTENANCE":
@@ -81,7 +86,7 @@ def find_target(board: str | None = None, port: str | None = None, drive: Path |
         for mount in _mounts():
             _refuse_maintenance(mount)
     port = port or (known[0].device if len(known) == 1 else find_port())
-    usb = next((each for each in plugged if os.path.realpath(each.device) == os.path.realpath(port)), None)
+    usb = next((each for each in plugged if _device(each.device) == _device(port)), None)
     usb_serial = (usb.serial_number or "").lower() if usb else ""
     seen = _check_drive(drive, usb_serial) if drive else _board_on(usb) if usb else None
     chosen = board_named(board) if board else seen

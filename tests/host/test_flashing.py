@@ -11,9 +11,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from click.testing import CliRunner
 
 from tests.boards import firmware, require_emulator
+from tests.commands import tinymgm
 from tests.models import random_model, random_samples
 from tests.simulated.uno import Uno
 from tests.tools import require
@@ -21,7 +21,6 @@ from tinymgm import bridge, flashing, uploading
 from tinymgm.bridge.ports import open_port
 from tinymgm.bridge.session import NoAnswerError, Session
 from tinymgm.bridge.teaching import teach
-from tinymgm.cli import main
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.model_file import load_model, save_model
 
@@ -75,7 +74,7 @@ class Desk:
         thread = threading.Thread(target=interface)
         thread.start()
         try:
-            return CliRunner().invoke(main, ["flash", f"{self.folder}/model.mgm", *options])
+            return tinymgm("flash", f"{self.folder}/model.mgm", *options)
         finally:
             done.set()
             thread.join()
@@ -164,6 +163,11 @@ def test_a_drive_is_matched_to_its_port(desk):
             uploading.find_target(**choice)
 
 
+def test_either_of_macoss_names_for_a_port_finds_the_board(desk):
+    desk.ports.append(usb("/dev/cu.usbmodem1101", 0x2341, 0x0043))
+    assert uploading.find_target(port="/dev/tty.usbmodem1101").board.name == "uno"
+
+
 def test_a_board_in_maintenance_mode_is_never_written_to(desk):
     drive = desk.plug_microbit("COM5", "9906ab", mode="Bootloader")
     with pytest.raises(TinymgmError, match="maintenance"):
@@ -219,7 +223,7 @@ def test_avrdude_flashes_a_simulated_uno_through_its_bootloader(tmp_path):
     try:
         save_model(NEW, tmp_path / "model.mgm")
         options = ["--board", "uno", "--port", os.ttyname(port), "--erase"]
-        result = CliRunner().invoke(main, ["flash", f"{tmp_path}/model.mgm", *options])
+        result = tinymgm("flash", f"{tmp_path}/model.mgm", *options)
     finally:
         done.set()
         thread.join()
