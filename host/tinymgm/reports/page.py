@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
-from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.files import write_file
 
 if TYPE_CHECKING:
@@ -43,12 +43,18 @@ _STYLE: dict[Any, Any] = {
 }
 
 
+def check_report(path: Path) -> None:
+    """Call this before the work that a report is to show, so that none is wasted."""
+    require_matplotlib()
+    if path.exists() and (path.is_dir() or path.suffix.lower() not in (".html", ".htm")):
+        raise InputError(f"{path}: is not a page, so it is not replaced; give --report a name such as report.html")
+
+
 def require_matplotlib() -> None:
-    """Call this before the work that a report is to show."""
     try:
         import matplotlib  # noqa: F401
     except ImportError as error:
-        raise TinymgmError('a report needs matplotlib; install it with: pip install "tinymgm[report]"') from error
+        raise TinymgmError('a report needs matplotlib; in the tinymgm folder, run: pip install ".[report]"') from error
 
 
 class Page:

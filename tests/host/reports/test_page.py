@@ -53,5 +53,5 @@ def test_the_same_content_gives_the_same_page():
 
 def test_without_matplotlib_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(TinymgmError, match=r"tinymgm\[report\]"):
+    with pytest.raises(TinymgmError, match=r"pip install \"\.\[report\]"):
         require_matplotlib()

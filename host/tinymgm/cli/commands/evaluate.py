@@ -1,12 +1,14 @@
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tinymgm.cli.output import json_option, note, progress
 from tinymgm.cli.reading import read_all, reading_options
 from tinymgm.cli.training import training_options
-from tinymgm_codegen.errors import InputError
+
+if TYPE_CHECKING:
+    from tinymgm.reading import Recording
 
 FOLDS = 5
 
@@ -42,7 +44,9 @@ def evaluate(
     if model_path and (training := [name for name in given if name != "jobs"]):
         raise click.UsageError(f"--{training[0]} is for training, and --model trains nothing; leave one out")
     if report:
-        _check_report(report)
+        from tinymgm.reports.page import check_report
+
+        check_report(report)
 
     from tinymgm.classifier import Classifier
     from tinymgm.cli.evaluation import show_evaluation
@@ -73,16 +77,7 @@ def evaluate(
         note(f"Wrote {report}")
 
 
-def _check_report(path: Path) -> None:
-    """Before the work, so that none is wasted."""
-    from tinymgm.reports.page import require_matplotlib
-
-    require_matplotlib()
-    if path.exists() and (path.is_dir() or path.suffix.lower() not in (".html", ".htm")):
-        raise InputError(f"{path}: is not a page, so it is not replaced; give --report a name such as report.html")
-
-
-def _test_then_train(recordings: list, settings: dict[str, Any], as_json: bool) -> None:
+def _test_then_train(recordings: "list[Recording]", settings: dict[str, Any], as_json: bool) -> None:
     from tinymgm.classifier import Classifier
     from tinymgm.cli.evaluation import show_online
     from tinymgm.evaluation.online import predict_then_learn

@@ -42,13 +42,13 @@ def mine(
     from tinymgm.mining.labelling import check_table
     from tinymgm.mining.summary import overview, sections, similar
     from tinymgm.reports.mining import write_report
-    from tinymgm.reports.page import require_matplotlib
+    from tinymgm.reports.page import check_report
     from tinymgm_codegen.errors import InputError
 
     if report:
-        require_matplotlib()
-        if report == output or (report.is_file() and report.suffix.lower() not in (".html", ".htm")):
-            raise InputError(f"{report}: is not a report, so it is not replaced; name a file such as report.html")
+        check_report(report)
+        if output and report.resolve() == output.resolve():
+            raise InputError(f"{report}: is given to both -o and --report; name two files")
     found = mining.mine(recording, **reading, **settings)
     say_notes((str(recording), text) for text in found.trace.notes)
     if output:
