@@ -105,11 +105,11 @@ def _stored(path: Path, model: Model | None) -> bytes | None:
 
 def _sensor(path: Path) -> tuple[np.ndarray, float]:
     from tinymgm.reading import read  # pandas is slow to import, and verify's board has no sensor
+    from tinymgm.reading.convert import to_int16
 
     recordings = read(path)
     rate_hz = recordings[0].rate_hz
     alike = all(each.samples.shape[1] == 3 and abs(each.rate_hz / rate_hz - 1) < 0.01 for each in recordings)
     if not alike or rate_hz > _MOST_SENSOR_HZ:
         raise InputError(f"{path}: the sensor of emu:// plays x, y and z at one rate of up to {_MOST_SENSOR_HZ} Hz")
-    samples = np.concatenate([each.samples for each in recordings])
-    return np.rint(samples).clip(-32768, 32767).astype(np.int16), rate_hz
+    return to_int16(np.concatenate([each.samples for each in recordings])), rate_hz

@@ -15,7 +15,7 @@ from tinymgm.reading.names import meaning
 from tinymgm.reading.options import Options
 from tinymgm.reading.plain import label_to_name, plain_csv
 from tinymgm.reading.recording import AXES, default_channels
-from tinymgm.reading.signals import clipping_limit
+from tinymgm.reading.signals import NARROWEST_RANGE_MG, clipping_limit
 from tinymgm.reading.sources import abridged
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.files import write_file
@@ -43,7 +43,7 @@ def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], 
     if len(recordings) > 1:
         notes.append(f"long gaps cut the take into {len(recordings)} recordings")
     longest = max(recordings, key=len)
-    if longest.unit == "mg" and (limit := clipping_limit(np.rint(longest.samples))) and limit > 1400:
+    if longest.unit == "mg" and (limit := clipping_limit(np.rint(longest.samples))) and limit >= NARROWEST_RANGE_MG:
         notes.append(f"clipped at {limit / 1000:.2g} g; give the sensor a wider range (tinymgm flash sets 8 g)")
     return recordings, [note for note in notes if note]
 

@@ -12,7 +12,7 @@ from tinymgm.bridge.link import Link
 from tinymgm.bridge.listener import Listener
 from tinymgm.bridge.protocol import BoardDecision
 from tinymgm.bridge.teaching import STORE_TROUBLES
-from tinymgm.reading import signal_warnings
+from tinymgm.reading.signals import signal_warnings, topic_of
 from tinymgm_codegen.errors import TinymgmError
 
 _CHECKED_SECONDS = 3
@@ -50,10 +50,9 @@ def watch(link: Link, seconds: float | None = None) -> Iterator[Report | str]:
                 yield _report(round(count / signal.rate_hz, 3), number, decision, labels, link.description.repetitions)
         recent += [values for _, values in samples]
         if len(recent) >= _CHECKED_SECONDS * signal.rate_hz:
-            for warning in filter(
-                None, [listener.rate_warning(), *signal_warnings(np.array(recent, np.int16), signal)]
-            ):
-                if (topic := warning.split()[0]) not in warned:
+            warnings = [listener.rate_warning(), *signal_warnings(np.array(recent, np.int16), signal)]
+            for warning in filter(None, warnings):
+                if (topic := topic_of(warning)) not in warned:
                     warned.add(topic)
                     yield warning
             recent = []

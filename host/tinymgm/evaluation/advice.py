@@ -9,7 +9,7 @@ import numpy as np
 from tinymgm.evaluation.scores import Scores
 from tinymgm.evaluation.split import NOBODY, originals_of, people_of
 from tinymgm.evaluation.trial import Trial
-from tinymgm.reading.signals import clipping_limit, signal_warnings
+from tinymgm.reading.signals import NARROWEST_RANGE_MG, clipping_limit, signal_warnings, topic_of
 from tinymgm.reading.sources import abridged
 from tinymgm_codegen.decider import UNKNOWN
 
@@ -20,7 +20,6 @@ SCARCE_SHARE = 1 / 3  # of what the usual class has
 MISFIT, GOOD_FIT = -0.1, 0.5  # in units of the usual lead of a recording's own label
 FAR_BELOW = 0.2
 OFTEN_UNKNOWN = 0.2
-NARROWEST_RANGE_MG = 1400  # a flat top below this is gravity at rest, not a sensor's limit
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ def _clipped(trial: Trial) -> Iterator[Advice]:
         warned = defaultdict(list)
         for number, samples in enumerate(trial.samples):
             for warning in signal_warnings(samples, trial.signal):
-                warned[warning.split()[0]].append((number, warning))
+                warned[topic_of(warning)].append((number, warning))
         for found in warned.values():
             yield _about_recordings("sensor", trial, [number for number, _ in found], f"{found[0][1]}.")
 

@@ -13,14 +13,14 @@ from threadpoolctl import threadpool_limits
 
 from tinymgm.mining.forecast import LEVEL, Backtest, Forecast, backtest, forecast
 from tinymgm.mining.labelling import write_table
-from tinymgm.mining.patterns import MAX_PATTERN_STEPS, Match, Pattern, Windows
+from tinymgm.mining.patterns import Match, Pattern, Windows
 from tinymgm.mining.periods import Period, find_periods
 from tinymgm.mining.regimes import Regimes, find_regimes
 from tinymgm.mining.states import STATE_NAMES, STATES, nine_states, recurrence_distances, transition_matrix
 from tinymgm.mining.trace import Trace, as_trace
 from tinymgm.mining.trend import Trend, find_trend
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.limits import MAX_HORIZON, MAX_REGIMES
+from tinymgm_codegen.limits import MAX_HORIZON, MAX_PATTERN_STEPS, MAX_REGIMES
 
 DEAD_BAND_MG = 10.0
 DEFAULT_PATTERN_STEPS = range(8, 257)

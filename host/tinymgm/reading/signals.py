@@ -13,6 +13,7 @@ from tinymgm.reading.recording import Recording
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.signal import Signal, Unit
 
+NARROWEST_RANGE_MG = 1400  # a flat top below this is gravity at rest, not a sensor's limit
 _MOST_POSTURES = 48
 _RARE_POSTURES = 0.02
 _SAME_POSTURE = np.cos(np.radians(12))
@@ -118,6 +119,11 @@ def signal_warnings(samples: np.ndarray, signal: Signal) -> list[str]:
     return [warning for warning in (_clipping(samples, signal), _strange_posture(samples, signal)) if warning]
 
 
+def topic_of(warning: str) -> str:
+    """The same for warnings that differ only in their figures."""
+    return warning.split()[0]
+
+
 def clipping_limit(samples: np.ndarray) -> int | None:
     """The size at which the first three channels are cut off flat, if they are."""
     sizes = np.abs(samples[:, :3].astype(np.int32))
@@ -137,7 +143,7 @@ def _clipping(samples: np.ndarray, signal: Signal) -> str | None:
     limit = clipping_limit(samples)
     if limit is not None and limit >= 32767:
         return f"values are clipped at {limit}, the most that the model takes; check the unit"
-    if limit is None or not signal.spatial or limit < 1400 or limit > 0.95 * signal.peak:
+    if limit is None or not signal.spatial or limit < NARROWEST_RANGE_MG or limit > 0.95 * signal.peak:
         return None
     return (
         f"clipped at {limit / 1000:.2g} g ({limit} mg), but the training data reached {signal.peak / 1000:.3g} g; "
