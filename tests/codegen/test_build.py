@@ -3,14 +3,13 @@ import json
 import shutil
 
 import pytest
-from click.testing import CliRunner
 from elftools.elf.elffile import ELFFile
 from msgspec.structs import replace
 
 from tests.boards import firmware, require_compiler, require_emulator, wrist_model
+from tests.commands import tinymgm
 from tests.models import random_model, random_samples
 from tinymgm import bridge
-from tinymgm.cli import main
 from tinymgm.emulators import emulate
 from tinymgm_codegen import toolchains
 from tinymgm_codegen.boards import BOARDS
@@ -50,7 +49,7 @@ def test_hex_and_elf_hold_the_same_flash():
     assert images[0] == images[1]
 
 
-def test_pitfall_9_on_an_avr_the_tables_stay_in_flash():
+def test_on_an_avr_the_tables_stay_in_flash():
     content = firmware(wrist_model(), "uno", ".elf").read_bytes()
     symbols = ELFFile(io.BytesIO(content)).get_section_by_name(".symtab").iter_symbols()
     tables = [symbol for symbol in symbols if "table" in symbol.name and symbol["st_size"] > 1000]
@@ -97,7 +96,7 @@ def test_the_command_reports_sizes_and_refuses_other_suffixes(tmp_path):
     require_compiler("microbit-v1")
     save_model(random_model(0), tmp_path / "m.mgm")
     command = ["build", f"{tmp_path}/m.mgm", "--board", "microbit-v1", "--json", "-o"]
-    result = json.loads(CliRunner().invoke(main, [*command, f"{tmp_path}/a.HEX"]).stdout)
+    result = json.loads(tinymgm(*command, f"{tmp_path}/a.HEX").stdout)
     assert result["flash_bytes"] == len(read_flash(tmp_path / "a.HEX", BOARDS["microbit-v1"]))
-    refusal = CliRunner().invoke(main, [*command, f"{tmp_path}/m.mgm"])
+    refusal = tinymgm(*command, f"{tmp_path}/m.mgm")
     assert refusal.exit_code == 1 and ".hex or an .elf" in refusal.output

@@ -4,16 +4,15 @@ import subprocess
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from msgspec.structs import replace
 
 from tests.boards import require_emulator
+from tests.commands import tinymgm
 from tests.models import random_model, random_samples
 from tests.simulated.host import Host
 from tests.simulated.uno import Uno
 from tests.tools import require
 from tinymgm import bridge
-from tinymgm.cli import main
 from tinymgm.cli.commands.export import export
 from tinymgm.emulators import emulate
 from tinymgm.reference import Stream
@@ -86,7 +85,7 @@ struct LSM6DS3 {
 
 def run_export(tmp_path, *options, stem="model"):
     save_model(MODEL, tmp_path / f"{stem}.mgm")
-    return CliRunner().invoke(main, ["export", f"{tmp_path}/{stem}.mgm", "-o", f"{tmp_path}/out", *options])
+    return tinymgm("export", f"{tmp_path}/{stem}.mgm", "-o", f"{tmp_path}/out", *options)
 
 
 def assert_prints_the_references_labels(program, model):

@@ -2,17 +2,16 @@ import json
 from dataclasses import replace
 
 import pytest
-from click.testing import CliRunner
 
+from tests.commands import tinymgm
 from tests.trials import HOSTILE_LABELS, labelled, write_folder
 from tinymgm import Classifier, read
-from tinymgm.cli import main
 
 QUICK = ("--preset", "tiny", "--window", "128")
 
 
 def evaluate(*arguments, status=0):
-    result = CliRunner().invoke(main, ["evaluate", *map(str, arguments)], catch_exceptions=False)
+    result = tinymgm("evaluate", *arguments)
     assert result.exit_code == status, result.output
     return result
 

@@ -4,12 +4,11 @@ import json
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
+from tests.commands import tinymgm
 from tests.motions import motion, motions
 from tests.tables import MG, lines, plain, write
 from tinymgm import Classifier, load, read
-from tinymgm.cli import main
 from tinymgm.reading import table
 
 
@@ -21,12 +20,8 @@ def model(tmp_path_factory):
     return path
 
 
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-
-
 def results(*arguments):
-    return json.loads(run(*arguments, "--json").stdout)["recordings"]
+    return json.loads(tinymgm(*arguments, "--json").stdout)["recordings"]
 
 
 def routine(rate_hz=50):
@@ -46,7 +41,7 @@ def test_decisions_are_those_of_the_stream_whatever_the_block(model, tmp_path, m
 
 
 def test_the_timeline_shows_runs(model, tmp_path):
-    heading, *runs = run("predict", model, write(tmp_path / "day.csv", plain(routine()))).stdout.splitlines()
+    heading, *runs = tinymgm("predict", model, write(tmp_path / "day.csv", plain(routine()))).stdout.splitlines()
     assert heading.endswith("day.csv: shake")
     assert [line.split()[-1] for line in runs if "(unknown)" not in line] == ["wave", "shake", "circle"]
     assert (runs[0].split()[0], runs[-1].split()[2]) == ("0:00:00.0", "0:00:50.0")
@@ -63,15 +58,15 @@ def test_units_rates_and_separators_give_the_same_labels(model, tmp_path, rate_h
 
 @pytest.mark.parametrize("count", [2, 40])
 def test_a_recording_shorter_than_the_window_gets_its_best_class(model, tmp_path, count):
-    result = run("predict", model, write(tmp_path / "short.csv", plain(routine()[:count])))
+    result = tinymgm("predict", model, write(tmp_path / "short.csv", plain(routine()[:count])))
     assert result.stdout.endswith(f"short.csv: {load(model).predict([routine()[:count]])[0]}\n")
     assert "shorter than the window" in result.stderr
 
 
 def test_swapped_axes_warn_until_they_are_mapped_back(model, tmp_path):
     path = write(tmp_path / "turned.csv", plain(routine()[:500, [1, 0, 2]] * [1, -1, 1]))
-    assert "gravity points elsewhere" in run("predict", model, path).stderr
-    mapped = run("predict", model, path, "--axes=-y,x,z")
+    assert "gravity points elsewhere" in tinymgm("predict", model, path).stderr
+    mapped = tinymgm("predict", model, path, "--axes=-y,x,z")
     assert (mapped.stdout.splitlines()[0].split()[-1], mapped.stderr) == ("wave", "")
 
 
@@ -80,7 +75,7 @@ def test_gestures_are_listed_as_events(tmp_path):
     Classifier(rate_hz=50, unit="mg", window=None).fit(recordings, labels, groups=people).save(tmp_path / "g.mgm")
     rest = np.tile([0, 700, 700], (200, 1))
     samples = np.concatenate([rest, recordings[1], rest]).round().astype(int)
-    _, event = run("predict", tmp_path / "g.mgm", write(tmp_path / "g.csv", plain(samples))).stdout.splitlines()
+    _, event = tinymgm("predict", tmp_path / "g.mgm", write(tmp_path / "g.csv", plain(samples))).stdout.splitlines()
     assert event.startswith("  0:00:06.")
     assert event.endswith("shake")
 
@@ -96,7 +91,7 @@ def test_gestures_are_listed_as_events(tmp_path):
     ],
 )
 def test_bad_input_gives_one_line_and_no_result(model, tmp_path, content, flags, cause):
-    result = run("predict", model, write(tmp_path / "bad.csv", content), *flags, "--json")
+    result = tinymgm("predict", model, write(tmp_path / "bad.csv", content), *flags, "--json")
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert cause in result.stderr
 
@@ -106,7 +101,7 @@ def test_a_model_picks_its_own_channels(tmp_path, flags):
     for number, (samples, label, _) in enumerate(zip(*motions(0, people=2, seconds=4), strict=True)):
         rows = lines("{t},{x},{y},{z},{ax},{ay},{az}", "t,x,y,z,gx (dps),gy (dps),gz (dps)", samples)
         write(tmp_path / "data" / f"{label}.{number}.csv", rows)
-    run("train", tmp_path / "data", "-o", tmp_path / "six.mgm", "--preset", "tiny", "--window", 64, *flags)
+    tinymgm("train", tmp_path / "data", "-o", tmp_path / "six.mgm", "--preset", "tiny", "--window", 64, *flags)
     rows = lines("{t},21,{az},{ay},{ax},{z},{y},{x}", "t,heat,gz (dps),gy (dps),gx (dps),z,y,x", samples)
     shuffled, usual = results(
         "predict", tmp_path / "six.mgm", write(tmp_path / "a.csv", rows), tmp_path / "data/wave.5.csv"
@@ -118,18 +113,18 @@ def test_inspect(model, tmp_path):
     path = write(tmp_path / "%1B[2J.1.csv", plain())
     (result,) = results("inspect", path)
     assert result.items() >= {"samples": 120, "rate_hz": 50.0, "label": "\x1b[2J", "first_mg": MG[0].tolist()}.items()
-    assert "\\x1b[2J" in run("inspect", path).stdout
-    assert json.loads(run("inspect", model, "--json").stdout)["labels"] == ["circle", "shake", "wave"]
+    assert "\\x1b[2J" in tinymgm("inspect", path).stdout
+    assert json.loads(tinymgm("inspect", model, "--json").stdout)["labels"] == ["circle", "shake", "wave"]
 
 
 def test_a_model_of_one_axis_finds_that_axis_again(tmp_path):
     for number, (samples, label, _) in enumerate(zip(*motions(0, people=2, seconds=4), strict=True)):
         last = write(tmp_path / "data" / f"{label}.{number}.csv", plain(samples))
     path = tmp_path / "y.mgm"
-    run("train", last.parent, "-o", path, "--preset", "tiny", "--window", 64, "--channels", "y_mg", "--no-estimate")
+    tinymgm("train", last.parent, "-o", path, "--preset", "tiny", "--window", 64, "--channels", "y_mg", "--no-estimate")
     pair = write(tmp_path / "pair.csv", lines("{t},{z},{y}", "time_s,z_mg,y_mg", samples))
     expected = [list(each.scores) for each in load(path).stream().push(samples[:, [1]])]
     for result in results("predict", path, last, pair):
         assert [each["scores"] for each in result["decisions"]] == expected
     assert [list(each.scores) for each in load(path).stream().push(read(last)[0])] == expected
-    assert "the model takes y" in run("predict", path, last, "--channels", "z_mg").stderr
+    assert "the model takes y" in tinymgm("predict", path, last, "--channels", "z_mg").stderr

@@ -1,5 +1,3 @@
-"""tinymgm build"""
-
 from pathlib import Path
 
 import click

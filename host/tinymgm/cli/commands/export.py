@@ -1,5 +1,3 @@
-"""tinymgm export"""
-
 from pathlib import Path
 
 import click

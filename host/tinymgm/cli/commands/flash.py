@@ -1,5 +1,3 @@
-"""tinymgm flash"""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""tinymgm inspect"""
-
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -1,5 +1,3 @@
-"""tinymgm monitor"""
-
 from contextlib import suppress
 from typing import TYPE_CHECKING
 

@@ -1,5 +1,3 @@
-"""tinymgm predict"""
-
 import json
 from collections import Counter
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""tinymgm record"""
-
 import tempfile
 from pathlib import Path
 from typing import Any

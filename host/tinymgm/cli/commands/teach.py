@@ -1,5 +1,3 @@
-"""tinymgm teach"""
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
