@@ -41,10 +41,10 @@ def test_at_the_models_rate_the_samples_and_decisions_are_the_references(bench, 
 
 
 def test_it_classifies_with_no_host_and_stays_quiet():
-    board = DesktopBoard(MODEL, SAMPLES)
-    decisions = Stream(MODEL).push(SAMPLES)
-    assert len({decision.label for decision in decisions}) > 1
-    for decision in decisions:
+    models = (random_model(seed, classes=7, window=128) for seed in range(100))
+    model = next(each for each in models if len({decision.label for decision in Stream(each).push(SAMPLES)}) > 2)
+    board = DesktopBoard(model, SAMPLES)
+    for decision in Stream(model).push(SAMPLES):
         assert board.run(20 * decision.sample - board.world.millis) == b""
         assert board.shown == (decision.label or "?")
 
