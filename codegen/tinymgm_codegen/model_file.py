@@ -52,12 +52,15 @@ def is_model_file(path: Path) -> bool:
 
 
 def check_replaceable(path: Path) -> None:
-    """A slip in a command line must not cost a recording."""
+    """A slip in a name must not cost a recording."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; name a file, such as model.mgm")
     if path.is_file() and path.stat().st_size and not is_model_file(path):
-        raise InputError(f"{path}: is not a model, so it is not replaced; give -o another name, such as model.mgm")
+        raise InputError(f"{path}: is not a model, so it is not replaced; choose another name, such as model.mgm")
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    check_replaceable(Path(path))
     content = encode_model(model)
     if len(content) > MAX_MODEL_BYTES:
         raise InputError(f"{path}: the model is over the limit of {MAX_MODEL_BYTES >> 20} MB; train on less data")

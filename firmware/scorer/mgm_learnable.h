@@ -89,15 +89,20 @@ static MGM_NOINLINE void mgm_add_taught(mgm_state_t *state, uint32_t entries, in
 
     uint32_t *const sums = state->total + MGM_FIRST_COLUMN;
     const int32_t newcomer = (int32_t)(entries * MGM_RECIPROCAL >> 10) + MGM_NEWCOMER;
-    sums[MGM_CLASSES] += MGM_UNTAUGHT;
+    uint32_t most = 0;
     for (int index = 0; index < MGM_SLOTS; index++) {
         const uint8_t *const slot = mgm_slot(index);
         if (index < MGM_CLASSES) {
-            sums[index] += mgm_slot_ticks(slot) ? mgm_gain(slot, mgm_surprises[index], places) : MGM_UNTAUGHT;
+            const uint32_t gain = mgm_slot_ticks(slot) ? mgm_gain(slot, mgm_surprises[index], places) : MGM_UNTAUGHT;
+            sums[index] += gain;
+            if (gain > most) most = gain;
         } else if (mgm_slot_ticks(slot)) {
-            sums[index + 1] += mgm_gain(slot, mgm_surprises[MGM_CLASSES], places) + (uint32_t)(newcomer < 0 ? 0 : newcomer);
+            sums[index + 1] += mgm_gain(slot, mgm_surprises[MGM_CLASSES], places);
+            sums[index + 1] += (uint32_t)(newcomer < 0 ? 0 : newcomer);
         }
     }
+    /* Motion that suits no lesson is not thereby unknown: the background gains no more than some class does. */
+    sums[MGM_CLASSES] += most < MGM_UNTAUGHT ? most : MGM_UNTAUGHT;
     if (taught != MGM_UNKNOWN) mgm_count(mgm_slot(taught), places);
 }
 

@@ -51,21 +51,14 @@ class Classifier(Settings):
         """`groups` names each recording's person. Recordings that were read bring their own labels and people."""
         return self._train(recordings, labels, groups, progress=progress)
 
-    def partial_fit(self, recordings: Any, labels: Any = None) -> Self:
-        """Count more recordings, each from a reset, as a board would. A new label becomes a new class."""
+    def partial_fit(self, recordings: Any, labels: Any = None, classes: Any = None) -> Self:
+        """Count more recordings, each from a reset, as a board would. A new label, or one of `classes`, is appended."""
         if not hasattr(self, "model_") and (self.learnable or self.preset == "paper"):
-            return self._train(recordings, labels, None, first_batch=True)
-        model = self._learning_model()
-        items = self._recordings(recordings)
-        texts = as_text(_labels(items, labels), model.label_type)
-        model = model.with_labels(texts)
-        scorer = reference_for(model)
-        for item, text in zip(items, texts, strict=True):
-            scorer.reset()
-            samples = whole_ticks(to_samples(item, model.signal), model.scorer.tick)
-            for start in range(0, len(samples), scorer.block):
-                scorer.count(samples[start : start + scorer.block], model.all_labels.index(text))
-        self.model_ = model.with_taught(model.taught_labels, scorer.counts())
+            self._train(recordings, labels, None, first_batch=True)
+        else:
+            self._count(recordings, labels)
+        if classes is not None:
+            self.model_ = self.model_.with_labels(as_text(classes, self.model_.label_type))
         return self
 
     def forget(self, label: Any) -> Self:
@@ -80,6 +73,8 @@ class Classifier(Settings):
 
     def merge(self, other: "Classifier") -> Self:
         """Add the counts of a model with the same embedding. Classes are matched by label."""
+        if not isinstance(other, Classifier):
+            raise InputError("merge takes a Classifier; open a model file with tinymgm.load")
         theirs = other._learning_model()
         model = self._learning_model().with_labels(theirs.all_labels)
         self.model_ = reference_for(model).merge(theirs, [model.all_labels.index(text) for text in theirs.all_labels])
@@ -113,7 +108,9 @@ class Classifier(Settings):
     def score(self, recordings: Any, labels: Any = None) -> float:
         """The share of recordings that `predict` gets right."""
         items = self._recordings(recordings)
-        return float(np.mean(self.predict(items).astype(object) == _labels(items, labels).astype(object)))
+        truth, answers = _labels(items, labels), self.predict(items)
+        as_numbers = truth.dtype.kind in "iufb" and answers.dtype.kind in "iufb"
+        return float(np.mean(truth == answers if as_numbers else truth.astype(str) == answers.astype(str)))
 
     def stream(self, compiled: bool = False) -> "ClassifierStream":
         """Makes the board's decisions. With `compiled`, the C scorer itself does, which needs a compiler."""
@@ -160,6 +157,19 @@ class Classifier(Settings):
         self.model_ = replace(TRAINERS[self.preset](job), label_type=label_type_of(names), counter=counter)
         return self
 
+    def _count(self, recordings: Any, labels: Any) -> None:
+        model = self._learning_model()
+        items = self._recordings(recordings)
+        texts = as_text(_labels(items, labels), model.label_type)
+        model = model.with_labels(texts)
+        scorer = reference_for(model)
+        for item, text in zip(items, texts, strict=True):
+            scorer.reset()
+            samples = whole_ticks(to_samples(item, model.signal), model.scorer.tick)
+            for start in range(0, len(samples), scorer.block):
+                scorer.count(samples[start : start + scorer.block], model.all_labels.index(text))
+        self.model_ = model.with_taught(model.taught_labels, scorer.counts())
+
     def _fitted_model(self) -> Model:
         if not hasattr(self, "model_"):
             raise InputError("the classifier is not trained yet; call fit first")
@@ -187,7 +197,12 @@ def load(path: str | os.PathLike[str]) -> Classifier:
 
 def _listed(recordings: Any, rate_hz: float | None, unit: str | None) -> list[Recording]:
     one_array = isinstance(recordings, np.ndarray) and recordings.ndim == 2 and recordings.shape[1] <= 6
-    if one_array or isinstance(recordings, Recording | str) or hasattr(recordings, "columns"):
+    if (
+        one_array
+        or isinstance(recordings, Recording | str)
+        or hasattr(recordings, "columns")
+        or not np.iterable(recordings)
+    ):
         raise InputError("expected a list of recordings; put a single one in a list: [recording]")
     items = [as_recording(item, rate_hz, unit) for item in recordings]
     for item in items:

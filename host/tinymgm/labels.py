@@ -14,13 +14,14 @@ _FROM_TEXT: dict[LabelType, Callable[[str], Any]] = {"str": str, "int": int, "fl
 
 def one_each(values: Any, count: int, what: str) -> np.ndarray:
     """`values` as an array of numbers or of text, with one for each of `count` recordings."""
-    items = [] if isinstance(values, str) or not np.iterable(values) else list(values)
-    if len(items) != count or any(np.ndim(item) for item in items):
-        raise InputError(f"there are {count} recordings but {len(items)} {what}; give a list with one for each")
-    if any(item is None or (isinstance(item, float | np.floating) and np.isnan(item)) for item in items):
+    items = np.array([] if isinstance(values, str) or not np.iterable(values) else list(values), object)
+    if items.shape not in ((count,), (count, 1)) or any(np.ndim(item) for item in items.flat):
+        raise InputError(f"there are {count} recordings, but the {what} are shaped {items.shape}; give one for each")
+    plain = [item.decode(errors="replace") if isinstance(item, bytes) else item for item in items.flat]
+    if any(item is None or (not isinstance(item, str) and str(item) in ("nan", "<NA>", "NaT")) for item in plain):
         raise InputError(f"some {what} are missing; give one for each recording")
-    array = np.array(items)
-    return array if array.dtype.kind in _TYPE_OF_KIND else np.array([str(item) for item in items], object)
+    array = np.array(plain)
+    return array if array.dtype.kind in _TYPE_OF_KIND else np.array([str(item) for item in plain], object)
 
 
 def label_type_of(labels: np.ndarray) -> LabelType:

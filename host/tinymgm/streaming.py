@@ -1,11 +1,12 @@
 """A classifier's stream: the board's decisions, on samples in the classifier's unit and with its labels."""
 
+from collections.abc import Sized
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tinymgm.compiled import CompiledStream
-from tinymgm.labels import as_text, labels_of
+from tinymgm.labels import as_text, labels_of, one_each
 from tinymgm.reading import Recording
 from tinymgm.reading.convert import as_recording, to_samples
 from tinymgm.reference import Decision, Decisions, Stream
@@ -39,7 +40,7 @@ class ClassifierStream:
     def learn(self, samples: Any, label: Any) -> list[Decision]:
         """`push` that also counts the samples for a class. A new label becomes a new class."""
         integers, model = self._integers(samples), self._classifier._learning_model()
-        (text,) = as_text([label], model.label_type)
+        (text,) = as_text(one_each([label], 1, "labels"), model.label_type)
         self._classifier.model_ = model = model.with_labels([text])
         self._follow()
         decisions = self._stream.push_block(integers, model.all_labels.index(text))
@@ -69,9 +70,13 @@ class ClassifierStream:
             self._model, self._labels = model, labels_of(model)
 
     def _integers(self, samples: Any) -> np.ndarray:
-        signal = self._model.signal
-        if not isinstance(samples, Recording) and np.ndim(samples) < 2:
-            if not np.size(samples):
-                return np.zeros((0, len(signal.channels)), np.int16)
-            samples = np.reshape(samples, (-1, 1) if len(signal.channels) == 1 else (1, -1))
-        return to_samples(as_recording(samples, signal.rate_hz, self._classifier.unit or signal.unit), signal)
+        signal, unit = self._model.signal, self._classifier.unit or self._model.signal.unit
+        if isinstance(samples, Recording):
+            return to_samples(samples, signal)
+        if not isinstance(samples, Sized):
+            samples = [samples]
+        if not len(samples):
+            return np.zeros((0, len(signal.channels)), np.int16)
+        if len(signal.channels) > 1 and not hasattr(samples, "columns") and np.isscalar(next(iter(samples))):
+            samples = [samples]
+        return to_samples(as_recording(samples, signal.rate_hz, unit), signal)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 import tinymgm
 from tests.benchmarks import cortex
-from tests.models import random_model, random_samples
+from tests.models import plain_signal, random_model, random_samples
 from tests.motions import motions
 from tests.tools import require
 from tinymgm.reference import Stream
@@ -34,6 +34,8 @@ def linked(model):
         random_model(102, classes=21, window=None, views=24),
         random_model(103, classes=5, channels=6, views=12),
         random_model(104, classes=3, channels=20, views=64),
+        replace(random_model(107, channels=60, views=6), signal=replace(plain_signal(60), unit="raw")),
+        replace(random_model(108, channels=9, views=6), signal=replace(plain_signal(9), unit="raw")),
         random_model(105, classes=8, learnable=True, views=24),
         replace(random_model(106, classes=7, views=12), counter=counter_for(50)),
     ],

@@ -84,6 +84,28 @@ def test_a_rare_class_is_not_drowned():
         assert fitted.score([noise(128) for _ in range(100)], [label] * 100) > 0.5
 
 
+def test_still_classes_are_known_on_a_noisier_sensor():
+    rng = np.random.default_rng(0)
+    postures = {"flat": (0, 0, 1000), "side": (0, 1000, 0), "upright": (1000, 0, 0)}
+    fitted = classifier().fit([rng.normal(at, 3, (500, 3)) for at in postures.values()] * 2, list(postures) * 2)
+    for label, at in postures.items():
+        for noise in (3, 9):
+            assert (
+                np.mean([each.label == label for each in fitted.stream().push(rng.normal(at, noise, (2000, 3)))]) > 0.9
+            )
+
+
+def test_short_takes_of_steady_motion_are_no_gestures_and_a_scrap_does_not_set_the_window():
+    recordings, labels, _ = motions(0, people=2, seconds=5)
+    assert classifier(window="auto").fit(recordings, labels).model_.window == 128
+    assert classifier(window="auto").fit([*recordings, recordings[0][:6]], [*labels, "scrap"]).model_.window == 48
+
+
+def test_two_recordings_of_each_class_calibrate_soundly():
+    fitted = classifier(window=32).fit(RECORDINGS[:6], LABELS[:6])
+    assert fitted.predict_proba(UNSEEN).max(axis=1).mean() > 0.9
+
+
 def test_a_gyroscope_is_used_where_it_alone_tells_the_classes_apart():
     rng = np.random.default_rng(0)
 
@@ -127,7 +149,7 @@ def test_bad_settings_are_named(settings, complaint):
     [
         ([], [], "no recordings"),
         (RECORDINGS, ["one"] * 9, "only one class"),
-        (RECORDINGS, LABELS[:3], "9 recordings but 3 labels"),
+        (RECORDINGS, LABELS[:3], r"9 recordings, but the labels are shaped \(3,\)"),
         (RECORDINGS, [None, *LABELS[1:]], "missing"),
         (RECORDINGS, ["x" * 101, *LABELS[1:]], "over the limit"),
         (RECORDINGS[0], LABELS, "list of recordings"),
@@ -140,7 +162,12 @@ def test_bad_data_is_named(recordings, labels, complaint):
         classifier().fit(recordings, labels)
 
 
-def test_bad_use_is_named(trained):
+def test_bad_use_is_named(trained, tmp_path):
+    (tmp_path / "walk.csv").write_text("time_s,x_mg,y_mg,z_mg")
+    with pytest.raises(InputError, match="not replaced"):
+        trained.save(tmp_path / "walk.csv")
+    with pytest.raises(InputError, match="list of recordings"):
+        trained.predict(tmp_path)
     with pytest.raises(InputError, match="not trained yet"):
         classifier().predict(UNSEEN)
     with pytest.raises(InputError, match="channels"):

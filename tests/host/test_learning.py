@@ -63,6 +63,12 @@ def test_merging_adds_counts_by_label_and_grows_past_the_spare_slots(taught, fac
     assert taught.model_.taught_labels == ("new", "newer")
 
 
+def test_labels_are_checked_and_may_be_announced(taught):
+    with pytest.raises(InputError, match="missing"):
+        taught.stream().learn(lefty(0), None)
+    assert taught.partial_fit([lefty(0)], np.array([["wave"]]), classes=["wave", "later"]).classes_[-1] == "later"
+
+
 def test_banks_trained_apart_do_not_merge(taught):
     other = tinymgm.Classifier(**taught.get_params() | {"seed": 1}).fit(*motions(0, people=2, seconds=4))
     with pytest.raises(InputError, match="embed differently"):

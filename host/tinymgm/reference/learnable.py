@@ -23,7 +23,6 @@ class Taught:
         places = cells[: learning.views] + CELLS * np.arange(learning.views)[:, None]
         columns = np.pad(sums.astype(np.int64), ((0, 0), (0, learning.spare)))
         newcomer = np.maximum((columns[:, :classes].sum(axis=1) * self.bank.reciprocal >> 10) + learning.newcomer, 0)
-        columns[:, classes] += learning.untaught
         for slot in range(self.bank.slots):
             surprises = learning.surprises[min(slot, classes)].ravel()
             if slot == taught:
@@ -37,6 +36,8 @@ class Taught:
                 columns[:, slot] += np.where(ticks, gain, learning.untaught)
             else:
                 columns[:, slot + 1] = np.where(ticks, gain + newcomer, 0)
+        most = (columns[:, :classes] - sums[:, :classes]).max(axis=1)
+        columns[:, classes] += np.minimum(most, learning.untaught)
         return columns
 
     def count(self, slot: int, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,8 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 NOISE_SHARE = 0.35  # of strangers
+ROUGH_EVERY = 4
+SENSOR_NOISE, STRANGE_NOISE = (0.004, 0.04), (0.08, 7)  # as shares of the spread of all the data
 FIDGET_MG = 120
 
 
@@ -51,12 +53,23 @@ def vary(pieces: list[np.ndarray], vectors: int, variety: Variety, rng: np.rando
             piece[:, start : start + 3] = piece[:, start : start + 3] @ turn
 
 
+def roughen(pieces: list[np.ndarray], rng: np.random.Generator) -> None:
+    """Give some pieces a noisier sensor, or a less steady hand: rest may have been recorded on a table."""
+    spread = _spread(pieces)
+    for piece in pieces[::ROUGH_EVERY]:
+        piece += rng.standard_normal(piece.shape, np.float32) * (spread * np.exp(rng.uniform(*np.log(SENSOR_NOISE))))
+
+
+def _spread(pieces: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate(pieces[:500]).std(axis=0)
+
+
 def estrange(pieces: list[np.ndarray], vectors: int, rng: np.random.Generator) -> None:
     """Make some pieces white noise, and change the others out of recognition."""
-    spread, moved = np.concatenate(pieces).std(axis=0), []
+    spread, moved = _spread(pieces), []
     for piece in pieces:
         if rng.random() < NOISE_SHARE:
-            noise = rng.normal(0, spread * np.exp(rng.uniform(-3.5, 2)), piece.shape)
+            noise = rng.normal(0, spread * np.exp(rng.uniform(*np.log(STRANGE_NOISE))), piece.shape)
             piece[:] = noise + piece.mean(axis=0) * (rng.random() < 0.7)
         else:
             moved.append(piece)

@@ -15,10 +15,11 @@ from tinymgm.training.sizing import budget, learning_views, preset_for, spare_sl
 from tinymgm.training.spans import spans_for
 from tinymgm.training.tables import entry_size, fit_tables, quantise, rare_lifts
 from tinymgm_codegen.bank import CELLS, SCORE_SHIFT, Bank, Stream, View
+from tinymgm_codegen.decider import MOTION_CAP
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 
-CALIBRATION_FOLDS = 3
+JITTER_SLACK = 1.3
 
 
 def train_bank(job: Job) -> Model:
@@ -55,7 +56,8 @@ def train_bank(job: Job) -> Model:
 def _most_jitter(examples: Examples) -> int:
     """Enough for nearly all examples of the roughest class."""
     excess = examples.summed(examples.ticks.jitter - examples.ticks.motion) / examples.lengths
-    return int(max(0, *(np.quantile(excess[examples.classes == each], 0.95) for each in np.unique(examples.classes))))
+    roughest = max(np.quantile(excess[examples.classes == each], 0.95) for each in np.unique(examples.classes))
+    return int(np.clip(np.ceil(roughest * JITTER_SLACK), 0, MOTION_CAP))
 
 
 def _visits(examples: Examples, streams: Sequence[Stream], views: Sequence[View]) -> np.ndarray:
@@ -72,7 +74,7 @@ def _fit_and_try(
     job: Job, examples: Examples, visits: np.ndarray, strangers: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The tables fitted to everyone, and each example's scores under tables fitted without its person."""
-    folds = examples.folds % CALIBRATION_FOLDS
+    folds = examples.trial_folds
     left_out = [folds == fold for fold in np.unique(folds) if (folds != fold).any()]
     trained_on = [np.ones(len(folds), bool), *(~rows for rows in left_out)]
     tasks = [(visits, rows, examples.classes, strangers, len(job.labels)) for rows in trained_on]

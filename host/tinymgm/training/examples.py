@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tinymgm.reference.embed import Ticks
-from tinymgm.training.augment import STRANGER, WEARER, approach, estrange, fidget, stretch, vary
+from tinymgm.training.augment import STRANGER, WEARER, approach, estrange, fidget, roughen, stretch, vary
 from tinymgm.training.folds import folds_of, lone_classes
 from tinymgm.training.job import Job
 from tinymgm_codegen.decider import Gestures, Windows
 
-FOLDS = 5
+FOLDS, TRIAL_FOLDS = 5, 3
 MOST_VALUES = 12_000_000  # in all examples together
 MOST_COPIES = 40
 LONGEST_TICKS = 1024  # a longer whole recording is met piece by piece
@@ -28,7 +28,8 @@ class Examples:
     counted: np.ndarray  # the ticks that count; the others are history only, as in a running stream
     bounds: np.ndarray  # example i has counted[bounds[i] : bounds[i + 1]]
     classes: np.ndarray
-    folds: np.ndarray
+    folds: np.ndarray  # for the search
+    trial_folds: np.ndarray  # fewer, for calibration
 
     @property
     def lengths(self) -> np.ndarray:
@@ -68,6 +69,7 @@ def draw(
         estrange(pieces[idle:], vectors, rng)
     else:
         vary(pieces, vectors, WEARER, rng)
+        roughen(pieces, rng)
     for index in np.flatnonzero(approached):
         approach(pieces[index], calm, rng)
     integers = np.rint(samples, out=samples).clip(-32768, 32767, out=samples).astype(np.int16)
@@ -78,7 +80,8 @@ def draw(
         first, last = _trim_calm(ticks, spans.motion, in_stream)
     bounds = np.concatenate([[0], np.cumsum(last - first + 1)])
     counted = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], np.diff(bounds))
-    return Examples(ticks, counted, bounds, job.classes[sources], _folds(job, sources, places))
+    folds, trial_folds = (_folds(job, sources, places, most) for most in (FOLDS, TRIAL_FOLDS))
+    return Examples(ticks, counted, bounds, job.classes[sources], folds, trial_folds)
 
 
 def _pick_recordings(job: Job, size: int, most: int, rng: np.random.Generator) -> np.ndarray:
@@ -92,9 +95,9 @@ def _pick_recordings(job: Job, size: int, most: int, rng: np.random.Generator) -
     return rng.permutation(by_class[np.searchsorted(np.cumsum(shares[by_class]), evenly)])
 
 
-def _folds(job: Job, sources: np.ndarray, places: np.ndarray) -> np.ndarray:
+def _folds(job: Job, sources: np.ndarray, places: np.ndarray, most: int) -> np.ndarray:
     """A class that one fold would hold alone is split by time instead."""
-    folds = folds_of(job.classes, job.people, FOLDS)
+    folds = folds_of(job.classes, job.people, most)
     lone = lone_classes(job.classes, folds)[job.classes[sources]]
     return np.where(lone, (places * (folds.max() + 1)).astype(np.int64), folds[sources])
 

@@ -5,9 +5,9 @@ import numpy as np
 from tinymgm_codegen.bank import CELLS, SCORE_SHIFT
 from tinymgm_codegen.learnable import EVEN_ODDS, GAINS, LOG_STEPS, MOST_SURPRISE, Learning
 
-WEARER_SHARE = 0.8  # of the mix; the rest is the factory's
-WEIGHT = 18  # nats of score for a nat of the wearer's average view
-NEWCOMER_HANDICAP = 0.15  # nats of the average view by which a new class must beat what is usual
+WEARER_SHARE = 0.75  # of the mix; the rest is the factory's
+WEIGHT = 11  # nats of score for a nat of the wearer's average view
+NEWCOMER_HANDICAP = 0.2  # nats of the average view by which a new class must beat what is usual
 
 
 def learning_for(shares: np.ndarray, spare: int, temperature: int, lead: float) -> Learning:

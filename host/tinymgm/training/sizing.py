@@ -57,7 +57,7 @@ def spare_slots(job: Job) -> int:
 def learning_views(job: Job, views: int) -> int:
     """Under a RAM budget, the counts take what a bank of the usual size leaves."""
     slots = len(job.labels) + spare_slots(job)
-    room = LEARNING_VIEWS if job.ram is None else (job.ram - 450 - 20 * slots) // (CELLS * slots)
+    room = LEARNING_VIEWS if job.ram is None else (job.ram - 300 - 20 * slots) // (CELLS * slots)
     return max(min(room, views, LEARNING_VIEWS), 1)
 
 

@@ -1,31 +1,45 @@
 """Defaults for the window, and for finding gestures, that follow the data."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tinymgm.reference.embed import Ticks
 from tinymgm.reference.scorer import whole_ticks
 from tinymgm.training.job import Job
 from tinymgm_codegen.decider import Gestures, Windows
+from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
 from tinymgm_codegen.signal import Signal
 
 WINDOW_SECONDS = 2.56
 LONGEST_GESTURE_SECONDS = 6
 GESTURE_GAP_SECONDS = 0.55
-STILL_SHARE = 0.15  # of the liveliest class's swing
+STILL_SHARE = 0.15  # of the usual class's swing
+CALM_END = 0.6  # a gesture starts or ends calmer than this
 MOVING_SHARE = 0.45  # of a gentle gesture's brisker ticks
 MEASURED_TICKS = 2000  # of each recording; more would only cost time
 
 
 def default_window(recordings: list[np.ndarray], classes: np.ndarray, signal: Signal) -> int | None:
-    """None for gestures, which are short and all move. Otherwise the usual window, if the recordings hold one."""
-    lengths = np.array([len(recording) for recording in recordings])
-    typical = np.array([np.median(lengths[classes == index]) for index in range(classes.max() + 1)])
-    if np.median(typical) <= LONGEST_GESTURE_SECONDS * signal.rate_hz:
-        swings = np.array([recording[:, : signal.motion_channels].std(axis=0).sum() for recording in recordings])
-        by_class = [np.median(swings[classes == index]) for index in range(len(typical))]
-        if min(by_class) > STILL_SHARE * np.median(by_class):
+    """None for gestures. Otherwise the usual window, or the most that a typical recording of each class holds."""
+
+    def typical(values: ArrayLike) -> np.ndarray:
+        return np.array([np.median(np.compress(classes == index, values)) for index in range(classes.max() + 1)])
+
+    lengths = typical([len(recording) for recording in recordings])
+    if np.median(lengths) <= LONGEST_GESTURE_SECONDS * signal.rate_hz:
+        moving = [recording[:, : signal.motion_channels].astype(np.float32) for recording in recordings]
+        swings, ends = typical([each.std(axis=0).sum() for each in moving]), typical(list(map(_calmer_end, moving)))
+        if swings.min() > STILL_SHARE * np.median(swings) and np.median(ends) < CALM_END:
             return None
-    return int(max(min(max(round(WINDOW_SECONDS * signal.rate_hz / 32), 1) * 32, typical.min()), 2))
+    usual = max(round(WINDOW_SECONDS * signal.rate_hz / 32), 1) * 32
+    held = max(lengths.min(), min(signal.rate_hz, np.median(lengths)))  # one scrap of a class must not set it
+    return int(np.clip(min(usual, held), 2, MAX_WINDOW_SAMPLES))
+
+
+def _calmer_end(samples: np.ndarray) -> float:
+    """How much a recording moves in its first or last tenth, as a share of how much it does on average."""
+    steps, tenth = np.abs(np.diff(samples, axis=0)).sum(axis=1), max(len(samples) // 10, 1)
+    return min(steps[:tenth].mean(), steps[-tenth:].mean()) / steps.mean() if steps.any() else 1
 
 
 def spans_for(job: Job, tick_shift: int) -> Windows | Gestures:
