@@ -25,3 +25,9 @@ def require(condition: object, complaint: str) -> None:
     """For the checks that a model makes of itself. The loader turns the error into a message about the file."""
     if not condition:
         raise ValueError(complaint)
+
+
+def to_int16(values: Array) -> Array:
+    """Rounded, and cut off at the ends of the range."""
+    rounded = np.rint(values)
+    return rounded.clip(-32768, 32767, out=rounded).astype(np.int16, order="C")

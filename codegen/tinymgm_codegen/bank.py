@@ -150,13 +150,13 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
     def memory(self, channels: int) -> tuple[int, int]:
         histories = self.histories()
         history, vectors = sum(histories.values()), sum(source.kind in VECTOR_KINDS for source in histories)
-        far = channels > 6  # the delay lines then lie past the reach of one load instruction
-        embedding = 140 + 22 * max(channels - 4, 0) + 28 * len(self.streams) + 72 * vectors + 16 * history
-        view = 45 + 32 * (self.words - 1) + 20 * max(self.words - 2, 0) + 26 * far + CELLS * self.words * 4
-        flash = embedding + len(self.views) * view + 13 * (self.classes + 1) * -(-len(self.views) // GROUP)
-        ram = 4 * len(self.streams) + 2 * max(history, 1) + 4 + 6 * channels
-        ram += 16 * (channels > 3 or vectors > 1) + 10 * max(self.words - 3, 0)  # of stack, beyond the usual
+        view = 43 + 36 * (self.words - 1) + 16 * max(self.words - 2, 0) + CELLS * self.words * 4
+        flash = 21 * channels + 8 * max(channels - 18, 0) + 35 * len(self.streams) + 27 * len(histories) + 57 * vectors
+        flash += 5 * history + len(self.views) * (view + 7 * (channels > 9))
+        flash += 17 * (self.classes + 1) * -(-len(self.views) // GROUP)
+        ram = 4 * len(self.streams) + 2 * max(history, 1) + 6 * channels + 4
+        ram += max(16 * (channels > 3), 12 * (vectors > 1)) + 10 * max(self.words - 3, 0)  # of stack, beyond the usual
         if self.learning:
-            flash += 500 + 38 * self.learning.views + self.learning.surprises.size + len(LOGS) + GAINS
+            flash += 380 + 80 * self.learning.views + self.learning.surprises.size + len(LOGS) + GAINS
             ram += 36
         return flash, ram

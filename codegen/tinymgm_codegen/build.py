@@ -34,11 +34,12 @@ def _check_fit(needed: Footprint, board: Board, what: str) -> None:
 def build_firmware(model: Model | None, board: str, path: str | PathLike[str]) -> Footprint:
     """Write firmware as .hex or .elf, a recorder if there is no model. Its sizes include storage and stack."""
     target, suffix = board_named(board), firmware_format(Path(path))
+    sources = firmware_sources(model, target)
     alone = footprint(model) if model else Footprint(0, 0)
     if alone.flash > 2 * target.flash.size:  # too far off to be worth a long compile
         _check_fit(alone, target, "by itself it needs about")
     try:
-        elf = compile_firmware(target, firmware_sources(model, target))
+        elf = compile_firmware(target, sources)
     except TinymgmError:
         _check_fit(alone, target, "by itself it needs about")  # an 8-bit compiler gives up on large arrays
         raise

@@ -8,8 +8,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -76,6 +78,22 @@ def compile_library(files: Mapping[str, str]) -> Path:
     _check_private(library)
     library.touch()
     return library
+
+
+class LoadedLibrary:
+    """A library is loaded once per path, static variables and all, so each of these loads a copy of its own."""
+
+    def __init__(self, files: Mapping[str, str], ffi: Any) -> None:
+        library = compile_library(files)
+        folder = tempfile.TemporaryDirectory(dir=cache_folder(), ignore_cleanup_errors=True)
+        self.c = ffi.dlopen(shutil.copy(library, folder.name))
+        folder.cleanup()  # now, so that a kill leaves nothing; Windows allows it only after closing
+        self.close = weakref.finalize(self, _unload, ffi, self.c, folder)
+
+
+def _unload(ffi: Any, library: Any, folder: tempfile.TemporaryDirectory[str]) -> None:
+    ffi.dlclose(library)
+    folder.cleanup()
 
 
 def _prune(cache: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,15 +13,18 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
     """Replace the files, but only once every one of them is safely on disk under a draft name."""
     drafts: dict[Path, Path] = {}
     try:
-        for path, content in contents.items():
-            if path.is_dir():
-                raise TinymgmError(f"{path}: is a folder; name a file")
+        for name, content in contents.items():
+            path = name.resolve() if name.is_symlink() else name
+            if path.exists() and not path.is_file():
+                raise TinymgmError(f"{path}: is a folder or a device; name a file")
             path.parent.mkdir(parents=True, exist_ok=True)
             drafts[path] = path.with_name(f".{secrets.token_hex(8)}.draft")
             with drafts[path].open("xb") as file:
                 file.write(content.encode() if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, drafts[path])
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as error:

@@ -1,17 +1,13 @@
 """The exported C scorer on this computer, through cffi: the reference's answers, many times faster."""
 
-import shutil
-import tempfile
-import weakref
-from pathlib import Path
-from typing import Any
+from functools import cache
 
 import cffi
 import numpy as np
 
 from tinymgm.reference import Decision, Decisions
 from tinymgm_codegen.decider import UNKNOWN, Windows
-from tinymgm_codegen.desktop import cache_folder, compile_library
+from tinymgm_codegen.desktop import LoadedLibrary
 from tinymgm_codegen.export import c_files
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.sources import firmware_files
@@ -28,19 +24,11 @@ _BLOCK = 2**20
 _FIELDS = 4  # a row holds the sample, label, event and repetitions, and then the scores
 
 
-def load_library(owner: object, library: Path, declarations: str) -> tuple[cffi.FFI, Any]:
-    """Load a copy of the library, so that `owner` has its static variables to itself for as long as it lives."""
+@cache
+def _ffi() -> cffi.FFI:
     ffi = cffi.FFI()
-    ffi.cdef(declarations)
-    folder = tempfile.mkdtemp(dir=cache_folder())
-    loaded = ffi.dlopen(shutil.copy(library, folder))
-
-    def unload() -> None:
-        ffi.dlclose(loaded)
-        shutil.rmtree(folder, ignore_errors=True)
-
-    weakref.finalize(owner, unload)
-    return ffi, loaded
+    ffi.cdef(_DECLARATIONS)
+    return ffi
 
 
 class CompiledStream:
@@ -48,8 +36,8 @@ class CompiledStream:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        library = compile_library(c_files(model, "model") | firmware_files("batch/*.c"))
-        self._ffi, self._c = load_library(self, library, _DECLARATIONS)
+        self._library = LoadedLibrary(c_files(model, "model") | firmware_files("batch/*.c"), _ffi())
+        self._c = self._library.c
         spans = model.decider.spans
         self._spacing = model.scorer.tick * (spans.hop if isinstance(spans, Windows) else spans.shortest)
         self.reset()
@@ -71,10 +59,10 @@ class CompiledStream:
             block = shaped[start : start + _BLOCK].astype(np.int16, order="C", casting="same_kind", copy=False)
             rows = np.empty((len(block) // self._spacing + 2, _FIELDS + self.model.slots), np.int32)
             count = self._c.batch_push(
-                self._ffi.from_buffer("int16_t[]", block),
+                _ffi().from_buffer("int16_t[]", block),
                 len(block),
                 UNKNOWN if taught is None else taught,
-                self._ffi.from_buffer("int32_t[]", rows),
+                _ffi().from_buffer("int32_t[]", rows),
             )
             parts.append(self._decisions(rows[:count]))
             self._samples += len(block)
@@ -82,17 +70,17 @@ class CompiledStream:
 
     def finish(self) -> Decision:
         row = np.empty((1, _FIELDS + self.model.slots), np.int32)
-        self._c.batch_finish(self._ffi.from_buffer("int32_t[]", row))
+        self._c.batch_finish(_ffi().from_buffer("int32_t[]", row))
         return self._decisions(row).listed(self.model.all_labels)[0]
 
     def forget(self, index: int) -> None:
         self._c.model_forget(index)
 
     def counts(self) -> bytes:
-        return bytes(self._ffi.buffer(self._c.model_counts(), len(self.model.counts))) if self.model.learns else b""
+        return bytes(_ffi().buffer(self._c.model_counts(), len(self.model.counts))) if self.model.learns else b""
 
     def restore(self, counts: bytes) -> None:
-        self._ffi.buffer(self._c.model_counts(), len(self.model.counts))[:] = counts
+        _ffi().buffer(self._c.model_counts(), len(self.model.counts))[:] = counts
         self._c.model_counts_restored()
 
     def _decisions(self, rows: np.ndarray) -> Decisions:

@@ -26,6 +26,7 @@ class ClassifierStream:
 
     def __init__(self, classifier: "Classifier", compiled: bool) -> None:
         self._classifier, self._compiled = classifier, compiled
+        self._begun = False
         self._open()
 
     def push(self, samples: Any) -> list[Decision]:
@@ -79,4 +80,6 @@ class ClassifierStream:
             return np.zeros((0, len(signal.channels)), np.int16)
         if len(signal.channels) > 1 and not hasattr(samples, "columns") and np.isscalar(next(iter(samples))):
             samples = [samples]
-        return to_samples(as_recording(samples, signal.rate_hz, unit), signal)
+        integers = to_samples(as_recording(samples, signal.rate_hz, unit, signal if self._begun else None), signal)
+        self._begun = True  # a later moment of free fall is no mistake in the unit
+        return integers

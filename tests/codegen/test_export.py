@@ -52,7 +52,6 @@ def test_it_needs_no_library_so_no_heap_float_or_division(tmp_path, level):
 
 
 def test_two_models_interleave_in_one_program_of_c_and_cpp(tmp_path):
-    """Pitfalls 11 and 12."""
     first, second = random_model(3, learnable=True), random_model(4, classes=9, window=16)
     samples = random_samples(3, 400)
     both = '#include "one.h"\n#include "two.h"\n#include "one.h"\n'
@@ -78,7 +77,6 @@ def test_two_models_interleave_in_one_program_of_c_and_cpp(tmp_path):
 
 
 def test_labels_stay_text_and_keep_their_order(tmp_path):
-    """Pitfall 3."""
     main = """#include <stdio.h>
     #include "m.h"
     int main(void) { for (int index = 0; m_class_name(index); index++) printf("%s|", m_class_name(index)); }"""

@@ -29,3 +29,12 @@ def test_a_file_in_place_of_the_folder_is_named(tmp_path):
     with pytest.raises(TinymgmError, match="cannot write"):
         write_files({tmp_path / "taken" / "model.h": ""})
     assert (tmp_path / "taken").read_text() == "mine"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such permission bits, and restricts links")
+def test_a_private_file_stays_private_and_a_link_stays_a_link(tmp_path):
+    target, link = tmp_path / "model.mgm", tmp_path / "latest.mgm"
+    target.touch(0o600)
+    link.symlink_to(target)
+    write_files({link: "new"})
+    assert (target.read_text(), target.stat().st_mode & 0o777, link.is_symlink()) == ("new", 0o600, True)

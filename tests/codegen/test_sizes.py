@@ -58,7 +58,7 @@ def test_the_stack_and_the_slowest_call_keep_to_the_bounds_in_the_docs(classes, 
 
 
 @pytest.mark.parametrize("budget", [{"flash": 2500}, {"flash": 12_000}, {"ram": 240}, {"ram": 3000, "learnable": True}])
-def test_pitfall_8_a_budget_is_kept_and_used(budget):
+def test_a_budget_is_kept_and_used(budget):
     classifier = tinymgm.Classifier(rate_hz=50, unit="mg", window=128, **budget).fit(*motions(0, people=2, seconds=5))
     cost = linked(classifier.model_)
     for kind in budget.keys() & {"flash", "ram"}:

@@ -45,7 +45,7 @@ def test_a_stream_says_what_predict_does_however_it_is_fed(trained, compiled):
 
 
 def test_noise_rest_and_untrained_motion_are_unknown(trained):
-    """Pitfall 13, with a minute of each."""
+    """A minute of each."""
     rng = np.random.default_rng(0)
     upside_down = motion(rng, "wave", 60) * [-1, 1, 1]
     for samples in (rng.normal([0, 0, 1000], 600, (3000, 3)), rng.normal([0, 0, 1000], 5, (3000, 3)), upside_down):
@@ -104,6 +104,21 @@ def test_short_takes_of_steady_motion_are_no_gestures_and_a_scrap_does_not_set_t
 def test_two_recordings_of_each_class_calibrate_soundly():
     fitted = classifier(window=32).fit(RECORDINGS[:6], LABELS[:6])
     assert fitted.predict_proba(UNSEEN).max(axis=1).mean() > 0.9
+
+
+def test_a_raw_outlier_costs_no_resolution_and_a_huge_offset_is_named():
+    spiked = [each / 1000 for each in RECORDINGS]
+    spiked[0][5, 0] = 1e6
+    assert classifier(unit="raw").fit(spiked, LABELS).score([each / 1000 for each in UNSEEN], TRUTH) == 1
+    with pytest.raises(InputError, match="subtract that offset"):
+        classifier(unit="raw").fit([8_000_000 + each / 10 for each in RECORDINGS], LABELS)
+
+
+def test_free_fall_in_a_running_stream_is_no_error(trained):
+    stream = trained.stream()
+    stream.push(UNSEEN[0])
+    assert stream.push([3.1, -2.2, 4.5]) == []
+    assert stream.push(np.random.default_rng(0).normal(0, 4, (400, 3)))[-1].label is None
 
 
 def test_a_gyroscope_is_used_where_it_alone_tells_the_classes_apart():

@@ -1,15 +1,12 @@
 """The application loop, compiled for this computer and run through cffi."""
 
-import shutil
-import tempfile
 from functools import cache
-from pathlib import Path
 
 import cffi
 import numpy as np
 
 from tinymgm_codegen.application import application_files, storage_size
-from tinymgm_codegen.desktop import cache_folder, compile_library
+from tinymgm_codegen.desktop import LoadedLibrary
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.sources import firmware_files
 
@@ -38,12 +35,8 @@ class DesktopBoard:
         rate_hz: float = 50,
         storage: bytes | None = None,
     ) -> None:
-        library = compile_library(desktop_files(model))
-        # A library is loaded once per path, statics and all, so each board needs a copy of its own.
-        self._folder = tempfile.TemporaryDirectory(dir=cache_folder(), ignore_cleanup_errors=True)
-        self._library = _ffi().dlopen(str(shutil.copy(library, Path(self._folder.name, library.name))))
-        self._folder.cleanup()  # now, so that a kill leaves nothing; Windows allows it only at the close
-        self.world = self._library.desktop()
+        self._library = LoadedLibrary(desktop_files(model), _ffi())
+        self.world = self._library.c.desktop()
         if storage is None:
             storage = b"\xff" * storage_size(model, PAGE_SIZE)
         self.storage = bytearray(storage)
@@ -53,7 +46,7 @@ class DesktopBoard:
         if samples is not None:
             self.world.samples = self._samples = _ffi().from_buffer("int16_t[]", np.ascontiguousarray(samples))
             self.world.sample_count = len(samples)
-        self._library.desktop_start()
+        self._library.c.desktop_start()
 
     @property
     def shown(self) -> str:
@@ -66,11 +59,10 @@ class DesktopBoard:
         with _ffi().from_buffer("uint8_t[]", received) as world.input:
             world.input_size = len(received)
             while not done:
-                done = self._library.desktop_run(until)
+                done = self._library.c.desktop_run(until)
                 sent.append(_ffi().buffer(world.output, world.output_size)[:])
                 world.output_size = 0
         return b"".join(sent)
 
     def close(self) -> None:
-        _ffi().dlclose(self._library)
-        self._folder.cleanup()
+        self._library.close()

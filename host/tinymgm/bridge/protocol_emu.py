@@ -8,6 +8,7 @@ import numpy as np
 import serial
 
 from tinymgm.bridge.desktop import DesktopBoard
+from tinymgm_codegen.arrays import to_int16
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.files import write_file
 from tinymgm_codegen.model import Model
@@ -105,7 +106,6 @@ def _stored(path: Path, model: Model | None) -> bytes | None:
 
 def _sensor(path: Path) -> tuple[np.ndarray, float]:
     from tinymgm.reading import read  # pandas is slow to import, and verify's board has no sensor
-    from tinymgm.reading.convert import to_int16
 
     recordings = read(path)
     rate_hz = recordings[0].rate_hz

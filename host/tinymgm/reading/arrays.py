@@ -10,13 +10,14 @@ from tinymgm.reading.names import acceleration_names, meaning
 from tinymgm.reading.recording import AXES, Recording, default_channels
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
+from tinymgm_codegen.signal import Signal
 
 _SHAPE = "a recording is an array of numbers, shaped (samples, channels)"
 
 
 def check_rate(rate_hz: Any) -> float:
     if not isinstance(rate_hz, Real) or not MIN_RATE_HZ <= float(rate_hz) <= MAX_RATE_HZ:
-        raise InputError(f"the rate must be from {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz, not {rate_hz}")
+        raise InputError(f"the rate must be from {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz, not {rate_hz!r}")
     return float(rate_hz)
 
 
@@ -25,8 +26,11 @@ def check_unit(unit: Any) -> None:
         raise InputError(f"the unit must be g, mg, m/s2 or raw, not {unit!r}")
 
 
-def as_recording(item: Any, rate_hz: float | None, unit: str | None) -> Recording:
-    """A Recording as it is; anything else in this rate and unit. Without a unit, it must look like milli-g."""
+def as_recording(item: Any, rate_hz: float | None, unit: str | None, known: Signal | None = None) -> Recording:
+    """A Recording as it is; anything else in this rate and unit. Without a unit, it must look like milli-g.
+
+    With `known`, it goes on from data that suited that signal, so its unit and gravity are not doubted.
+    """
     if isinstance(item, Recording):
         return item
     if rate_hz is None:
@@ -42,12 +46,12 @@ def as_recording(item: Any, rate_hz: float | None, unit: str | None) -> Recordin
         return Recording(samples, rate_hz, "raw", names)
     if said is None and not (samples.shape[1] >= 3 and _is_usual_mg(sizes(samples, rate_hz)[0])):
         raise InputError('an array does not say its unit; give unit="g", "mg", "m/s2" or "raw"')
-    if samples.shape[1] >= 3 and not (unit == "mg" and samples.dtype.kind != "f"):
+    if not known and samples.shape[1] >= 3 and not (unit == "mg" and samples.dtype.kind != "f"):
         _check_size(samples, rate_hz, unit)
     if unit != "mg":
         samples = samples.astype(float)
         samples[:, :3] *= MG_PER_UNIT[unit]
-    return Recording(samples, rate_hz, "mg", names)
+    return Recording(samples, rate_hz, "mg", names, gravity=known.gravity if known else None)
 
 
 def _numbers(item: Any) -> np.ndarray:

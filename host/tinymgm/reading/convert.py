@@ -10,10 +10,11 @@ from tinymgm.reading.gravity import holds_gravity
 from tinymgm.reading.recording import Recording, default_channels
 from tinymgm.reading.resample import MOST_DOWNSAMPLING, MOST_UPSAMPLING, rate_after, resampled
 from tinymgm.reading.signals import signal_for
+from tinymgm_codegen.arrays import to_int16
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.signal import Signal
 
-__all__ = ["as_recording", "signal_for", "to_int16", "to_sample_blocks", "to_samples"]
+__all__ = ["as_recording", "signal_for", "to_sample_blocks", "to_samples"]
 
 _BLOCK_SAMPLES = 2**17
 
@@ -48,12 +49,6 @@ def _convert(pieces: Iterable[Recording], order: list[int] | None, signal: Signa
     )
     for block in resampled(blocks, first.rate_hz, signal.rate_hz):
         yield to_int16(block * np.array(signal.scales, float))
-
-
-def to_int16(values: np.ndarray) -> np.ndarray:
-    """Rounded, and cut off at the ends of the range."""
-    rounded = np.rint(values)
-    return rounded.clip(-32768, 32767, out=rounded).astype(np.int16, order="C")
 
 
 def _channel_order(recording: Recording, signal: Signal) -> list[int] | None:

@@ -21,6 +21,8 @@ _STRANGE_POSTURE = np.cos(np.radians(25))
 _SENSOR_RANGES_MG = (2000, 4000, 8000, 16000)
 _LARGEST_SCALED = 2**14  # half the range, so that later data may be larger
 _FEWEST_LEVELS = 256
+_FEWEST_STEPS = 4
+_OUTLIER = 20  # times the usual size; such a value is clipped, so that it cannot cost the others their resolution
 
 
 def signal_for(recordings: Sequence[Recording], rate_hz: float | None, unit: str | None) -> Signal:
@@ -38,11 +40,31 @@ def signal_for(recordings: Sequence[Recording], rate_hz: float | None, unit: str
     check_unit(unit)
     rate_hz = check_rate(median_low(each.rate_hz for each in recordings) if rate_hz is None else rate_hz)
     peaks, whole = _ranges(recordings)
-    scales = _scales(first.channels, peaks, whole, unit)
+    low, high = _usual_ranges(recordings)
+    usual = np.maximum(high, -low)
+    scales = _scales(first.channels, np.where(usual > 0, np.minimum(peaks, _OUTLIER * usual), peaks), whole, unit)
+    for name, start, swing, scale in zip(first.channels, low, high - low, scales, strict=True):
+        if 0 < swing * scale < _FEWEST_STEPS and abs(start) * scale > _FEWEST_LEVELS and scale != 1:
+            raise InputError(
+                f"{first.source or 'the data'}: the channel {name} varies by {swing:.3g} around {start:.6g}, "
+                "which 16 bits cannot show; subtract that offset, or leave the channel out"
+            )
     peak = int(min(np.rint(peaks * scales)[:3].max(), 32768))
     gravity = _gravity(recordings) if unit != "raw" else None
     seen = _usual_postures(recordings) if gravity else ()
     return Signal(rate_hz, cast(Unit, unit), first.channels, tuple(scales.tolist()), gravity, peak, seen)
+
+
+def _order(recording: Recording, names: tuple[str, ...]) -> list[int] | slice:
+    reordered = recording.channels != names and set(recording.channels) == set(names)
+    return [recording.channels.index(name) for name in names] if reordered else slice(None)
+
+
+def _usual_ranges(recordings: Sequence[Recording]) -> np.ndarray:
+    """Per channel: the lowest and the highest value, but for the rarest."""
+    step = sum(map(len, recordings)) // 100_000 + 1
+    some = np.concatenate([each.samples[::step, _order(each, recordings[0].channels)] for each in recordings])
+    return np.quantile(some.astype(float), [0.002, 0.998], axis=0, method="nearest")
 
 
 def _ranges(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:
@@ -50,8 +72,7 @@ def _ranges(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:
     names = recordings[0].channels
     low, high, whole = np.zeros(len(names)), np.zeros(len(names)), np.ones(len(names), bool)
     for recording in recordings:
-        reordered = recording.channels != names and set(recording.channels) == set(names)
-        order = [recording.channels.index(name) for name in names] if reordered else slice(None)
+        order = _order(recording, names)
         for start in range(0, len(recording), 2**16):
             channels = np.ascontiguousarray(recording.samples[start : start + 2**16, order].T)
             low, high = np.minimum(low, channels.min(axis=1)), np.maximum(high, channels.max(axis=1))

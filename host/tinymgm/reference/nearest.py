@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from tinymgm.reference.paper import motion_between
 from tinymgm.reference.paper_merge import check_mergeable
 from tinymgm.reference.scorer import BLOCK_VALUES, ScorerReference
+from tinymgm_codegen.arrays import to_int16
 from tinymgm_codegen.decider import FIRST_COLUMN, MOTION, TICKS
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.nearest import DISTANCE_UNIT, FARTHEST, Nearest
@@ -39,7 +40,7 @@ class Embedder:
         if not self._elapsed:
             self._first, self._memory, self._recent = samples[:1].astype(float), self._memory * 0, self._recent[:0]
         smooth, self._memory = lfilter([SMOOTHING], [1, SMOOTHING - 1], samples - self._first, axis=0, zi=self._memory)
-        joined = np.concatenate([self._recent, np.rint(smooth).clip(-32768, 32767).astype(np.int16)])
+        joined = np.concatenate([self._recent, to_int16(smooth)])
         wait = nearest.reach - self._elapsed
         rows = np.arange(wait if wait > 0 else wait % nearest.stride, len(samples), nearest.stride)
         lags = [step + k * nearest.delay for step in (0, nearest.slide) for k in range(nearest.dimension)]
@@ -150,7 +151,7 @@ class NearestReference(ScorerReference):
             parts.append(np.insert(rows, 0, slot, axis=1))
         for index, (slot, rows) in enumerate(zip(slots, _taught_rows(theirs, other.counts), strict=False)):
             both = np.concatenate([theirs.trained[theirs.trained[:, 0] == index, 1:], rows])
-            parts.append(np.insert(np.rint(both * stretch).clip(-32768, 32767).astype(np.int16), 0, slot, axis=1))
+            parts.append(np.insert(to_int16(both * stretch), 0, slot, axis=1))
         scorer, empty = replace(ours, trained=np.concatenate(parts)), bytes(ours.counts_size)
         return replace(self.model, labels=self.model.all_labels, scorer=scorer, taught_labels=(), counts=empty)
 

@@ -8,6 +8,7 @@ from tinymgm.reference.embed import Ticks
 from tinymgm.training.augment import STRANGER, WEARER, approach, estrange, fidget, roughen, stretch, vary
 from tinymgm.training.folds import folds_of, lone_classes
 from tinymgm.training.job import Job
+from tinymgm_codegen.arrays import to_int16
 from tinymgm_codegen.decider import Gestures, Windows
 
 FOLDS, TRIAL_FOLDS = 5, 3
@@ -72,7 +73,7 @@ def draw(
         roughen(pieces, rng)
     for index in np.flatnonzero(approached):
         approach(pieces[index], calm, rng)
-    integers = np.rint(samples, out=samples).clip(-32768, 32767, out=samples).astype(np.int16)
+    integers = to_int16(samples)
     ticks = Ticks(integers, lengths, tick_shift, job.signal.motion_channels)
 
     first, last = ticks.starts + leads, ticks.starts + lengths - 1

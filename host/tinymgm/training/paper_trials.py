@@ -11,6 +11,7 @@ from tinymgm.reference.scorers import reference_for
 from tinymgm.training.calibrate import Trials, calibrate, temperature_of
 from tinymgm.training.folds import folds_of, lone_classes
 from tinymgm.training.job import Job
+from tinymgm_codegen.arrays import to_int16
 from tinymgm_codegen.decider import MOTION, MOTION_CAP, TICKS, Decider, Gestures, Windows
 from tinymgm_codegen.limits import MAX_CLASSES
 from tinymgm_codegen.model import Model
@@ -52,7 +53,7 @@ def distorted(job: Job) -> Fold:
     for (tempo, size), recording in product(product((0.9, 1.1), repeat=2), job.recordings):
         times = np.arange(0, min(len(recording), LONGEST_TRIAL), tempo)
         copy = np.column_stack([np.interp(times, np.arange(len(recording)), channel) for channel in recording.T])
-        pieces.append(np.rint(size * copy).clip(-32768, 32767).astype(np.int16))
+        pieces.append(to_int16(size * copy))
     return Fold(job, pieces, np.tile(job.classes, 4))
 
 

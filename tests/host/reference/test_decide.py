@@ -50,7 +50,6 @@ def test_the_background_and_the_wrong_motion_make_unknown(stream_of):
 
 
 def test_each_gesture_gives_one_event_however_long_it_is_held(stream_of):
-    """Pitfall 14."""
     gestures, rest = model(Gestures(motion=20, gap=3, shortest=3, longest=12)), [HIGH] * 6
     wiggle = [HIGH + 50, HIGH]
 

@@ -44,6 +44,11 @@ def train(
     model = classifier.model_
     if classifier.window_samples(model.signal.rate_hz) not in (None, model.window):
         note(f"The window is rounded to {model.window} samples, an even number of {model.scorer.tick}-sample ticks.")
+    longest_s = max(len(each) / each.rate_hz for each in recordings)
+    if model.window and model.window / model.signal.rate_hz > 1.1 * longest_s:
+        note(
+            f"No recording fills one window: the longest has {longest_s:.3g} s. A shorter --window would serve better."
+        )
     if not as_json:
         say(f"Trained on {len(recordings)} recordings, and saved {output}")
         show_model(model)
