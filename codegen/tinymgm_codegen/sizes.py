@@ -21,12 +21,10 @@ def footprint_of(
     scorer: Scorer, signal: Signal, labels: Sequence[str], spans: Windows | Gestures, counter: bool
 ) -> Footprint:
     flash, ram = scorer.memory(len(signal.channels))
-    flash += (
-        740 + 38 * signal.motion_channels + 52 + 4 * scorer.slots + sum(len(label.encode()) + 8 for label in labels)
-    )
+    code, stack = (750, 88) if isinstance(spans, Windows) else (790, 80)
+    flash += code + 32 * signal.motion_channels + 4 * scorer.slots + sum(len(label.encode()) + 8 for label in labels)
     ram += 16 + 12 * (FIRST_COLUMN + scorer.columns) + 4 * scorer.slots + scorer.counts_size
-    stack = 88 if isinstance(spans, Windows) else 80
-    return Footprint(flash + 780 * counter, ram + stack + 124 * counter)
+    return Footprint(flash + 760 * counter, ram + stack + 124 * counter)
 
 
 def footprint(model: Model) -> Footprint:
