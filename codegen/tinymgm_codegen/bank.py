@@ -152,7 +152,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         history, vectors = sum(histories.values()), sum(source.kind in VECTOR_KINDS for source in histories)
         view = 43 + 36 * (self.words - 1) + 16 * max(self.words - 2, 0) + CELLS * self.words * 4
         flash = 21 * channels + 8 * max(channels - 18, 0) + 35 * len(self.streams) + 27 * len(histories) + 57 * vectors
-        flash += 5 * history + len(self.views) * (view + 7 * (channels > 9))
+        flash += 5 * history + len(self.views) * (view + 20 * (channels > 9))
         flash += 17 * (self.classes + 1) * -(-len(self.views) // GROUP)
         ram = 4 * len(self.streams) + 2 * max(history, 1) + 6 * channels + 4
         ram += max(16 * (channels > 3), 12 * (vectors > 1)) + 10 * max(self.words - 3, 0)  # of stack, beyond the usual

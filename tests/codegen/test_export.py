@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.models import random_model, random_samples
+from tests.paper_models import random_paper_model
 from tests.tools import require
 from tinymgm.reference import Stream
 from tinymgm_codegen.counter import counter_for
@@ -19,6 +20,11 @@ MODELS = {
     "fixed": random_model(0, classes=7, views=24),
     "small": random_model(1, classes=2, channels=1, window=None, views=1),
     "everything": replace(random_model(2, classes=20, channels=6, learnable=True, views=18), counter=counter_for(50)),
+}
+PAPER_MODELS = {
+    "separate": random_paper_model(0, classes=6, trained=60, capacity=200, pools=True),
+    "joint": random_paper_model(1, window=None, joint=True, dimension=5, tau=3, trained=60),
+    "narrow": random_paper_model(2, classes=1, channels=1, dimension=1, radius=0, capacity=200),
 }
 
 
@@ -34,11 +40,11 @@ def run(folder, *command):
 
 
 @pytest.mark.parametrize("language", [["-xc", "-std=c99"], ["-xc++", "-std=c++11"]])
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", MODELS | PAPER_MODELS)
 @pytest.mark.parametrize("compiler", [["gcc"], ["clang"], ["avr-gcc", "-mmcu=atmega328p"]])
 def test_it_builds_without_a_warning(tmp_path, compiler, name, language):
     require(compiler[0])
-    write(tmp_path, c_files(MODELS[name], name))
+    write(tmp_path, c_files((MODELS | PAPER_MODELS)[name], name))
     run(tmp_path, *compiler, *language, *STRICT, "-c", f"{name}.c")
 
 

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.boards import firmware, require_emulator
-from tests.codegen.test_export import STRICT, run, write
+from tests.codegen.test_export import PAPER_MODELS, STRICT, run, write
 from tests.codegen.test_sizes import linked
 from tests.models import random_samples
 from tests.motions import motions
@@ -23,12 +23,6 @@ from tinymgm_codegen.export import c_files
 from tinymgm_codegen.model_file import MAGIC, decode_model, encode_model
 from tinymgm_codegen.sizes import footprint
 from tinymgm_codegen.transitions import COUNT_LIMIT, Table, write_taught
-
-MODELS = {
-    "separate": random_paper_model(0, classes=6, trained=60, capacity=200, pools=True),
-    "joint": random_paper_model(1, window=None, joint=True, dimension=5, tau=3, trained=60),
-    "narrow": random_paper_model(2, classes=1, channels=1, dimension=1, radius=0, capacity=200),
-}
 
 
 @pytest.mark.parametrize(
@@ -45,7 +39,7 @@ MODELS = {
     ],
 )
 def test_a_damaged_table_is_refused(damage, complaint):
-    model = MODELS["separate"]
+    model = PAPER_MODELS["separate"]
     with pytest.raises(ValueError, match=complaint):
         replace(model, scorer=replace(model.scorer, trained=damage(model.scorer.trained)))
 
@@ -70,27 +64,18 @@ def test_a_file_with_any_setting_changed_is_refused_or_runs(settings):
     assert outcomes == {"refused", "ran"}
 
 
-@pytest.mark.parametrize("language", [["-xc", "-std=c99"], ["-xc++", "-std=c++11"]])
-@pytest.mark.parametrize("name", MODELS)
-@pytest.mark.parametrize("compiler", [["gcc"], ["clang"], ["avr-gcc", "-mmcu=atmega328p"]])
-def test_it_builds_without_a_warning(tmp_path, compiler, name, language):
-    require(compiler[0])
-    write(tmp_path, c_files(MODELS[name], name))
-    run(tmp_path, *compiler, *language, *STRICT, "-c", f"{name}.c")
-
-
 @pytest.mark.parametrize("core", ["cortex-m0", "cortex-m4"])
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", PAPER_MODELS)
 def test_it_calls_no_library(tmp_path, name, core):
     require("arm-none-eabi-gcc")
-    write(tmp_path, c_files(MODELS[name], name))
+    write(tmp_path, c_files(PAPER_MODELS[name], name))
     run(tmp_path, "arm-none-eabi-gcc", f"-mcpu={core}", "-mthumb", *STRICT, "-c", f"{name}.c")
     assert not run(tmp_path, "arm-none-eabi-nm", "-u", f"{name}.o")
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", PAPER_MODELS)
 def test_the_footprint_is_never_under_the_linkers_and_within_a_tenth(name):
-    cost, size = linked(MODELS[name]), footprint(MODELS[name])
+    cost, size = linked(PAPER_MODELS[name]), footprint(PAPER_MODELS[name])
     assert cost.flash <= size.flash <= 1.1 * cost.flash
     assert cost.ram <= size.ram <= 1.1 * cost.ram
 
