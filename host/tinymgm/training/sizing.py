@@ -23,7 +23,7 @@ class Preset:
 
 
 BANK_PRESETS = {
-    "tiny": Preset(views=12, streams=6, tick_seconds=0.17, examples=8000),
+    "tiny": Preset(views=13, streams=8, tick_seconds=0.17, examples=8000),
     "default": Preset(views=22, streams=12, tick_seconds=0.17, examples=8000),
     "max": Preset(views=64, streams=28, tick_seconds=0.085, examples=10_000),
 }
