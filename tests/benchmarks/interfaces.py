@@ -4,10 +4,8 @@ The inputs are made-up motions that nothing was tuned on. Each command runs in a
 `flash` is left out: its time is that of `build`, and then the board's.
 """
 
-import os
+import contextlib
 import shlex
-import subprocess
-import sys
 import tempfile
 import time
 import tracemalloc
@@ -18,8 +16,10 @@ import numpy as np
 
 import tinymgm
 from tests.benchmarks.accuracy import print_header, print_row
+from tests.benchmarks.long_recording import measure
 from tests.motions import motions
 from tests.trials import labelled, write_folder
+from tinymgm.mining.summary import sections
 from tinymgm.reading import Recording
 from tinymgm.reading.plain import plain_csv
 
@@ -48,14 +48,9 @@ COMMANDS = {
 
 
 def command_cost(arguments, folder):
-    began = time.perf_counter()
-    with (folder / "errors.txt").open("w+") as errors:
-        command = [sys.executable, "-m", "tinymgm", *shlex.split(arguments)]
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, (arguments, (folder / "errors.txt").read_text())
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return f"{time.perf_counter() - began:.2f} s, {megabytes:.0f} MB"
+    with contextlib.chdir(folder):
+        seconds, _, megabytes = measure(*shlex.split(arguments))
+    return f"{seconds:.2f} s, {megabytes:.0f} MB"
 
 
 def call_cost(call):
@@ -91,7 +86,7 @@ def calls(folder, arrays, labels, people):
         "stream(compiled=True).push": lambda: model.stream(compiled=True).push(long),
         "stream().push, 1,000 single samples": lambda: list(map(model.stream().push, long[:1000])),
         "stream().learn": lambda: fresh().stream().learn(long, "wave"),
-        "mine": lambda: tinymgm.mine(Recording(long, 50, "mg", ("x", "y", "z"))),
+        "mine, with every finding": lambda: sections(tinymgm.mine(Recording(long, 50, "mg", ("x", "y", "z")))),
     }
 
 

@@ -1,11 +1,14 @@
 """The options that every command which trains shares."""
 
+import os
 import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import click
+
+_JOBS = min(os.cpu_count() or 1, 5)  # one for each fold; more gain little
 
 
 def _bytes(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
@@ -26,7 +29,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--spare": {"type": click.IntRange(0), "help": "Slots to keep for classes that are taught later."},
     "--repetitions": {"is_flag": True, "help": "Also count repetitions."},
     "--seed": {"type": click.IntRange(0), "help": "The same data and seed give the same model. Default: 0."},
-    "--jobs": {"type": int, "help": "Cores to use; -1 for all. The result is the same. Default: 1."},
+    "--jobs": {
+        "type": int,
+        "default": _JOBS,
+        "help": "Cores to use; -1 for all. The result is the same. Default: up to 5.",
+    },
     "--delay": {"type": int, "help": "Paper preset: s, in samples."},
     "--dimension": {"type": int, "help": "Paper preset: d."},
     "--tau": {"type": int, "help": "Paper preset: the derivative's span."},
