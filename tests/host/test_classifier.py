@@ -1,5 +1,7 @@
 """The Python interface and the bank's trainer, on made-up motions."""
 
+import distributed
+import joblib
 import numpy as np
 import pytest
 
@@ -32,6 +34,15 @@ def test_the_seed_alone_decides_the_bytes():
         for settings in ({}, {}, {"jobs": 2}, {"seed": 1})
     )
     assert first == again == threaded != other
+
+
+def test_the_search_gives_the_same_bytes_on_a_dask_cluster():
+    alone = classifier().fit(RECORDINGS[:6], LABELS[:6])
+    local = {"host": "127.0.0.1", "dashboard_address": None, "n_workers": 1, "threads_per_worker": 2}
+    with distributed.Client(**local), distributed.get_task_stream() as tasks, joblib.parallel_config(backend="dask"):
+        spread = classifier(jobs=2).fit(RECORDINGS[:6], LABELS[:6])
+    assert any("_gains" in str(task["key"]) for task in tasks.data)
+    assert encode_model(spread.model_) == encode_model(alone.model_)
 
 
 @pytest.mark.parametrize("compiled", [False, True])

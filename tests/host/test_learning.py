@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 
 import tinymgm
+from tests.boards import require_emulator
+from tests.models import random_samples
 from tests.motions import motion, motions
+from tinymgm.bridge import verify
+from tinymgm.emulators import emulate
+from tinymgm_codegen.build import build_firmware
 from tinymgm_codegen.errors import InputError
 
 
@@ -73,3 +78,13 @@ def test_banks_trained_apart_do_not_merge(taught):
     other = tinymgm.Classifier(**taught.get_params() | {"seed": 1}).fit(*motions(0, people=2, seconds=4))
     with pytest.raises(InputError, match="embed differently"):
         taught.merge(other)
+
+
+def test_a_learnable_bank_of_eight_classes_runs_in_a_microbit_v1(tmp_path):
+    require_emulator("microbit-v1")
+    recordings = [random_samples(seed, 400) for seed in range(8)]
+    model = tinymgm.Classifier(rate_hz=50, unit="raw", window=128, learnable=True).fit(recordings, range(8)).model_
+    assert (model.slots, model.scorer.learning.views) == (12, 12)
+    build_firmware(model, "microbit-v1", tmp_path / "firmware.elf")
+    with emulate("microbit-v1", tmp_path / "firmware.elf") as port:
+        assert verify(model, recordings[:2], port).passed
