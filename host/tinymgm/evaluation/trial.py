@@ -74,8 +74,7 @@ def try_training(
     people = people_of(recordings)
     names = one_each([each.label for each in recordings], len(recordings), "labels")
     whole = classifier.job(recordings, names, people)
-    if len(whole.labels) < 2:
-        raise InputError(f"there is only one class, {whole.labels[0]!r}; add recordings of another, such as rest")
+    whole.check_two_classes()
     files = np.array([each.source for each in recordings])
     split = split_of(whole.classes, people, files, originals_of(whole.recordings), folds)
     held = [np.flatnonzero(split.testable & (split.folds == fold)) for fold in np.unique(split.folds[split.testable])]

@@ -5,7 +5,6 @@ import numpy as np
 from tinymgm.reference.counter import CounterReference
 from tinymgm.reference.decide import GestureDecider, WindowDecider, judge
 from tinymgm.reference.decisions import Decision, Decisions
-from tinymgm.reference.scorer import whole_ticks
 from tinymgm.reference.scorers import reference_for
 from tinymgm_codegen.decider import FIRST_COLUMN, MOTION, TICKS, UNKNOWN, Windows
 from tinymgm_codegen.model import Model
@@ -64,7 +63,7 @@ class Stream:
         """The best class over all since the reset, however doubtful."""
         total = self._running[-1:]
         if not self._ticks and len(self._waiting):
-            total = self.scorer.totals([whole_ticks(self._waiting, self.model.scorer.tick)])
+            total = self.scorer.totals([self._waiting])
             self.scorer.reset()
         return int(self.scorer.readout(total)[0, : len(self.model.all_labels)].argmax())
 

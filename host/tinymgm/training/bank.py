@@ -23,8 +23,7 @@ JITTER_SLACK = 1.3
 
 
 def train_bank(job: Job) -> Model:
-    if len(job.labels) < 2:
-        raise InputError(f"there is only one class, {job.labels[0]!r}; add recordings of another, such as rest")
+    job.check_two_classes()
     if job.spare and not job.learnable:
         raise InputError("spare slots are for a model that learns; add --learnable")
     if job.options:

@@ -41,6 +41,10 @@ class Job:
     def lengths(self) -> np.ndarray:
         return np.array([len(recording) for recording in self.recordings])
 
+    def check_two_classes(self) -> None:
+        if len(self.labels) < 2:
+            raise InputError(f"there is only one class, {self.labels[0]!r}; add recordings of another, such as rest")
+
     def footprint(self, scorer: Scorer, spans: Windows | Gestures) -> Footprint:
         return footprint_of(scorer, self.signal, self.labels, spans, self.repetitions)
 

@@ -12,7 +12,7 @@ from tinymgm.training.calibrate import Trials, calibrate, temperature_of
 from tinymgm.training.folds import folds_of, lone_classes
 from tinymgm.training.job import Job
 from tinymgm_codegen.arrays import to_int16
-from tinymgm_codegen.decider import MOTION, MOTION_CAP, TICKS, Decider, Gestures, Windows
+from tinymgm_codegen.decider import MOTION, TICKS, Decider, Gestures, Windows
 from tinymgm_codegen.limits import MAX_CLASSES
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.nearest import Nearest
@@ -92,7 +92,7 @@ def _model(
     job: Job, scorer: Paper | Nearest, spans: Windows | Gestures, decider: Decider | None = None, temperature: int = 0
 ) -> Model:
     bias = scorer.grid.groups + 1 if isinstance(scorer, Paper) else -scorer.tick_bound
-    decider = decider or Decider(spans, ((0, MOTION_CAP),) * scorer.slots, bias)
+    decider = decider or Decider(spans, (), bias).with_slots(scorer.slots)
     empty = bytes(scorer.counts_size)
     return Model(
         job.signal, job.labels, scorer, decider, preset=job.preset, temperature=temperature or 16, counts=empty
