@@ -12,9 +12,9 @@ import pytest
 import tinymgm
 from tests.tools import require
 from tinymgm.demo import excerpt
-from tinymgm_codegen.boards import BOARDS
-from tinymgm_codegen.build import build_firmware
-from tinymgm_codegen.toolchains import CORES
+from tinymgm_codegen.build.boards import BOARDS
+from tinymgm_codegen.build.firmware import build_firmware
+from tinymgm_codegen.build.toolchains import CORES
 
 EMULATED = [name for name, board in BOARDS.items() if board.emulated]
 _FOLDER = tempfile.TemporaryDirectory()

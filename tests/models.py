@@ -4,10 +4,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from tinymgm.training.learnable import learning_for
-from tinymgm_codegen.bank import CELLS, ENTRY_MAX, MAX_LAG, Bank, Source, Stream
-from tinymgm_codegen.decider import MOTION_CAP, Decider, Gestures, Windows
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.signal import Signal
+from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, MAX_LAG, Bank, Source, Stream
+from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Gestures, Windows
+from tinymgm_codegen.model.signal import Signal
 
 
 def random_samples(seed, count, channels=3):

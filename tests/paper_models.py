@@ -4,10 +4,10 @@ import numpy as np
 
 from tests.models import plain_signal, random_decider, random_samples
 from tinymgm import Classifier
-from tinymgm.reference.paper_embed import transitions
+from tinymgm.reference.paper.embed import transitions
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.paper import Grid, Paper
-from tinymgm_codegen.transitions import Table, read_taught
+from tinymgm_codegen.model.paper.scorer import Grid, Paper
+from tinymgm_codegen.model.paper.transitions import Table, read_taught
 
 
 def taught_table(model, counts):

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from tests.host.test_flashing import desk  # noqa: F401  (a fixture)
+from tests.host.device.test_flashing import desk  # noqa: F401  (a fixture)
 from tests.motions import MOTIONS, motion
 from tests.trials import labelled, write_folder
 from tinymgm.cli import main
-from tinymgm_codegen.model_file import load_model
+from tinymgm_codegen.model.file import load_model
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

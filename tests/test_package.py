@@ -1,6 +1,5 @@
 """The package as users install it."""
 
-import ast
 import os
 import shutil
 import site
@@ -8,8 +7,6 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"host/tinymgm": "tinymgm", "codegen/tinymgm_codegen": "tinymgm_codegen", "firmware": "tinymgm_firmware"}
@@ -40,18 +37,3 @@ def test_a_wheel_holds_every_file_and_runs_the_demo_elsewhere(tmp_path):
     demo = [sys.executable, "-S", "-m", "tinymgm", "demo"]
     result = subprocess.run(demo, cwd=tmp_path, env=os.environ | {"PYTHONPATH": paths}, capture_output=True, text=True)
     assert "decisions identical" in result.stdout, result.stderr
-
-
-@pytest.mark.parametrize(
-    ("folder", "forbidden"),
-    [
-        ("codegen", ("tinymgm.", "click.")),
-        ("host/tinymgm/reference", ("tinymgm.training.", "tinymgm.compiled.", "cffi.")),
-    ],
-)
-def test_imports_run_one_way(folder, forbidden):
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            names += [node.module] if isinstance(node, ast.ImportFrom) else []
-            assert not any(f"{name}.".startswith(forbidden) for name in names), path

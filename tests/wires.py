@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 import serial
 
-from tinymgm.bridge import capture, forwarder, listener, protocol_emu, session, watching
-from tinymgm.bridge.frames import Decoder
-from tinymgm.bridge.protocol import Kind
 from tinymgm.cli import board
+from tinymgm.device import capture, forwarder, listener, protocol_emu, session, watching
+from tinymgm.device.frames import Decoder
+from tinymgm.device.protocol import Kind
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tinymgm.classifier import Classifier, load
+    from tinymgm.estimator.classifier import Classifier, load
     from tinymgm.mining import mine
     from tinymgm.reading import Recording, read
     from tinymgm_codegen.errors import TinymgmError
@@ -13,8 +13,8 @@ __all__ = ["Classifier", "Recording", "TinymgmError", "load", "mine", "read"]
 
 # Imported on first use, so that the command line starts without NumPy.
 _HOMES = {
-    "Classifier": "tinymgm.classifier",
-    "load": "tinymgm.classifier",
+    "Classifier": "tinymgm.estimator.classifier",
+    "load": "tinymgm.estimator.classifier",
     "mine": "tinymgm.mining",
     "read": "tinymgm.reading",
     "Recording": "tinymgm.reading",

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-from tinymgm_codegen.boards import BOARDS, Board, board_named
-from tinymgm_codegen.desktop import desktop_compiler, run_compiler
+from tinymgm_codegen.build.boards import BOARDS, Board, board_named
+from tinymgm_codegen.build.desktop import desktop_compiler, run_compiler
+from tinymgm_codegen.build.images import read_flash
 from tinymgm_codegen.errors import InputError, TinymgmError
-from tinymgm_codegen.images import read_flash
 from tinymgm_codegen.sources import FIRMWARE
 
 START_SECONDS = 30

@@ -16,8 +16,8 @@ def tinymgm_emulator(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Calla
     `model` is a model's path, a Classifier, a Model, or None for a recorder.
     """
     from tinymgm.emulators import emulate
-    from tinymgm_codegen.build import build_firmware
-    from tinymgm_codegen.model_file import load_model
+    from tinymgm_codegen.build.firmware import build_firmware
+    from tinymgm_codegen.model.file import load_model
 
     def start(model: Any, board: str = "microbit-v1") -> str:
         firmware = tmp_path_factory.mktemp("tinymgm") / "firmware.elf"

@@ -10,7 +10,7 @@ from elftools.elf.elffile import ELFFile
 from unicorn import UC_ARCH_ARM, UC_HOOK_BLOCK, UC_MODE_THUMB, Uc
 from unicorn import arm_const as arm
 
-from tinymgm_codegen.export import c_files
+from tinymgm_codegen.targets.c import c_files
 
 CORES = {"cortex-m0": arm.UC_CPU_ARM_CORTEX_M0, "cortex-m4": arm.UC_CPU_ARM_CORTEX_M4}
 FLAGS = ["-O2", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]

@@ -10,8 +10,8 @@ import tinymgm
 from tests.benchmarks.protocol import SETS, split
 from tinymgm.reading.convert import as_recording
 from tinymgm.training.examples import draw
-from tinymgm_codegen.decider import MOTION_CAP, Gestures, Windows
-from tinymgm_codegen.desktop import compile_library
+from tinymgm_codegen.build.desktop import compile_library
+from tinymgm_codegen.model.decider import MOTION_CAP, Gestures, Windows
 
 DEPTHS = {10: 10, 30: 12}  # by number of trees
 FEATURES_C = Path(__file__).parent / "c" / "features.c"

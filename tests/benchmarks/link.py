@@ -9,8 +9,8 @@ import pytest
 from tests.models import random_model
 from tests.wires import Bench, BoardWire
 from tinymgm.bridge import verify
-from tinymgm.bridge.desktop import DesktopBoard
 from tinymgm.demo import excerpt
+from tinymgm.device.desktop import DesktopBoard
 from tinymgm.reading.convert import to_samples
 
 TURNAROUNDS = (0, 0.001, 0.004)

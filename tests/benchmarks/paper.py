@@ -18,7 +18,7 @@ from tinymgm.cli.output import say_table
 from tinymgm.evaluation.online import predict_then_learn
 from tinymgm.reference.scorers import reference_for
 from tinymgm.training.job import one_thread
-from tinymgm_codegen.sizes import footprint
+from tinymgm_codegen.build.sizes import footprint
 
 CHARACTERS, MSR, WISDM = "character_trajectories", "msr_action3d", "wisdm_watch"
 CHANNELS = {CHARACTERS: 3, MSR: 60, WISDM: 3}

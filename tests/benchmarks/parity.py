@@ -14,8 +14,8 @@ import tinymgm
 from tests.benchmarks.protocol import SETS, split
 from tinymgm import bridge
 from tinymgm.emulators import emulate
-from tinymgm_codegen.boards import BOARDS
-from tinymgm_codegen.build import build_firmware
+from tinymgm_codegen.build.boards import BOARDS
+from tinymgm_codegen.build.firmware import build_firmware
 
 
 def main(folder):

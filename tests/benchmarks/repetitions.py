@@ -9,7 +9,7 @@ from tests.benchmarks.cortex import measure
 from tests.benchmarks.protocol import split
 from tests.counting import counter_files
 from tinymgm.reference.counter import CounterReference
-from tinymgm_codegen.counter import counter_for
+from tinymgm_codegen.model.counter import counter_for
 
 REPETITIONS = 20
 STILL = ["sitting", "standing", "lying_on_back", "lying_on_right_side"]

@@ -5,10 +5,11 @@ import pytest
 from tests.models import random_model
 from tests.tools import require
 from tests.wires import BoardWire, bench  # noqa: F401  (a fixture)
-from tinymgm.bridge import desktop, open_link
-from tinymgm.bridge.protocol import Store
-from tinymgm_codegen.application import application_files, storage_size
+from tinymgm.bridge import open_link
+from tinymgm.device import desktop
+from tinymgm.device.protocol import Store
 from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.targets.application import application_files, storage_size
 
 
 @pytest.mark.parametrize("compiler", [["gcc"], ["clang"], ["avr-gcc", "-mmcu=atmega328p"]], ids=lambda words: words[0])

@@ -11,12 +11,12 @@ from tests.commands import tinymgm
 from tests.models import random_model, random_samples
 from tinymgm import bridge
 from tinymgm.emulators import emulate
-from tinymgm_codegen import toolchains
-from tinymgm_codegen.boards import BOARDS
-from tinymgm_codegen.build import build_firmware, cautions
+from tinymgm_codegen.build import toolchains
+from tinymgm_codegen.build.boards import BOARDS
+from tinymgm_codegen.build.firmware import build_firmware, cautions
+from tinymgm_codegen.build.images import flash_used, ram_used, read_flash
 from tinymgm_codegen.errors import InputError, TinymgmError
-from tinymgm_codegen.images import flash_used, ram_used, read_flash
-from tinymgm_codegen.model_file import save_model
+from tinymgm_codegen.model.file import save_model
 
 BARE_METAL = [name for name, board in BOARDS.items() if not board.fqbn]
 AVR_RAM = 0x800000  # where the linker puts it

@@ -1,8 +1,8 @@
 import msgspec
 import pytest
 
-from tinymgm_codegen.counter import Counter, counter_for
 from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.model.counter import Counter, counter_for
 
 
 @pytest.mark.parametrize("rate_hz", [5, 12.5, 50, 66, 1000, 100_000])

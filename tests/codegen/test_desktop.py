@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import cffi
 import pytest
 
-from tinymgm_codegen import desktop
-from tinymgm_codegen.desktop import compile_library
+from tinymgm_codegen.build import desktop
+from tinymgm_codegen.build.desktop import compile_library
 from tinymgm_codegen.errors import TinymgmError
 
 SOURCE = {"answer.c": "int answer(void) { return 42; }"}

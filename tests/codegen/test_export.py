@@ -9,10 +9,10 @@ from tests.models import random_model, random_samples
 from tests.paper_models import random_paper_model
 from tests.tools import require
 from tinymgm.reference import Stream
-from tinymgm_codegen.counter import counter_for
-from tinymgm_codegen.desktop import desktop_compiler
+from tinymgm_codegen.build.desktop import desktop_compiler
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.export import c_files
+from tinymgm_codegen.model.counter import counter_for
+from tinymgm_codegen.targets.c import c_files
 
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Wpedantic", "-Werror", "-O2", "-I."]
 AWKWARD = ('*/ "x"', "10", "2", "Jumping up&down", "a\\\nb??/", "走路")

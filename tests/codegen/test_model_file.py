@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from tests.models import random_model, random_samples
 from tinymgm.reference import Stream
-from tinymgm_codegen import model_file
-from tinymgm_codegen.decider import Windows
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.model_file import MAGIC, decode_model, encode_model, load_model, save_model
+from tinymgm_codegen.model import file as model_file
+from tinymgm_codegen.model.decider import Windows
+from tinymgm_codegen.model.file import MAGIC, decode_model, encode_model, load_model, save_model
 
 VERSION_1 = Path(__file__).parent / "version-1"
 

@@ -16,12 +16,12 @@ from tinymgm import bridge
 from tinymgm.cli.commands.export import export
 from tinymgm.emulators import emulate
 from tinymgm.reference import Stream
-from tinymgm_codegen.desktop import desktop_compiler, run_compiler
-from tinymgm_codegen.export import c_files
-from tinymgm_codegen.images import intel_hex
-from tinymgm_codegen.model_file import save_model
-from tinymgm_codegen.packages import FORMATS, default_name, write_package
-from tinymgm_codegen.toolchains import compile_sketch
+from tinymgm_codegen.build.desktop import desktop_compiler, run_compiler
+from tinymgm_codegen.build.images import intel_hex
+from tinymgm_codegen.build.toolchains import compile_sketch
+from tinymgm_codegen.model.file import save_model
+from tinymgm_codegen.targets.c import c_files
+from tinymgm_codegen.targets.packages import FORMATS, default_name, write_package
 
 MODEL = random_model(3, views=6)
 SAWTOOTH = (80 * (np.arange(1, 201) % 25) - 1000).astype(np.int16)[:, None].repeat(3, axis=1)

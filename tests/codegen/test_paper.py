@@ -18,11 +18,11 @@ from tinymgm import bridge
 from tinymgm.demo import excerpt
 from tinymgm.emulators import emulate
 from tinymgm.reference import Stream
+from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.export import c_files
-from tinymgm_codegen.model_file import MAGIC, decode_model, encode_model
-from tinymgm_codegen.sizes import footprint
-from tinymgm_codegen.transitions import COUNT_LIMIT, Table, write_taught
+from tinymgm_codegen.model.file import MAGIC, decode_model, encode_model
+from tinymgm_codegen.model.paper.transitions import COUNT_LIMIT, Table, write_taught
+from tinymgm_codegen.targets.c import c_files
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from tests.models import plain_signal, random_model, random_samples
 from tests.motions import motions
 from tests.tools import require
 from tinymgm.reference import Stream
-from tinymgm_codegen.counter import counter_for
-from tinymgm_codegen.sizes import footprint
+from tinymgm_codegen.build.sizes import footprint
+from tinymgm_codegen.model.counter import counter_for
 
 
 def linked(model):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.models import random_model, random_samples
-from tinymgm.compiled import CompiledStream
+from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
 from tinymgm.reference.learnable import Taught
 

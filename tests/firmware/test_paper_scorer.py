@@ -5,9 +5,9 @@ import pytest
 
 from tests.models import random_samples
 from tests.paper_models import random_paper_model, taught_table
-from tinymgm.compiled import CompiledStream
+from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
-from tinymgm_codegen.transitions import COUNT_LIMIT, TAUGHT_HEADER
+from tinymgm_codegen.model.paper.transitions import COUNT_LIMIT, TAUGHT_HEADER
 
 
 def assert_same(reference, compiled, samples, slot):

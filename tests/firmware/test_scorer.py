@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from tests.models import random_model, random_samples
 from tests.motions import motion
-from tinymgm.compiled import CompiledStream
+from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
-from tinymgm_codegen.bank import ENTRY_MAX
-from tinymgm_codegen.counter import counter_for
+from tinymgm_codegen.model.bank import ENTRY_MAX
+from tinymgm_codegen.model.counter import counter_for
 
 
 def assert_same(model, samples, seed=0):

@@ -3,7 +3,7 @@
 import math
 from types import SimpleNamespace
 
-from tinymgm.bridge.forwarder import Forwarder, first_sample
+from tinymgm.device.forwarder import Forwarder, first_sample
 
 
 def seeds():

@@ -1,6 +1,6 @@
 """The host's frame decoder."""
 
-from tinymgm.bridge.frames import MAX_BODY, Decoder, Message, encode
+from tinymgm.device.frames import MAX_BODY, Decoder, Message, encode
 
 
 def seeds():

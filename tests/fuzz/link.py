@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from tests.models import random_model
-from tinymgm.bridge.desktop import desktop_files
-from tinymgm.bridge.protocol import Kind
+from tinymgm.device.desktop import desktop_files
+from tinymgm.device.protocol import Kind
 
 NOISE, REQUEST, WAIT, BUTTONS, SENSOR, RESTART = range(6)
 

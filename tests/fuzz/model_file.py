@@ -7,9 +7,9 @@ import numpy as np
 
 from tests.models import random_samples
 from tinymgm.reference import Stream
+from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.model_file import decode_model, encode_model
-from tinymgm_codegen.sizes import footprint
+from tinymgm_codegen.model.file import decode_model, encode_model
 
 VERSION_1 = Path(__file__).parents[1] / "codegen" / "version-1"
 SAMPLES = random_samples(0, 96, 1)

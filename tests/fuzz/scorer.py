@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from tests.models import random_model, random_samples
 from tests.paper_models import random_paper_model
-from tinymgm_codegen import export
-from tinymgm_codegen.counter import counter_for
+from tinymgm_codegen.model.counter import counter_for
+from tinymgm_codegen.targets import c as export
 
 
 def c_files():

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tests.models import random_model
-from tinymgm.bridge.desktop import desktop_files
+from tinymgm.device.desktop import desktop_files
 
 RAW, SEALED, DAMAGED = range(3)
 

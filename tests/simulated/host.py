@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tinymgm.bridge import protocol
-from tinymgm.bridge.frames import Decoder, Message, encode
-from tinymgm.bridge.protocol import Kind
+from tinymgm.device import protocol
+from tinymgm.device.frames import Decoder, Message, encode
+from tinymgm.device.protocol import Kind
 
 
 class Host:

@@ -8,7 +8,7 @@ import cffi
 from intelhex import IntelHex
 
 from tinymgm.emulators import SIMAVR_SOURCES
-from tinymgm_codegen.desktop import desktop_compiler, run_compiler
+from tinymgm_codegen.build.desktop import desktop_compiler, run_compiler
 
 START, WRITE = 1, 16
 PORTB = 0x25

@@ -12,7 +12,7 @@ import click
 from tinymgm.cli.output import note
 
 if TYPE_CHECKING:
-    from tinymgm.bridge.capture import Capture
+    from tinymgm.device.capture import Capture
 
 _LEVEL_SAMPLES = 25
 _LEVEL_WIDTH = 20
@@ -38,7 +38,7 @@ countdown_option = click.option(
 
 def take(capture: "Capture", label: str, countdown: int, seconds: float) -> None:
     """Count down, then fill the capture, with a live level on a terminal."""
-    from tinymgm.bridge.capture import POLL_SECONDS
+    from tinymgm.device.capture import POLL_SECONDS
 
     for left in range(countdown, 0, -1):
         note(f"{left}...")

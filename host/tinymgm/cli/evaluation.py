@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from tinymgm.classifier import Classifier
 from tinymgm.cli.output import note, progress, say, say_json, say_table
+from tinymgm.estimator.classifier import Classifier
 from tinymgm.evaluation.advice import Advice, advice_on
 from tinymgm.evaluation.online import OnlineResult
 from tinymgm.evaluation.scores import Scores, scores_of
 from tinymgm.evaluation.trial import Trial, try_training
-from tinymgm.reading import Recording
 from tinymgm.reports import evaluation_text as text
+from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
 ESTIMATE_FOLDS = 3  # of which one is held out, so that the estimate costs one more training

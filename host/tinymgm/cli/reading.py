@@ -14,8 +14,8 @@ from tinymgm.cli.output import note, progress
 from tinymgm_codegen.errors import InputError
 
 if TYPE_CHECKING:
-    from tinymgm.reading import Recording
-    from tinymgm_codegen.signal import Signal
+    from tinymgm.signals.recording import Recording
+    from tinymgm_codegen.model.signal import Signal
 
 
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from tinymgm.cli.output import say, say_json
+from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.nearest import Nearest
-from tinymgm_codegen.sizes import footprint
+from tinymgm_codegen.model.paper.nearest import Nearest
 
 
 def describe_model(model: Model) -> dict[str, Any]:

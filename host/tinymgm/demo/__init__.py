@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from tinymgm.reading import Recording
+from tinymgm.signals.recording import Recording
 
 RATE_HZ = 50.0
 

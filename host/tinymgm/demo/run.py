@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from tinymgm.bridge import Verification, verify
-from tinymgm.classifier import Classifier
 from tinymgm.demo import RATE_HZ, credit, excerpt
-from tinymgm.reading import Recording
+from tinymgm.estimator.classifier import Classifier
 from tinymgm.reading.plain import plain_csv
-from tinymgm_codegen.desktop import desktop_compiler
+from tinymgm.signals.recording import Recording
+from tinymgm_codegen.build.desktop import desktop_compiler
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.export import c_files
 from tinymgm_codegen.files import write_files
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model_file import encode_model
+from tinymgm_codegen.model.file import encode_model
+from tinymgm_codegen.targets.c import c_files
 
 WINDOW = 128
 

@@ -9,9 +9,9 @@ import numpy as np
 from tinymgm.evaluation.scores import Scores
 from tinymgm.evaluation.split import NOBODY, originals_of, people_of
 from tinymgm.evaluation.trial import Trial
-from tinymgm.reading.signals import NARROWEST_RANGE_MG, clipping_limit, signal_warnings, topic_of
 from tinymgm.reading.sources import abridged
-from tinymgm_codegen.decider import UNKNOWN
+from tinymgm.signals.expectations import NARROWEST_RANGE_MG, clipping_limit, signal_warnings, topic_of
+from tinymgm_codegen.model.decider import UNKNOWN
 
 MOST_OF_A_KIND = 5
 CONFUSED_SHARE = 0.1

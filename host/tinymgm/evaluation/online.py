@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tinymgm.classifier import Classifier
-from tinymgm.labels import one_each
+from tinymgm.estimator.classifier import Classifier
+from tinymgm.estimator.labels import one_each
 from tinymgm_codegen.errors import InputError
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tinymgm.evaluation.split import people_of
 from tinymgm.evaluation.trial import Trial
-from tinymgm_codegen.decider import UNKNOWN
+from tinymgm_codegen.model.decider import UNKNOWN
 
 Z_95 = 1.96
 

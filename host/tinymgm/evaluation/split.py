@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from tinymgm.reading import Recording
+from tinymgm.signals.recording import Recording
 from tinymgm.training.folds import lone_classes, share_out
 from tinymgm_codegen.errors import InputError
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from tinymgm.classifier import Classifier
+from tinymgm.estimator.classifier import Classifier
+from tinymgm.estimator.labels import one_each
 from tinymgm.evaluation.split import Split, originals_of, people_of, split_of
-from tinymgm.labels import one_each
-from tinymgm.reading import Recording
 from tinymgm.reading.convert import to_samples
+from tinymgm.signals.recording import Recording
 from tinymgm.training.job import spread
-from tinymgm_codegen.decider import UNKNOWN
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.signal import Signal
+from tinymgm_codegen.model.decider import UNKNOWN
+from tinymgm_codegen.model.signal import Signal
 
 Progress = Callable[[float], None]
 

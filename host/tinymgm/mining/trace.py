@@ -11,9 +11,9 @@ import pandas as pd
 
 from tinymgm.reading import Recording, is_series, read, read_series
 from tinymgm.reading.convert import as_recording
-from tinymgm.reading.gravity import MG_PER_UNIT
-from tinymgm.reading.names import meaning
-from tinymgm.reading.recording import AXES
+from tinymgm.signals.gravity import MG_PER_UNIT
+from tinymgm.signals.names import meaning
+from tinymgm.signals.recording import AXES
 from tinymgm_codegen.errors import InputError
 
 SLOWEST_MOTION_HZ = 5

@@ -1,8 +1,8 @@
 """Recordings from the files that people have. docs/recordings.md describes the rules."""
 
 from tinymgm.reading.reader import read
-from tinymgm.reading.recording import Recording
 from tinymgm.reading.series import Series, is_series, read_series
-from tinymgm.reading.signals import signal_warnings
+from tinymgm.signals.expectations import signal_warnings
+from tinymgm.signals.recording import Recording
 
 __all__ = ["Recording", "Series", "is_series", "read", "read_series", "signal_warnings"]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tinymgm.reading.arrays import check_rate
 from tinymgm.reading.columns import time_columns
 from tinymgm.reading.table import Rows, Table
+from tinymgm.signals.arrays import check_rate
 from tinymgm_codegen.errors import InputError
 
 _SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}

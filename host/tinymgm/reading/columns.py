@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tinymgm.reading.gravity import unit_shown
-from tinymgm.reading.names import words
 from tinymgm.reading.options import Options
-from tinymgm.reading.recording import AXES, default_channels
 from tinymgm.reading.sources import abridged
 from tinymgm.reading.table import Table
+from tinymgm.signals.gravity import unit_shown
+from tinymgm.signals.names import words
+from tinymgm.signals.recording import AXES, default_channels
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CHANNELS
 

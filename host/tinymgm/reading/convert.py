@@ -5,14 +5,14 @@ from itertools import chain
 
 import numpy as np
 
-from tinymgm.reading.arrays import as_recording
-from tinymgm.reading.gravity import holds_gravity
-from tinymgm.reading.recording import Recording, default_channels
-from tinymgm.reading.resample import MOST_DOWNSAMPLING, MOST_UPSAMPLING, rate_after, resampled
-from tinymgm.reading.signals import signal_for
-from tinymgm_codegen.arrays import to_int16
+from tinymgm.signals.arrays import as_recording
+from tinymgm.signals.expectations import signal_for
+from tinymgm.signals.gravity import holds_gravity
+from tinymgm.signals.recording import Recording, default_channels
+from tinymgm.signals.resample import MOST_DOWNSAMPLING, MOST_UPSAMPLING, rate_after, resampled
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.signal import Signal
+from tinymgm_codegen.model.arrays import to_int16
+from tinymgm_codegen.model.signal import Signal
 
 __all__ = ["as_recording", "signal_for", "to_sample_blocks", "to_samples"]
 

@@ -11,10 +11,10 @@ import numpy as np
 from tinymgm.reading.clock import Clock, timed_clock, untimed_clock
 from tinymgm.reading.options import Options
 from tinymgm.reading.readings import Readings, Selection
-from tinymgm.reading.recording import Recording
 from tinymgm.reading.spacing import Spacer
 from tinymgm.reading.table import Table
 from tinymgm.reading.units import plan_conversion
+from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
 _LONGEST_STEP_BACK = 3  # periods; more is a clock that starts again

@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from tinymgm.reading.names import meaning
 from tinymgm.reading.sources import Source
+from tinymgm.signals.names import meaning
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_JSON_BYTES
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from tinymgm.reading.dialect import Dialect, Kind
-from tinymgm.reading.names import meaning
+from tinymgm.signals.names import meaning
 from tinymgm_codegen.errors import InputError
 
 _THREE_NUMBERS = re.compile(r"[^#]*?\d[,;|\s]\D*\d[\d.]*[,;|\s]\D*\d")

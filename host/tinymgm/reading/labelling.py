@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tinymgm.reading.recording import Recording
 from tinymgm.reading.sources import abridged
 from tinymgm.reading.table import Table
+from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
 HEADER = ("recording", "start_s", "end_s", "regime", "label")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tinymgm.reading.arrays import check_rate, check_unit
+from tinymgm.signals.arrays import check_rate, check_unit
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CHANNELS
-from tinymgm_codegen.signal import Signal
+from tinymgm_codegen.model.signal import Signal
 
 Channels = int | str | Sequence[str] | None
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from tinymgm.reading.recording import AXES, Recording
+from tinymgm.signals.recording import AXES, Recording
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_LABEL_BYTES
 

@@ -11,9 +11,9 @@ from tinymgm.reading.cutting import Cutter
 from tinymgm.reading.documents import as_table
 from tinymgm.reading.labelling import is_labelling, labelled_spans
 from tinymgm.reading.options import Channels, Options, parse_options
-from tinymgm.reading.recording import Recording
 from tinymgm.reading.sources import Source, file_source, find_sources
 from tinymgm.reading.table import Table
+from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from tinymgm.reading.clock import Times, finest_time_column
 from tinymgm.reading.columns import channel_columns, value_columns, values_per_sample
-from tinymgm.reading.names import sensor_named
 from tinymgm.reading.options import Options
 from tinymgm.reading.table import Rows, Table
+from tinymgm.signals.names import sensor_named
 from tinymgm_codegen.errors import InputError
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from tinymgm.reading.dialect import MONITOR_STAMP, Dialect, Kind
 from tinymgm.reading.header import with_header
-from tinymgm.reading.names import meaning
 from tinymgm.reading.printed import find_template
+from tinymgm.signals.names import meaning
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_COLUMNS
 

@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, TextIO
 
-from tinymgm.reading.names import words
 from tinymgm.reading.plain import name_to_label
+from tinymgm.signals.names import words
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES
 

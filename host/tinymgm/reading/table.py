@@ -13,9 +13,9 @@ import pandas as pd
 
 from tinymgm.reading.dialect import Dialect
 from tinymgm.reading.formats import format_of
-from tinymgm.reading.names import meaning
 from tinymgm.reading.sniffing import sniff
 from tinymgm.reading.sources import abridged
+from tinymgm.signals.names import meaning
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_LABEL_BYTES, MAX_LINE_BYTES
 

@@ -6,11 +6,11 @@ from typing import Literal
 import numpy as np
 
 from tinymgm.reading.columns import vectors
-from tinymgm.reading.gravity import MG_PER_UNIT, holds_gravity, sizes, unit_shown
-from tinymgm.reading.names import acceleration_names
 from tinymgm.reading.options import Options
-from tinymgm.reading.recording import default_channels
 from tinymgm.reading.table import Table
+from tinymgm.signals.gravity import MG_PER_UNIT, holds_gravity, sizes, unit_shown
+from tinymgm.signals.names import acceleration_names
+from tinymgm.signals.recording import default_channels
 from tinymgm_codegen.errors import InputError
 
 _MRAD_PER_UNIT = {"rad/s": 1000.0, "mrad/s": 1.0, "deg/s": 1000 * np.pi / 180, "mdeg/s": np.pi / 180}

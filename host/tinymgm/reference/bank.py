@@ -7,10 +7,10 @@ import numpy as np
 from tinymgm.reference.embed import Ticks
 from tinymgm.reference.learnable import Taught
 from tinymgm.reference.scorer import ScorerReference
-from tinymgm_codegen.bank import SCORE_SHIFT, Bank
-from tinymgm_codegen.decider import FIRST_COLUMN, MOTION, TICKS
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.bank import SCORE_SHIFT, Bank
+from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS
 
 
 def _embedding(model: Model) -> tuple:

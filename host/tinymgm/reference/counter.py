@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tinymgm_codegen.counter import COUNTER_CHANNELS, FULL_WEIGHT, Counter
+from tinymgm_codegen.model.counter import COUNTER_CHANNELS, FULL_WEIGHT, Counter
 
 PAUSE_TICKS = 42
 TRUST_NEEDED = 4

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tinymgm_codegen.decider import MOTION, TICKS, UNKNOWN, Decider, Gestures, Windows
+from tinymgm_codegen.model.decider import MOTION, TICKS, UNKNOWN, Decider, Gestures, Windows
 
 
 class Spans(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinymgm_codegen.decider import UNKNOWN
+from tinymgm_codegen.model.decider import UNKNOWN
 
 
 class Decision(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tinymgm.reference.scorer import motion_of
-from tinymgm_codegen.bank import Source, Stream, jitter_scale
+from tinymgm_codegen.model.bank import Source, Stream, jitter_scale
 
 
 def cell_of(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tinymgm_codegen.bank import CELLS, Bank
-from tinymgm_codegen.learnable import EVEN_ODDS, LOG_STEPS, LOGS, SLOT_HEADER
+from tinymgm_codegen.model.bank import CELLS, Bank
+from tinymgm_codegen.model.learnable import EVEN_ODDS, LOG_STEPS, LOGS, SLOT_HEADER
 
 FULL_COUNT, FULL_TICKS = 255, 65_535
 _STRETCH = 1024  # ticks tried at a time; a slot halves at most every 127

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tinymgm_codegen.decider import FIRST_COLUMN, MOTION_CAP, motion_shift
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION_CAP, motion_shift
 
 BLOCK_VALUES = 2**19  # long input is scored in blocks of about this many numbers, which bounds memory
 

@@ -1,13 +1,13 @@
 """The reference of each kind of scorer."""
 
 from tinymgm.reference.bank import BankReference
-from tinymgm.reference.nearest import NearestReference
-from tinymgm.reference.paper import PaperReference
+from tinymgm.reference.paper.nearest import NearestReference
+from tinymgm.reference.paper.scorer import PaperReference
 from tinymgm.reference.scorer import ScorerReference
-from tinymgm_codegen.bank import Bank
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.nearest import Nearest
-from tinymgm_codegen.paper import Paper
+from tinymgm_codegen.model.bank import Bank
+from tinymgm_codegen.model.paper.nearest import Nearest
+from tinymgm_codegen.model.paper.scorer import Paper
 
 _REFERENCES: dict[type, type[ScorerReference]] = {Bank: BankReference, Paper: PaperReference, Nearest: NearestReference}
 

@@ -6,8 +6,8 @@ from tinymgm.reference.counter import CounterReference
 from tinymgm.reference.decide import GestureDecider, WindowDecider, judge
 from tinymgm.reference.decisions import Decision, Decisions
 from tinymgm.reference.scorers import reference_for
-from tinymgm_codegen.decider import FIRST_COLUMN, MOTION, TICKS, UNKNOWN, Windows
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS, UNKNOWN, Windows
 
 
 class Stream:

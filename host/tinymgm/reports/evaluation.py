@@ -7,10 +7,10 @@ from tinymgm.reports import evaluation_text as text
 from tinymgm.reports.evaluation_classes import draw_classes
 from tinymgm.reports.evaluation_figures import draw_confusion, draw_timeline
 from tinymgm.reports.page import Page
-from tinymgm_codegen.boards import BOARDS
+from tinymgm_codegen.build.boards import BOARDS
+from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.nearest import Nearest
-from tinymgm_codegen.sizes import footprint
+from tinymgm_codegen.model.paper.nearest import Nearest
 
 TIGHT_SHARE = 0.25  # of a board's memory; above it, the rest of a small board's firmware may decide
 

@@ -8,8 +8,8 @@ import numpy as np
 from tinymgm.evaluation.trial import Trial
 from tinymgm.reports.evaluation_figures import short
 from tinymgm.reports.page import INK, Page
-from tinymgm_codegen.bank import Bank
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.bank import Bank
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,7 @@ from tinymgm.evaluation.scores import Scores
 from tinymgm.evaluation.trial import Trial
 from tinymgm.reports.evaluation_text import decisions_are
 from tinymgm.reports.page import COLOURS, INK, Page
-from tinymgm_codegen.decider import UNKNOWN
+from tinymgm_codegen.model.decider import UNKNOWN
 
 LONGEST_NAME = 24
 MOST_CLASSES_WITH_NUMBERS = 30

@@ -14,10 +14,10 @@ from tinymgm.training.search import Search, visits_of
 from tinymgm.training.sizing import budget, learning_views, preset_for, spare_slots, tick_shift_for
 from tinymgm.training.spans import spans_for
 from tinymgm.training.tables import entry_size, fit_tables, quantise, rare_lifts
-from tinymgm_codegen.bank import CELLS, SCORE_SHIFT, Bank, Stream, View
-from tinymgm_codegen.decider import MOTION_CAP
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.bank import CELLS, SCORE_SHIFT, Bank, Stream, View
+from tinymgm_codegen.model.decider import MOTION_CAP
 
 JITTER_SLACK = 1.3
 

@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 
 from tinymgm.reference.decide import leads, margins
 from tinymgm.training.logistic import log_shares
-from tinymgm_codegen.decider import MOTION_CAP, Decider, Gestures, Windows
+from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Gestures, Windows
 
 LOST = 0.04  # the share of right answers that may become unknown
 DOUBTED = 0.3  # and the share that is too close a call to change the label at once

@@ -6,8 +6,8 @@ from typing import TypeVar, get_args
 import numpy as np
 
 from tinymgm.training.examples import Examples
-from tinymgm_codegen.bank import Source, Span, Stream, View
-from tinymgm_codegen.signal import Signal
+from tinymgm_codegen.model.bank import Source, Span, Stream, View
+from tinymgm_codegen.model.signal import Signal
 
 LAGS = (0, 1, 2, 3, 4, 6, 8, 11, 14)
 QUARTILE_TICKS = 20_000

@@ -8,8 +8,8 @@ from tinymgm.reference.embed import Ticks
 from tinymgm.training.augment import STRANGER, WEARER, approach, estrange, fidget, roughen, stretch, vary
 from tinymgm.training.folds import folds_of, lone_classes
 from tinymgm.training.job import Job
-from tinymgm_codegen.arrays import to_int16
-from tinymgm_codegen.decider import Gestures, Windows
+from tinymgm_codegen.model.arrays import to_int16
+from tinymgm_codegen.model.decider import Gestures, Windows
 
 FOLDS, TRIAL_FOLDS = 5, 3
 MOST_VALUES = 12_000_000  # in all examples together

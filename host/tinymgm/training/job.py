@@ -8,11 +8,11 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
-from tinymgm_codegen.decider import Gestures, Windows
+from tinymgm_codegen.build.sizes import Footprint, footprint_of
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.scorer import Scorer
-from tinymgm_codegen.signal import Signal
-from tinymgm_codegen.sizes import Footprint, footprint_of
+from tinymgm_codegen.model.decider import Gestures, Windows
+from tinymgm_codegen.model.scorer import Scorer
+from tinymgm_codegen.model.signal import Signal
 
 Result = TypeVar("Result")
 

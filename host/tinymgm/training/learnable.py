@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tinymgm_codegen.bank import CELLS, SCORE_SHIFT
-from tinymgm_codegen.learnable import EVEN_ODDS, GAINS, LOG_STEPS, MOST_SURPRISE, Learning
+from tinymgm_codegen.model.bank import CELLS, SCORE_SHIFT
+from tinymgm_codegen.model.learnable import EVEN_ODDS, GAINS, LOG_STEPS, MOST_SURPRISE, Learning
 
 WEARER_SHARE = 0.75  # of the mix; the rest is the factory's
 WEIGHT = 11  # nats of score for a nat of the wearer's average view

@@ -10,7 +10,7 @@ from tinymgm.reference.embed import cell_of
 from tinymgm.training.candidates import random_view
 from tinymgm.training.examples import FOLDS, Examples
 from tinymgm.training.logistic import log_shares, refine
-from tinymgm_codegen.bank import CELLS, Stream, View
+from tinymgm_codegen.model.bank import CELLS, Stream, View
 
 SEARCH_EXAMPLES = 2500
 CANDIDATES = 80  # in each round

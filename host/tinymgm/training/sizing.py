@@ -7,11 +7,11 @@ import numpy as np
 
 from tinymgm.training.candidates import tapped
 from tinymgm.training.job import Job
-from tinymgm_codegen.bank import CELLS, Bank, Stream, View
-from tinymgm_codegen.decider import Gestures, Windows
-from tinymgm_codegen.learnable import GAINS, Learning
+from tinymgm_codegen.build.sizes import Footprint
 from tinymgm_codegen.limits import MAX_CLASSES
-from tinymgm_codegen.sizes import Footprint
+from tinymgm_codegen.model.bank import CELLS, Bank, Stream, View
+from tinymgm_codegen.model.decider import Gestures, Windows
+from tinymgm_codegen.model.learnable import GAINS, Learning
 
 
 @dataclass(frozen=True)

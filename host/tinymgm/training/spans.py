@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 from tinymgm.reference.embed import Ticks
 from tinymgm.reference.scorer import whole_ticks
 from tinymgm.training.job import Job
-from tinymgm_codegen.decider import Gestures, Windows
 from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
-from tinymgm_codegen.signal import Signal
+from tinymgm_codegen.model.decider import Gestures, Windows
+from tinymgm_codegen.model.signal import Signal
 
 WINDOW_SECONDS = 2.56
 LONGEST_GESTURE_SECONDS = 6

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tinymgm.training.logistic import log_shares, refine
-from tinymgm_codegen.bank import CELLS, ENTRY_MAX
+from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX
 
 RIDGE = 0.5 / 8000  # per example
 BACKGROUND_RIDGE = 2 / 8000

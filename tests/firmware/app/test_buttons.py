@@ -5,7 +5,7 @@ from tests.models import random_model
 from tests.motions import motion
 from tests.wires import BoardWire
 from tinymgm.bridge import open_link, read_taught
-from tinymgm.bridge.desktop import DesktopBoard
+from tinymgm.device.desktop import DesktopBoard
 from tinymgm.reference import Stream
 
 A, B = 1, 2

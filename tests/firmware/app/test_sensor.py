@@ -5,10 +5,10 @@ from msgspec.structs import replace
 from tests.models import random_model
 from tests.wires import BoardWire
 from tinymgm.bridge import open_link
-from tinymgm.bridge.desktop import DesktopBoard
-from tinymgm.bridge.listener import Listener
-from tinymgm.bridge.protocol import Kind, Sensor
-from tinymgm.bridge.verification import as_on_board
+from tinymgm.device.desktop import DesktopBoard
+from tinymgm.device.listener import Listener
+from tinymgm.device.protocol import Kind, Sensor
+from tinymgm.device.verification import as_on_board
 from tinymgm.reference import Stream
 
 MODEL = random_model(7, classes=7, window=128)

@@ -7,8 +7,8 @@ import cffi
 import numpy as np
 import pytest
 
-from tinymgm.bridge.protocol import Store
-from tinymgm_codegen.desktop import compile_library
+from tinymgm.device.protocol import Store
+from tinymgm_codegen.build.desktop import compile_library
 from tinymgm_codegen.sources import firmware_files
 
 HERE = Path(__file__).parent
@@ -26,7 +26,7 @@ def library():
         extern uint32_t words[1024], storage_size, page_size, worn_out_bits, operation_count;
         extern struct { uint32_t erase, offset, word; } operations[1024];
     """)
-    files = firmware_files("link/*", "app/board.h", "app/app_store.*") | {"flash.c": (HERE / "flash.c").read_text()}
+    files = firmware_files("link/*", "app/board.h", "store/app_store.*") | {"flash.c": (HERE / "flash.c").read_text()}
     return ffi, ffi.dlopen(str(compile_library(files)))
 
 

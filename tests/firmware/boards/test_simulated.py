@@ -12,12 +12,12 @@ from tests.simulated.host import Host
 from tests.simulated.microbit import Microbit
 from tests.simulated.sensors import Lsm303agr, Mma8653, Mpu6050
 from tests.simulated.uno import Uno
-from tinymgm.bridge.frames import MAX_BODY
-from tinymgm.bridge.protocol import Kind, Sensor, Store
-from tinymgm.bridge.verification import as_on_board
 from tinymgm.demo import excerpt
+from tinymgm.device.frames import MAX_BODY
+from tinymgm.device.protocol import Kind, Sensor, Store
+from tinymgm.device.verification import as_on_board
 from tinymgm.reference import Stream
-from tinymgm_codegen.boards import BOARDS
+from tinymgm_codegen.build.boards import BOARDS
 
 MICROBITS = [("microbit-v1", Mma8653), ("microbit-v1", Lsm303agr), ("microbit-v2", Lsm303agr)]
 FITTINGS = [*MICROBITS, ("uno", Mpu6050)]

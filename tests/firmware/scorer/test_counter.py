@@ -7,8 +7,8 @@ import pytest
 from tests.counting import counter_files
 from tests.tools import require
 from tinymgm.reference.counter import CounterReference
-from tinymgm_codegen.counter import Counter
-from tinymgm_codegen.desktop import compile_library
+from tinymgm_codegen.build.desktop import compile_library
+from tinymgm_codegen.model.counter import Counter
 
 
 def totals_in_c(counter, samples):

@@ -8,7 +8,7 @@ import tinymgm
 from tests.motions import motions
 from tests.paper_models import paper_classifier
 from tinymgm.cli import main
-from tinymgm_codegen.transitions import Table
+from tinymgm_codegen.model.paper.transitions import Table
 
 RECORDINGS, LABELS, _ = motions(0, people=2, seconds=5)
 NEAREST = {"match": "nearest", "bins": None, "joint": None}

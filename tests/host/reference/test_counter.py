@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tinymgm.reference.counter import CounterReference
-from tinymgm_codegen.counter import counter_for
+from tinymgm_codegen.model.counter import counter_for
 
 
 def worn(motion, seed=0, direction=(0.6, 0, -0.8)):

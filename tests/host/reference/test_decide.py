@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from tests.models import plain_signal
-from tinymgm.compiled import CompiledStream
+from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
-from tinymgm_codegen.bank import Bank, Source
-from tinymgm_codegen.bank import Stream as BankStream
-from tinymgm_codegen.decider import MOTION_CAP, Decider, Gestures, Windows
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.bank import Bank, Source
+from tinymgm_codegen.model.bank import Stream as BankStream
+from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Gestures, Windows
 
 LOW, BARELY_HIGH, ODD, HIGH = -200, -50, 50, 200
 pytestmark = pytest.mark.parametrize("stream_of", [Stream, CompiledStream])

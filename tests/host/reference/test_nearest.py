@@ -7,9 +7,9 @@ import tinymgm
 from tests.models import random_samples
 from tests.motions import motions
 from tinymgm.reference import Stream
-from tinymgm.reference.nearest import Shapes, least_distances
+from tinymgm.reference.paper.nearest import Shapes, least_distances
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.export import c_files
+from tinymgm_codegen.targets.c import c_files
 
 
 def nearest(window=64, **settings):

@@ -10,9 +10,9 @@ from tests.motions import motions
 from tests.paper_equations import Equations
 from tests.paper_models import paper_classifier, random_paper_model, taught_table
 from tinymgm.reference import Stream
-from tinymgm.reference.paper_embed import transitions
+from tinymgm.reference.paper.embed import transitions
 from tinymgm.reference.scorers import reference_for
-from tinymgm_codegen.transitions import PERIOD, SLOT
+from tinymgm_codegen.model.paper.transitions import PERIOD, SLOT
 
 
 def whole_numbers(seed, **settings):

@@ -16,8 +16,8 @@ from tinymgm.evaluation.scores import scores_of
 from tinymgm.evaluation.trial import try_model
 from tinymgm.reading import Recording
 from tinymgm.reports.evaluation import evaluation_page
-from tinymgm_codegen.boards import BOARDS
-from tinymgm_codegen.sizes import footprint
+from tinymgm_codegen.build.boards import BOARDS
+from tinymgm_codegen.build.sizes import footprint
 
 pytest.importorskip("matplotlib")
 

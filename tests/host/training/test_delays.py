@@ -5,7 +5,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 import tinymgm
-from tinymgm.training.delays import delay_of, dimension_of
+from tinymgm.training.paper.delays import delay_of, dimension_of
 
 
 def chosen(series, **settings):

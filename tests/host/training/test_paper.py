@@ -7,11 +7,11 @@ import tinymgm
 from tests.motions import motions
 from tests.paper_models import paper_classifier
 from tinymgm.evaluation.online import predict_then_learn
-from tinymgm.reference.paper_neighbours import BoxSums
-from tinymgm.training.paper_cap import pooled
+from tinymgm.reference.paper.neighbours import BoxSums
+from tinymgm.training.paper.cap import pooled
+from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.sizes import footprint
-from tinymgm_codegen.transitions import CELLS, Table
+from tinymgm_codegen.model.paper.transitions import CELLS, Table
 
 DATA = motions(0, people=3, seconds=6)
 TESTED, TRUTH, _ = motions(1, people=2, seconds=3)

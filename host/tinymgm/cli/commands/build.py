@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from tinymgm.cli.output import json_option, note, say, say_json
-from tinymgm_codegen.boards import BOARDS
+from tinymgm_codegen.build.boards import BOARDS
 
 
 @click.command()
@@ -20,8 +20,8 @@ def build(model_path: Path | None, board: str, output: Path, as_json: bool) -> N
     Example:
       tinymgm build model.mgm --board microbit-v2 -o wearable.hex
     """
-    from tinymgm_codegen.build import build_firmware, cautions
-    from tinymgm_codegen.model_file import load_model
+    from tinymgm_codegen.build.firmware import build_firmware, cautions
+    from tinymgm_codegen.model.file import load_model
 
     model, target = load_model(model_path) if model_path else None, BOARDS[board]
     used = build_firmware(model, board, output)

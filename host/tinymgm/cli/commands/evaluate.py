@@ -8,7 +8,7 @@ from tinymgm.cli.reading import read_all, reading_options
 from tinymgm.cli.training import training_options
 
 if TYPE_CHECKING:
-    from tinymgm.reading import Recording
+    from tinymgm.signals.recording import Recording
 
 FOLDS = 5
 
@@ -48,12 +48,12 @@ def evaluate(
 
         check_report(report)
 
-    from tinymgm.classifier import Classifier
     from tinymgm.cli.evaluation import show_evaluation
+    from tinymgm.estimator.classifier import Classifier
     from tinymgm.evaluation.advice import advice_on
     from tinymgm.evaluation.scores import scores_of
     from tinymgm.evaluation.trial import try_model, try_training
-    from tinymgm_codegen.model_file import load_model
+    from tinymgm_codegen.model.file import load_model
 
     model = load_model(model_path) if model_path else None
     recordings = read_all(data, reading, labelled=True, signal=model.signal if model else None)
@@ -78,8 +78,8 @@ def evaluate(
 
 
 def _test_then_train(recordings: "list[Recording]", settings: dict[str, Any], as_json: bool) -> None:
-    from tinymgm.classifier import Classifier
     from tinymgm.cli.evaluation import show_online
+    from tinymgm.estimator.classifier import Classifier
     from tinymgm.evaluation.online import predict_then_learn
 
     classifier = Classifier(**settings).set_params(learnable=True)

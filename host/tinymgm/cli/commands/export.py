@@ -27,8 +27,8 @@ def export(model_path: Path, output: Path, name: str | None, layout: str, as_jso
     Example:
       tinymgm export model.mgm -o gestures --name gestures --format arduino
     """
-    from tinymgm_codegen.model_file import load_model
-    from tinymgm_codegen.packages import default_name, write_package
+    from tinymgm_codegen.model.file import load_model
+    from tinymgm_codegen.targets.packages import default_name, write_package
 
     name = default_name(model_path.stem) if name is None else name
     written, kept = write_package(load_model(model_path), name, layout, output)

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from tinymgm.cli.output import json_option, note, say, say_json
-from tinymgm_codegen.boards import BOARDS
+from tinymgm_codegen.build.boards import BOARDS
 
 
 @click.command()
@@ -30,11 +30,11 @@ def flash(
     Example:
       tinymgm flash model.mgm
     """
-    from tinymgm import flashing
-    from tinymgm.bridge.protocol import Sensor
-    from tinymgm.uploading import find_target
-    from tinymgm_codegen.build import cautions
-    from tinymgm_codegen.model_file import load_model
+    from tinymgm.device import flashing
+    from tinymgm.device.protocol import Sensor
+    from tinymgm.device.uploading import find_target
+    from tinymgm_codegen.build.firmware import cautions
+    from tinymgm_codegen.model.file import load_model
 
     model = load_model(model_path) if model_path else None
     target = find_target(board, port, drive)

@@ -8,7 +8,7 @@ from tinymgm.cli.output import json_option, say_json, say_table
 from tinymgm.cli.reading import reading_options, say_notes, stream_all
 
 if TYPE_CHECKING:
-    from tinymgm.reading import Recording
+    from tinymgm.signals.recording import Recording
 
 
 @click.command()
@@ -23,7 +23,7 @@ def inspect(paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> 
       tinymgm inspect walk.csv
       tinymgm inspect model.mgm
     """
-    from tinymgm_codegen.model_file import is_model_file, load_model
+    from tinymgm_codegen.model.file import is_model_file, load_model
 
     if any(map(is_model_file, paths)):
         from tinymgm.cli.summary import show_model

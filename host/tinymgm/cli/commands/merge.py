@@ -17,10 +17,10 @@ def merge(first: Path, others: tuple[Path, ...], output: Path, as_json: bool) ->
 
     Example: tinymgm merge left.mgm right.mgm -o both.mgm
     """
-    from tinymgm.classifier import load
     from tinymgm.cli.summary import describe_model, show_model
+    from tinymgm.estimator.classifier import load
     from tinymgm_codegen.errors import InputError
-    from tinymgm_codegen.model_file import check_replaceable
+    from tinymgm_codegen.model.file import check_replaceable
 
     check_replaceable(output)
     classifier = load(first)

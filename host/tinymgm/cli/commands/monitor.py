@@ -7,7 +7,7 @@ from tinymgm.cli.board import SECONDS, port_option
 from tinymgm.cli.output import json_option, note, say, say_json
 
 if TYPE_CHECKING:
-    from tinymgm.bridge.watching import Report
+    from tinymgm.device.watching import Report
 
 
 @click.command()
@@ -24,7 +24,7 @@ def monitor(port: str | None, seconds: float | None, as_json: bool) -> None:
       tinymgm monitor --port "emu://?model=model.mgm&sensor=walk.csv" --seconds 10
     """
     from tinymgm.bridge import open_link
-    from tinymgm.bridge.watching import watch
+    from tinymgm.device.watching import watch
 
     with open_link(port) as link, suppress(KeyboardInterrupt):
         for news in watch(link, seconds):

@@ -9,7 +9,7 @@ from tinymgm.cli.output import json_option, say
 from tinymgm.cli.reading import reading_options, say_notes, stream_all
 
 if TYPE_CHECKING:
-    from tinymgm.prediction import Prediction
+    from tinymgm.estimator.prediction import Prediction
     from tinymgm_codegen.model import Model
 
 _DECISIONS_AT_ONCE = 10_000
@@ -27,8 +27,8 @@ def predict(model_path: Path, paths: tuple[Path, ...], reading: dict[str, Any], 
     Example:
       tinymgm predict model.mgm walk.csv
     """
-    from tinymgm.prediction import predict_pieces
-    from tinymgm_codegen.model_file import load_model
+    from tinymgm.estimator.prediction import predict_pieces
+    from tinymgm_codegen.model.file import load_model
 
     model = load_model(model_path)
     notes: list[tuple[str, str]] = []

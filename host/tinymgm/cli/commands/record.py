@@ -49,8 +49,8 @@ def record(
     Example:
       tinymgm record wave --seconds 30 --subject ada
     """
-    from tinymgm.bridge.capture import Capture, open_source
-    from tinymgm.bridge.takes import recordings_of, save_take
+    from tinymgm.device.capture import Capture, open_source
+    from tinymgm.device.takes import recordings_of, save_take
     from tinymgm.reading.options import parse_options
     from tinymgm_codegen.model import check_label
 

@@ -10,7 +10,7 @@ from tinymgm_codegen.errors import InputError
 
 if TYPE_CHECKING:
     from tinymgm.bridge import Link
-    from tinymgm.reading import Recording
+    from tinymgm.signals.recording import Recording
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _MOTION_SECONDS, _GESTURE_SECONDS = 10, 2
@@ -50,10 +50,11 @@ def teach(
       tinymgm teach wave --forget
       tinymgm teach --model model.mgm --save taught.mgm
     """
-    from tinymgm.bridge import open_link, read_taught, teaching
-    from tinymgm.bridge.protocol import Store
+    from tinymgm.bridge import open_link, read_taught
+    from tinymgm.device import teaching
+    from tinymgm.device.protocol import Store
     from tinymgm.reading.convert import to_samples
-    from tinymgm_codegen.model_file import check_replaceable, load_model, save_model
+    from tinymgm_codegen.model.file import check_replaceable, load_model, save_model
 
     if label is None and (forget or not output):
         raise click.UsageError("give a LABEL, or --model and --save to read back what the board was taught")
@@ -112,9 +113,9 @@ def _of_label(recordings: "list[Recording]", label: str) -> "list[Recording]":
 
 def _from_sensor(link: "Link", label: str, countdown: int, seconds: float | None) -> "list[Recording]":
     """The samples pass through this computer, so that a take which fails or is stopped teaches nothing."""
-    from tinymgm.bridge.capture import Capture
-    from tinymgm.bridge.listener import Listener
-    from tinymgm.bridge.takes import recordings_of
+    from tinymgm.device.capture import Capture
+    from tinymgm.device.listener import Listener
+    from tinymgm.device.takes import recordings_of
     from tinymgm.reading.options import Options
 
     capture = Capture(Listener(link))

@@ -29,10 +29,10 @@ def train(
 
     Example: tinymgm train recordings -o model.mgm
     """
-    from tinymgm.classifier import Classifier
     from tinymgm.cli.evaluation import estimate
     from tinymgm.cli.summary import describe_model, show_model
-    from tinymgm_codegen.model_file import check_replaceable
+    from tinymgm.estimator.classifier import Classifier
+    from tinymgm_codegen.model.file import check_replaceable
 
     check_replaceable(output)
     recordings = read_all(data, reading, labelled=True)

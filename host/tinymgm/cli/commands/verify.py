@@ -38,7 +38,7 @@ def verify(
     """
     from tinymgm import bridge
     from tinymgm.reading.convert import to_samples
-    from tinymgm_codegen.model_file import load_model
+    from tinymgm_codegen.model.file import load_model
 
     if port and board:
         raise click.UsageError("give --port or --emulate, not both")
@@ -48,7 +48,7 @@ def verify(
     with ExitStack() as stack:
         if board:
             from tinymgm.emulators import emulate
-            from tinymgm_codegen.build import build_firmware
+            from tinymgm_codegen.build.firmware import build_firmware
 
             # Left to its default, a kill would skip the clean-up, and the emulator would run on for ever.
             usual = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))

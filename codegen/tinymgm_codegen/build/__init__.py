@@ -1,0 +1,1 @@
+"""Turning sources into firmware: boards, compilers, images and sizes."""

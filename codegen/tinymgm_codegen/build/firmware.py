@@ -1,0 +1,67 @@
+"""A model, the application loop and a board, as one firmware file."""
+
+from os import PathLike
+from pathlib import Path
+
+from tinymgm_codegen.build.boards import Board, board_named
+from tinymgm_codegen.build.images import firmware_format, flash_used, intel_hex, ram_used
+from tinymgm_codegen.build.sizes import Footprint, footprint
+from tinymgm_codegen.build.toolchains import compile_firmware
+from tinymgm_codegen.errors import InputError, TinymgmError
+from tinymgm_codegen.files import write_file
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.sources import firmware_files, render
+from tinymgm_codegen.targets.application import application_files, storage_size, takes_acceleration
+
+
+def firmware_sources(model: Model | None, board: Board) -> dict[str, str]:
+    own = [f"{board.name}/*.{suffix}" for suffix in ("c", "h", "cpp", "ino")]
+    files = firmware_files("sensors/*.h", *(f"boards/{pattern}" for pattern in (*board.shares, *own)))
+    if not board.fqbn:
+        files["link.ld"] = render("boards/link.ld.j2", board=board, storage_size=storage_size(model, board.flash.page))
+    return application_files(model) | files
+
+
+def _check_fit(needed: Footprint, board: Board, what: str) -> None:
+    if needed.flash > board.flash.size or needed.ram > board.ram.size:
+        raise InputError(
+            f"the model does not fit the {board.title}: {what} {needed.flash:,} B of flash and {needed.ram:,} B of RAM,"
+            f" and the board has {board.flash.size:,} and {board.ram.size:,};"
+            " train a smaller one: without --learnable, or with --preset tiny, --flash or --ram"
+        )
+
+
+def build_firmware(model: Model | None, board: str, path: str | PathLike[str]) -> Footprint:
+    """Write firmware as .hex or .elf, a recorder if there is no model. Its sizes include storage and stack."""
+    target, suffix = board_named(board), firmware_format(Path(path))
+    sources = firmware_sources(model, target)
+    alone = footprint(model) if model else Footprint(0, 0)
+    if alone.flash > 2 * target.flash.size:  # too far off to be worth a long compile
+        _check_fit(alone, target, "by itself it needs about")
+    try:
+        elf = compile_firmware(target, sources)
+    except TinymgmError:
+        _check_fit(alone, target, "by itself it needs about")  # an 8-bit compiler gives up on large arrays
+        raise
+    needed = Footprint(flash_used(elf) + storage_size(model, target.flash.page), ram_used(elf) + target.ram.stack)
+    _check_fit(needed, target, "its firmware needs")
+    write_file(Path(path), elf if suffix == ".elf" else intel_hex(elf))
+    return needed
+
+
+def cautions(model: Model | None, board: Board) -> list[str]:
+    """Where the board's own sensor or storage will not serve the model."""
+    if not (model and board.range_mg):
+        return []
+    signal, found = model.signal, []
+    if not takes_acceleration(signal):
+        return [f"The model does not take x, y and z acceleration alone, so the {board.title} can only answer verify."]
+    if signal.gravity is False:
+        found.append(f"The model was trained without gravity, which the {board.title} measures: record with the board.")
+    if signal.peak > board.range_mg:
+        found.append(
+            f"Training reached {signal.peak / 1000:.1f} g; the {board.title} may clip at {board.range_mg // 1000} g."
+        )
+    if model.learns and not board.flash.page:
+        found.append(f"The {board.title} forgets at a reset what it is taught.")
+    return found

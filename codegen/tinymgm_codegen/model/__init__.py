@@ -1,0 +1,106 @@
+"""The integer model: all that the reference and the C scorer need, and nothing in floats but its input's scale."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_CLASSES, MAX_LABEL_BYTES
+from tinymgm_codegen.model.arrays import encode_array, require
+from tinymgm_codegen.model.counter import COUNTER_CHANNELS, Counter
+from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Windows
+from tinymgm_codegen.model.scorers import AnyScorer
+from tinymgm_codegen.model.signal import Signal
+
+LabelType = Literal["str", "int", "float", "bool"]
+
+
+def check_label(label: str) -> None:
+    if not label or "\0" in label or any("\ud800" <= c <= "\udfff" for c in label):
+        raise InputError(f"the label {label!r} is empty or is not text; rename it")
+    if len(label.encode()) > MAX_LABEL_BYTES:
+        raise InputError(f"the label {label[:20]!r}... is over the limit of {MAX_LABEL_BYTES} bytes; shorten it")
+
+
+def check_class_count(count: int) -> None:
+    if count > MAX_CLASSES:
+        raise InputError(f"{count} classes are over the limit of {MAX_CLASSES}; check the labels, or merge some")
+
+
+def most_ticks(tick_bound: int) -> int:
+    """The longest span over which no sum can overflow.
+
+    Scores and bias stay under 2^29 and the background under 2^30, so the decide step can add them in an int32_t;
+    the motion column stays under 2^32.
+    """
+    return min((2**29 - 1) // tick_bound, 2**32 // (MOTION_CAP + 1))
+
+
+class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
+    signal: Signal
+    labels: tuple[str, ...]
+    scorer: AnyScorer
+    decider: Decider
+    counter: Counter | None = None  # of repetitions
+    preset: str = "default"
+    temperature: Annotated[int, msgspec.Meta(ge=1)] = 1  # the lead in score per tick that means odds of e to 1
+    label_type: LabelType = "str"  # what Python callers gave, and get back
+    taught_labels: tuple[str, ...] = ()
+    counts: bytes = b""  # what was taught, in the board's own bytes
+
+    def __post_init__(self) -> None:
+        for label in self.all_labels:
+            check_label(label)
+        require(len(set(self.all_labels)) == len(self.all_labels), "two classes have one label")
+        require(not self.counter or len(self.signal.channels) >= COUNTER_CHANNELS, "the counter needs three channels")
+        require(0 < len(self.all_labels) <= self.slots <= MAX_CLASSES, "the classes do not fit the slots")
+        require(len(self.counts) == self.scorer.counts_size, "the taught counts have the wrong size")
+        self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
+        self.decider.check(self.slots, self.scorer.tick_bound)
+        require(self.decider.spans.longest < self.most_ticks, "a window this long could overflow a score")
+
+    @property
+    def all_labels(self) -> tuple[str, ...]:
+        return self.labels + self.taught_labels
+
+    @property
+    def slots(self) -> int:
+        return self.scorer.slots
+
+    @property
+    def window(self) -> int | None:
+        """In samples; None for a model of whole recordings."""
+        spans = self.decider.spans
+        return spans.longest * self.scorer.tick if isinstance(spans, Windows) else None
+
+    @property
+    def learns(self) -> bool:
+        return self.scorer.counts_size > 0
+
+    @property
+    def most_ticks(self) -> int:
+        return most_ticks(self.scorer.tick_bound)
+
+    @property
+    def hash(self) -> int:
+        """Names the model to a board. It leaves out what was taught."""
+        parts = (self.signal, self.labels, self.scorer, self.decider, self.counter)
+        digest = hashlib.sha256(msgspec.msgpack.encode(parts, enc_hook=encode_array)).digest()
+        return int.from_bytes(digest[:4], "big") or 1  # 0 stands for a board without a model
+
+    def with_taught(self, labels: Sequence[str], counts: bytes) -> "Model":
+        return replace(self, taught_labels=tuple(labels), counts=bytes(counts))
+
+    def with_labels(self, labels: Sequence[str]) -> "Model":
+        """Append the labels that are new. Past the spare slots the model grows, and so gets another hash."""
+        new = tuple(label for label in dict.fromkeys(labels) if label not in self.all_labels)
+        classes = len(self.all_labels) + len(new)
+        check_class_count(classes)
+        if classes <= self.slots:
+            return self.with_taught(self.taught_labels + new, self.counts) if new else self
+        scorer, counts = self.scorer.with_slots(classes, self.counts)
+        decider = self.decider.with_slots(classes)
+        return replace(self, scorer=scorer, counts=counts, decider=decider, taught_labels=self.taught_labels + new)

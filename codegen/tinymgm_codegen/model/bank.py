@@ -1,0 +1,162 @@
+"""The bank: many small MGMs over 2-bit streams, as integer tables."""
+
+from itertools import accumulate
+from math import sqrt
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from tinymgm_codegen.model.arrays import Array, require
+from tinymgm_codegen.model.decider import MOTION_CAP, Motion
+from tinymgm_codegen.model.learnable import GAINS, LOGS, Learning
+from tinymgm_codegen.model.scorer import Scorer
+
+CELLS = 64
+ENTRY_MAX = 15  # entries have 4 bits, so that a 32-bit word holds eight classes
+SCORE_SHIFT = 4  # scores count sixteenths of an entry, which leaves thresholds room to be fine
+MAX_LAG = 14  # a delay line holds 15 symbols
+GROUP = 255 // ENTRY_MAX  # views whose entries can be summed in one byte
+MAX_VIEWS = 255
+
+# What a source reads on each tick. "mean" and "detail" take one channel, "size" and "roughness" three from
+# `channel` on; "motion" is the decide step's.
+SourceKind = Literal["mean", "detail", "size", "roughness", "motion"]
+VECTOR_KINDS = ("size", "roughness")
+Span = Literal[0, 1, 2, 4, 8]
+Cut = Annotated[int, Meta(ge=-(2**20), le=2**20)]
+Index = Annotated[int, Meta(ge=0)]
+Tap = tuple[Index, Annotated[int, Meta(ge=0, le=MAX_LAG)]]  # a stream, and how many ticks ago
+View = tuple[Tap, Tap, Tap]
+
+
+def jitter_scale(tick: int) -> int:
+    """In 256ths. Jitter is how far a tick's last sample lies from its mean, scaled so that white noise has a third
+    more of it than of motion. A limb has much less.
+    """
+    return round(256 * 4 / 3 / sqrt((tick - 1) / 2)) if tick > 1 else 0
+
+
+class Source(Struct, frozen=True, order=True, array_like=True):
+    kind: SourceKind
+    channel: Index = 0
+
+    @property
+    def has_history(self) -> bool:
+        """Whether it fits an int16, in which its past values are kept."""
+        return self.kind in ("mean", "size")
+
+    @property
+    def last_channel(self) -> int:
+        return self.channel + 2 if self.kind in VECTOR_KINDS else self.channel
+
+
+class Stream(Struct, frozen=True, order=True, array_like=True):
+    """A source's level (span 0) or its change over `span` ticks. Its symbol is the number of cuts under that value."""
+
+    source: Source
+    span: Span
+    cuts: tuple[Cut, Cut, Cut]
+
+
+class Bank(Scorer, frozen=True, eq=False, tag="bank"):
+    tick_shift: Annotated[int, Meta(ge=0, le=14)]
+    streams: tuple[Stream, ...]
+    views: tuple[View, ...]
+    tables: Array  # uint8 (views, cells, classes + 1); the last column is the background
+    learning: Learning | None = None
+    most_jitter: Motion = MOTION_CAP  # per tick, beyond the motion; a span with more is noise
+
+    def __post_init__(self) -> None:
+        require(self.tables.ndim == 3, "the tables have the wrong shape")
+
+    @property
+    def tick(self) -> int:
+        return 1 << self.tick_shift
+
+    @property
+    def classes(self) -> int:
+        return self.tables.shape[2] - 1
+
+    @property
+    def slots(self) -> int:
+        return self.classes + (self.learning.spare if self.learning else 0)
+
+    @property
+    def columns(self) -> int:
+        """The trained classes, the background, the spare slots, and the jitter, which is capped as motion is."""
+        return self.slots + 2
+
+    @property
+    def tick_bound(self) -> int:
+        return len(self.views) * ENTRY_MAX + (self.learning.tick_bound if self.learning else 0) << SCORE_SHIFT
+
+    @property
+    def counts_size(self) -> int:
+        return self.slots * self.learning.slot_size if self.learning else 0
+
+    @property
+    def reciprocal(self) -> int:
+        """Averages over the classes without dividing."""
+        return 1024 // self.classes
+
+    @property
+    def words(self) -> int:
+        return (self.classes + 8) // 8
+
+    def check(self, channels: int, classes: int, counts: bytes) -> None:
+        require(0 < len(self.views) <= MAX_VIEWS, "the bank has too few or too many views")
+        require(self.tables.shape == (len(self.views), CELLS, classes + 1), "the tables have the wrong shape")
+        require(self.tables.dtype == np.uint8 and self.tables.max() <= ENTRY_MAX, "a table entry is too large")
+        require(classes > 0, "the bank has no class")
+        if self.learning:
+            self.learning.check(classes, len(self.views), CELLS)
+        tapped = {stream for view in self.views for stream, _ in view}
+        require(tapped == set(range(len(self.streams))), "the views and the streams do not match")
+        for stream in self.streams:
+            require(stream.source.last_channel < channels, "a stream reads a channel that is not there")
+            require(list(stream.cuts) == sorted(stream.cuts), "a stream's cuts are out of order")
+            require(stream.source.has_history or not stream.span, "only a mean or a size has a derivative")
+
+    def with_slots(self, slots: int, counts: bytes) -> tuple["Bank", bytes]:
+        assert self.learning
+        grown = replace(self, learning=replace(self.learning, spare=slots - self.classes))
+        return grown, counts.ljust(grown.counts_size, b"\0")
+
+    def describe(self) -> str:
+        return f"{len(self.views)} views of {len(self.streams)} streams"
+
+    def histories(self) -> dict[Source, int]:
+        """How many past ticks each source keeps."""
+        sources = sorted({stream.source for stream in self.streams})
+        return {source: max(s.span for s in self.streams if s.source == source) for source in sources}
+
+    def c_values(self) -> dict[str, Any]:
+        histories = self.histories()
+        starts = dict(zip(histories, accumulate(histories.values(), initial=0), strict=False))
+        nibbles = np.zeros((len(self.views), CELLS, self.words * 8), np.uint32)
+        nibbles[:, :, : self.classes + 1] = self.tables
+        packed = (nibbles.reshape(-1, 8) << np.arange(0, 32, 4, dtype=np.uint32)).sum(axis=1)
+        return {
+            "sources": [(source, starts[source], depth) for source, depth in histories.items()],
+            "groups": [range(len(self.views))[at : at + GROUP] for at in range(0, len(self.views), GROUP)],
+            "history": sum(histories.values()),
+            "jitter_scale": jitter_scale(self.tick),
+            "logs": LOGS.tolist(),
+            "packed": packed.tolist(),
+        }
+
+    def memory(self, channels: int) -> tuple[int, int]:
+        histories = self.histories()
+        history, vectors = sum(histories.values()), sum(source.kind in VECTOR_KINDS for source in histories)
+        view = 43 + 36 * (self.words - 1) + 16 * max(self.words - 2, 0) + CELLS * self.words * 4
+        flash = 21 * channels + 8 * max(channels - 18, 0) + 35 * len(self.streams) + 27 * len(histories) + 57 * vectors
+        flash += 5 * history + len(self.views) * (view + 20 * (channels > 9))
+        flash += 17 * (self.classes + 1) * -(-len(self.views) // GROUP)
+        ram = 4 * len(self.streams) + 2 * max(history, 1) + 6 * channels + 4
+        ram += max(16 * (channels > 3), 12 * (vectors > 1)) + 10 * max(self.words - 3, 0)  # of stack, beyond the usual
+        if self.learning:
+            flash += 380 + 80 * self.learning.views + self.learning.surprises.size + len(LOGS) + GAINS
+            ram += 36
+        return flash, ram

@@ -1,0 +1,1 @@
+"""The published method and its nearest-neighbour form, as integer models."""

@@ -1,0 +1,93 @@
+"""Nearest-transition matching: every learned transition is kept as it was, with no grid. It runs on the host only."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+from msgspec.structs import replace
+
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
+from tinymgm_codegen.model.arrays import Array, require
+from tinymgm_codegen.model.paper.scorer import MAX_WIDTH, Delay, Dimension, Slots
+from tinymgm_codegen.model.scorer import Scorer
+
+MAX_SLIDE = 256
+MAX_WEIGHT = 100
+MAX_CAPACITY = 4096
+FARTHEST = 2**15  # what a perfect match adds to a score; a distance counts down from it
+DISTANCE_UNIT = 2**7
+
+Weight = Annotated[float, Meta(ge=0, le=MAX_WEIGHT)]
+
+
+class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
+    """A transition is a row of int16: its slot, the state that it leaves, and the one that it enters."""
+
+    delay: Delay
+    dimension: Dimension
+    slide: Annotated[int, Meta(ge=1, le=MAX_SLIDE)]
+    alpha: Weight
+    beta: Weight
+    # States are measured from a first sample. A stream of windows takes a new one this often; 0 for never.
+    restart: Annotated[int, Meta(ge=0, le=MAX_WINDOW_SAMPLES)]
+    slot_count: Slots
+    trained: Array
+    capacity: Annotated[int, Meta(ge=1, le=MAX_CAPACITY)]  # taught transitions in each slot; the oldest give way
+
+    @property
+    def tick(self) -> int:
+        return 1
+
+    @property
+    def slots(self) -> int:
+        return self.slot_count
+
+    @property
+    def columns(self) -> int:
+        """The last is the background, a perfect match: its bias is then the distance that is still believed."""
+        return self.slots + 1
+
+    @property
+    def tick_bound(self) -> int:
+        return FARTHEST + 1
+
+    @property
+    def reach(self) -> int:
+        """How many samples come before the one that completes the first transition."""
+        return (self.dimension - 1) * self.delay + self.slide
+
+    @property
+    def stride(self) -> int:
+        """Transitions overlap by half, so that a match does not hang on when a recording happened to start."""
+        return (self.slide + 1) // 2
+
+    @property
+    def counts_size(self) -> int:
+        """Each slot has `capacity` rows, oldest first. In place of the slot, a row starts with 1 if it is in use."""
+        return self.slots * self._slot_size
+
+    @property
+    def _slot_size(self) -> int:
+        return self.capacity * self.trained.itemsize * self.trained.shape[-1] if self.trained.ndim else 0
+
+    def check(self, channels: int, classes: int, counts: bytes) -> None:
+        width, trained = channels * self.dimension, self.trained
+        require(width <= MAX_WIDTH, "the states are too wide")
+        require(trained.dtype == np.int16 and trained.shape[1:] == (1 + 2 * width,), "the table has the wrong shape")
+        require(((trained[:, 0] >= 0) & (trained[:, 0] < classes)).all(), "a transition belongs to no class")
+
+    def with_slots(self, slots: int, counts: bytes) -> tuple["Nearest", bytes]:
+        return replace(self, slot_count=slots), counts.ljust(slots * self._slot_size, b"\0")
+
+    def describe(self) -> str:
+        return (
+            f"s = {self.delay}, d = {self.dimension}, nearest of {len(self.trained)} transitions, "
+            f"slide {self.slide}, alpha {self.alpha:g}, beta {self.beta:g}; for the host only"
+        )
+
+    def c_values(self) -> dict[str, Any]:
+        raise InputError("a model that matches the nearest transition has no C scorer; train it with --match grid")
+
+    def memory(self, channels: int) -> tuple[int, int]:
+        return self.trained.nbytes, 0

@@ -1,0 +1,212 @@
+"""DDE-MGM as published: a grid over delayed derivatives, and each class's counts of transitions between its cells."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from tinymgm_codegen.limits import MAX_CLASSES, MAX_MODEL_BYTES
+from tinymgm_codegen.model.arrays import Array, require
+from tinymgm_codegen.model.paper.logs import LOG_SHIFT, LOGS, POWERS, SHARE_SHIFT, log
+from tinymgm_codegen.model.paper.transitions import (
+    CELLS,
+    COUNT_BYTES,
+    COUNT_LIMIT,
+    COUNT_MAX,
+    GROUP,
+    PERIOD,
+    SLOT,
+    TAUGHT_HEADER,
+    Table,
+    check_records,
+    read_taught,
+)
+from tinymgm_codegen.model.scorer import Scorer
+
+MAX_DELAY = 256
+MAX_DIMENSION = 16
+MAX_TAU = 256
+MAX_BINS = 120  # a coordinate is a byte, and must reach the whole range on either side of zero
+MAX_RADIUS = 8
+MAX_WIDTH = 512  # coordinates in one state
+# With no more records than these, and sums of counts that stop at SUM_MAX, a normaliser fits 32 bits.
+MAX_TRAINED_RECORDS = 2**21
+MAX_TAUGHT_RECORDS = 2**20
+SUM_MAX = 2**31
+
+ORIGIN = 128  # the coordinate of a derivative of zero
+# How far a probability of 1 lies above each floor. Scores count up from the floors, so they are never negative.
+TRANSITION_FLOOR = round(np.log2(1e3) * 2**LOG_SHIFT)
+GEOGRAPHIC_FLOOR = round(np.log2(1e6) * 2**LOG_SHIFT)
+
+Delay = Annotated[int, Meta(ge=1, le=MAX_DELAY)]
+Dimension = Annotated[int, Meta(ge=1, le=MAX_DIMENSION)]
+Slots = Annotated[int, Meta(ge=1, le=MAX_CLASSES)]
+# A multiplier and a shift. A channel's cells are 2^shift / multiplier wide.
+Scale = tuple[Annotated[int, Meta(ge=1, le=2**14)], Annotated[int, Meta(ge=1, le=30)]]
+
+
+class Grid(Struct, frozen=True, forbid_unknown_fields=True):
+    """From samples to cells. A group is the channels that share a state: all of them, or each alone."""
+
+    delay: Delay
+    dimension: Dimension
+    tau: Annotated[int, Meta(ge=1, le=MAX_TAU)]
+    bins: Annotated[int, Meta(ge=1, le=MAX_BINS)]
+    joint: bool
+    scales: Annotated[tuple[Scale, ...], Meta(min_length=1)]
+
+    @property
+    def groups(self) -> int:
+        return 1 if self.joint else len(self.scales)
+
+    @property
+    def width(self) -> int:
+        """Coordinates in a cell."""
+        return self.dimension * len(self.scales) // self.groups
+
+    @property
+    def depth(self) -> int:
+        """How many derivatives one transition spans."""
+        return (self.dimension - 1) * self.delay + 2
+
+    @property
+    def reach(self) -> int:
+        """How many samples come before the one that completes the first transition."""
+        return self.tau + self.depth - 1
+
+    @property
+    def record_size(self) -> int:
+        return CELLS + 2 * self.width + COUNT_BYTES
+
+
+class Paper(Scorer, frozen=True, eq=False, tag="paper"):
+    """The columns are each slot's log transition probabilities, then its geographic sum in each group."""
+
+    grid: Grid
+    radius: Annotated[int, Meta(ge=0, le=MAX_RADIUS)]
+    slot_count: Slots
+    trained: Array  # uint8 records, which stay in flash
+    capacity: Annotated[int, Meta(ge=1, le=MAX_TAUGHT_RECORDS)]  # records of RAM, for all slots together
+    pools: bool = False  # whether a transition is counted at the nearest point of a lattice, which takes less room
+    grows: bool = False  # whether more slots bring more capacity
+
+    @property
+    def tick(self) -> int:
+        return 1
+
+    @property
+    def slots(self) -> int:
+        return self.slot_count
+
+    @property
+    def columns(self) -> int:
+        return self.slots * (1 + self.grid.groups)
+
+    @property
+    def tick_bound(self) -> int:
+        """The log of a geographic sum is at most 37 bits once, which one bit a tick covers long before it matters."""
+        return max(self.grid.groups * (TRANSITION_FLOOR + 1 + 2**LOG_SHIFT), 2**SHARE_SHIFT)
+
+    @property
+    def counts_size(self) -> int:
+        return (TAUGHT_HEADER.size + self.capacity * self.grid.record_size + 3) // 4 * 4
+
+    @property
+    def crowded(self) -> int:
+        """More records than this leave a new habit too little room."""
+        return self.capacity - min(self.capacity // 8 + 1, PERIOD * self.grid.groups)
+
+    def normalisers(self) -> np.ndarray:
+        """For each group and slot, the weights of all trained cells together."""
+        keys, visits = Table.from_records(self.trained).cells()
+        totals = np.zeros((self.grid.groups, self.slots), np.int64)
+        np.add.at(totals, (keys[:, GROUP], keys[:, SLOT]), weight(visits))
+        return totals
+
+    def check(self, channels: int, classes: int, counts: bytes) -> None:
+        grid, trained = self.grid, self.trained
+        require(len(grid.scales) == channels and grid.width <= MAX_WIDTH, "the grid does not suit the channels")
+        require(trained.dtype == np.uint8 and trained.shape[1:] == (grid.record_size,), "the table has the wrong shape")
+        require(len(trained) <= MAX_TRAINED_RECORDS, "the table is too large")
+        check_records(trained, classes, grid.groups, COUNT_MAX)
+        require(Table.from_records(trained).counts.sum() <= SUM_MAX, "the counts are too large")
+        held, clock = TAUGHT_HEADER.unpack_from(counts)
+        require(held <= self.capacity and clock < PERIOD, "the taught counts have an impossible header")
+        records, _ = read_taught(counts, grid.record_size)
+        check_records(records, self.slots, grid.groups, COUNT_LIMIT + clock)
+        unused = np.frombuffer(counts, np.uint8)[TAUGHT_HEADER.size + records.size :]
+        require(not unused.max(initial=0), "the taught counts run past their end")
+
+    def with_slots(self, slots: int, counts: bytes) -> tuple["Paper", bytes]:
+        capacity = max(min(self.capacity * slots // self.slots, most_taught(self.grid)), self.capacity)
+        scorer = replace(self, slot_count=slots, capacity=capacity if self.grows else self.capacity)
+        return scorer, counts.ljust(scorer.counts_size, b"\0")
+
+    def describe(self) -> str:
+        grid = self.grid
+        return (
+            f"s = {grid.delay}, d = {grid.dimension}, tau = {grid.tau}, {grid.bins} bins, radius {self.radius}, "
+            f"channels {'joint' if grid.joint else 'separate'}; "
+            f"{len(self.trained)} {'pooled ' * self.pools}transitions, and room for {self.capacity} taught ones"
+        )
+
+    def c_values(self) -> dict[str, Any]:
+        """In flash the classes lie side by side under each cell, so that one search serves them all."""
+        width, (keys, counts) = self.grid.width, Table.from_records(self.trained)
+        by_cell = np.column_stack([keys[:, GROUP : CELLS + width], keys[:, SLOT], keys[:, CELLS + width :]])
+        order = np.lexsort(by_cell.T[::-1])
+        cells, starts = np.unique(by_cell[order, : width + 2], axis=0, return_index=True)
+        fields = cells[:, 1:-1], cells[:, -1], np.add.reduceat(counts[order], starts), starts
+        return {
+            "cells": list(zip(*(field.tolist() for field in fields), strict=True)),
+            "moves": list(zip(keys[order, CELLS + width :].tolist(), counts[order].tolist(), strict=True)),
+            "group_starts": np.searchsorted(cells[:, 0], np.arange(self.grid.groups + 1)).tolist(),
+            "normalisers": self.normalisers().tolist(),
+            "constants": {
+                "PERIOD": PERIOD,
+                "COUNT_LIMIT": COUNT_LIMIT,
+                "LOG_SHIFT": LOG_SHIFT,
+                "SHARE_SHIFT": SHARE_SHIFT,
+                "TRANSITION_FLOOR": TRANSITION_FLOOR,
+                "GEOGRAPHIC_FLOOR": GEOGRAPHIC_FLOOR,
+            },
+            "logs": LOGS.tolist(),
+            "powers": POWERS.tolist(),
+        }
+
+    def memory(self, channels: int) -> tuple[int, int]:
+        grid, sums = self.grid, self.slots * self.grid.groups
+        code = 3780 if grid.groups > 1 else 3580 if grid.width > 1 else 3380
+        flash = (
+            code
+            + 200 * self.pools
+            + 4 * (channels + grid.groups + sums)
+            + table_flash(Table.from_records(self.trained))
+        )
+        return flash, 160 + channels * (2 * grid.tau + grid.depth) + grid.record_size + 12 * self.slots + 4 * sums
+
+
+def scale_for(cell: float) -> tuple[int, int]:
+    """Samples are 16-bit whole numbers, which bounds the width of a cell both ways."""
+    cell = min(max(cell, 1), 2**16)
+    shift = 14 + int(np.log2(cell))
+    return round(2**shift / cell), shift
+
+
+def weight(visits: np.ndarray) -> np.ndarray:
+    """A cell's part of the geographic distribution."""
+    return log(np.minimum(visits, SUM_MAX) + 1)
+
+
+def most_taught(grid: Grid) -> int:
+    """The largest capacity."""
+    return min(MAX_TAUGHT_RECORDS, MAX_MODEL_BYTES // 8 // grid.record_size)
+
+
+def table_flash(table: Table) -> int:
+    """Bytes of the C structs that hold trained counts, with their padding and the cell that ends them."""
+    width = (table.keys.shape[1] - CELLS) // 2
+    cell, move = (width + 12) // 4 * 4, (width + 3) // 2 * 2
+    return (len(table.cells().keys) + 1) * cell + (len(table.keys) + 1) * move

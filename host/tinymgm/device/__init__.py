@@ -1,0 +1,1 @@
+"""Working with a board: the serial link, recording, teaching, verifying and flashing."""

@@ -1,0 +1,118 @@
+"""Gathering live samples into recordings."""
+
+import time
+from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from tinymgm.device.forwarder import Forwarder, first_sample
+from tinymgm.device.link import Link
+from tinymgm.device.listener import Listener
+from tinymgm.device.ports import find_port, open_port
+from tinymgm.device.protocol import Kind
+from tinymgm.device.session import GIVE_UP_SECONDS, NoAnswerError, Session
+from tinymgm.device.source import Sample, Source
+from tinymgm_codegen.errors import TinymgmError
+
+POLL_SECONDS = 0.005
+_GREETING_SECONDS = 0.5
+_LONGEST_BRIDGED_SECONDS = 0.25
+_TRUSTED_RATE = 0.1  # sensors' own clocks are off by up to this share
+
+
+@contextmanager
+def open_source(port: str | None, baud: int, rate_hz: float | None = None) -> Iterator[Source]:
+    """tinymgm's firmware or a data forwarder, whichever is there. `rate_hz` is what a forwarder should keep."""
+    with open_port(port or find_port(), baud=baud) as opened:
+        session = Session(opened)
+        deadline = time.monotonic() + GIVE_UP_SECONDS
+        while not session.greeted:
+            try:
+                session.request(Kind.HELLO, patience=_GREETING_SECONDS, limit=_GREETING_SECONDS)
+            except TinymgmError as error:
+                if start := first_sample(session.overheard):
+                    yield Forwarder(session, *start, rate_hz)
+                    return
+                if not isinstance(error, NoAnswerError):
+                    raise
+                if time.monotonic() > deadline:
+                    raise TinymgmError(f"{error}; nor does it print lines of numbers at {baud} baud") from error
+        with Link(session) as link:
+            yield Listener(link)
+
+
+class Capture:
+    """Whatever ends it early, what has come stays here."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._places, self._values = array("q"), array("d")
+        self._width = 0
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def run(self, seconds: float) -> Iterator[list[Sample]]:
+        """Yields samples as they come, until there are enough."""
+        started = None
+        while True:
+            samples = self.source.poll()
+            for place, values in samples:
+                if self._places and self.source.stated_hz and self.span >= seconds * self.source.stated_hz:
+                    return
+                self._width = len(values)
+                self._values.extend(values)
+                self._places.append(place)
+            if self.source.fault:
+                if isinstance(self.source, Listener):
+                    self._drop_frozen_end()
+                raise TinymgmError(f"{self.source.name}: {self.source.fault}")
+            started = started or (time.monotonic() if samples else None)
+            if started and not self.source.stated_hz and time.monotonic() - started >= seconds:
+                return
+            if samples:
+                yield samples
+            time.sleep(POLL_SECONDS)
+
+    @property
+    def span(self) -> int:
+        """Samples from the first to the latest, lost ones included."""
+        return self._places[-1] - self._places[0] + 1 if self._places else 0
+
+    @property
+    def lost(self) -> int:
+        return self.span - len(self)
+
+    @property
+    def rate_hz(self) -> float:
+        """The stated rate, which a model on that board will get too, unless the clock plainly shows another."""
+        stated, measured = self.source.stated_hz, self.source.meter.rate_hz
+        overruled = (
+            measured and stated and isinstance(self.source, Listener) and abs(measured / stated - 1) > _TRUSTED_RATE
+        )
+        if stated and not overruled:
+            return stated
+        if not measured:
+            raise TinymgmError(f"{self.source.name}: too short to measure the rate; record for longer, or give --rate")
+        return float(f"{measured:.3g}")
+
+    def stretches(self) -> list[np.ndarray]:
+        """Evenly spaced samples. A few lost ones are bridged by a straight line; a longer gap starts a new stretch."""
+        places, values = np.array(self._places), self._table()
+        cuts = np.flatnonzero(np.diff(places) - 1 > max(2, _LONGEST_BRIDGED_SECONDS * self.rate_hz)) + 1
+        return [
+            np.column_stack([np.interp(np.arange(at[0], at[-1] + 1), at, channel) for channel in part.T])
+            for at, part in zip(np.split(places, cuts), np.split(values, cuts), strict=True)
+            if len(at) > 1
+        ]
+
+    def _table(self) -> np.ndarray:
+        """Ctrl-C may have come between a sample's values and its place."""
+        return np.array(self._values[: len(self) * self._width]).reshape(len(self), self._width)
+
+    def _drop_frozen_end(self) -> None:
+        table = self._table()
+        changes = np.flatnonzero((table[1:] != table[:-1]).any(axis=1))
+        del self._places[changes[-1] + 2 if len(changes) else 0 :]

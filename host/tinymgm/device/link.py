@@ -1,0 +1,158 @@
+"""A board that runs tinymgm's firmware, and what can be asked of it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from tinymgm.device import protocol
+from tinymgm.device.frames import MAX_BODY
+from tinymgm.device.ports import find_port, open_port
+from tinymgm.device.protocol import BoardDecision, Kind, Status
+from tinymgm.device.session import PATIENCE_SECONDS, LinkError, Session
+from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.limits import MAX_LABEL_BYTES, MAX_MODEL_BYTES
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.targets.application import Description, describe
+
+_SAVE_SECONDS = 5.0
+_BLOCK_SAMPLES = 4096
+
+
+class Link:
+    """Use it in a `with`, which at the end gives the model back to the board's sensor."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.name = session.name
+        self._held = False
+        self.command(Kind.HELLO)
+
+    def __enter__(self) -> "Link":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with suppress(LinkError):  # a board that misses this gives up on us by itself
+            self.session.request(Kind.HELLO, limit=2 * PATIENCE_SECONDS)
+
+    def command(self, kind: Kind, body: bytes = b"", patience: float = PATIENCE_SECONDS) -> None:
+        """A request that the board answers with its status."""
+        answer = self.session.request(kind, body, patience=patience)
+        if answer and answer[0] != protocol.VERSION:
+            remedy = "update tinymgm" if answer[0] > protocol.VERSION else "flash it again"
+            raise LinkError(
+                f"{self.name}: the board speaks version {answer[0]} of the protocol, not {protocol.VERSION}; {remedy}"
+            )
+        self._expect(len(answer) == protocol.STATUS.size)
+        self.status = Status(*protocol.STATUS.unpack(answer))
+        self._held = kind >= Kind.RESET
+
+    def require_model(self, model: Model | None = None) -> None:
+        """That the board holds this model, or any."""
+        if not self.status.model_hash:
+            raise TinymgmError(f"{self.name}: the board holds no model; give it one with: tinymgm flash MODEL")
+        if model and self.status.model_hash != model.hash:
+            raise TinymgmError(
+                f"{self.name}: the board holds another model (hash {self.status.model_hash:08x}, "
+                f"not {model.hash:08x}); give it this one with: tinymgm flash MODEL"
+            )
+
+    @cached_property
+    def description(self) -> Description:
+        if not self.status.model_hash:
+            return describe(None)
+        try:
+            return msgspec.json.decode(self._read(Kind.READ_DESCRIPTION, 2**20), type=Description)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise LinkError(f"{self.name}: the board's firmware is damaged ({error}); flash it again") from error
+
+    def labels(self) -> list[str]:
+        """By class number: the trained, then the taught."""
+        texts = (self._read(Kind.READ_LABEL, MAX_LABEL_BYTES, bytes([index])) for index in range(self.status.classes))
+        return [text.decode(errors="replace") for text in texts]
+
+    def reset(self) -> None:
+        """Take the model from the sensor and start a stream afresh. What was taught stays."""
+        self.command(Kind.RESET)
+        self._previous: np.ndarray | int = 0
+        self._fed = 0
+
+    def hold(self) -> None:
+        if not self._held:
+            self.reset()
+
+    def feed(
+        self, samples: np.ndarray, lesson: int | None = None, stops: Iterable[int] = ()
+    ) -> Iterator[tuple[int, BoardDecision]]:
+        """Send int16 samples, to be learned too if `lesson` is a class. Yields each decision, and its sample's number.
+
+        The board drops the rest of a message at a decision; `stops`, the numbers at which they are due, saves that.
+        """
+        self.hold()
+        kind, prefix = (Kind.FEED, b"") if lesson is None else (Kind.LEARN, bytes([lesson]))
+        channels, first = samples.shape[1], self._fed
+        ends = {*range(_BLOCK_SAMPLES, len(samples), _BLOCK_SAMPLES), *(stop - first for stop in stops), len(samples)}
+        for end in sorted(end for end in ends if 0 < end <= len(samples)):
+            block = samples[self._fed - first : end].astype(np.int32)
+            steps = np.diff(block, axis=0, prepend=self._previous).astype(np.int16).ravel().tolist()
+            sent = 0
+            while sent < len(steps):
+                answer = self.session.request(
+                    kind, prefix + protocol.pack_steps(steps[sent : sent + MAX_BODY], MAX_BODY - len(prefix))
+                )
+                self._expect(bool(answer and answer[0]))
+                sent += answer[0]
+                if len(answer) > 1:
+                    yield self._fed + sent // channels, self._decision(answer[1:])
+            self._previous, self._fed = block[-1:], first + end
+
+    def finish(self) -> BoardDecision:
+        """The decision on all since the reset."""
+        return self._decision(self.session.request(Kind.FINISH))
+
+    def counts(self) -> bytes:
+        self.hold()
+        return self._read(Kind.READ_COUNTS, MAX_MODEL_BYTES)
+
+    def add_class(self, label: str) -> int:
+        self.hold()
+        index = self.status.classes
+        self.command(Kind.ADD_CLASS, bytes([index]) + label.encode())
+        return index
+
+    def forget(self, index: int) -> None:
+        self.hold()
+        self.command(Kind.FORGET, bytes([index]))
+
+    def save(self) -> None:
+        """`status.store` then says how it went."""
+        self.hold()
+        self.command(Kind.SAVE, patience=_SAVE_SECONDS)
+
+    def _decision(self, start: bytes) -> BoardDecision:
+        size = protocol.decision_size(self.status.slots)
+        content = self._read(Kind.READ_DECISION, size, start=start)
+        self._expect(len(content) == size)
+        return protocol.unpack_decision(content)
+
+    def _read(self, kind: Kind, most: int, prefix: bytes = b"", start: bytes = b"") -> bytes:
+        content = bytearray(start)
+        while len(content) < most:
+            chunk = self.session.request(kind, prefix + len(content).to_bytes(4, "little"))
+            content += chunk
+            if len(chunk) < protocol.CHUNK:
+                break
+        return bytes(content)
+
+    def _expect(self, well_formed: bool) -> None:
+        if not well_formed:
+            raise LinkError(f"{self.name}: the link failed: the board's answer breaks the protocol; flash it again")
+
+
+@contextmanager
+def open_link(port: str | None, model: Model | None = None) -> Iterator[Link]:
+    """Greet the board on `port`, or the one that is plugged in. `model` is what a bare emu:// runs."""
+    with open_port(port or find_port(), model) as opened, Link(Session(opened)) as link:
+        yield link

@@ -1,0 +1,81 @@
+"""The samples and decisions of a board that follows its own sensor."""
+
+import time
+
+from tinymgm.device import protocol
+from tinymgm.device.frames import Message
+from tinymgm.device.link import Link
+from tinymgm.device.protocol import BoardDecision, Kind, Sensor
+from tinymgm.device.source import Sample, Source
+from tinymgm_codegen.errors import TinymgmError
+
+_RENEW_SECONDS = 0.5
+_PAUSE_SECONDS = 0.5
+_FAULTS: dict[int, str] = {
+    Sensor.MISSING: "the board has no sensor that answers; check its wiring (for emu://, add ?sensor=RECORDING)",
+    Sensor.SILENT: "the board's sensor has stopped giving samples; check its wiring",
+    Sensor.STUCK: "the board's sensor is stuck at one value; move the board, or check its wiring",
+    Sensor.UNSUITED: "the board's model takes other channels than the sensor's x, y and z in milli-g; "
+    "feed it recordings, or flash another model",
+}
+
+
+class Listener(Source):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link.name, link.status.rate_millihz / 1000)
+        self.link = link
+        self.decisions: list[tuple[int, BoardDecision]] = []  # of the latest poll, each with its sample's number
+        self._latest: tuple[int, int] | None = None  # the board's number and time of the latest sample
+        self._place, self._seconds = 0, 0.0
+        self._parts: tuple[bytes, bytes] = (b"", b"")  # the sample's number and the start of an unfinished decision
+        link.session.live_messages()  # those meant for an earlier listener
+        self._renew()
+        if link.status.sensor in (Sensor.MISSING, Sensor.UNSUITED):
+            raise TinymgmError(f"{self.name}: {self.fault}")
+
+    @property
+    def fault(self) -> str | None:
+        return _FAULTS.get(self.link.status.sensor)
+
+    def poll(self) -> list[Sample]:
+        # By the board's clock too, since that of emu:// can be made to run fast.
+        if max(time.monotonic() - self._renewed[0], self._seconds - self._renewed[1]) > _RENEW_SECONDS:
+            self._renew()
+        samples, self.decisions = [], []
+        for message in self.link.session.live_messages():
+            if message.kind == Kind.LIVE_DECISION:
+                self._add_part(message)
+            elif len(message.body) == protocol.LIVE_SAMPLE.size:
+                samples.append(self._sample(message.body))
+        return samples
+
+    def place_of(self, number: int) -> int:
+        """Of a recent sample, from the board's number for it."""
+        return self._place + number - self._latest[0] if self._latest else 0
+
+    def _renew(self) -> None:
+        """Keeps the board talking, and brings news of its sensor or of a reset."""
+        self.link.command(Kind.LISTEN)
+        self._renewed = time.monotonic(), self._seconds
+
+    def _sample(self, body: bytes) -> Sample:
+        number, millis, *values, after_overrun = protocol.LIVE_SAMPLE.unpack(body)
+        if self._latest:
+            steps, seconds = (number - self._latest[0]) % 2**32, (millis - self._latest[1]) % 2**32 / 1000
+            rate_hz = self.link.status.rate_millihz / 1000
+            # The board numbers only the samples that it got: the clock tells how many it missed.
+            if after_overrun or seconds > 2 * steps / rate_hz + _PAUSE_SECONDS:
+                steps = max(steps, round(seconds * rate_hz))
+            self._place += steps
+            self._seconds += seconds
+        self._latest = number, millis
+        self.meter.add(self._seconds, self._place)
+        return self._place, values
+
+    def _add_part(self, message: Message) -> None:
+        number, chunk = message.body[:4], message.body[4:]
+        start = self._parts[1] if self._parts[0] == number else b""
+        if len(start) == message.sequence * protocol.CHUNK:
+            self._parts = number, start + chunk
+            if len(start + chunk) == protocol.decision_size(self.link.status.slots):
+                self.decisions.append((int.from_bytes(number, "little"), protocol.unpack_decision(start + chunk)))

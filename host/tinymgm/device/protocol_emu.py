@@ -1,0 +1,115 @@
+"""The pyserial URL emu://?model=FILE&sensor=RECORDING&store=FILE&speed=N, of which every part is optional."""
+
+import time
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import serial
+
+from tinymgm.device.desktop import DesktopBoard
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.files import write_file
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.arrays import to_int16
+from tinymgm_codegen.model.file import load_model
+
+_SETTINGS = ("model", "sensor", "store", "speed")
+_MOST_SPEED = 100
+_MOST_SENSOR_HZ = 4000
+_LONGEST_LEAP_MS = 1000
+_POLL_SECONDS = 0.001
+
+
+class Serial(serial.SerialBase):
+    """Each opening is a board just switched on."""
+
+    model: Model | None = None  # what runs if the URL names none
+
+    def open(self) -> None:
+        settings = _settings(self.port)
+        model = load_model(Path(settings["model"])) if "model" in settings else self.model
+        self._speed = _speed(settings.get("speed", "1"))
+        self._store = Path(settings["store"]) if "store" in settings else None
+        stored = _stored(self._store, model) if self._store and self._store.exists() else None
+        samples, rate_hz = _sensor(Path(settings["sensor"])) if "sensor" in settings else (None, 50.0)
+        self.board = DesktopBoard(model, samples, rate_hz, stored)
+        self._stored = bytes(self.board.storage)
+        self._sent = bytearray()
+        self._clock = time.monotonic()
+        self.is_open = True
+
+    def close(self) -> None:
+        if self.is_open:
+            self.is_open = False
+            self.board.close()
+            if self._store and self.board.storage != self._stored:
+                write_file(self._store, bytes(self.board.storage))
+
+    def write(self, data: bytes) -> int:
+        self._require_open()
+        self._sent += self.board.run(received=bytes(data))
+        return len(data)
+
+    def read(self, size: int = 1) -> bytes:
+        timeout = serial.serialutil.Timeout(self.timeout)
+        while self.in_waiting < size and not timeout.expired():
+            time.sleep(_POLL_SECONDS)
+        data = bytes(self._sent[:size])
+        del self._sent[:size]
+        return data
+
+    @property
+    def in_waiting(self) -> int:
+        """The board's time passes only while the host waits for it, so a busy host misses nothing."""
+        self._require_open()
+        if not self._sent:
+            elapsed = int((time.monotonic() - self._clock) * 1000 * self._speed)
+            self._clock += elapsed / 1000 / self._speed
+            self._sent += self.board.run(min(elapsed, _LONGEST_LEAP_MS))
+        return len(self._sent)
+
+    def reset_input_buffer(self) -> None:
+        self._sent.clear()
+
+    def _require_open(self) -> None:
+        if not self.is_open:
+            raise serial.PortNotOpenError()
+
+    def _no_wires(self) -> None:
+        """There is no baud rate to set, no output to drop and no line to raise."""
+
+    _reconfigure_port = reset_output_buffer = _update_dtr_state = _update_rts_state = _update_break_state = _no_wires
+
+
+def _settings(url: str) -> dict[str, str]:
+    """A + stays a +, unlike in a web form: these are file names."""
+    parts = [part.partition("=") for part in url[len("emu://") :].removeprefix("?").split("&") if part]
+    if not all(name in _SETTINGS and value for name, _, value in parts):
+        raise InputError(f"{url}: write it as emu://?model=FILE&sensor=RECORDING&store=FILE&speed=N, or with fewer")
+    return {name: unquote(value) for name, _, value in parts}
+
+
+def _speed(text: str) -> int:
+    if text not in map(str, range(1, _MOST_SPEED + 1)):
+        raise InputError(f"the speed of emu:// must be a whole number from 1 to {_MOST_SPEED}, not {text}")
+    return int(text)
+
+
+def _stored(path: Path, model: Model | None) -> bytes | None:
+    """Any other file would be overwritten at the first lesson."""
+    stored = path.read_bytes()
+    if stored and not (model and model.hash.to_bytes(4, "little") in stored and b"MGMS" in stored):
+        raise InputError(f"{path}: is not the store of an emu:// board with this model; name a new file")
+    return stored or None
+
+
+def _sensor(path: Path) -> tuple[np.ndarray, float]:
+    from tinymgm.reading import read  # pandas is slow to import, and verify's board has no sensor
+
+    recordings = read(path)
+    rate_hz = recordings[0].rate_hz
+    alike = all(each.samples.shape[1] == 3 and abs(each.rate_hz / rate_hz - 1) < 0.01 for each in recordings)
+    if not alike or rate_hz > _MOST_SENSOR_HZ:
+        raise InputError(f"{path}: the sensor of emu:// plays x, y and z at one rate of up to {_MOST_SENSOR_HZ} Hz")
+    return to_int16(np.concatenate([each.samples for each in recordings])), rate_hz

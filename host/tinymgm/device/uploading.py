@@ -1,0 +1,153 @@
+"""Finding the board that is plugged in, and getting a HEX file onto it."""
+
+import os
+import shutil
+import subprocess
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from serial.tools import list_ports
+from serial.tools.list_ports_common import ListPortInfo
+
+from tinymgm.device.ports import find_port
+from tinymgm_codegen.build.boards import BOARDS, Board, board_named
+from tinymgm_codegen.errors import InputError, TinymgmError
+
+UPLOAD_SECONDS = 90
+REMOUNT_SECONDS = 8
+_DAPLINK_VENDOR = 0x0D28
+_FAT = ("vfat", "msdos", "fat", "fat12", "fat16", "lifs")  # looking into other mounts can hang on a network
+
+
+@dataclass(frozen=True)
+class Target:
+    board: Board
+    port: str
+    drive: Path | None = None  # where the board is flashed through one
+
+
+def _details(drive: Path) -> dict[str, str]:
+    """A DAPLink drive's account of itself; empty for any other drive."""
+    try:
+        lines = (drive / "DETAILS.TXT").read_text("utf-8", "replace").lower().splitlines()
+    except OSError:
+        return {}
+    return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def _mounts() -> list[Path]:
+    return [Path(part.mountpoint) for part in psutil.disk_partitions() if part.fstype.lower() in _FAT]
+
+
+def _drive_of(unique_id: str) -> Path | None:
+    return next((mount for mount in _mounts() if _details(mount).get("unique id") == unique_id), None)
+
+
+def _daplink_board(unique_id: str) -> Board | None:
+    return next((board for board in BOARDS.values() if unique_id[:4] in board.daplink_ids), None)
+
+
+def _board_on(port: ListPortInfo) -> Board | None:
+    if port.vid == _DAPLINK_VENDOR:
+        return _daplink_board(port.serial_number or "")
+    return next((board for board in BOARDS.values() if f"{port.vid:04X}:{port.pid:04X}" in board.usb_ids), None)
+
+
+def _device(port: str) -> str:
+    """One name for a port's many: a link under /dev/serial, com5 for COM5, or macOS's tty for its cu."""
+    return os.path.normcase(os.path.realpath(port.replace("/dev/tty.", "/dev/cu.")))
+
+
+def _refuse_maintenance(drive: Path) -> None:
+    """A HEX copied in that mode replaces the USB chip's own firmware."""
+    if _details(drive).get("daplink mode") == "bootloader" or drive.name.upper() == "MAINTENANCE":
+        raise TinymgmError(f"{drive}: the board is in maintenance mode; plug it in again without holding reset")
+
+
+def _check_drive(drive: Path, usb_serial: str) -> Board:
+    _refuse_maintenance(drive)
+    details = _details(drive)
+    board = _daplink_board(details.get("unique id", ""))
+    if not board:
+        raise InputError(f"{drive}: is not the drive of a known board; give --drive the one named MICROBIT")
+    if usb_serial and usb_serial != details["unique id"]:
+        raise InputError(f"{drive}: belongs to another board than the serial port; leave out --drive")
+    return board
+
+
+def find_target(board: str | None = None, port: str | None = None, drive: Path | None = None) -> Target:
+    """What is not given is found. A drive is matched to its port, so that no other board is erased."""
+    plugged = [each for each in list_ports.comports() if each.vid is not None]
+    known = [each for each in plugged if (found := _board_on(each)) and board in (None, found.name)]
+    if not (port or plugged):  # a board in maintenance mode has a drive and no port
+        for mount in _mounts():
+            _refuse_maintenance(mount)
+    port = port or (known[0].device if len(known) == 1 else find_port())
+    usb = next((each for each in plugged if _device(each.device) == _device(port)), None)
+    usb_serial = (usb.serial_number or "").lower() if usb else ""
+    seen = _check_drive(drive, usb_serial) if drive else _board_on(usb) if usb else None
+    chosen = board_named(board) if board else seen
+    if not chosen:
+        raise TinymgmError(f"{port}: cannot tell which board this is; name it with --board")
+    if seen and seen != chosen:
+        raise InputError(f"{port}: the board is a {seen.title}, not a {chosen.title}; leave out --board")
+    if not chosen.physical:
+        raise InputError(f"{chosen.name} is an emulator; use: tinymgm verify --emulate {chosen.name}")
+    if chosen.daplink_ids and not drive:
+        drive = _drive_of(usb_serial)
+        if not drive:
+            raise TinymgmError(f"{port}: the board's MICROBIT drive is not mounted; open it, or name it with --drive")
+        _check_drive(drive, usb_serial)
+    return Target(chosen, port, drive)
+
+
+def _copy_to_drive(firmware: Path, drive: Path) -> None:
+    """The board takes the file, drops the drive, and comes back without the file but perhaps with FAIL.TXT."""
+    unique_id, copy = _details(drive).get("unique id", ""), drive / firmware.name
+    file = copy.open("wb")
+    with suppress(OSError), file:  # the drive may go before the last write returns; the checks that follow tell
+        file.write(firmware.read_bytes())
+        file.flush()
+        os.fsync(file.fileno())
+
+    deadline = time.monotonic() + UPLOAD_SECONDS
+    while os.path.exists(copy):  # noqa: PTH110 - Path.exists raises on a drive that is going
+        if time.monotonic() > deadline:
+            raise TinymgmError(f"{drive}: the board did not take the firmware; plug it in again, and flash again")
+        time.sleep(0.1)
+    deadline = time.monotonic() + REMOUNT_SECONDS
+    while not (back := drive if _details(drive) else _drive_of(unique_id)):
+        if time.monotonic() > deadline:
+            return  # not every system mounts it again
+        time.sleep(0.1)
+    if (back / "FAIL.TXT").exists():
+        report = "; ".join(filter(None, map(str.strip, (back / "FAIL.TXT").read_text("utf-8", "replace").splitlines())))
+        raise TinymgmError(f'the board refused the firmware, saying "{report}"; plug it in again, and flash again')
+
+
+def _run_uploader(firmware: Path, target: Target) -> None:
+    if shutil.which("arduino-cli"):
+        command = ["arduino-cli", "upload", f"--fqbn={target.board.fqbn}", f"--port={target.port}"]
+        command += [f"--input-file={firmware.name}"]
+    elif shutil.which("avrdude"):
+        command = ["avrdude", "-qq", f"-p{target.board.core}", "-carduino", f"-P{target.port}", "-b115200", "-D"]
+        command += [f"-Uflash:w:{firmware.name}:i"]
+    else:
+        raise TinymgmError("no uploader found; install arduino-cli (on Debian: apt install avrdude)")
+    try:
+        result = subprocess.run(command, cwd=firmware.parent, capture_output=True, timeout=UPLOAD_SECONDS)
+    except subprocess.TimeoutExpired as error:
+        raise TinymgmError(f"{target.port}: {command[0]} got no answer; check --port and the cable") from error
+    if result.returncode:
+        report = " ".join((result.stderr + result.stdout).decode(errors="replace").split())[:300]
+        raise TinymgmError(f'{target.port}: {command[0]} failed, saying "{report}"; check --port and the cable')
+
+
+def upload(firmware: Path, target: Target) -> None:
+    if target.drive:
+        _copy_to_drive(firmware, target.drive)
+    else:
+        _run_uploader(firmware, target)

@@ -1,0 +1,131 @@
+"""Proof that a board answers exactly as the reference does."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from tinymgm.device.link import Link, open_link
+from tinymgm.device.protocol import BoardDecision
+from tinymgm.device.teaching import read_taught
+from tinymgm.reference import Decision, Stream
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.targets.application import describe
+
+_BLOCK_SAMPLES = 4096  # the reference must not keep a board waiting until it goes back to its sensor
+
+
+@dataclass(frozen=True)
+class Difference:
+    recording: int  # counted from 0
+    sample: int  # samples since the reset
+    final: bool  # whether it is in the decision on the whole recording
+    what: str
+    expected: object
+    got: object
+
+
+@dataclass
+class Verification:
+    decisions: int = 0  # those that were identical
+    samples: int = 0
+    retries: int = 0
+    taught: bool = False  # whether the board's own counts stood in for the model's
+    difference: Difference | None = None  # the first; nothing after it is compared
+
+    @property
+    def passed(self) -> bool:
+        return self.decisions > 0 and self.difference is None
+
+
+def verify(
+    model: Model,
+    samples: Sequence[np.ndarray],
+    port: str | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Verification:
+    """Play int16 recordings, each from a reset. A link fault or another model on the board is raised, not returned."""
+    _check_samples(model, samples)
+    total = sum(map(len, samples))
+    with open_link(port, model) as link:
+        link.require_model(model)
+        link.reset()
+        result = Verification(taught=model.learns and _has_own_counts(link, model))
+        if result.taught:
+            model = read_taught(link, model)
+        stream = Stream(model)
+
+        def advance(count: int) -> None:
+            result.samples += count
+            progress(result.samples / total)
+
+        pairs = chain.from_iterable(
+            ((number, *pair) for pair in _pairs(link, stream, recording, advance))
+            for number, recording in enumerate(samples)
+        )
+        for number, sample, final, expected, got in pairs:
+            if expected != got:
+                result.difference = Difference(number, sample, final, *_contrast(expected, got, model))
+                break
+            result.decisions += 1
+        result.retries = link.session.retries
+    return result
+
+
+def _check_samples(model: Model, samples: Sequence[np.ndarray]) -> None:
+    channels = len(model.signal.channels)
+    if any(each.dtype != np.int16 or each.shape[1:] != (channels,) for each in samples):
+        raise InputError(f"each recording must be an int16 array of (samples, {channels})")
+    longest, needed = max(map(len, samples), default=0), model.window or model.scorer.tick
+    if longest < needed:
+        raise InputError(
+            f"nothing to compare: a decision takes {needed} samples, and the longest recording has {longest}; "
+            "give a longer one"
+        )
+
+
+def _has_own_counts(link: Link, model: Model) -> bool:
+    """Otherwise the model's file stays the judge, so that damaged counts in the firmware show."""
+    return link.status.taught or link.description.counts_crc != describe(model).counts_crc
+
+
+def as_on_board(decision: Decision) -> BoardDecision:
+    return BoardDecision(decision.index, decision.event_index, decision.repetitions, decision.scores)
+
+
+def _pairs(
+    link: Link, stream: Stream, samples: np.ndarray, advance: Callable[[int], None]
+) -> Iterator[tuple[int, bool, BoardDecision | None, BoardDecision | None]]:
+    """Each sample at which either side decides, whether that is the final decision, and both sides' answers."""
+    link.reset()
+    stream.reset()
+    never = (len(samples) + 1, None)
+    for start in range(0, len(samples), _BLOCK_SAMPLES):
+        block = samples[start : start + _BLOCK_SAMPLES]
+        due = {decision.sample: as_on_board(decision) for decision in stream.push(block)}
+        for (due_at, expected), (at, got) in zip_longest(due.items(), link.feed(block, stops=due), fillvalue=never):
+            yield min(due_at, at), False, expected if due_at <= at else None, got if at <= due_at else None
+        advance(len(block))
+    if len(samples):
+        yield len(samples), True, as_on_board(stream.finish()), link.finish()
+
+
+def _contrast(expected: BoardDecision | None, got: BoardDecision | None, model: Model) -> tuple[str, object, object]:
+    """What differs first: scores come before the label, which follows from them."""
+    if expected is None or got is None:
+        return "decision", "one" if expected else "none", "one" if got else "none"
+
+    def name(index: int) -> str:
+        return (
+            "unknown" if index < 0 else repr(model.all_labels[index]) if index < len(model.all_labels) else f"#{index}"
+        )
+
+    fields: list[tuple[str, object, object]] = [
+        *((f"score of {name(index)}", *pair) for index, pair in enumerate(zip_longest(expected.scores, got.scores))),
+        ("label", name(expected.class_index), name(got.class_index)),
+        ("event", name(expected.event_index), name(got.event_index)),
+        ("repetitions", expected.repetitions, got.repetitions),
+    ]
+    return next((field for field in fields if field[1] != field[2]), ("decision", expected, got))

@@ -1,0 +1,71 @@
+"""A board's live decisions, with warnings when its input is not what its model was trained on."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tinymgm.device.capture import POLL_SECONDS
+from tinymgm.device.link import Link
+from tinymgm.device.listener import Listener
+from tinymgm.device.protocol import BoardDecision
+from tinymgm.device.teaching import STORE_TROUBLES
+from tinymgm.signals.expectations import signal_warnings, topic_of
+from tinymgm_codegen.errors import TinymgmError
+
+_CHECKED_SECONDS = 3
+
+
+class Report(NamedTuple):
+    time_s: float  # since watching began
+    sample: int  # the board's own count, since it was switched on
+    label: str | None
+    event: str | None
+    repetitions: int | None  # None if the model does not count them
+    scores: dict[str, int]
+
+
+def watch(link: Link, seconds: float | None = None) -> Iterator[Report | str]:
+    """Each decision, and each warning once. Raises if the time ends with the sensor at fault."""
+    link.require_model()
+    signal, labels = link.description.signal, link.labels()
+    listener = Listener(link)
+    if link.status.store in STORE_TROUBLES:
+        yield STORE_TROUBLES[link.status.store]
+    if signal.gravity is False:
+        yield "the model was trained without gravity, which the sensor feels; train on what tinymgm record gives"
+    started, place, fault = time.monotonic(), -1, None
+    end = seconds * signal.rate_hz if seconds else math.inf
+    recent: list[Sequence[float]] = []
+    warned: set[str] = set()
+    while place < end - 1:
+        samples = listener.poll()
+        place = samples[-1][0] if samples else place
+        for number, decision in listener.decisions:
+            if link.status.classes != len(labels):  # one was taught with the buttons
+                labels = link.labels()
+            if (count := listener.place_of(number) + 1) <= end:
+                yield _report(round(count / signal.rate_hz, 3), number, decision, labels, link.description.repetitions)
+        recent += [values for _, values in samples]
+        if len(recent) >= _CHECKED_SECONDS * signal.rate_hz:
+            warnings = [listener.rate_warning(), *signal_warnings(np.array(recent, np.int16), signal)]
+            for warning in filter(None, warnings):
+                if (topic := topic_of(warning)) not in warned:
+                    warned.add(topic)
+                    yield warning
+            recent = []
+        if listener.fault and seconds and time.monotonic() - started > seconds:
+            raise TinymgmError(f"{link.name}: {listener.fault}")
+        if listener.fault != fault:
+            fault = listener.fault
+            yield fault or "the sensor works again"
+        time.sleep(POLL_SECONDS)
+
+
+def _report(time_s: float, sample: int, decision: BoardDecision, labels: list[str], counts: bool) -> Report:
+    name = dict(enumerate(labels)).get
+    scores = dict(zip(labels, decision.scores, strict=False))  # spare slots have no label
+    repetitions = decision.repetitions if counts else None
+    return Report(time_s, sample, name(decision.class_index), name(decision.event_index), repetitions, scores)

@@ -1,0 +1,1 @@
+"""The Python interface: the classifier, its settings and its streams."""

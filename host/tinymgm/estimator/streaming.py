@@ -1,0 +1,85 @@
+"""A classifier's stream: the board's decisions, on samples in the classifier's unit and with its labels."""
+
+from collections.abc import Sized
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tinymgm.estimator.compiled import CompiledStream
+from tinymgm.estimator.labels import as_text, labels_of, one_each
+from tinymgm.reading.convert import as_recording, to_samples
+from tinymgm.reference import Decision, Decisions, Stream
+from tinymgm.signals.recording import Recording
+
+if TYPE_CHECKING:
+    from tinymgm.estimator.classifier import Classifier
+
+
+class ClassifierStream:
+    """Takes one sample or many, at the model's rate. How they are split into calls changes nothing.
+
+    As on a board, what is taught belongs to the model: the classifier and all its streams share it.
+    """
+
+    _stream: Stream | CompiledStream
+    _labels: list[Any]
+
+    def __init__(self, classifier: "Classifier", compiled: bool) -> None:
+        self._classifier, self._compiled = classifier, compiled
+        self._begun = False
+        self._open()
+
+    def push(self, samples: Any) -> list[Decision]:
+        """The decisions that these samples complete."""
+        return self.push_block(samples).listed(self._labels)
+
+    def push_block(self, samples: Any) -> Decisions:
+        """`push` with the decisions as arrays, which is quicker when there are many."""
+        self._follow()
+        return self._stream.push_block(self._integers(samples))
+
+    def learn(self, samples: Any, label: Any) -> list[Decision]:
+        """`push` that also counts the samples for a class. A new label becomes a new class."""
+        integers, model = self._integers(samples), self._classifier._learning_model()
+        (text,) = as_text(one_each([label], 1, "labels"), model.label_type)
+        self._classifier.model_ = model = model.with_labels([text])
+        self._follow()
+        decisions = self._stream.push_block(integers, model.all_labels.index(text))
+        self._classifier.model_ = self._model = model.with_taught(model.taught_labels, self._stream.counts())
+        return decisions.listed(self._labels)
+
+    def finish(self) -> Decision:
+        """Decide now, on all since the reset: for whole recordings."""
+        decision = self._stream.finish()
+        return decision._replace(label=dict(enumerate(self._labels)).get(decision.index))
+
+    def reset(self) -> None:
+        self._stream.reset()
+
+    def _open(self) -> None:
+        self._model = self._classifier.model_
+        self._labels = labels_of(self._model)
+        self._stream = CompiledStream(self._model) if self._compiled else Stream(self._model)
+
+    def _follow(self) -> None:
+        """Catch up with what the classifier has learned elsewhere."""
+        model = self._classifier.model_
+        if model.scorer is not self._model.scorer:
+            self._open()
+        elif model is not self._model:
+            self._stream.restore(model.counts)
+            self._model, self._labels = model, labels_of(model)
+
+    def _integers(self, samples: Any) -> np.ndarray:
+        signal, unit = self._model.signal, self._classifier.unit or self._model.signal.unit
+        if isinstance(samples, Recording):
+            return to_samples(samples, signal)
+        if not isinstance(samples, Sized):
+            samples = [samples]
+        if not len(samples):
+            return np.zeros((0, len(signal.channels)), np.int16)
+        if len(signal.channels) > 1 and not hasattr(samples, "columns") and np.isscalar(next(iter(samples))):
+            samples = [samples]
+        integers = to_samples(as_recording(samples, signal.rate_hz, unit, signal if self._begun else None), signal)
+        self._begun = True  # a later moment of free fall is no mistake in the unit
+        return integers

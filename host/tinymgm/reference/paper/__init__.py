@@ -1,0 +1,1 @@
+"""The reference scorers of the published method."""

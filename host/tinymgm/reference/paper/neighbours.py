@@ -1,0 +1,104 @@
+"""Neighbourhood matching, for many cells or transitions at once."""
+
+import numpy as np
+
+from tinymgm_codegen.model.paper.transitions import CELLS, GROUP, SLOT, Table, distinct
+
+CHUNK_WORDS = 2**15  # what the processor's cache holds
+FEW = 512  # keys that are not worth a search for repeats
+
+
+class BoxSums:
+    """For a key, sums the counts in its group that lie within `radius` of it in every coordinate, slot by slot.
+
+    Each one bit of each count has a place in a long row of bits. For every value of every coordinate, such a row
+    marks the counts that are near it, and a key's box is the AND of its rows. So no width or radius is too large.
+    """
+
+    def __init__(self, table: Table, radius: int, slots: int, groups: int) -> None:
+        keys, counts = table
+        planes, rows = np.nonzero(counts >> np.arange(int(counts.max(initial=0)).bit_length())[:, None] & 1)
+        # A run holds one slot's bits of one weight. It starts a word, the same one in every group.
+        keys, runs = keys[rows], planes * slots + keys[rows, SLOT]
+        owners = runs * groups + keys[:, GROUP]
+        sizes = np.bincount(owners, minlength=(runs.max(initial=0) + 1) * groups)
+        words = (sizes.reshape(-1, groups).max(axis=1) + 63) // 64
+        starts, used = words.cumsum() - words, np.flatnonzero(words)
+        self._starts, self._words = starts[used], int(words.sum())
+        self._weights = np.eye(slots)[used % slots] * 2.0 ** (used // slots)[:, None]
+        places = 64 * starts[runs] + np.arange(len(rows)) - (sizes.cumsum() - sizes)[owners]
+
+        self._lowest = keys[:, CELLS:].min(axis=0, initial=255).astype(np.int32)[:, None] - radius - 1
+        # The first value and the last are near nothing.
+        self._values = int((keys[:, CELLS:].max(axis=0, initial=0) - self._lowest.T).max(initial=0)) + radius + 2
+        equal = np.zeros((len(self._lowest), groups * self._values, self._words), np.uint64)
+        word, bit = places >> 6, np.uint64(1) << (places & 63).astype(np.uint64)
+        for marks, own_rows in zip(equal, self._rows(keys), strict=True):
+            np.add.at(marks.reshape(-1), own_rows * self._words + word, bit)
+        self._near = equal.copy()
+        for step in range(1, radius + 1):
+            self._near[:, step:] |= equal[:, :-step]
+            self._near[:, :-step] |= equal[:, step:]
+
+    def __call__(self, keys: np.ndarray) -> np.ndarray:
+        """From (keys, bytes) to (keys, slots). Their own slots, and any further coordinates, are ignored."""
+        keys = keys[:, : CELLS + len(self._near)]
+        if len(keys) <= FEW or self._words * len(self._near) <= FEW // 4:
+            return self._sums(keys)
+        different, numbers = distinct(keys)
+        return self._sums(different).take(numbers, axis=0)
+
+    def _rows(self, keys: np.ndarray) -> np.ndarray:
+        values = np.subtract(keys[:, CELLS:].T, self._lowest, order="C")
+        return np.minimum(np.maximum(values, 0), self._values - 1) + keys[:, GROUP] * np.int64(self._values)
+
+    def _sums(self, keys: np.ndarray) -> np.ndarray:
+        sums = np.zeros((len(keys), self._weights.shape[1]), np.int64)
+        if not self._words:
+            return sums
+        step = CHUNK_WORDS // self._words + 1
+        for start in range(0, len(keys), step):
+            first, *rest = self._rows(keys[start : start + step])
+            inside = self._near[0].take(first, axis=0)
+            for near, rows in zip(self._near[1:], rest, strict=True):
+                inside &= near.take(rows, axis=0)
+            found = np.add.reduceat(np.bitwise_count(inside), self._starts, axis=1, dtype=np.uint32)
+            sums[start : start + step] = found @ self._weights
+        return sums
+
+
+class Neighbourhoods:
+    """What the equations ask of a table of counts."""
+
+    def __init__(self, table: Table, radius: int, slots: int, groups: int) -> None:
+        self.cells = table.cells()
+        self.visits = BoxSums(self.cells, 0, slots, groups)
+        self._leaving = BoxSums(self.cells, radius, slots, groups)
+        self._matching = BoxSums(table, radius, slots, groups)
+
+    def __call__(self, keys: np.ndarray) -> np.ndarray:
+        """For each a → b and slot: the visits to a, the transitions from near a, and those of them to near b."""
+        return np.array([self.visits(keys), self._leaving(keys), self._matching(keys)])
+
+
+def earlier_neighbours(keys: np.ndarray, added: np.ndarray, counted: np.ndarray, radius: int) -> np.ndarray:
+    """The same three sums for a few ticks' keys, over those `added` on earlier ticks: (3, ticks, groups)."""
+    sums, width = np.zeros((3, *counted.shape), np.int64), (keys.shape[2] - CELLS) // 2
+    for group in range(counted.shape[1]):
+        earlier = np.flatnonzero(counted[:, group])
+        asked, held = (each[:, group, CELLS:].T.astype(np.int16, order="C") for each in (keys, added[earlier]))
+        left, entered = np.abs(asked[:, :, None] - held[:, None]).reshape(2, width, len(keys), len(earlier)).max(axis=1)
+        left[earlier >= np.arange(len(keys))[:, None]] = radius + 1
+        near = np.array([left == 0, left <= radius, np.maximum(left, entered) <= radius])
+        sums[:, :, group] = near.sum(axis=2, dtype=np.uint16)
+    return sums
+
+
+def earlier_visits(added: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """How often each one's cell was counted on earlier ticks: (ticks, groups)."""
+    cells = distinct(added[:, :, : CELLS + (added.shape[2] - CELLS) // 2].reshape(counted.size, -1))[1]
+    order = np.argsort(cells, kind="stable")
+    before = counted.ravel()[order].cumsum() - counted.ravel()[order]
+    visits = np.empty_like(before)
+    visits[order] = before - before[np.searchsorted(cells[order], cells[order])]
+    return visits.reshape(counted.shape)

@@ -1,0 +1,187 @@
+"""What a model expects of its input, learned from its training data, and warnings when later data departs from it."""
+
+from collections.abc import Sequence
+from statistics import median_low
+from typing import cast
+
+import numpy as np
+
+from tinymgm.signals.arrays import check_rate, check_unit
+from tinymgm.signals.gravity import holds_gravity, postures
+from tinymgm.signals.names import meaning
+from tinymgm.signals.recording import Recording
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.model.signal import Signal, Unit
+
+NARROWEST_RANGE_MG = 1400  # a flat top below this is gravity at rest, not a sensor's limit
+_MOST_POSTURES = 48
+_RARE_POSTURES = 0.02
+_SAME_POSTURE = np.cos(np.radians(12))
+_STRANGE_POSTURE = np.cos(np.radians(25))
+_SENSOR_RANGES_MG = (2000, 4000, 8000, 16000)
+_LARGEST_SCALED = 2**14  # half the range, so that later data may be larger
+_FEWEST_LEVELS = 256
+_FEWEST_STEPS = 4
+_OUTLIER = 20  # times the usual size; such a value is clipped, so that it cannot cost the others their resolution
+
+
+def signal_for(recordings: Sequence[Recording], rate_hz: float | None, unit: str | None) -> Signal:
+    """`unit` is that of the bare arrays to come. Without `rate_hz`, the recordings' middle rate is taken."""
+    if not recordings:
+        raise InputError("there are no recordings")
+    first = recordings[0]
+    for other in recordings:
+        if (other.unit, len(other.channels)) != (first.unit, len(first.channels)):
+            raise InputError(
+                f"{other.name} has {len(other.channels)} channels ({other.unit}), but "
+                f"{first.source or 'the first'} has {len(first.channels)} ({first.unit}); all must have the same"
+            )
+    unit = "raw" if first.unit == "raw" else unit or "mg"
+    check_unit(unit)
+    rate_hz = check_rate(median_low(each.rate_hz for each in recordings) if rate_hz is None else rate_hz)
+    peaks, whole = _ranges(recordings)
+    low, high = _usual_ranges(recordings)
+    usual = np.maximum(high, -low)
+    scales = _scales(first.channels, np.where(usual > 0, np.minimum(peaks, _OUTLIER * usual), peaks), whole, unit)
+    for name, start, swing, scale in zip(first.channels, low, high - low, scales, strict=True):
+        if 0 < swing * scale < _FEWEST_STEPS and abs(start) * scale > _FEWEST_LEVELS and scale != 1:
+            raise InputError(
+                f"{first.source or 'the data'}: the channel {name} varies by {swing:.3g} around {start:.6g}, "
+                "which 16 bits cannot show; subtract that offset, or leave the channel out"
+            )
+    peak = int(min(np.rint(peaks * scales)[:3].max(), 32768))
+    gravity = _gravity(recordings) if unit != "raw" else None
+    seen = _usual_postures(recordings) if gravity else ()
+    return Signal(rate_hz, cast(Unit, unit), first.channels, tuple(scales.tolist()), gravity, peak, seen)
+
+
+def _order(recording: Recording, names: tuple[str, ...]) -> list[int] | slice:
+    reordered = recording.channels != names and set(recording.channels) == set(names)
+    return [recording.channels.index(name) for name in names] if reordered else slice(None)
+
+
+def _usual_ranges(recordings: Sequence[Recording]) -> np.ndarray:
+    """Per channel: the lowest and the highest value, but for the rarest."""
+    step = sum(map(len, recordings)) // 100_000 + 1
+    some = np.concatenate([each.samples[::step, _order(each, recordings[0].channels)] for each in recordings])
+    return np.quantile(some.astype(float), [0.002, 0.998], axis=0, method="nearest")
+
+
+def _ranges(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:
+    """Per channel: the largest size, and whether all values are whole numbers within int16."""
+    names = recordings[0].channels
+    low, high, whole = np.zeros(len(names)), np.zeros(len(names)), np.ones(len(names), bool)
+    for recording in recordings:
+        order = _order(recording, names)
+        for start in range(0, len(recording), 2**16):
+            channels = np.ascontiguousarray(recording.samples[start : start + 2**16, order].T)
+            low, high = np.minimum(low, channels.min(axis=1)), np.maximum(high, channels.max(axis=1))
+            if channels.dtype.kind == "f" and whole.any():
+                whole &= (channels == np.rint(channels)).all(axis=1)
+    return np.maximum(high, -low), whole & (low >= -32768) & (high <= 32767)
+
+
+def _scales(names: tuple[str, ...], peaks: np.ndarray, whole: np.ndarray, unit: str) -> np.ndarray:
+    """Powers of ten, shared between channels where resolution allows, so that their geometry is kept."""
+    fixed = whole.copy()
+    peaks = peaks.copy()
+    if unit != "raw":
+        fixed |= [index < 3 or meaning(name).unit == "mrad/s" for index, name in enumerate(names)]
+        for start in range(3, len(names) - 2, 3):
+            vector = slice(start, start + 3)
+            fixed[vector], peaks[vector] = fixed[vector].all(), peaks[vector].max()
+    scales = np.ones(len(names))
+    scale = 0.0
+    for index in np.argsort(-peaks):
+        if not fixed[index]:
+            if peaks[index] * scale < _FEWEST_LEVELS:
+                scale = 10.0 ** np.clip(np.floor(np.log10(_LARGEST_SCALED) - np.log10(peaks[index])), -30, 30)
+            scales[index] = scale
+    return scales
+
+
+def _gravity(recordings: Sequence[Recording]) -> bool | None:
+    known = {each.gravity: each for each in recordings}
+    if True in known and False in known:
+        raise InputError(
+            f"{known[False].name} holds no gravity, but {known[True].name} does; train on one kind of acceleration"
+        )
+    found = set(known) | {
+        holds_gravity(each.samples, each.rate_hz) for each in recordings if each.gravity is None and len(each)
+    }
+    found.discard(None)
+    return found.pop() if len(found) == 1 else None
+
+
+def _directions(means: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(means, axis=1, keepdims=True)
+    return (means / np.maximum(lengths, 1))[lengths[:, 0] > 500]
+
+
+def _usual_postures(recordings: Sequence[Recording]) -> tuple[tuple[int, int, int], ...]:
+    """A few directions that cover nearly all those seen: each next one covers the most of what is left."""
+    seen = _directions(np.concatenate([postures(each.samples, each.rate_hz) for each in recordings if len(each)]))
+    seen = seen[:: len(seen) // 1000 + 1]
+    near = seen @ seen.T > _SAME_POSTURE
+    left = np.ones(len(seen), bool)
+    chosen: list[tuple[int, int, int]] = []
+    while len(chosen) < _MOST_POSTURES and left.sum() > _RARE_POSTURES * len(seen):
+        best = near[left].sum(axis=0).argmax()
+        left &= ~near[best]
+        x, y, z = (round(1000 * part) for part in seen[best].tolist())
+        chosen.append((x, y, z))
+    return tuple(chosen)
+
+
+def signal_warnings(samples: np.ndarray, signal: Signal) -> list[str]:
+    """Signs that a second or more of int16 samples come from a sensor set up otherwise than in training."""
+    if len(samples) < 8:
+        return []
+    return [warning for warning in (_clipping(samples, signal), _strange_posture(samples, signal)) if warning]
+
+
+def topic_of(warning: str) -> str:
+    """The same for warnings that differ only in their figures."""
+    return warning.split()[0]
+
+
+def clipping_limit(samples: np.ndarray) -> int | None:
+    """The size at which the first three channels are cut off flat, if they are."""
+    sizes = np.abs(samples[:, :3].astype(np.int32))
+    limit = int(sizes.max())
+    # Sensors' two limits differ by a step. A smooth crest spends longer just below its top than on it.
+    on_limit = sizes >= limit - limit // 500
+    just_below = np.count_nonzero(sizes >= 0.95 * limit) - np.count_nonzero(on_limit)
+    hits = np.count_nonzero(on_limit)
+    if any(abs(limit / each - 1) < 0.03 for each in _SENSOR_RANGES_MG):
+        cut = hits >= 4 and 2 * hits > just_below
+    else:
+        cut = np.count_nonzero(on_limit[1:] & on_limit[:-1]) >= 3 and hits > just_below
+    return limit if cut and on_limit.mean(axis=0).max() < 0.9 else None
+
+
+def _clipping(samples: np.ndarray, signal: Signal) -> str | None:
+    limit = clipping_limit(samples)
+    if limit is not None and limit >= 32767:
+        return f"values are clipped at {limit}, the most that the model takes; check the unit"
+    if limit is None or not signal.spatial or limit < NARROWEST_RANGE_MG or limit > 0.95 * signal.peak:
+        return None
+    return (
+        f"clipped at {limit / 1000:.2g} g ({limit} mg), but the training data reached {signal.peak / 1000:.3g} g; "
+        "set the sensor to a wider range"
+    )
+
+
+def _strange_posture(samples: np.ndarray, signal: Signal) -> str | None:
+    if not signal.postures:
+        return None
+    now = _directions(postures(samples, signal.rate_hz))
+    strange = now[(now @ np.array(signal.postures).T).max(axis=1) < 1000 * _STRANGE_POSTURE]
+    if 2 * len(strange) <= len(now):
+        return None
+    direction = strange[len(strange) // 2]
+    axis = np.abs(direction).argmax()
+    return (
+        f"gravity points elsewhere than in training, now mostly along {'+-'[int(direction[axis] < 0)]}{'xyz'[axis]}; "
+        "wear the device as then, or map swapped axes with --axes"
+    )

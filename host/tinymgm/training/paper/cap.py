@@ -1,0 +1,43 @@
+"""Cutting trained counts down to a board's flash and time."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+
+import numpy as np
+
+from tinymgm.reference.paper.embed import on_lattice
+from tinymgm.reference.paper.neighbours import BoxSums
+from tinymgm_codegen.model.paper.transitions import CELLS, GROUP, SLOT, Table, without_slots
+
+# Cortex-M0 instructions for each cell that a search looks at, each that is near, and each move out of those.
+LOOK_WORK = 30
+CELL_WORK = 70
+MOVE_WORK = 6
+PROBES = 500
+
+
+def capped(table: Table, radius: int, fits: Callable[[Table], bool]) -> Table:
+    """For counts that do not fit: each neighbourhood's are pooled in one transition, and then the rarest go."""
+    table = pooled(table, radius)
+    owners = table.keys[:, SLOT].astype(np.int64) << 8 | table.keys[:, GROUP]
+    order = np.lexsort((np.random.default_rng(0).random(len(owners)), -table.counts, owners))
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(owners, owners)
+    kept = bisect_right(range(1, ranks.max(initial=0) + 2), False, key=lambda most: not fits(table.where(ranks < most)))
+    return table.where(ranks < max(kept, 1))
+
+
+def pooled(table: Table, radius: int) -> Table:
+    return Table.tally(on_lattice(table.keys, radius), table.counts).unsaturated()
+
+
+def search_work(table: Table, radius: int, groups: int) -> float:
+    """About how many instructions a board spends on one group's search, on motion like that of training."""
+    keys, counts = table
+    if not len(keys):
+        return 0
+    cells, moves = Table(keys, np.ones_like(counts)).cells()
+    typical = keys[np.searchsorted(counts.cumsum(), np.linspace(1, counts.sum(), PROBES))]
+    looked_at = BoxSums(Table.tally(without_slots(cells[:, : CELLS + 2])), radius, 1, groups)(typical)
+    near = BoxSums(Table.tally(without_slots(cells), CELL_WORK + MOVE_WORK * moves), radius, 1, groups)(typical)
+    return float(np.mean(LOOK_WORK * looked_at + near))

@@ -1,0 +1,80 @@
+"""The delay s and the dimension d, chosen as the paper does."""
+
+from functools import cache
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from tinymgm.training.job import Job
+from tinymgm_codegen.model.paper.scorer import MAX_DELAY
+
+LARGEST_DIMENSION = 6
+CLOSE = 0.1  # of the standard deviation
+FALSE_RATIO = 10
+FEW_FALSE = 0.02
+RECORDINGS_PER_CLASS = 3
+MOST_SAMPLES = 4096  # of each; more would only cost time
+LIVELIEST_CHANNELS = 3
+
+
+def delay_of(series: np.ndarray, dimension: int) -> int:
+    """s = N / (2 d n), rounded down, where n is the strongest frequency of (samples, channels) but for DC."""
+    strongest = 1 + int((np.abs(np.fft.rfft(series, axis=0)[1:]) ** 2).sum(axis=1).argmax())
+    return max(len(series) // (2 * dimension * strongest), 1)
+
+
+def dimension_of(series: np.ndarray, delay: int) -> int:
+    """The smallest d at which few nearest neighbours are false. `series` is one channel, in whole numbers."""
+    for dimension in range(1, LARGEST_DIMENSION):
+        if len(series) < dimension * delay + 2:
+            return dimension
+        states = np.lib.stride_tricks.sliding_window_view(series, dimension * delay + 1)[:, ::delay]
+        states = np.unique(states, axis=0)  # a state that recurs exactly says nothing of its neighbours
+        tree, following = KDTree(states[:, :-1]), states[:, -1]
+        distances, nearest = tree.query(tree.data, 2, distance_upper_bound=CLOSE * series.std())
+        close = np.isfinite(distances[:, 1])
+        gaps = np.abs(following[nearest[close, 0]] - following[nearest[close, 1]])
+        # Rounding can bring two states up to 1 closer than they were.
+        if np.count_nonzero(gaps > FALSE_RATIO * np.maximum(distances[close, 1], 1)) <= FEW_FALSE * len(gaps):
+            return dimension
+    return LARGEST_DIMENSION
+
+
+def choose_embedding(job: Job, tau: int, widest: int) -> tuple[int, int]:
+    """The user's s and d, or else each in turn until they settle. A state spans at most half a decision's samples."""
+    by_class = [[job.recordings[i] for i in np.flatnonzero(job.classes == c)] for c in range(len(job.labels))]
+    classes = [derivatives for recordings in by_class if (derivatives := _derivatives(recordings, tau))]
+    span = int(min(job.window or np.inf, np.median(job.lengths))) // 2
+
+    def mean(values: list[list[int]]) -> int:
+        return round(np.mean([np.mean(each) for each in values])) if values else 1
+
+    @cache
+    def delay_for(dimension: int) -> int:
+        found = mean([[delay_of(series, dimension) for series in each] for each in classes])
+        return job.options.get("delay") or max(min(found, span // max(dimension - 1, 1), MAX_DELAY), 1)
+
+    @cache
+    def dimension_for(delay: int) -> int:
+        found = mean([[dimension_of(one, delay) for series in each for one in _liveliest(series)] for each in classes])
+        return min(max(found, 2), span // delay + 1, widest)
+
+    dimension, tried = job.options.get("dimension") or 2, set()
+    while "dimension" not in job.options and dimension not in tried:
+        tried.add(dimension)
+        dimension = dimension_for(delay_for(dimension))
+    return delay_for(dimension), dimension
+
+
+def _derivatives(recordings: list[np.ndarray], tau: int) -> list[np.ndarray]:
+    usable = [recording[:MOST_SAMPLES].astype(float) for recording in recordings if len(recording) > tau + 1]
+    return [each[tau:] - each[:-tau] for each in usable[:: len(usable) // RECORDINGS_PER_CLASS or 1]][
+        :RECORDINGS_PER_CLASS
+    ]
+
+
+def _liveliest(series: np.ndarray) -> np.ndarray:
+    """Of its channels, without those that hardly move."""
+    swings = series.std(axis=0)
+    order = np.argsort(-swings, kind="stable")[:LIVELIEST_CHANNELS]
+    return series.T[order[swings[order] >= CLOSE * swings.max()]]

@@ -1,0 +1,194 @@
+"""Training DDE-MGM as published: counting, and cross-validating what the paper leaves open."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import msgspec
+import numpy as np
+
+from tinymgm.reference.paper.embed import transitions
+from tinymgm.reference.scorer import BLOCK_VALUES
+from tinymgm.training.calibrate import Trials
+from tinymgm.training.job import Job, spread
+from tinymgm.training.paper.cap import capped, search_work
+from tinymgm.training.paper.delays import choose_embedding
+from tinymgm.training.paper.nearest import train_nearest
+from tinymgm.training.paper.options import check_spans, check_width, checked_options
+from tinymgm.training.paper.trials import Fold, accuracy, distorted, fewer, finished, make_folds, slots_for, try_out
+from tinymgm.training.spans import spans_for
+from tinymgm_codegen.limits import MAX_MODEL_BYTES
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.decider import Gestures, Windows
+from tinymgm_codegen.model.paper.scorer import (
+    MAX_DIMENSION,
+    MAX_TRAINED_RECORDS,
+    MAX_WIDTH,
+    SUM_MAX,
+    TRANSITION_FLOOR,
+    Grid,
+    Paper,
+    most_taught,
+    scale_for,
+    table_flash,
+)
+from tinymgm_codegen.model.paper.transitions import COUNT_BYTES, Table
+
+BINS = (20, 30, 12, 50, 8, 80, 5)  # ties go to the first
+WIDEST_JOINT = 32  # a wider state is never met twice
+FINALISTS = 3
+FAMILIAR = 0.7  # of a perfect score
+FAMILIAR_ALONE = 0.9  # a lone class understates the range of those to come, so its cells must be wider
+# How many numbers are scored to pick the finalists and to pick among them, and how many of a stream's are counted.
+HEAT_VALUES = 40_000
+FINAL_VALUES = 270_000
+COUNTED_VALUES = 600_000
+
+PAPER_FLASH = 7000  # per class and three channels: the paper's own figure, at d = 2
+DEEP_FLASH = 28_000  # the same for windows at a greater d; six classes still fit a micro:bit
+SEARCH_WORK = 180  # instructions per channel and class, which keeps three and six under 8,000 in all
+WEARABLE_CHANNELS = 9
+MOST_FLASH = MAX_MODEL_BYTES // 8
+BOARD_FLASH = 200_000  # a larger model will not run on a small board, so its table need not fit one
+BOARD_TABLE = 8192  # bytes of RAM for taught transitions
+ROOMY_TABLE = 2**18  # the same for each slot, where no board sets the size
+
+
+def train_paper(job: Job) -> Model:
+    job = replace(job, options=checked_options(job.options))
+    if job.options["match"] == "nearest":
+        return train_nearest(job)
+    spans, grids = spans_for(job, 0), _grids(job)
+    for grid in grids:
+        check_spans(job, grid.reach, _untrained(job, grid).tick_bound)
+    smallest = {grid: job.footprint(_untrained(job, grid), spans) for grid in grids}
+    job.check_budget(next((size for size in smallest.values() if job.fits(size)), min(smallest.values())))
+    grids = [grid for grid in grids if job.fits(smallest[grid])]
+    job.progress(0.1)
+    grid, trials = _cross_validate(job, grids, spans)
+    job.progress(0.9)
+    paper = _count(job, grid, spans)
+    job.check_budget(job.footprint(paper, spans))
+    return finished(job, _with_capacity(job, paper, spans), spans, trials)
+
+
+def _grids(job: Job) -> list[Grid]:
+    """Those that the user's settings leave open."""
+    options, channels = job.options, len(job.signal.channels)
+    tau = options.get("tau", 1)
+    delay, dimension = choose_embedding(job, tau, MAX_WIDTH // channels if options.get("joint") else MAX_DIMENSION)
+    if options.get("joint"):
+        check_width(channels, dimension)
+    modes = (True, False) if channels > 1 and channels * dimension <= WIDEST_JOINT else (False,)
+    ranges = _derivative_ranges(job.recordings, tau)
+    return [
+        Grid(delay, dimension, tau, bins, joint, tuple(scale_for(size / bins) for size in ranges))
+        for bins, joint in product(
+            [options["bins"]] if "bins" in options else BINS, [options["joint"]] if "joint" in options else modes
+        )
+    ]
+
+
+def _derivative_ranges(recordings: list[np.ndarray], tau: int) -> list[int]:
+    low, high = np.zeros((2, recordings[0].shape[1]), np.int32)
+    for recording in recordings:
+        changes = np.subtract(recording[tau:].T, recording[:-tau].T, dtype=np.int32, order="C")
+        low, high = np.minimum(low, changes.min(axis=1, initial=0)), np.maximum(high, changes.max(axis=1, initial=0))
+    return (high - low).tolist()
+
+
+def _cross_validate(job: Job, grids: list[Grid], spans: Windows | Gestures) -> tuple[Grid, Trials | None]:
+    """All grids are tried on a little of the data, and the best few on much more."""
+    folds = make_folds(_shortened(job), FINAL_VALUES if len(grids) > 1 and not job.window else 2 * HEAT_VALUES)
+    if not folds or len(job.labels) == 1:
+        return _sturdy(job, grids, spans), None
+
+    def ranked(folds: list[Fold], grids: list[Grid]) -> list[tuple[Grid, Trials]]:
+        tried = spread(try_out, [(folds, partial(_count, grid=grid, spans=spans)) for grid in grids], job.jobs)
+        return sorted(zip(grids, tried, strict=True), key=lambda pair: -accuracy(pair[1]))
+
+    if len(grids) > FINALISTS:
+        grids = [grid for grid, _ in ranked([fewer(folds[0], HEAT_VALUES)], grids)[:FINALISTS]]
+        job.progress(0.4)
+    return ranked(folds, grids)[0]
+
+
+def _sturdy(job: Job, grids: list[Grid], spans: Windows | Gestures) -> Grid:
+    """With nothing to cross-validate, the finest grid on which the recordings are still familiar when distorted."""
+    *finer, coarsest = sorted(grids, key=lambda grid: (not grid.joint, -grid.bins))
+    copies = [fewer(distorted(_shortened(job)), HEAT_VALUES)]
+    for grid in finer:
+        trials = try_out(copies, partial(_count, grid=grid, spans=spans))
+        perfect = np.maximum(trials.ticks - grid.reach, 0).sum() * grid.groups * TRANSITION_FLOOR
+        if trials.scores.max(axis=1).sum() >= (FAMILIAR if len(job.labels) > 1 else FAMILIAR_ALONE) * perfect:
+            return grid
+    return coarsest
+
+
+def _shortened(job: Job) -> Job:
+    share = COUNTED_VALUES / sum(recording.size for recording in job.recordings)
+    if not job.window:
+        return job
+    return replace(job, recordings=[each[: max(int(len(each) * share), job.window)] for each in job.recordings])
+
+
+def _untrained(job: Job, grid: Grid) -> Paper:
+    return Paper(grid, job.options.get("radius", 1), slots_for(job), np.zeros((0, grid.record_size), np.uint8), 1)
+
+
+def _count(job: Job, grid: Grid, spans: Windows | Gestures) -> Paper:
+    paper = msgspec.structs.replace(_untrained(job, grid), pools=True)
+    nothing = Table.from_records(paper.trained)
+    tables = [_tally(job, grid, slot, nothing) for slot in range(len(job.labels))]
+    table = Table(*map(np.concatenate, zip(*tables, strict=True))).unsaturated()
+    flash = job.flash or _default_flash(job, grid)
+    room = min(flash or MOST_FLASH, MOST_FLASH) - job.footprint(paper, spans).flash + table_flash(nothing)
+    # Flash that the user gives, and that holds everything, is spent without regard to time.
+    hurried = flash and grid.dimension <= 2 and (table_flash(table) > room or not job.flash)
+    work = SEARCH_WORK * max(len(job.labels), 6) * len(grid.scales) / grid.groups
+
+    def fits(table: Table) -> bool:
+        valid = len(table.keys) <= MAX_TRAINED_RECORDS and table.counts.sum() <= SUM_MAX
+        return (
+            valid
+            and table_flash(table) <= room
+            and not (hurried and search_work(table, paper.radius, grid.groups) > work)
+        )
+
+    if fits(table):
+        return msgspec.structs.replace(paper, trained=table.records(), pools=False)
+    return msgspec.structs.replace(paper, trained=capped(table, paper.radius, fits).records())
+
+
+def _tally(job: Job, grid: Grid, slot: int, nothing: Table) -> Table:
+    """A block at a time, which bounds memory."""
+    block = 32 * BLOCK_VALUES // (grid.groups * grid.record_size)
+    pieces = [
+        job.recordings[i][start : start + block + grid.reach]
+        for i in np.flatnonzero(job.classes == slot)
+        for start in range(0, len(job.recordings[i]), block)
+    ]
+    batches, tables = np.cumsum([len(piece) for piece in pieces]) // block, []
+    for batch in np.unique(batches):
+        keys = transitions(grid, [pieces[i] for i in np.flatnonzero(batches == batch)], slot)
+        tables.append(Table.tally(keys.reshape(-1, grid.record_size - COUNT_BYTES)))
+    return tables[0] if len(tables) == 1 else Table.sum([nothing, *tables])
+
+
+def _default_flash(job: Job, grid: Grid) -> int | None:
+    """Sized for a small board, but for gestures in many dimensions, which need all of their counts."""
+    channels = len(grid.scales)
+    if job.first_batch or (not job.window and (grid.dimension > 2 or channels > WEARABLE_CHANNELS)):
+        return None
+    return (PAPER_FLASH if grid.dimension <= 2 else DEEP_FLASH) * max(len(job.labels), 2) * max(channels, 3) // 3
+
+
+def _with_capacity(job: Job, paper: Paper, spans: Windows | Gestures) -> Paper:
+    """Give the table of taught transitions its size."""
+    size, record = job.footprint(paper, spans), paper.grid.record_size
+    roomy = job.ram is None and job.flash is None and (job.first_batch or size.flash > BOARD_FLASH)
+    if job.ram is None:
+        capacity = (ROOMY_TABLE * paper.slots if roomy else BOARD_TABLE) // record
+    else:
+        capacity = 1 + (job.ram - size.ram) // 4 * 4 // record
+    return msgspec.structs.replace(paper, capacity=min(capacity, most_taught(paper.grid)), grows=roomy)

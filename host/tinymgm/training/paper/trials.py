@@ -1,0 +1,112 @@
+"""Trying a paper model on people or recordings that were left out of its training."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from tinymgm.reference.scorers import reference_for
+from tinymgm.training.calibrate import Trials, calibrate, temperature_of
+from tinymgm.training.folds import folds_of, lone_classes
+from tinymgm.training.job import Job
+from tinymgm_codegen.limits import MAX_CLASSES
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.arrays import to_int16
+from tinymgm_codegen.model.decider import MOTION, TICKS, Decider, Gestures, Windows
+from tinymgm_codegen.model.paper.nearest import Nearest
+from tinymgm_codegen.model.paper.scorer import Paper
+
+FOLDS = 4
+SPARE_SLOTS = 2
+LONGEST_TRIAL = 2048  # samples; more would only cost time
+
+
+class Fold(NamedTuple):
+    training: Job
+    pieces: list[np.ndarray]  # windows or whole recordings that were left out, in random order
+    classes: np.ndarray
+
+
+def make_folds(job: Job, values: int) -> list[Fold]:
+    """With about that many numbers to score in all. Empty if no class can be both trained on and tried."""
+    job, rng = _with_lone_recordings_cut(job), np.random.default_rng(job.seed)
+    numbers, folds = folds_of(job.classes, job.people, FOLDS), []
+    for number in np.unique(numbers):
+        kept = np.flatnonzero(numbers != number)
+        tried = np.flatnonzero((numbers == number) & np.isin(job.classes, job.classes[kept]))
+        length = job.window or LONGEST_TRIAL
+        starts = [(i, start) for i in tried for start in _starts(len(job.recordings[i]), job.window)]
+        if starts:
+            chosen = [starts[i] for i in rng.permutation(len(starts))]
+            pieces = [job.recordings[i][start : start + length] for i, start in chosen]
+            recordings = [job.recordings[i] for i in kept]
+            training = replace(job, recordings=recordings, classes=job.classes[kept], people=job.people[kept])
+            folds.append(fewer(Fold(training, pieces, job.classes[[i for i, _ in chosen]]), values // FOLDS))
+    return folds
+
+
+def distorted(job: Job) -> Fold:
+    """Copies of the recordings, in another tempo and size, stand in for other recordings."""
+    pieces = []
+    for (tempo, size), recording in product(product((0.9, 1.1), repeat=2), job.recordings):
+        times = np.arange(0, min(len(recording), LONGEST_TRIAL), tempo)
+        copy = np.column_stack([np.interp(times, np.arange(len(recording)), channel) for channel in recording.T])
+        pieces.append(to_int16(size * copy))
+    return Fold(job, pieces, np.tile(job.classes, 4))
+
+
+def fewer(fold: Fold, values: int) -> Fold:
+    """With only about that many numbers to score."""
+    count = 1 + np.searchsorted(np.cumsum([piece.size for piece in fold.pieces]), values)
+    return Fold(fold.training, fold.pieces[:count], fold.classes[:count])
+
+
+def try_out(folds: Sequence[Fold], fit: Callable[[Job], Paper | Nearest]) -> Trials:
+    scores, totals = [], []
+    for fold in folds:
+        reference = reference_for(_model(fold.training, fit(fold.training), Windows(1)))
+        totals.append(reference.totals(fold.pieces))
+        scores.append(reference.readout(totals[-1]))
+    evidence, classes = np.concatenate(totals), np.concatenate([fold.classes for fold in folds])
+    return Trials(np.concatenate(scores), evidence[:, TICKS], evidence[:, MOTION], classes)
+
+
+def accuracy(trials: Trials) -> float:
+    return float(np.mean(trials.scores[:, :-1].argmax(axis=1) == trials.classes))
+
+
+def slots_for(job: Job) -> int:
+    return min(len(job.labels) + (SPARE_SLOTS if job.spare is None else job.spare), MAX_CLASSES)
+
+
+def finished(job: Job, scorer: Paper | Nearest, spans: Windows | Gestures, trials: Trials | None) -> Model:
+    """Without trials, only what matches nothing at all is unknown."""
+    if trials is None:
+        return _model(job, scorer, spans)
+    return _model(job, scorer, spans, calibrate(trials, spans, scorer.tick_bound), temperature_of(trials))
+
+
+def _model(
+    job: Job, scorer: Paper | Nearest, spans: Windows | Gestures, decider: Decider | None = None, temperature: int = 0
+) -> Model:
+    bias = scorer.grid.groups + 1 if isinstance(scorer, Paper) else -scorer.tick_bound
+    decider = decider or Decider(spans, (), bias).with_slots(scorer.slots)
+    empty = bytes(scorer.counts_size)
+    return Model(
+        job.signal, job.labels, scorer, decider, preset=job.preset, temperature=temperature or 16, counts=empty
+    )
+
+
+def _starts(length: int, window: int | None) -> range:
+    return range(0, max(length - window, 0) + 1, window) if window else range(1)
+
+
+def _with_lone_recordings_cut(job: Job) -> Job:
+    """Where a class has one long recording only, the parts of each recording stand for people."""
+    if not job.window or not lone_classes(job.classes, np.arange(len(job.classes))).any():
+        return job
+    parts = [np.array_split(each, np.clip(len(each) // job.window, 1, FOLDS)) for each in job.recordings]
+    classes, people = job.classes.repeat(list(map(len, parts))), np.concatenate([range(len(each)) for each in parts])
+    return replace(job, recordings=[part for each in parts for part in each], classes=classes, people=people)

@@ -1,0 +1,194 @@
+import json
+import re
+
+import numpy as np
+import pytest
+
+import tinymgm as package
+from tests.commands import tinymgm
+from tests.motions import motion
+from tests.wires import BoardWire, LinesWire, Wire, ctrl_c, unplug
+from tinymgm.device import takes
+from tinymgm.device.desktop import DesktopBoard
+from tinymgm_codegen.errors import TinymgmError
+
+
+def moved(label="wave", seconds=30, rate_hz=50):
+    return np.rint(motion(np.random.default_rng(0), label, seconds, rate_hz)).astype(np.int16)
+
+
+def lines(samples, scale=1.0, separator=","):
+    return [separator.join(f"{value * scale:.6g}" for value in sample) for sample in samples.tolist()]
+
+
+@pytest.fixture
+def record(bench, tmp_path):
+    def run(wire, *options, label="wave", seconds=10, countdown=0):
+        bench.plug(wire)
+        times = ("--seconds", seconds, "--countdown", countdown)
+        result = tinymgm("record", label, "--port", "wire", "-o", tmp_path, *times, "--json", *options)
+        result.report = json.loads(result.stdout or "{}")
+        result.takes = [package.read(path)[0] for path in result.report.get("files", [])]
+        return result
+
+    return run
+
+
+def test_a_take_is_the_sensors_samples_after_the_countdown(record):
+    result = record(BoardWire(DesktopBoard(None, moved())), countdown=3)
+    assert result.exit_code == 0
+    assert result.stderr.startswith("3...\n2...\n1...\nGo")
+    assert (result.report["samples"], result.report["lost"], result.takes[0].rate_hz) == (500, 0, 50)
+    assert any((result.takes[0].samples == moved()[start : start + 500]).all() for start in range(149, 153))
+
+
+def test_takes_never_overwrite_and_train_as_they_are(record, tmp_path):
+    labels = {"wave": '../up, "x"', "shake": "走路.10"}
+    (tmp_path / "走路%2E10.002.csv").write_text("mine")
+    for subject in ('J. "Ada", L', "10"):
+        for kind, label in labels.items():
+            record(BoardWire(DesktopBoard(None, moved(kind))), "--subject", subject, label=label)
+    assert (tmp_path / "走路%2E10.002.csv").read_text() == "mine"
+    (tmp_path / "走路%2E10.002.csv").unlink()
+    found = package.read(tmp_path)
+    assert len({(each.label, each.subject) for each in found}) == len(found) == 4
+    assert {each.subject for each in found} == {'J. "Ada", L', "10"}
+    assert "must start with" in record(Wire(), "--subject", "=1+1").stderr
+    assert tinymgm("train", tmp_path, "-o", tmp_path / "model.mgm", "--preset", "tiny", "--no-estimate").exit_code == 0
+    assert set(package.load(tmp_path / "model.mgm").model_.labels) == set(labels.values())
+
+
+@pytest.mark.parametrize(("mishap", "code"), [(ctrl_c, 0), (unplug, 1)])
+@pytest.mark.parametrize("forwarder", [False, True])
+def test_ctrl_c_and_unplugging_keep_what_came(record, forwarder, mishap, code):
+    wire = LinesWire(lines(moved()), 50) if forwarder else BoardWire(DesktopBoard(None, moved()))
+    wire.at(4, mishap)
+    result = record(wire)
+    assert result.exit_code == code
+    assert ("unplugged" in result.stderr) == bool(code)
+    assert len(result.takes[0]) == pytest.approx(200, abs=3)
+
+
+def test_lost_samples_are_counted_and_keep_their_time(record):
+    result = record(BoardWire(DesktopBoard(None, moved()), faults=0.002))
+    (take,) = result.takes
+    assert result.report["lost"] > 10
+    assert (take.samples != moved()[: len(take)]).any(axis=1).sum() == result.report["lost"]
+
+
+def test_a_long_overrun_cuts_the_take_and_invents_nothing(record):
+    wire = BoardWire(DesktopBoard(None, moved()))
+    wire.at(4, lambda: setattr(wire.board.world, "millis", wire.board.world.millis + 1000))
+    result = record(wire)
+    assert result.report["lost"] == pytest.approx(50, abs=1)
+    first, second = result.takes
+    assert (first.samples == moved()[: len(first)]).all()
+    assert (second.samples == moved()[len(first) + 49 :][: len(second)]).all()
+
+
+def test_a_sensor_that_sticks_ends_the_take_without_the_frozen_part(record):
+    result = record(BoardWire(DesktopBoard(None, moved()[np.minimum(np.arange(1000), 199)])))
+    assert result.exit_code == 1
+    assert "stuck" in result.stderr
+    assert (result.takes[0].samples == moved()[:200]).all()
+
+
+@pytest.mark.parametrize(
+    ("wire", "words"),
+    [
+        (lambda: BoardWire(DesktopBoard(None)), "no sensor"),
+        (lambda: BoardWire(DesktopBoard(None, np.ones((9, 3), np.int16))), "stuck"),
+        (Wire, "no answer"),
+        (lambda: LinesWire(["x: 1, y: 2, z: 3"] * 999, 50), "nor does it print lines of numbers"),
+    ],
+)
+def test_if_nothing_remains_it_fails_and_writes_nothing(record, tmp_path, wire, words):
+    result = record(wire())
+    assert result.exit_code == 1
+    assert words in result.stderr.splitlines()[-1]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_leaves_no_file(record, tmp_path, monkeypatch):
+    def full(path, content):
+        raise TinymgmError("no space left")
+
+    monkeypatch.setattr(takes, "write_file", full)
+    assert record(BoardWire(DesktopBoard(None, moved()))).exit_code == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_clipped_take_names_the_limit(record):
+    assert (
+        "clipped at 2 g"
+        in record(BoardWire(DesktopBoard(None, (moved("shake") * [4, 1, 1]).clip(-2000, 2000).astype(np.int16)))).stderr
+    )
+
+
+@pytest.mark.parametrize(("unit", "scale", "separator"), [("g", 1e-3, ","), ("m/s2", 9.80665e-3, "\t"), ("mg", 1, " ")])
+def test_a_forwarders_unit_is_inferred_aloud(record, unit, scale, separator):
+    result = record(LinesWire(lines(moved("circle") // [4, 4, 1], scale, separator), 50))
+    assert f"taken to be {unit}," in result.stderr
+    assert np.allclose(result.takes[0].samples[:400], (moved("circle") // [4, 4, 1])[1:401], atol=0.01)
+
+
+def test_counts_of_unknown_unit_are_kept_as_they_came(bench, tmp_path):
+    bench.plug(LinesWire(lines(np.hstack([moved(), moved()]), 16), 50))
+    result = tinymgm("record", "wave", "--port", "wire", "-o", tmp_path, "--countdown", 0, "--channels", 4)
+    assert "cannot be told" in result.stderr
+    assert package.read(tmp_path, unit="raw")[0].samples[0].tolist() == (moved()[1, [0, 1, 2, 0]] * 16).tolist()
+
+
+def test_axes_are_mapped(record):
+    result = record(LinesWire(lines(moved()), 50), "--axes=-y,x,z", "--unit", "mg")
+    assert (result.takes[0].samples[:9] == moved()[1:10, [1, 0, 2]] * [-1, 1, 1]).all()
+
+
+@pytest.mark.parametrize(("channels", "turned"), [("6", True), ("x,y,z,gx,gy,gz", True), ("x,y,z,a,b,c", False)])
+def test_a_gyroscope_turns_with_the_axes(record, channels, turned):
+    wire = LinesWire(lines(np.hstack([moved(), moved()])), 50)
+    (path,) = record(wire, "--axes=-y,x,z", "--unit", "mg", "--channels", channels).report["files"]
+    expected = moved()[1:10, [1, 0, 2]] * [-1, 1, 1] if turned else moved()[1:10]
+    assert (package.read(path, unit="raw")[0].samples[:9, 3:] == expected).all()
+
+
+def test_damaged_lines_are_skipped_and_named(record):
+    printed = lines(moved())
+    printed[99] = printed[99] + printed[100]
+    printed[199] = re.sub(",.*,", ",,", printed[199])
+    printed[299] = "1,nan,3"
+    del printed[100]
+    result = record(LinesWire(printed, 50), "--unit", "mg")
+    assert "damaged lines skipped: 3 (line 100, 199, 299)" in result.stderr
+    assert result.report["lost"] == 4
+    assert (result.takes[0].samples[300:400] == moved()[301:401]).all()
+
+
+def test_a_forwarders_error_line_ends_the_take(record):
+    result = record(LinesWire([*lines(moved())[:200], "ERR: no \x1b[2J sensor", *lines(moved())], 50))
+    assert (result.exit_code, len(result.takes[0])) == (1, 199)
+    assert r"the board reports: ERR: no \x1b[2J sensor" in result.stderr
+
+
+def test_a_late_start_is_not_a_slow_board(record):
+    result = record(LinesWire(["booting", *lines(moved())], 50, late=1.5), seconds=3)
+    assert result.report["rate_hz"] == 50
+    assert len(result.takes[0]) >= 150
+
+
+@pytest.mark.parametrize("rate_hz", [2, 62.5, 100])
+def test_the_rate_is_measured_within_one_percent(record, rate_hz):
+    result = record(LinesWire(lines(moved()), rate_hz), "--unit", "mg", seconds=5)
+    assert result.takes[0].rate_hz == pytest.approx(rate_hz, rel=0.01)
+
+
+def test_a_minute_at_1_khz_leaves_no_backlog(record):
+    wire = LinesWire(lines(moved(seconds=62, rate_hz=1000)), 1000)
+    result = record(wire, seconds=60)
+    assert (result.report["rate_hz"], result.report["lost"]) == (1000, 0)
+    assert result.report["samples"] >= 60_000
+    assert wire.most_waiting < 1024
+
+
+def test_a_forwarder_at_twice_the_given_rate_has_both_reported(record):
+    assert "come at 100.0 Hz, but should come at 50 Hz" in record(LinesWire(lines(moved()), 100), "--rate", 50).stderr

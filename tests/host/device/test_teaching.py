@@ -1,0 +1,154 @@
+import json
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+
+from tests.commands import tinymgm
+from tests.models import random_model, random_samples
+from tests.motions import motion
+from tests.tools import require
+from tests.wires import BoardWire, ctrl_c
+from tinymgm.bridge import open_link, read_taught, verify
+from tinymgm.device import desktop
+from tinymgm.device.desktop import DesktopBoard
+from tinymgm.device.protocol import Store
+from tinymgm.device.teaching import teach
+from tinymgm.device.verification import as_on_board
+from tinymgm.emulators import emulate
+from tinymgm.reading import Recording
+from tinymgm.reading.plain import plain_csv
+from tinymgm.reference import Stream
+from tinymgm_codegen.build.firmware import build_firmware
+from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.model.file import load_model, save_model
+
+MODEL = random_model(5, learnable=True, views=3)
+WAVE = np.rint(motion(np.random.default_rng(0), "wave", 20)).astype(np.int16)
+NEW = len(MODEL.labels)
+
+
+def counts_after(samples, index):
+    stream = Stream(MODEL)
+    stream.learn(samples, index)
+    return stream.counts()
+
+
+def mix_learning_and_classifying(link):
+    stream, rng = Stream(MODEL), np.random.default_rng(0)
+    link.reset()
+    assert link.add_class("new") == NEW
+    still = np.zeros((1500, 3), np.int16)  # one cell of each view, until its count saturates
+    steps = [(random_samples(seed, rng.integers(1, 300)), rng.choice([None, 0, 1, NEW])) for seed in range(14)]
+    for number, (samples, lesson) in enumerate([*steps[:6], (still, NEW), (still, NEW), *steps[6:]]):
+        expected = stream.push(samples) if lesson is None else stream.learn(samples, lesson)
+        assert list(link.feed(samples, lesson)) == [(each.sample, as_on_board(each)) for each in expected]
+        if number == 4:
+            link.forget(1)
+            stream.forget(1)
+        if number % 5 == 0:
+            assert link.counts() == stream.counts()
+    assert link.finish() == as_on_board(stream.finish())
+    assert link.counts() == stream.counts() != MODEL.counts
+    link.save()
+    assert link.status.store == Store.KEPT
+
+
+@pytest.mark.parametrize("board", ["emu://", "microbit-v1"])
+def test_counts_and_scores_are_the_references_after_a_mix(board, tmp_path):
+    with ExitStack() as stack:
+        port = board
+        if board != "emu://":
+            require("qemu-system-arm")
+            build_firmware(MODEL, board, tmp_path / "firmware.hex")
+            port = stack.enter_context(emulate(board, tmp_path / "firmware.hex"))
+        with open_link(port, MODEL) as link:
+            mix_learning_and_classifying(link)
+
+
+def test_no_sample_is_learned_twice_on_a_faulty_line(bench):
+    bench.plug(BoardWire(DesktopBoard(MODEL), faults=0.01))
+    with open_link("wire") as link:
+        mix_learning_and_classifying(link)
+        assert link.session.retries > 100
+
+
+def test_a_lesson_from_files_is_kept_read_back_verified_and_forgotten(bench, tmp_path):
+    model, taught = tmp_path / "model.mgm", tmp_path / "taught.mgm"
+    save_model(MODEL, model)
+    for name, samples in (("走路.1.csv", WAVE), ("other.1.csv", -WAVE)):
+        (tmp_path / "data").mkdir(exist_ok=True)
+        (tmp_path / "data" / name).write_text(plain_csv(Recording(samples, 50, "mg", ("x", "y", "z"))))
+    port = ("--port", f"emu://?model={model}&store={tmp_path / 'board.bin'}")
+
+    assert "none is 'wave'" in tinymgm("teach", "wave", tmp_path / "data", *port).stderr
+    result = tinymgm("teach", "走路", tmp_path / "data", *port, "--json")
+    assert json.loads(result.stdout)["labels"] == [*MODEL.labels, "走路"]
+    assert tinymgm("teach", *port, "--model", model, "--save", taught).exit_code == 0
+    assert (load_model(taught).taught_labels, load_model(taught).counts) == (("走路",), counts_after(WAVE, NEW))
+
+    result = tinymgm("verify", model, tmp_path / "data", *port)
+    assert result.exit_code == 0
+    assert "board's own counts" in result.stderr
+    result = tinymgm("verify", taught, tmp_path / "data", "--port", "emu://")
+    assert (result.exit_code, "board's own counts" in result.stderr) == (0, False)
+
+    assert tinymgm("teach", "走路", "--forget", *port, "--model", model, "--save", taught).exit_code == 0
+    assert (load_model(taught).taught_labels, load_model(taught).counts) == (("走路",), MODEL.counts)
+
+
+def test_a_lesson_from_the_sensor_counts_its_samples(bench):
+    bench.plug(BoardWire(DesktopBoard(MODEL, WAVE)))
+    assert tinymgm("teach", MODEL.labels[1], "--port", "wire", "--countdown", 0).exit_code == 0
+    with open_link("wire") as link:
+        assert read_taught(link, MODEL).counts == counts_after(WAVE[:500], 1)
+
+
+def test_a_lesson_that_is_stopped_teaches_nothing(bench):
+    wire = bench.plug(BoardWire(DesktopBoard(MODEL, WAVE)))
+    wire.at(6, ctrl_c)
+    assert tinymgm("teach", "wave", "--port", "wire").exit_code == 1
+    with open_link("wire") as link:
+        assert (link.labels(), link.counts()) == (list(MODEL.labels), MODEL.counts)
+
+
+def test_a_board_without_storage_says_that_it_will_forget(bench):
+    bench.plug(BoardWire(DesktopBoard(MODEL, WAVE, storage=b"")))
+    assert "loses it when reset" in tinymgm("teach", "wave", "--port", "wire").stderr
+
+
+def test_a_newer_store_is_refused_with_a_message(bench):
+    storage = b"MGMS\x02\x00\xfd\xff".ljust(2**15, b"\x55")
+    wire = bench.plug(BoardWire(DesktopBoard(MODEL, WAVE, storage=storage)))
+    result = tinymgm("teach", "wave", "--port", "wire")
+    assert result.exit_code == 1
+    assert "newer format" in result.stderr
+    assert wire.board.storage == storage
+
+
+def test_what_cannot_be_taught_is_refused_and_adds_no_class():
+    with open_link("emu://", MODEL) as link:
+        for label, samples, words in [("x" * 32, WAVE, "31 bytes"), ("", WAVE, "empty"), ("x", WAVE[:31], "longer")]:
+            with pytest.raises(TinymgmError, match=words):
+                teach(link, label, [samples])
+        spare = [f"{index:031}" for index in range(NEW, MODEL.slots)]
+        assert [teach(link, label, [WAVE]) for label in spare] == list(range(NEW, MODEL.slots))
+        with pytest.raises(TinymgmError, match="no room"):
+            teach(link, "one more", [WAVE])
+        assert link.labels() == [*MODEL.labels, *spare]
+    with open_link("emu://", random_model(1)) as link, pytest.raises(TinymgmError, match="--learnable"):
+        teach(link, "wave", [WAVE])
+
+
+def test_damaged_counts_in_the_firmware_are_not_taken_for_teaching(monkeypatch):
+    model, other = (MODEL.with_taught(["new"], counts_after(WAVE, index)) for index in (NEW, 0))
+    files = desktop.desktop_files(model) | {"model.c": desktop.desktop_files(other)["model.c"]}
+    monkeypatch.setattr(desktop, "desktop_files", lambda model: files)
+    assert verify(model, [WAVE], "emu://").difference
+
+
+def test_saving_replaces_no_recording(tmp_path):
+    save_model(MODEL, tmp_path / "model.mgm")
+    (tmp_path / "walk.csv").write_bytes(b"mine")
+    result = tinymgm("teach", "--port", "emu://", "--model", tmp_path / "model.mgm", "--save", tmp_path / "walk.csv")
+    assert (result.exit_code, (tmp_path / "walk.csv").read_bytes()) == (1, b"mine")

@@ -1,0 +1,50 @@
+"""Which package may import which. docs/architecture.md draws the same order."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+# A package may import those before it in the list, and none after it.
+LAYERS = [
+    "tinymgm_codegen.model",
+    "tinymgm_codegen.targets",
+    "tinymgm_codegen.build",
+    "tinymgm.signals",
+    "tinymgm.reading",
+    "tinymgm.reference",
+    "tinymgm.training",
+    "tinymgm.estimator",
+    "tinymgm.evaluation",
+    "tinymgm.mining",
+    "tinymgm.reports",
+    "tinymgm.device",
+    "tinymgm.demo",
+    "tinymgm.cli",
+]
+ALSO_FORBIDDEN = {
+    "tinymgm_codegen.model": ["jinja2", "tinymgm_codegen.sources"],
+    "tinymgm.reference": ["cffi", "tinymgm_codegen.targets", "tinymgm_codegen.build"],
+}
+
+
+def imported_names(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_imports_run_one_way(package):
+    forbidden = LAYERS[LAYERS.index(package) + 1 :] + ALSO_FORBIDDEN.get(package, [])
+    forbidden += ["click"] * (package != "tinymgm.cli")
+    folder = ROOT / ("codegen" if package.startswith("tinymgm_codegen") else "host") / package.replace(".", "/")
+    paths = list(folder.rglob("*.py"))
+    assert paths
+    for path in paths:
+        for name in imported_names(path):
+            assert not f"{name}.".startswith(tuple(f"{other}." for other in forbidden)), f"{path} imports {name}"
