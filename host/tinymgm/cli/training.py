@@ -23,6 +23,25 @@ def _bytes(_context: click.Context, _option: click.Parameter, text: str | None) 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--preset": {"type": click.Choice(["default", "tiny", "max", "paper"]), "help": "The kind and size of model."},
     "--window": {"metavar": "SAMPLES|2.5s|whole", "help": "What one decision sees. Default: follows the data."},
+    "--model-rate": {"type": float, "metavar": "HZ", "help": "The model's rate. Default: that of the recordings."},
+    "--ignore": {
+        "metavar": "LABEL",
+        "multiple": True,
+        "help": "This label's recordings are motion to say nothing about. May be repeated.",
+    },
+    "--false-events": {
+        "type": float,
+        "metavar": "N",
+        "help": "False events an hour that a gesture model may give in everyday motion. Default: 1.",
+    },
+    "--worn": {
+        "type": click.Choice(["fixed", "loose", "any"]),
+        "help": "Within about 12 degrees of how it was recorded, about 35, or any way round. Default: fixed.",
+    },
+    "--mirror": {
+        "type": click.Choice(["x", "y", "z"]),
+        "help": "Also serve the other wrist, on which this axis changes sign.",
+    },
     "--flash": {"metavar": "BYTES", "callback": _bytes, "help": "Make the best model that fits this much flash."},
     "--ram": {"metavar": "BYTES", "callback": _bytes, "help": "Make the best model that fits this much RAM."},
     "--learnable": {"is_flag": True, "help": "Let the model be taught more, on the board too."},
@@ -52,8 +71,9 @@ def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def with_settings(*arguments: Any, **options: Any) -> Any:
-        given = {name: options.pop(name) for name in (flag[2:].split("/")[0] for flag in _OPTIONS)}
-        return command(*arguments, settings={k: v for k, v in given.items() if v is not None}, **options)
+        given = {name: options.pop(name) for name in (flag[2:].split("/")[0].replace("-", "_") for flag in _OPTIONS)}
+        given["rate_hz"] = given.pop("model_rate")
+        return command(*arguments, settings={k: v for k, v in given.items() if v not in (None, ())}, **options)
 
     for flag, details in reversed(_OPTIONS.items()):
         with_settings = click.option(flag, **details)(with_settings)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import fields
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -160,7 +161,9 @@ class Classifier(Settings):
     def _count(self, recordings: Any, labels: Any) -> None:
         model = self._learning_model()
         items = self._recordings(recordings)
-        texts = as_text(_labels(items, labels), model.label_type)
+        names = _labels(items, labels)
+        wanted = ~self.ignores(names)
+        items, texts = list(compress(items, wanted)), as_text(names[wanted], model.label_type)
         model = model.with_labels(texts)
         scorer = reference_for(model)
         for item, text in zip(items, texts, strict=True):

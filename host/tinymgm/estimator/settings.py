@@ -1,8 +1,10 @@
 """A classifier's settings, and the training job that they make of some recordings."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from itertools import compress
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -10,13 +12,15 @@ import numpy as np
 from tinymgm.estimator.labels import as_text, label_type_of
 from tinymgm.reading.convert import signal_for, to_samples
 from tinymgm.signals.recording import Recording
-from tinymgm.training.job import Job
+from tinymgm.training.job import MIRRORS, WAYS_WORN, Job
 from tinymgm.training.spans import default_window
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
 from tinymgm_codegen.model import check_class_count, check_label
+from tinymgm_codegen.model.signal import Signal
 
 PAPER_SETTINGS = ("delay", "dimension", "tau", "bins", "radius", "joint", "match", "slide", "alpha", "beta")
+FEWEST_FALSE_EVENTS, MOST_FALSE_EVENTS = 0.001, 3600
 
 
 @dataclass(eq=False)
@@ -42,9 +46,19 @@ class Settings:
     slide: int | None = None
     alpha: float | None = None
     beta: float | None = None
+    false_events: float = 1  # an hour, that a gesture model may give in everyday motion
+    ignore: Sequence[Any] = ()  # labels whose recordings are motion to say nothing about
+    worn: str = "fixed"
+    mirror: str | None = None  # the axis that changes sign on the other wrist
+
+    def ignores(self, labels: np.ndarray) -> np.ndarray:
+        """For each label, whether its recording is motion to say nothing about."""
+        return np.isin(as_text(labels, label_type_of(labels)), self._ignored_texts(labels))
 
     def job(self, recordings: list[Recording], labels: np.ndarray, people: np.ndarray, **details: Any) -> Job:
-        names, classes = np.unique(labels, return_inverse=True)
+        """The job's `recordings`, `classes` and `people` leave out the recordings that `ignores` marks."""
+        ignored = self._checked_ignores(labels)
+        names, classes = np.unique(labels[~ignored], return_inverse=True)
         check_class_count(len(names) + (self._whole_number("spare") or 0))
         texts = as_text(names, label_type_of(labels))
         for text in texts:
@@ -52,11 +66,12 @@ class Settings:
         if self.jobs is not None and (not isinstance(self.jobs, Integral) or self.jobs == 0):
             raise InputError(f"jobs is {self.jobs!r}; give a number of cores, or -1 for all")
         signal = signal_for(recordings, self.rate_hz, self.unit)
-        samples = [to_samples(recording, signal) for recording in recordings]
+        self._check_wearing(signal)
+        samples = [to_samples(recording, signal) for recording in compress(recordings, ~ignored)]
         return Job(
             samples,
             classes,
-            np.unique(people, return_inverse=True)[1],
+            np.unique(people[~ignored], return_inverse=True)[1],
             tuple(texts),
             signal,
             default_window(samples, classes, signal) if self.window == "auto" else self.window_samples(signal.rate_hz),
@@ -69,8 +84,46 @@ class Settings:
             ram=self._whole_number("ram"),
             jobs=self.jobs,
             options={name: getattr(self, name) for name in PAPER_SETTINGS if getattr(self, name) is not None},
+            false_events=self._false_events(),
+            ignored=[to_samples(recording, signal) for recording in compress(recordings, ignored)],
+            ignored_people=np.unique(people[ignored], return_inverse=True)[1],
+            worn=self.worn,
+            mirror=self.mirror,
             **details,
         )
+
+    def _ignored_texts(self, labels: np.ndarray) -> list[str]:
+        given = [] if self.ignore is None else np.atleast_1d(np.array(self.ignore, object))
+        as_floats = label_type_of(labels) == "float"
+        return [str(float(label) if as_floats and isinstance(label, Real) else label) for label in given]
+
+    def _checked_ignores(self, labels: np.ndarray) -> np.ndarray:
+        present = as_text(np.unique(labels), label_type_of(labels))
+        for text in self._ignored_texts(labels):
+            if text not in present:
+                raise InputError(f"no recording has the label {text!r} to ignore; the labels are {', '.join(present)}")
+        ignored = self.ignores(labels)
+        if ignored.all():
+            raise InputError("every label is ignored, which leaves nothing to learn; ignore fewer")
+        return ignored
+
+    def _check_wearing(self, signal: Signal) -> None:
+        if self.worn not in WAYS_WORN:
+            raise InputError(f"worn is {self.worn!r}; choose one of {', '.join(WAYS_WORN)}")
+        if self.mirror not in (None, *MIRRORS):
+            raise InputError(
+                f"mirror is {self.mirror!r}; give the axis that changes sign on the other wrist: x, y or z"
+            )
+        if (self.worn != "fixed" or self.mirror) and not signal.spatial:
+            raise InputError("worn and mirror turn three axes of acceleration; give a unit other than raw")
+
+    def _false_events(self) -> float:
+        rate: Any = self.false_events
+        if not isinstance(rate, Real) or not FEWEST_FALSE_EVENTS <= float(rate) <= MOST_FALSE_EVENTS:
+            raise InputError(
+                f"false_events is {rate!r}; give a number an hour, from {FEWEST_FALSE_EVENTS} to {MOST_FALSE_EVENTS}"
+            )
+        return float(rate)
 
     def _whole_number(self, name: str) -> int | None:
         value: Any = getattr(self, name)

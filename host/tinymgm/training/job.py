@@ -16,6 +16,9 @@ from tinymgm_codegen.model.signal import Signal
 
 Result = TypeVar("Result")
 
+WAYS_WORN = ("fixed", "loose", "any")
+MIRRORS = ("x", "y", "z")
+
 
 @dataclass(frozen=True)
 class Job:
@@ -36,6 +39,11 @@ class Job:
     jobs: int | None = None
     options: Mapping[str, Any] = field(default_factory=dict)  # a preset's own, where the user gave them
     progress: Callable[[float], None] = lambda share: None
+    false_events: float = 1  # an hour, that a gesture model may give in everyday motion
+    ignored: list[np.ndarray] = field(default_factory=list)  # recordings of motion to say nothing about
+    ignored_people: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # numbered apart from `people`
+    worn: str = "fixed"  # one of WAYS_WORN
+    mirror: str | None = None  # one of MIRRORS: the axis that changes sign on the other wrist
 
     @property
     def lengths(self) -> np.ndarray:

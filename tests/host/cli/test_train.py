@@ -50,3 +50,8 @@ def test_it_replaces_no_file_but_a_model(train, tmp_path):
     (tmp_path / "walk.csv").write_text("mine")
     assert "is not a model" in train(output="walk.csv", status=1).stderr
     assert (tmp_path / "walk.csv").read_text() == "mine"
+
+
+def test_the_model_takes_the_rate_that_is_asked_for_and_no_class_that_is_ignored(train):
+    facts = json.loads(train("--json", "--no-estimate", "--model-rate", "25", "--ignore", "wave").stdout)
+    assert (facts["rate_hz"], facts["labels"]) == (25, ["circle", "shake"])
