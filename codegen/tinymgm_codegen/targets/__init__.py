@@ -1,1 +1,14 @@
-"""The formats that a model can be exported in."""
+"""The formats that a model can be exported in.
+
+Each format is a module here with two names: `files(model, name)`, which gives the contents of each file by its path in
+the export's folder, and `NEXT_STEP`, which tells the user what to do with them.
+"""
+
+# The modules are only named, so that `--help` can list the formats without loading them.
+FORMATS = {
+    "c": "plain_c",
+    "arduino": "arduino",
+    "platformio": "platformio",
+    "zephyr": "zephyr",
+    "esp-idf": "esp_idf",
+}

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from tinymgm.cli.output import json_option, say, say_json
+from tinymgm_codegen.targets import FORMATS
 
 
 @click.command()
@@ -14,7 +15,7 @@ from tinymgm.cli.output import json_option, say, say_json
 @click.option(
     "--format",
     "layout",
-    type=click.Choice(["c", "arduino", "platformio", "zephyr", "esp-idf"]),
+    type=click.Choice(list(FORMATS)),
     default="c",
     show_default=True,
     help="Plain C, or a library with an example.",
@@ -28,13 +29,13 @@ def export(model_path: Path, output: Path, name: str | None, layout: str, as_jso
       tinymgm export model.mgm -o gestures --name gestures --format arduino
     """
     from tinymgm_codegen.model.file import load_model
-    from tinymgm_codegen.targets.packages import default_name, write_package
+    from tinymgm_codegen.targets.export import default_name, format_named, write_package
 
     name = default_name(model_path.stem) if name is None else name
     written, kept = write_package(load_model(model_path), name, layout, output)
     if as_json:
         say_json({"name": name, "format": layout, "written": list(map(str, written)), "kept": list(map(str, kept))})
         return
-    say(f"Wrote {len(written)} files into {output}. Include {name}.h, and start with {name}_init and {name}_push.")
+    say(f"Wrote {len(written)} files into {output}. {format_named(layout).NEXT_STEP.format(name=name)}")
     for path in kept:
         say(f"Kept {path}, which differs from the example. Delete it to get a fresh one.")

@@ -1,0 +1,26 @@
+"""What the formats that hold C have in common."""
+
+from collections.abc import Mapping
+
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.sources import render
+from tinymgm_codegen.targets.c import c_files
+
+START_WITH = "Include {name}.h, and start with {name}_init and {name}_push."
+
+
+def library_sources(model: Model, name: str) -> dict[str, str]:
+    """The C of an export, as one flat folder."""
+    return c_files(model, name)
+
+
+def under(folder: str, files: Mapping[str, str]) -> dict[str, str]:
+    return {f"{folder}/{path}": text for path, text in files.items()}
+
+
+def rendered(model: Model, name: str, templates: Mapping[str, str], **values: object) -> dict[str, str]:
+    """`templates` names, for each path, a template under templates/packages/."""
+    return {
+        path: render(f"packages/{template}.j2", model=model, name=name, NAME=name.upper(), **values)
+        for path, template in templates.items()
+    }
