@@ -1,12 +1,17 @@
 """Writing that leaves earlier files whole after a kill or a full disk."""
 
+import itertools
 import os
 import secrets
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from tinymgm_codegen.errors import TinymgmError
+
+
+def cannot_write(path: Path, error: OSError) -> TinymgmError:
+    return TinymgmError(f"{path}: cannot write ({error.strerror}); free some space or choose another place")
 
 
 def write_files(contents: Mapping[Path, str | bytes]) -> None:
@@ -28,9 +33,7 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as error:
-        raise TinymgmError(
-            f"{path}: cannot write ({error.strerror}); free some space or choose another place"
-        ) from error
+        raise cannot_write(path, error) from error
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
@@ -38,3 +41,24 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
 
 def write_file(path: Path, content: str | bytes) -> None:
     write_files({path: content})
+
+
+def write_numbered_file(name_of: Callable[[int], Path], content: bytes) -> Path:
+    """Write to the first name that is free, counting from 1. Commands that do so at once get different names."""
+    for path in map(name_of, itertools.count(1)):
+        try:
+            file = path.open("xb")
+            break
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise cannot_write(path, error) from error
+    try:
+        with file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        path.unlink()
+        raise cannot_write(path, error) from error
+    return path

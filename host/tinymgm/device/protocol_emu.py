@@ -1,14 +1,17 @@
 """The pyserial URL emu://?model=FILE&sensor=RECORDING&store=FILE&speed=N, of which every part is optional."""
 
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
+import filelock
 import numpy as np
 import serial
 
 from tinymgm.device.desktop import DesktopBoard
-from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.files import write_file
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.arrays import to_int16
@@ -19,6 +22,7 @@ _MOST_SPEED = 100
 _MOST_SENSOR_HZ = 4000
 _LONGEST_LEAP_MS = 1000
 _POLL_SECONDS = 0.001
+STORE_WAIT_SECONDS = 20
 
 
 class Serial(serial.SerialBase):
@@ -31,9 +35,11 @@ class Serial(serial.SerialBase):
         model = load_model(Path(settings["model"])) if "model" in settings else self.model
         self._speed = _speed(settings.get("speed", "1"))
         self._store = Path(settings["store"]) if "store" in settings else None
-        stored = _stored(self._store, model) if self._store and self._store.exists() else None
         samples, rate_hz = _sensor(Path(settings["sensor"])) if "sensor" in settings else (None, 50.0)
-        self.board = DesktopBoard(model, samples, rate_hz, stored)
+        with ExitStack() as stack:
+            stored = stack.enter_context(_locked_store(self._store, model)) if self._store else None
+            self.board = DesktopBoard(model, samples, rate_hz, stored)
+            self._store_lock = stack.pop_all()
         self._stored = bytes(self.board.storage)
         self._sent = bytearray()
         self._clock = time.monotonic()
@@ -43,8 +49,9 @@ class Serial(serial.SerialBase):
         if self.is_open:
             self.is_open = False
             self.board.close()
-            if self._store and self.board.storage != self._stored:
-                write_file(self._store, bytes(self.board.storage))
+            with self._store_lock:
+                if self._store and self.board.storage != self._stored:
+                    write_file(self._store, bytes(self.board.storage))
 
     def write(self, data: bytes) -> int:
         self._require_open()
@@ -94,6 +101,22 @@ def _speed(text: str) -> int:
     if text not in map(str, range(1, _MOST_SPEED + 1)):
         raise InputError(f"the speed of emu:// must be a whole number from 1 to {_MOST_SPEED}, not {text}")
     return int(text)
+
+
+@contextmanager
+def _locked_store(path: Path, model: Model | None) -> Iterator[bytes | None]:
+    """The store's bytes. Commands take turns, since each writes the whole store back and would undo the other."""
+    lock = filelock.FileLock(path.resolve().with_name(f".{path.resolve().name}.lock"), thread_local=False)
+    try:
+        lock.acquire(timeout=STORE_WAIT_SECONDS)
+    except filelock.Timeout as error:
+        raise TinymgmError(f"{path}: another command is using this emu:// board; stop it, and try again") from error
+    except OSError:
+        pass  # In a folder that cannot be written to, no command can change the store.
+    try:
+        yield _stored(path, model) if path.exists() else None
+    finally:
+        lock.release()
 
 
 def _stored(path: Path, model: Model | None) -> bytes | None:

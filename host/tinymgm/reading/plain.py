@@ -19,14 +19,18 @@ _UNSAFE = re.compile(
 )
 
 
-def plain_csv(recording: Recording) -> str:
-    """With the header time_s,x_mg,y_mg,z_mg, and a subject if it has one. The label belongs in the file's name."""
+def plain_csv(recording: Recording, times_s: np.ndarray | None = None) -> str:
+    """With the header time_s,x_mg,y_mg,z_mg, and a subject if it has one. The label belongs in the file's name.
+
+    Unless `times_s` gives them, the times start at 0 and follow the recording's rate.
+    """
     in_mg = recording.unit == "mg"
     names = [f"{name}_mg" if in_mg and name in AXES else name for name in recording.channels]
     header = _row(["time_s", *names, *(["subject"] if recording.subject else [])])
     ending = _row(["", recording.subject]) if recording.subject else "\n"
     text = io.StringIO()
-    rows = np.column_stack([np.arange(len(recording)) / recording.rate_hz, recording.samples])
+    times_s = np.arange(len(recording)) / recording.rate_hz if times_s is None else times_s
+    rows = np.column_stack([times_s, recording.samples])
     np.savetxt(text, rows, fmt=["%.12g"] + ["%.7g" if in_mg else "%.15g"] * len(names), delimiter=",", newline=ending)
     return header + text.getvalue()
 

@@ -71,10 +71,15 @@ def test_pyserial_opens_emu_and_each_opening_is_a_fresh_board(tmp_path):
         ("emu://model.mgm", "write it as"),
         ("emu://?speed=0", "from 1 to 100"),
         ("emu://?model=absent.mgm", "absent.mgm"),
-        (f"emu://?store={__file__}", "not the store"),
         ("nonsense://", "check --port"),
     ],
 )
 def test_a_bad_url_is_explained(url, words):
     with pytest.raises(TinymgmError, match=words), open_link(url):
+        pass
+
+
+def test_a_file_that_is_no_store_is_left_alone(tmp_path):
+    (tmp_path / "walk.csv").write_text("mine")
+    with pytest.raises(TinymgmError, match="not the store"), open_link(f"emu://?store={tmp_path / 'walk.csv'}"):
         pass

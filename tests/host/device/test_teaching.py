@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 
 import numpy as np
@@ -10,7 +11,7 @@ from tests.motions import motion
 from tests.tools import require
 from tests.wires import BoardWire, ctrl_c
 from tinymgm.bridge import open_link, read_taught, verify
-from tinymgm.device import desktop
+from tinymgm.device import desktop, protocol_emu
 from tinymgm.device.desktop import DesktopBoard
 from tinymgm.device.protocol import Store
 from tinymgm.device.teaching import teach
@@ -152,3 +153,23 @@ def test_saving_replaces_no_recording(tmp_path):
     (tmp_path / "walk.csv").write_bytes(b"mine")
     result = tinymgm("teach", "--port", "emu://", "--model", tmp_path / "model.mgm", "--save", tmp_path / "walk.csv")
     assert (result.exit_code, (tmp_path / "walk.csv").read_bytes()) == (1, b"mine")
+
+
+def test_two_commands_on_one_emu_store_take_turns_and_lose_no_lesson(tmp_path, monkeypatch):
+    url = f"emu://?store={tmp_path / 'board.bin'}"
+
+    def teach_second():
+        with open_link(url, MODEL) as link:
+            teach(link, "second", [-WAVE])
+
+    with ThreadPoolExecutor(1) as pool:
+        with open_link(url, MODEL) as link:
+            second = pool.submit(teach_second)
+            wait([second], timeout=1)
+            teach(link, "first", [WAVE])
+        second.result()
+    with open_link(url, MODEL) as link:
+        assert link.labels()[NEW:] == ["first", "second"]
+        monkeypatch.setattr(protocol_emu, "STORE_WAIT_SECONDS", 0)
+        with pytest.raises(TinymgmError, match="another command"):
+            teach_second()

@@ -17,6 +17,7 @@ def merge(first: Path, others: tuple[Path, ...], output: Path, as_json: bool) ->
 
     Example: tinymgm merge left.mgm right.mgm -o both.mgm
     """
+    from tinymgm.cli.saving import save_keeping_lessons
     from tinymgm.cli.summary import describe_model, show_model
     from tinymgm.estimator.classifier import load
     from tinymgm_codegen.errors import InputError
@@ -24,13 +25,15 @@ def merge(first: Path, others: tuple[Path, ...], output: Path, as_json: bool) ->
 
     check_replaceable(output)
     classifier = load(first)
+    merged = [classifier.model_]
     for path in others:
         other = load(path)
+        merged.append(other.model_)
         try:
             classifier.merge(other)
         except InputError as error:
             raise InputError(f"{first} and {path}: {error}") from error
-    classifier.save(output)
+    save_keeping_lessons(classifier.model_, output, merged)
 
     if as_json:
         say_json({"model": str(output), **describe_model(classifier.model_)})

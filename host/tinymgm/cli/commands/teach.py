@@ -51,10 +51,11 @@ def teach(
       tinymgm teach --model model.mgm --save taught.mgm
     """
     from tinymgm.bridge import open_link, read_taught
+    from tinymgm.cli.saving import check_holds_no_lessons, save_keeping_lessons
     from tinymgm.device import teaching
     from tinymgm.device.protocol import Store
     from tinymgm.reading.convert import to_samples
-    from tinymgm_codegen.model.file import check_replaceable, load_model, save_model
+    from tinymgm_codegen.model.file import check_replaceable, load_model
 
     if label is None and (forget or not output):
         raise click.UsageError("give a LABEL, or --model and --save to read back what the board was taught")
@@ -69,6 +70,9 @@ def teach(
     with open_link(port, model) as link:
         link.require_model(model)
         teaching.require_learner(link)
+        before = [read_taught(link, model)] if model and output else []
+        if output and label is None and not any(before[0].counts):
+            check_holds_no_lessons(output)
         if label is not None and forget:
             teaching.forget(link, label)
         elif label is not None:
@@ -82,7 +86,7 @@ def teach(
             samples = [to_samples(recording, signal) for recording in recordings]
             teaching.teach(link, label, samples)
         if model and output:
-            save_model(read_taught(link, model), output)
+            save_keeping_lessons(read_taught(link, model), output, before)
         labels, kept = link.labels(), link.status.store == Store.KEPT
 
     if label is not None and not kept:

@@ -30,11 +30,11 @@ def train(
     Example: tinymgm train recordings -o model.mgm
     """
     from tinymgm.cli.evaluation import estimate
+    from tinymgm.cli.saving import check_holds_no_lessons
     from tinymgm.cli.summary import describe_model, show_model
     from tinymgm.estimator.classifier import Classifier
-    from tinymgm_codegen.model.file import check_replaceable
 
-    check_replaceable(output)
+    check_holds_no_lessons(output)
     recordings = read_all(data, reading, labelled=True)
     classifier = Classifier(**settings)
     with progress("Training") as advance:
