@@ -1,0 +1,47 @@
+"""How a sensor is turned: its mounting, and the rate of turn that a gyroscope would measure."""
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.spatial.transform import Rotation
+
+POSTURE_SECONDS = 0.3  # Over this long, the mean acceleration is mostly gravity.
+WEAKEST_GRAVITY_MG = 700  # A weaker mean is a limb in flight, whose direction says little.
+
+
+def mountings(downs: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each row, a matrix such that `down @ matrix` points as `wanted` does, with a random heading."""
+
+    def frames(vectors: np.ndarray) -> np.ndarray:
+        first = _unit(vectors + 1e-3)
+        second = _unit(np.cross(first, rng.normal(size=first.shape)))
+        return np.stack([first, second, np.cross(first, second)], axis=1)
+
+    return (frames(downs).transpose(0, 2, 1) @ frames(wanted)).astype(np.float32)
+
+
+def any_directions(count: int, rng: np.random.Generator) -> np.ndarray:
+    return Rotation.random(count, rng).apply([0, 0, 1])
+
+
+def gravity_in(milli_g: np.ndarray, rate_hz: float, seconds: float = POSTURE_SECONDS) -> np.ndarray:
+    """The slow part of (..., samples, 3) accelerations."""
+    size = int(seconds * rate_hz) | 1
+    once = uniform_filter1d(milli_g.astype(np.float32, copy=False), size, axis=-2, mode="nearest")
+    return uniform_filter1d(once, size // 2 | 1, axis=-2, mode="nearest")
+
+
+def rate_of_turn(milli_g: np.ndarray, rate_hz: float, rng: np.random.Generator) -> np.ndarray:
+    """A made-up gyroscope for (..., samples, 3) accelerations, in radians a second.
+
+    It turns the sensor just as the direction of gravity shows. A turn about gravity itself leaves no trace in the
+    accelerations, so that part is a random mix of the other two, which is as smooth and as lively as they are.
+    """
+    gravity = gravity_in(milli_g, rate_hz)
+    down = gravity / np.maximum(np.linalg.norm(gravity, axis=-1, keepdims=True), WEAKEST_GRAVITY_MG)
+    tilting = np.cross(np.gradient(down, axis=-2), down) * np.float32(rate_hz)
+    mix = rng.normal(0, 0.7, (*milli_g.shape[:-2], 3, 1)).astype(np.float32)
+    return tilting + down * (tilting @ mix)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
