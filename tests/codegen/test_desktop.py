@@ -1,9 +1,13 @@
+import errno
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import cffi
 import pytest
 
+from tests.models import random_model
+from tinymgm.bridge import open_link
+from tinymgm.device.desktop import desktop_files
 from tinymgm_codegen.build import desktop
 from tinymgm_codegen.build.desktop import compile_library
 from tinymgm_codegen.errors import TinymgmError
@@ -52,3 +56,37 @@ def test_no_compiler_names_the_extra(monkeypatch):
     monkeypatch.setattr(desktop.shutil, "which", lambda name: None)
     with pytest.raises(TinymgmError, match=r"pip install .*firmware"):
         compile_library(SOURCE)
+
+
+def test_emu_works_when_the_cache_folder_cannot_be_made(cache):
+    cache.write_text("A file in its place stops even root, which permission bits would not.")
+    with open_link("emu://") as link:
+        assert link.status.model_hash == 0
+
+
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_a_full_disk_is_avoided_or_named(cache, monkeypatch, everywhere):
+    real = desktop.tempfile.TemporaryFile
+
+    def on_a_full_disk(dir):
+        if everywhere or dir == cache:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(dir=dir)
+
+    monkeypatch.setattr(desktop.tempfile, "TemporaryFile", on_a_full_disk)
+    if everywhere:
+        with pytest.raises(TinymgmError, match=r"^cannot compile.*No space left"), open_link("emu://"):
+            pass
+    else:
+        assert compile_library(SOURCE).parent != cache
+
+
+def test_a_library_for_windows_is_built_without_its_slow_runtime(monkeypatch):
+    pytest.importorskip("ziglang")
+    monkeypatch.setattr(desktop, "LIBRARY_SUFFIX", ".dll")
+    monkeypatch.setattr(
+        desktop, "desktop_compiler", lambda: [*desktop.zig_command(), "cc", "--target=x86_64-windows-gnu"]
+    )
+    library = compile_library(desktop_files(random_model(1, learnable=True))).read_bytes()
+    assert library.startswith(b"MZ") and b"desktop_run\0" in library
+    assert b"kernel32" not in library.lower()  # The runtime would import it.

@@ -1,5 +1,6 @@
 """Compiling C for this computer, into a cache that only this user can write to."""
 
+import atexit
 import hashlib
 import importlib.util
 import os
@@ -10,6 +11,7 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,10 @@ from tinymgm_codegen.errors import TinymgmError
 LIBRARY_SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
 KEPT_LIBRARIES = 200
 _FLAGS = ("-std=c99", "-O2", "-shared", "-fPIC")
+# Zig takes about 100 s to build the C runtime of Windows. Our C needs nothing from it but a DLL's entry point.
+_WITHOUT_WINDOWS_RUNTIME = ("-ffreestanding", "-nostdlib", "-rtlib=compiler-rt")
+_DLL_ENTRY = "int DllMainCRTStartup(void *module, unsigned long reason, void *reserved) { return 1; }\n"
+_PROBE_BYTES = 2**20
 
 
 def zig_command() -> list[str] | None:
@@ -38,7 +44,10 @@ def desktop_compiler() -> list[str]:
 
 
 def run_compiler(command: Sequence[str | Path], cwd: Path) -> None:
-    result = subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", errors="replace")
+    environment = dict(os.environ)
+    if "ziglang" in command and (folder := cache_folder()) != _home_cache():
+        environment.setdefault("ZIG_GLOBAL_CACHE_DIR", str(folder / "zig"))  # Zig's own cache is in the home too.
+    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, encoding="utf-8", errors="replace")
     if result.returncode:
         lines = (result.stderr + result.stdout).splitlines()
         causes = [line for line in lines if any(word in line.lower() for word in ("error", "overflow", "undefined"))]
@@ -46,27 +55,54 @@ def run_compiler(command: Sequence[str | Path], cwd: Path) -> None:
 
 
 def _check_private(path: Path) -> None:
-    """A library is code that we run. On Windows the cache lies in the user's profile, which is private already."""
+    """We run what is in the cache, so no one else may change it. On Windows the user's profile is private already."""
     status = path.stat()
     if sys.platform != "win32" and (status.st_uid != os.geteuid() or status.st_mode & 0o022):
         raise TinymgmError(f"{path}: other users can change this, so no code is loaded from it; delete it")
 
 
+def _home_cache() -> Path:
+    return platformdirs.user_cache_path("tinymgm", appauthor=False)
+
+
+@cache
+def _temporary_cache() -> Path:
+    folder = tempfile.mkdtemp(prefix="tinymgm-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
 def cache_folder() -> Path:
-    folder = platformdirs.user_cache_path("tinymgm", appauthor=False)
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _check_private(folder)
-    return folder
+    """The user's cache folder. If that is read-only or full, a temporary one that lasts as long as this process."""
+    for find_folder in (_home_cache, _temporary_cache):
+        try:
+            folder = find_folder()
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=folder) as probe:  # Only a write reveals a full disk or a used-up quota.
+                probe.write(bytes(_PROBE_BYTES))
+        except OSError as error:
+            cause = error.strerror
+        else:
+            _check_private(folder)
+            return folder
+    raise TinymgmError(
+        f"cannot compile, since neither {_home_cache()} nor the temporary folder can be written to ({cause}); "
+        "free some space, or set TMPDIR to a folder that has some"
+    )
 
 
 def compile_library(files: Mapping[str, str]) -> Path:
     """A shared library of the .c files among `files`. It appears in the cache whole or not at all."""
-    command = [*desktop_compiler(), *_FLAGS, "-I.", *sorted(name for name in files if name.endswith(".c"))]
+    command = [*desktop_compiler(), *_FLAGS, "-I."]
+    if LIBRARY_SUFFIX == ".dll" and "ziglang" in command:
+        command += _WITHOUT_WINDOWS_RUNTIME
+        files = {**files, "dll_entry.c": _DLL_ENTRY}
+    command += sorted(name for name in files if name.endswith(".c"))
     key = hashlib.sha256(repr((command, platform.machine(), sorted(files.items()))).encode()).hexdigest()
-    cache = cache_folder()
-    library = cache / f"{key[:32]}{LIBRARY_SUFFIX}"
+    folder = cache_folder()
+    library = folder / f"{key[:32]}{LIBRARY_SUFFIX}"
     if not library.exists():
-        with tempfile.TemporaryDirectory(dir=cache) as scratch:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
             for name, text in files.items():
                 Path(scratch, name).write_text(text, encoding="utf-8")
             draft = Path(scratch, library.name)
@@ -74,20 +110,20 @@ def compile_library(files: Mapping[str, str]) -> Path:
             draft.chmod(0o700)
             if not library.exists():  # Windows cannot replace one that another command has loaded meanwhile
                 draft.replace(library)
-        _prune(cache)
+        _prune(folder)
     _check_private(library)
     library.touch()
     return library
 
 
 class LoadedLibrary:
-    """A library is loaded once per path, static variables and all, so each of these loads a copy of its own."""
+    """The system shares a library's static variables among all who load one path, so each instance loads a copy."""
 
     def __init__(self, files: Mapping[str, str], ffi: Any) -> None:
         library = compile_library(files)
-        folder = tempfile.TemporaryDirectory(dir=cache_folder(), ignore_cleanup_errors=True)
+        folder = tempfile.TemporaryDirectory(dir=library.parent, ignore_cleanup_errors=True)
         self.c = ffi.dlopen(shutil.copy(library, folder.name))
-        folder.cleanup()  # now, so that a kill leaves nothing; Windows allows it only after closing
+        folder.cleanup()  # Do it now, so that a kill leaves nothing. On Windows it works only after unloading.
         self.close = weakref.finalize(self, _unload, ffi, self.c, folder)
 
 
@@ -96,10 +132,10 @@ def _unload(ffi: Any, library: Any, folder: tempfile.TemporaryDirectory[str]) ->
     folder.cleanup()
 
 
-def _prune(cache: Path) -> None:
+def _prune(folder: Path) -> None:
     """Drop the libraries used longest ago."""
     try:
-        for library in sorted(cache.glob(f"*{LIBRARY_SUFFIX}"), key=os.path.getmtime)[:-KEPT_LIBRARIES]:
+        for library in sorted(folder.glob(f"*{LIBRARY_SUFFIX}"), key=os.path.getmtime)[:-KEPT_LIBRARIES]:
             library.unlink()
     except OSError:
         return  # another command is pruning too, or has the library open

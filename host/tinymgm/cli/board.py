@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,7 +20,7 @@ _REDRAW_SECONDS = 0.1
 
 
 class Seconds(click.FloatRange):
-    """A range alone lets nan through."""
+    """A time in seconds. click's own range check would accept nan."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         seconds = super().convert(value, param, ctx)
@@ -36,8 +36,10 @@ countdown_option = click.option(
 )
 
 
-def take(capture: "Capture", label: str, countdown: int, seconds: float) -> None:
-    """Count down, then fill the capture, with a live level on a terminal."""
+def take(
+    capture: "Capture", label: str, countdown: int, seconds: float, keep: Callable[[], None] = lambda: None
+) -> None:
+    """Count down, then fill the capture, with a live level on a terminal. `keep` is called as samples come."""
     from tinymgm.device.capture import POLL_SECONDS
 
     for left in range(countdown, 0, -1):
@@ -51,6 +53,7 @@ def take(capture: "Capture", label: str, countdown: int, seconds: float) -> None
     drawn = 0.0
     try:
         for samples in capture.run(seconds):
+            keep()
             recent.extend(values[:3] for _, values in samples)
             if sys.stderr.isatty() and time.monotonic() - drawn > _REDRAW_SECONDS:
                 drawn = time.monotonic()

@@ -13,17 +13,17 @@ from tinymgm.device.listener import Listener
 from tinymgm.device.ports import find_port, open_port
 from tinymgm.device.protocol import Kind
 from tinymgm.device.session import GIVE_UP_SECONDS, NoAnswerError, Session
-from tinymgm.device.source import Sample, Source
+from tinymgm.device.source import LiveSource, Sample
 from tinymgm_codegen.errors import TinymgmError
 
 POLL_SECONDS = 0.005
 _GREETING_SECONDS = 0.5
 _LONGEST_BRIDGED_SECONDS = 0.25
-_TRUSTED_RATE = 0.1  # sensors' own clocks are off by up to this share
+_TRUSTED_RATE = 0.1  # A sensor's own clock may be off by this share.
 
 
 @contextmanager
-def open_source(port: str | None, baud: int, rate_hz: float | None = None) -> Iterator[Source]:
+def open_source(port: str | None, baud: int, rate_hz: float | None = None) -> Iterator[LiveSource]:
     """tinymgm's firmware or a data forwarder, whichever is there. `rate_hz` is what a forwarder should keep."""
     with open_port(port or find_port(), baud=baud) as opened:
         session = Session(opened)
@@ -44,9 +44,9 @@ def open_source(port: str | None, baud: int, rate_hz: float | None = None) -> It
 
 
 class Capture:
-    """Whatever ends it early, what has come stays here."""
+    """The samples of one take. They stay here even if Ctrl-C or a fault ends the take early."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: LiveSource) -> None:
         self.source = source
         self._places, self._values = array("q"), array("d")
         self._width = 0
@@ -87,7 +87,7 @@ class Capture:
 
     @property
     def rate_hz(self) -> float:
-        """The stated rate, which a model on that board will get too, unless the clock plainly shows another."""
+        """The rate that the source states, unless a board's own clock plainly shows another; else the measured one."""
         stated, measured = self.source.stated_hz, self.source.meter.rate_hz
         overruled = (
             measured and stated and isinstance(self.source, Listener) and abs(measured / stated - 1) > _TRUSTED_RATE
@@ -100,7 +100,7 @@ class Capture:
 
     def stretches(self) -> list[np.ndarray]:
         """Evenly spaced samples. A few lost ones are bridged by a straight line; a longer gap starts a new stretch."""
-        places, values = np.array(self._places), self._table()
+        places, values = self.since(0)
         cuts = np.flatnonzero(np.diff(places) - 1 > max(2, _LONGEST_BRIDGED_SECONDS * self.rate_hz)) + 1
         return [
             np.column_stack([np.interp(np.arange(at[0], at[-1] + 1), at, channel) for channel in part.T])
@@ -108,11 +108,18 @@ class Capture:
             if len(at) > 1
         ]
 
-    def _table(self) -> np.ndarray:
-        """Ctrl-C may have come between a sample's values and its place."""
-        return np.array(self._values[: len(self) * self._width]).reshape(len(self), self._width)
+    def place(self, index: int) -> int:
+        return self._places[index]
+
+    def since(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        """The places and the values of the samples from that one on."""
+        places = np.array(self._places[index:])
+        # Ctrl-C may have come after a sample's values were stored and before its place was.
+        values = np.array(self._values[index * self._width : len(self) * self._width])
+        return places, values.reshape(len(places), self._width)
 
     def _drop_frozen_end(self) -> None:
-        table = self._table()
+        """A board takes a while to notice that its sensor is stuck, and sends the same sample until then."""
+        _, table = self.since(0)
         changes = np.flatnonzero((table[1:] != table[:-1]).any(axis=1))
         del self._places[changes[-1] + 2 if len(changes) else 0 :]

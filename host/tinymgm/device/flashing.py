@@ -1,26 +1,29 @@
 """Flashing that loses nothing: build, save what the board has learned, upload, and check the result."""
 
-import itertools
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-import platformdirs
-
-from tinymgm.device.link import open_link
-from tinymgm.device.protocol import Status, Store
-from tinymgm.device.session import LinkError, NoAnswerError
+from tinymgm.device import history
+from tinymgm.device.frames import MAX_FRAME, Decoder
+from tinymgm.device.link import Link
+from tinymgm.device.ports import open_port
+from tinymgm.device.protocol import VERSION, Kind, Status, Store
+from tinymgm.device.session import LinkError, NoAnswerError, Session
 from tinymgm.device.teaching import read_taught
 from tinymgm.device.uploading import Target, upload
 from tinymgm_codegen.build.firmware import build_firmware
 from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.files import write_numbered_file
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.file import load_model, save_model
+from tinymgm_codegen.model.file import encode_model
 
 RESTART_SECONDS = 10
+_SHORTEST_FRAME = 6  # The shortest whole frame has 7 bytes before its zero, and a damaged one may have lost a byte.
 
 
 @dataclass(frozen=True)
@@ -29,83 +32,115 @@ class Flashed:
     saved: Path | None  # the earlier model, with what the board had learned
 
 
-def _kept_copy(model_hash: int) -> Path:
-    """Counts mean nothing without their model, whose file may have been trained anew by the next flash."""
-    return platformdirs.user_data_path("tinymgm", appauthor=False) / "flashed" / f"{model_hash:08x}.mgm"
+@dataclass(frozen=True)
+class Flasher:
+    """Puts one model on any number of boards. Without a model they become recorders."""
+
+    model: Model | None
+    folder: Path  # where a board's lessons are saved before they are erased
+    erase: bool  # whether to erase them without saving
+    firmware_for: Callable[[str], Path]  # from a board's name to its HEX file
+    report: Callable[[str], None]
+
+    def flash(self, target: Target) -> Flashed:
+        firmware = self.firmware_for(target.board.name)
+        saved = None if self.erase else self._save_lessons(target.port)
+        learns = self.model is not None and self.model.learns
+        if self.model and learns:
+            history.keep_model(self.model)
+            history.mark_learner(target.port)
+        self.report(f"Flashing the {target.board.title} on {target.port}.")
+        upload(firmware, target)
+
+        status, expected = _greet_new_firmware(target.port), self.model.hash if self.model else 0
+        if status.model_hash != expected:
+            raise TinymgmError(
+                f"{target.port}: flashing did not take: the board has hash {status.model_hash:08x}, not {expected:08x};"
+                " plug it in again, and flash again"
+            )
+        if not learns:
+            history.unmark_learner(target.port)
+        return Flashed(status, saved)
+
+    def _save_lessons(self, port: str) -> Path | None:
+        try:
+            taught = _read_lessons(port, self.model)
+            if taught is None:
+                return None
+            name = f"learned-{taught.hash:08x}"
+            path = write_numbered_file(lambda number: self.folder / f"{name}-{number}.mgm", encode_model(taught))
+        except TinymgmError as error:
+            raise TinymgmError(
+                f"not flashed, since what the board may have learned could not be saved: {error}"
+                " (--erase flashes without saving)"
+            ) from error
+        self.report(f"Saved what the board on {port} had learned as {path}. Flash that file to bring it back.")
+        return path
 
 
-def _model_on_board(model_hash: int, model: Model | None) -> Model:
-    if model and model.hash == model_hash:
-        return model
-    if not _kept_copy(model_hash).exists():
+@contextmanager
+def flasher_for(model: Model | None, folder: Path, erase: bool, report: Callable[[str], None]) -> Iterator[Flasher]:
+    """Its firmware is built once for each kind of board."""
+    with tempfile.TemporaryDirectory() as scratch:
+
+        @cache
+        def firmware_for(board: str) -> Path:
+            report(f"Building the firmware for {board}.")
+            path = Path(scratch, f"tinymgm-{board}.hex")
+            build_firmware(model, board, path)
+            return path
+
+        yield Flasher(model, folder, erase, firmware_for, report)
+
+
+def _read_lessons(port: str, new_model: Model | None) -> Model | None:
+    """The board's model with its lessons. None if it has learned nothing, or runs some other program."""
+    with open_port(port) as opened:
+        session = Session(opened)
+        try:
+            link = Link(session)
+        except NoAnswerError as error:
+            if _holds_frames(session.overheard):
+                raise LinkError(f"{port}: its answers come damaged; try another cable or USB port") from error
+            if history.is_learner(port):
+                raise LinkError(f"{port}: it has had a learnable model, and does not answer; reset it") from error
+            return None
+        with link:
+            if link.status.store == Store.NEWER:
+                raise TinymgmError("its store has a newer format than its firmware can read")
+            return read_taught(link, _model_on_board(link.status.model_hash, new_model)) if link.status.taught else None
+
+
+def _holds_frames(heard: bytes) -> bool:
+    """Whether these bytes look as if tinymgm's firmware sent them, even if no frame came whole.
+
+    Frames are short and end with a zero. Text has no zeros, noise has few, and a wrong baud rate gives mostly zeros.
+    """
+    if whole := [message for message in Decoder().decode(heard) if message]:
+        return any(message.kind >= Kind.ANSWER for message in whole)  # Some programs only echo our requests.
+    if any(heard.count(bytes([Kind.ANSWER, 1, version])) > 1 for version in range(1, VERSION + 1)):
+        return True  # This is how the answer to a first greeting starts.
+    *pieces, _ = heard.split(b"\0")
+    return sum(len(piece) for piece in pieces if _SHORTEST_FRAME <= len(piece) <= MAX_FRAME) > len(heard) / 2
+
+
+def _model_on_board(model_hash: int, new_model: Model | None) -> Model:
+    model = new_model if new_model and new_model.hash == model_hash else history.kept_model(model_hash)
+    if not model:
         raise TinymgmError(
             f"its model (hash {model_hash:08x}) was not flashed from this computer;"
-            " save that with: tinymgm teach --model ITS_MODEL --save FILE"
+            " save its lessons with: tinymgm teach --model ITS_MODEL --save FILE"
         )
-    return load_model(_kept_copy(model_hash))
-
-
-def save_learned(port: str, model: Model | None, folder: Path) -> Path | None:
-    """None if the board has learned nothing, or does not run tinymgm's firmware."""
-    with ExitStack() as stack:
-        try:
-            link = stack.enter_context(open_link(port))
-        except NoAnswerError:
-            return None
-        if link.status.store == Store.NEWER:
-            raise TinymgmError("its store has a newer format than its firmware can read")
-        if not link.status.taught:
-            return None
-        taught = read_taught(link, _model_on_board(link.status.model_hash, model))
-    names = (folder / f"learned-{taught.hash:08x}-{number}.mgm" for number in itertools.count(1))
-    path = next(name for name in names if not name.exists())
-    save_model(taught, path)
-    return path
+    return model
 
 
 def _greet_new_firmware(port: str) -> Status:
     deadline = time.monotonic() + RESTART_SECONDS
     while True:
         try:
-            with open_link(port) as link:
+            with open_port(port) as opened, Link(Session(opened)) as link:
                 return link.status
-        except TinymgmError as error:  # the port itself may be away for a moment
+        except TinymgmError as error:  # The port itself may be away for a moment.
             if time.monotonic() > deadline:
                 raise LinkError(f"the firmware was sent, but could not be checked: {error}") from error
             time.sleep(0.2)
-
-
-def flash(
-    model: Model | None,
-    target: Target,
-    folder: Path,
-    *,
-    erase: bool = False,
-    report: Callable[[str], None] = lambda line: None,
-) -> Flashed:
-    """What the board has learned goes into a new file in `folder`, unless `erase` gives it up."""
-    with tempfile.TemporaryDirectory() as scratch:
-        firmware = Path(scratch, "tinymgm.hex")
-        report(f"Building for the {target.board.title} on {target.port}.")
-        build_firmware(model, target.board.name, firmware)
-        try:
-            saved = None if erase else save_learned(target.port, model, folder)
-        except TinymgmError as error:
-            raise TinymgmError(
-                f"not flashed, since what the board may have learned could not be saved: {error}"
-                " (--erase flashes without saving)"
-            ) from error
-        if saved:
-            report(f"Saved what the board had learned as {saved}. Flash that file to bring it back.")
-        if model and model.learns:
-            save_model(model, _kept_copy(model.hash))
-        report("Flashing.")
-        upload(firmware, target)
-
-    status, expected = _greet_new_firmware(target.port), model.hash if model else 0
-    if status.model_hash != expected:
-        raise TinymgmError(
-            f"{target.port}: flashing did not take: the board has hash {status.model_hash:08x}, not {expected:08x};"
-            " plug it in again, and flash again"
-        )
-    return Flashed(status, saved)

@@ -5,7 +5,7 @@ import re
 import time
 
 from tinymgm.device.session import GIVE_UP_SECONDS, Session
-from tinymgm.device.source import Sample, Source
+from tinymgm.device.source import LiveSource, Sample
 from tinymgm_codegen.limits import MAX_CHANNELS
 
 _SEPARATORS = re.compile(rb"[,\s]+")
@@ -26,7 +26,7 @@ def _numbers(line: bytes) -> list[float]:
 def first_sample(heard: bytes) -> tuple[int, int] | None:
     """Which line starts a run of samples of one width, counted from 0, and that width."""
     run: list[tuple[int, int]] = []
-    for index, line in list(enumerate(heard.split(b"\n")))[1:-1]:  # those at the ends may be cut
+    for index, line in list(enumerate(heard.split(b"\n")))[1:-1]:  # The first and last may be cut short.
         if line.strip():
             width = len(_numbers(line))
             run = [*(run if run and run[0][1] == width else []), (index, width)]
@@ -35,7 +35,7 @@ def first_sample(heard: bytes) -> tuple[int, int] | None:
     return None
 
 
-class Forwarder(Source):
+class Forwarder(LiveSource):
     def __init__(self, session: Session, first_line: int, width: int, stated_hz: float | None) -> None:
         super().__init__(session.name, stated_hz)
         self.damaged_lines: list[int] = []  # counted from 1, since the port was opened
@@ -53,7 +53,8 @@ class Forwarder(Source):
         return self._error
 
     def poll(self) -> list[Sample]:
-        received = b"" if b"\n" in self._unread else self._session.read()  # the backlog first, untimed
+        # Lines that came during the greeting go first. Their arrival times are unknown, so they are not timed.
+        received = b"" if b"\n" in self._unread else self._session.read()
         *lines, rest = (self._unread + received).split(b"\n")
         self._unread = rest[:_LONGEST_LINE]
         samples = [sample for line in lines if (sample := self._sample(line))]
@@ -74,6 +75,7 @@ class Forwarder(Source):
             self._place += 1
             return self._place, numbers
         self.damaged_lines.append(self._line_number)
-        if re.match(rb"\s*[-+.,\d]", line):  # a sample, or several that lost their line ends; other text takes no time
+        # A line that starts like a number was a sample, or several that lost their line ends. Other text was none.
+        if re.match(rb"\s*[-+.,\d]", line):
             self._place += max(1, round(len(_SEPARATORS.split(line.strip())) / self._width))
         return None

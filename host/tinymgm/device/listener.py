@@ -6,7 +6,7 @@ from tinymgm.device import protocol
 from tinymgm.device.frames import Message
 from tinymgm.device.link import Link
 from tinymgm.device.protocol import BoardDecision, Kind, Sensor
-from tinymgm.device.source import Sample, Source
+from tinymgm.device.source import LiveSource, Sample
 from tinymgm_codegen.errors import TinymgmError
 
 _RENEW_SECONDS = 0.5
@@ -20,7 +20,7 @@ _FAULTS: dict[int, str] = {
 }
 
 
-class Listener(Source):
+class Listener(LiveSource):
     def __init__(self, link: Link) -> None:
         super().__init__(link.name, link.status.rate_millihz / 1000)
         self.link = link

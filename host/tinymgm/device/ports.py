@@ -1,12 +1,14 @@
 """Finding and opening serial ports, with errors that say what to do."""
 
 import errno
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import serial
 from serial.tools import list_ports
+from serial.tools.list_ports_common import ListPortInfo
 
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.model import Model
@@ -17,10 +19,23 @@ _WRITE_SECONDS = 3
 serial.protocol_handler_packages.append(__package__)
 
 
+def usb_ports() -> list[ListPortInfo]:
+    """The ports that may be boards. Built-in and Bluetooth ports are left out."""
+    return sorted((port for port in list_ports.comports() if port.vid is not None), key=lambda port: port.device)
+
+
+def usb_port_named(name: str) -> ListPortInfo | None:
+    return next((port for port in usb_ports() if _true_name(port.device) == _true_name(name)), None)
+
+
+def _true_name(name: str) -> str:
+    """A port may have several names: a link under /dev/serial, com5 for COM5, or tty for cu on macOS."""
+    return os.path.normcase(os.path.realpath(name.replace("/dev/tty.", "/dev/cu.")))
+
+
 def find_port() -> str:
-    """The one board that is plugged in. Built-in and Bluetooth ports are not boards."""
-    ports = sorted(list_ports.comports(), key=lambda port: port.device)
-    boards = [port for port in ports if port.vid is not None]
+    """The one board that is plugged in."""
+    boards = usb_ports()
     if not boards:
         raise TinymgmError(
             "no board is plugged in; connect one with a USB data cable, or name it with --port "
@@ -35,17 +50,19 @@ def find_port() -> str:
 @contextmanager
 def open_port(name: str, model: Model | None = None, baud: int = BAUD) -> Iterator[serial.SerialBase]:
     """A port whose reads never wait. An emu:// that names no model runs `model`."""
+    emulated = name.lower().startswith("emu://")
     try:
         port = serial.serial_for_url(
             name, baud, timeout=0, write_timeout=_WRITE_SECONDS, exclusive=True, do_not_open=True
         )
-        if name.lower().startswith("emu://"):
+        if emulated:
             port.model = model
         port.open()
     except TinymgmError:
         raise
     except (OSError, ValueError) as error:
-        raise TinymgmError(f"{name}: {_remedy(error)}") from error
+        # emu:// has no serial port to blame. Its errors come from files, and name them.
+        raise TinymgmError(f"{name}: {error if emulated else _remedy(error)}") from error
     with port:
         yield port
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 _LEAST_SECONDS = 0.4
 
-Sample = tuple[int, Sequence[float]]  # its place in the stream, in which lost samples keep theirs, and its values
+# A sample's place in the stream, and its values. A lost sample still takes up its place.
+Sample = tuple[int, Sequence[float]]
 
 
 class RateMeter:
-    """The slope of place against time, by least squares: it counts intervals, and shrugs off late deliveries."""
+    """Measures the rate by fitting a line to samples' places and arrival times, so a late delivery hardly matters."""
 
     def __init__(self) -> None:
         self._count = 0
@@ -31,7 +32,9 @@ class RateMeter:
         return self._covariance / self._variance if self._span >= _LEAST_SECONDS else None
 
 
-class Source(ABC):
+class LiveSource(ABC):
+    """A board that sends samples as it takes them."""
+
     def __init__(self, name: str, stated_hz: float | None) -> None:
         self.name = name
         self.stated_hz = stated_hz

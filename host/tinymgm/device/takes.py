@@ -1,23 +1,17 @@
-"""Captures as recordings that `train` reads as they are."""
-
-from contextlib import suppress
-from dataclasses import replace
-from itertools import count
-from pathlib import Path
+"""Turning what a board sent into recordings that `train` reads as they are."""
 
 import numpy as np
 
 from tinymgm.device.capture import Capture
 from tinymgm.device.forwarder import Forwarder
+from tinymgm.device.source import LiveSource
 from tinymgm.reading.options import Options
-from tinymgm.reading.plain import label_to_name, plain_csv
 from tinymgm.reading.sources import abridged
 from tinymgm.signals.expectations import NARROWEST_RANGE_MG, clipping_limit
 from tinymgm.signals.gravity import MG_PER_UNIT, unit_shown
 from tinymgm.signals.names import meaning
 from tinymgm.signals.recording import AXES, Recording, default_channels
 from tinymgm_codegen.errors import TinymgmError
-from tinymgm_codegen.files import write_file
 
 
 def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], list[str]]:
@@ -26,19 +20,20 @@ def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], 
     stretches = capture.stretches() if len(capture) > 1 else []
     if not stretches:
         raise TinymgmError(f"{source.name}: no samples came, so nothing was kept")
-    notes = [source.rate_warning()]
+    notes, unit = [source.rate_warning()], options.unit
     if isinstance(source, Forwarder):
         if source.damaged_lines:
             notes.append(f"damaged lines skipped: {len(source.damaged_lines)} (line {abridged(source.damaged_lines)})")
-        recordings, unit_note = _in_unit(stretches, capture.rate_hz, options)
-        notes.append(unit_note)
-    else:
-        recordings = [Recording(np.rint(samples), capture.rate_hz, "mg", AXES) for samples in stretches]
-        if options.rate_hz or options.unit or options.channels:
-            notes.append("the board states its own rate, unit and channels, so those that were given are not used")
-    if options.axes is not None:
-        for recording in recordings:
-            _turn(recording, options.axes)
+        if unit is None and (samples := _wanted_channels(max(stretches, key=len), options)).shape[1] >= 3:
+            unit = unit_shown(samples, capture.rate_hz)
+            notes.append(
+                f"the unit is taken to be {unit}, from the size of gravity; if it is not, give --unit"
+                if unit
+                else "the unit cannot be told, so the values are kept as they came; give --unit to record or to train"
+            )
+    elif options.rate_hz or options.unit or options.channels:
+        notes.append("the board states its own rate, unit and channels, so those that were given are not used")
+    recordings = [as_recording(samples, capture.rate_hz, source, options, unit) for samples in stretches]
     if len(recordings) > 1:
         notes.append(f"long gaps cut the take into {len(recordings)} recordings")
     longest = max(recordings, key=len)
@@ -47,48 +42,38 @@ def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], 
     return recordings, [note for note in notes if note]
 
 
+def as_recording(
+    samples: np.ndarray, rate_hz: float, source: LiveSource, options: Options, unit: str | None
+) -> Recording:
+    """`unit` is that of a data forwarder's numbers, if it is known. tinymgm's firmware always sends milli-g."""
+    if isinstance(source, Forwarder):
+        recording = _from_forwarder(_wanted_channels(samples, options), rate_hz, options, unit)
+    else:
+        recording = Recording(np.rint(samples), rate_hz, "mg", AXES)
+    if options.axes is not None:
+        _turn(recording, options.axes)
+    return recording
+
+
+def _wanted_channels(samples: np.ndarray, options: Options) -> np.ndarray:
+    return samples[:, : len(options.channels) if isinstance(options.channels, tuple) else options.channels]
+
+
+def _from_forwarder(samples: np.ndarray, rate_hz: float, options: Options, unit: str | None) -> Recording:
+    width = samples.shape[1]
+    unit = unit if width >= 3 else "raw"
+    named = options.channels if isinstance(options.channels, tuple) else ()
+    names = (*named, *default_channels(width, unit or "mg")[len(named) :])[:width]
+    if unit not in MG_PER_UNIT:
+        return Recording(samples, rate_hz, "raw", names)
+    return Recording(samples * ([MG_PER_UNIT[unit]] * 3 + [1] * (width - 3)), rate_hz, "mg", AXES + names[3:])
+
+
 def _turn(recording: Recording, axes: np.ndarray) -> None:
-    """As `read` does it: a gyroscope turns with the accelerometer, and channels that are named otherwise stay."""
+    """As in `read`, a gyroscope turns with the accelerometer, and channels with other names stay as they are."""
     names = recording.channels
     unnamed = names == default_channels(len(names), recording.unit)
     for start in range(0, len(names) - 2, 3):
         vector = slice(start, start + 3)
         if start == 0 or unnamed or tuple(meaning(name).axis for name in names[vector]) == AXES:
             recording.samples[:, vector] = recording.samples[:, vector] @ axes
-
-
-def _in_unit(stretches: list[np.ndarray], rate_hz: float, options: Options) -> tuple[list[Recording], str | None]:
-    """A forwarder names neither its unit nor its channels."""
-    named = options.channels if isinstance(options.channels, tuple) else ()
-    wanted = options.channels if isinstance(options.channels, int) else len(named) or None
-    stretches = [samples[:, :wanted] for samples in stretches]
-    width = stretches[0].shape[1]
-    unit, note = options.unit if width >= 3 else "raw", None
-    if unit is None:
-        unit = unit_shown(max(stretches, key=len), rate_hz)
-        note = (
-            f"the unit is taken to be {unit}, from the size of gravity; if it is not, give --unit"
-            if unit
-            else "the unit cannot be told, so the values are kept as they came; give --unit to record or to train"
-        )
-    names = (*named, *default_channels(width, unit or "mg")[len(named) :])[:width]
-    if unit not in MG_PER_UNIT:
-        return [Recording(samples, rate_hz, "raw", names) for samples in stretches], note
-    scales = [MG_PER_UNIT[unit]] * 3 + [1] * (width - 3)
-    return [Recording(samples * scales, rate_hz, "mg", AXES + names[3:]) for samples in stretches], note
-
-
-def save_take(recording: Recording, folder: Path, label: str, subject: str | None) -> Path:
-    """As LABEL.001.csv, or under the next number that is free, even if another command is saving too."""
-    text = plain_csv(replace(recording, subject=subject))
-    for number in count(1):
-        path = folder / f"{label_to_name(label)}.{number:03}.csv"
-        with suppress(FileExistsError):
-            path.touch(exist_ok=False)
-            break
-    try:
-        write_file(path, text)
-    except BaseException:
-        path.unlink()
-        raise
-    return path

@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
-from tinymgm.device.ports import find_port
+from tinymgm.device.ports import find_port, usb_port_named, usb_ports
 from tinymgm_codegen.build.boards import BOARDS, Board, board_named
 from tinymgm_codegen.errors import InputError, TinymgmError
 
 UPLOAD_SECONDS = 90
 REMOUNT_SECONDS = 8
 _DAPLINK_VENDOR = 0x0D28
-_FAT = ("vfat", "msdos", "fat", "fat12", "fat16", "lifs")  # looking into other mounts can hang on a network
+# What Linux, Windows and macOS call a board's file system. Looking into other mounts can hang on a network drive.
+_FAT = ("vfat", "msdos", "fat", "fat12", "fat16", "lifs", "fskit")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Target:
 
 
 def _details(drive: Path) -> dict[str, str]:
-    """A DAPLink drive's account of itself; empty for any other drive."""
+    """The fields of DETAILS.TXT, in which a micro:bit's USB firmware, DAPLink, describes the board."""
     try:
         lines = (drive / "DETAILS.TXT").read_text("utf-8", "replace").lower().splitlines()
     except OSError:
@@ -39,7 +39,8 @@ def _details(drive: Path) -> dict[str, str]:
 
 
 def _mounts() -> list[Path]:
-    return [Path(part.mountpoint) for part in psutil.disk_partitions() if part.fstype.lower() in _FAT]
+    """Without `all`, psutil leaves out macOS's lifs and fskit mounts, since no device file stands behind them."""
+    return [Path(part.mountpoint) for part in psutil.disk_partitions(all=True) if part.fstype.lower() in _FAT]
 
 
 def _drive_of(unique_id: str) -> Path | None:
@@ -54,11 +55,6 @@ def _board_on(port: ListPortInfo) -> Board | None:
     if port.vid == _DAPLINK_VENDOR:
         return _daplink_board(port.serial_number or "")
     return next((board for board in BOARDS.values() if f"{port.vid:04X}:{port.pid:04X}" in board.usb_ids), None)
-
-
-def _device(port: str) -> str:
-    """One name for a port's many: a link under /dev/serial, com5 for COM5, or macOS's tty for its cu."""
-    return os.path.normcase(os.path.realpath(port.replace("/dev/tty.", "/dev/cu.")))
 
 
 def _refuse_maintenance(drive: Path) -> None:
@@ -78,15 +74,19 @@ def _check_drive(drive: Path, usb_serial: str) -> Board:
     return board
 
 
+def known_ports(board: str | None = None) -> list[str]:
+    """The ports whose USB identity is that of `board`, or of any board that can be flashed."""
+    return [port.device for port in usb_ports() if (found := _board_on(port)) and board in (None, found.name)]
+
+
 def find_target(board: str | None = None, port: str | None = None, drive: Path | None = None) -> Target:
     """What is not given is found. A drive is matched to its port, so that no other board is erased."""
-    plugged = [each for each in list_ports.comports() if each.vid is not None]
-    known = [each for each in plugged if (found := _board_on(each)) and board in (None, found.name)]
-    if not (port or plugged):  # a board in maintenance mode has a drive and no port
+    known = known_ports(board)
+    if not (port or usb_ports()):  # A board in maintenance mode has a drive and no port.
         for mount in _mounts():
             _refuse_maintenance(mount)
-    port = port or (known[0].device if len(known) == 1 else find_port())
-    usb = next((each for each in plugged if _device(each.device) == _device(port)), None)
+    port = port or (known[0] if len(known) == 1 else find_port())
+    usb = usb_port_named(port)
     usb_serial = (usb.serial_number or "").lower() if usb else ""
     seen = _check_drive(drive, usb_serial) if drive else _board_on(usb) if usb else None
     chosen = board_named(board) if board else seen
@@ -104,11 +104,24 @@ def find_target(board: str | None = None, port: str | None = None, drive: Path |
     return Target(chosen, port, drive)
 
 
-def _copy_to_drive(firmware: Path, drive: Path) -> None:
-    """The board takes the file, drops the drive, and comes back without the file but perhaps with FAIL.TXT."""
+def _flash_through_drive(firmware: Path, drive: Path) -> None:
+    """DAPLink calls a failure transient if it may not happen again, so such a failure gets one more try."""
+    for retries_left in (1, 0):
+        remounted = _copy_to_drive(firmware, drive)
+        if not remounted or not (remounted / "FAIL.TXT").exists():
+            return
+        drive = remounted
+        lines = [line.strip() for line in (drive / "FAIL.TXT").read_text("utf-8", "replace").splitlines()]
+        if not (retries_left and any(line.startswith("type:") and "transient" in line for line in lines)):
+            report = "; ".join(filter(None, lines))
+            raise TinymgmError(f'the board refused the firmware, saying "{report}"; plug it in again, and flash again')
+
+
+def _copy_to_drive(firmware: Path, drive: Path) -> Path | None:
+    """The board takes the file and drops its drive. Returns where the drive comes back, if the system mounts it."""
     unique_id, copy = _details(drive).get("unique id", ""), drive / firmware.name
     file = copy.open("wb")
-    with suppress(OSError), file:  # the drive may go before the last write returns; the checks that follow tell
+    with suppress(OSError), file:  # The drive may go before the last write returns. The checks below tell.
         file.write(firmware.read_bytes())
         file.flush()
         os.fsync(file.fileno())
@@ -121,11 +134,9 @@ def _copy_to_drive(firmware: Path, drive: Path) -> None:
     deadline = time.monotonic() + REMOUNT_SECONDS
     while not (back := drive if _details(drive) else _drive_of(unique_id)):
         if time.monotonic() > deadline:
-            return  # not every system mounts it again
+            return None
         time.sleep(0.1)
-    if (back / "FAIL.TXT").exists():
-        report = "; ".join(filter(None, map(str.strip, (back / "FAIL.TXT").read_text("utf-8", "replace").splitlines())))
-        raise TinymgmError(f'the board refused the firmware, saying "{report}"; plug it in again, and flash again')
+    return back
 
 
 def _run_uploader(firmware: Path, target: Target) -> None:
@@ -148,6 +159,6 @@ def _run_uploader(firmware: Path, target: Target) -> None:
 
 def upload(firmware: Path, target: Target) -> None:
     if target.drive:
-        _copy_to_drive(firmware, target.drive)
+        _flash_through_drive(firmware, target.drive)
     else:
         _run_uploader(firmware, target)

@@ -1,26 +1,31 @@
 """Flashing against a stand-in for the board's drive, with the application loop on this computer as the board."""
 
+import errno
 import json
 import os
 import select
 import shutil
 import sys
 import threading
-from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
+import platformdirs
+import psutil
 import pytest
+import serial
+from serial.tools import list_ports
 
 from tests.boards import firmware, require_emulator
 from tests.commands import tinymgm
 from tests.models import random_model, random_samples
 from tests.simulated.uno import Uno
 from tests.tools import require
+from tests.wires import Bench, BoardWire, LinesWire, Wire, fail
 from tinymgm import bridge
 from tinymgm.device import flashing, uploading
-from tinymgm.device.ports import open_port
-from tinymgm.device.session import NoAnswerError, Session
+from tinymgm.device.desktop import DesktopBoard
 from tinymgm.device.teaching import teach
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.model.file import load_model, save_model
@@ -35,41 +40,42 @@ def usb(device, vid, pid, serial_number=None):
 
 
 class Desk:
-    """The ports and drives of a computer. `program` is the model that its board runs."""
+    """The ports and drives of a computer, and what each port leads to."""
 
-    def __init__(self, folder):
-        self.folder, self.ports, self.drives, self.received = folder, [], [], None
-        self.program, self.lesson, self.foreign = None, None, False
+    def __init__(self, folder, bench):
+        self.folder, self.bench, self.ports, self.drives, self.wires = folder, bench, [], [], {}
+        self.received = []
 
     def plug_microbit(self, device, unique_id, mode="Interface"):
+        """It runs some other program, which says nothing."""
         drive = self.folder / f"drive-{device}"
         drive.mkdir()
         (drive / "DETAILS.TXT").write_text(f"# DAPLink\nUnique ID: {unique_id}   \r\nDaplink Mode: {mode}\r\n")
         self.ports.append(usb(device, 0x0D28, 0x0204, unique_id.upper()))  # as Windows gives it
-        self.drives.append(SimpleNamespace(mountpoint=str(drive), fstype="FAT"))
+        self.drives.append(SimpleNamespace(mountpoint=str(drive), fstype="FAT", device="/dev/sdb"))
+        self.connect(Wire(), device)
         return drive
 
-    @contextmanager
-    def open_link(self, port):
-        if self.foreign:
-            raise NoAnswerError("no answer")
-        with open_port("emu://", self.program) as opened, bridge.Link(Session(opened)) as link:
-            if self.lesson is not None:
-                teach(link, "wave", [self.lesson])
-            yield link
+    def connect(self, wire, device="COM5"):
+        self.wires[device], wire.port, wire.bench = wire, device, self.bench
 
-    def flash(self, model, *options, then=None, failure=None):
-        """The board runs `then` once a file has come to its drive."""
+    def partitions(self, all=False):
+        """As on macOS, where psutil keeps only the mounts of a device file unless it is asked for all."""
+        return [drive for drive in self.drives if all or drive.device.startswith("/dev/")]
+
+    def flash(self, model, *options, then=None, failures=()):
+        """A board runs `then` once a file has come to its drive. The first files meet with the `failures`."""
         save_model(model, self.folder / "model.mgm")
-        drive, done = Path(self.drives[0].mountpoint), threading.Event()
+        done, failures, self.received = threading.Event(), list(failures), []
 
         def interface():
             while not done.wait(0.02):
-                for path in drive.glob("*.hex"):
+                for path in self.folder.glob("drive-*/*.hex"):
                     if path.read_text().endswith(":00000001FF\n"):
-                        self.received, self.program = path.read_text(), then or model
-                        self.lesson, self.foreign = None, False
-                        (drive / "FAIL.TXT").write_text(failure) if failure else (drive / "FAIL.TXT").unlink(True)
+                        self.received.append(path.read_text())
+                        self.connect(BoardWire(DesktopBoard(then or model)), path.parent.name.removeprefix("drive-"))
+                        report = path.with_name("FAIL.TXT")
+                        report.write_text(failures.pop(0)) if failures else report.unlink(True)
                         path.unlink()
 
         thread = threading.Thread(target=interface)
@@ -80,14 +86,19 @@ class Desk:
             done.set()
             thread.join()
 
+    def teach(self, samples, device="COM5"):
+        with bridge.open_link(device) as link:
+            teach(link, "wave", [samples])
+            return link.counts()
+
 
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
-    desk = Desk(tmp_path)
-    monkeypatch.setattr(uploading.list_ports, "comports", lambda: desk.ports)
-    monkeypatch.setattr(uploading.psutil, "disk_partitions", lambda: desk.drives)
-    monkeypatch.setattr(flashing, "open_link", desk.open_link)
-    monkeypatch.setattr(flashing.platformdirs, "user_data_path", lambda *_, **__: tmp_path / "data")
+    desk, real = Desk(tmp_path, Bench(monkeypatch)), serial.serial_for_url
+    monkeypatch.setattr(serial, "serial_for_url", lambda url, *a, **k: desk.wires.get(url) or real(url, *a, **k))
+    monkeypatch.setattr(list_ports, "comports", lambda: desk.ports)
+    monkeypatch.setattr(psutil, "disk_partitions", desk.partitions)
+    monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: tmp_path / "data")
     return desk
 
 
@@ -104,15 +115,25 @@ def microbit(desk, monkeypatch):
 def test_the_board_gets_the_hex_of_its_version(desk, unique_id, board):
     desk.ports.append(usb("COM1", 0x1234, 0x0001))
     (desk.plug_microbit("COM5", unique_id) / "FAIL.TXT").write_text("error: from an earlier day")
-    desk.foreign, expected = True, firmware(NEW, board).read_text()
+    expected = firmware(NEW, board).read_text()
     result = json.loads(desk.flash(NEW, "--json").stdout)
     assert result == {"board": board, "port": "COM5", "hash": f"{NEW.hash:08x}", "saved": None}
-    assert desk.received == expected
+    assert desk.received == [expected]
 
 
-def test_the_boards_own_failure_is_reported(microbit):
-    result = microbit.flash(NEW, failure="error: The transfer timed out.\r\ntype: transient, user\r\n")
-    assert result.exit_code == 1 and "The transfer timed out.; type: transient" in result.output
+TRANSIENT, LASTING = (
+    "error: The transfer timed out.\r\ntype: transient, user\r\n",
+    "error: Too large.\r\ntype: user\r\n",
+)
+
+
+@pytest.mark.parametrize(
+    ("failures", "copies", "words"),
+    [([TRANSIENT], 2, "runs"), ([TRANSIENT] * 2, 2, "timed out.; type: transient"), ([LASTING], 1, "Too large.")],
+)
+def test_a_transient_failure_gets_one_retry_and_others_are_reported(microbit, failures, copies, words):
+    result = microbit.flash(NEW, failures=failures)
+    assert (result.exit_code, len(microbit.received)) == (words != "runs", copies) and words in result.output
 
 
 def test_the_hash_is_checked_afterwards(microbit):
@@ -124,30 +145,119 @@ def test_what_was_learned_is_saved_though_the_models_file_was_replaced(microbit)
     saved = []
     for seed in (0, 1):
         assert microbit.flash(OLD).exit_code == 0
-        microbit.lesson = random_samples(seed, 200)
-        with microbit.open_link("COM5") as link:
-            counts = link.counts()
+        counts = microbit.teach(random_samples(seed, 200))
         saved.append((json.loads(microbit.flash(NEW, "--json").stdout)["saved"], counts))
     for path, counts in saved:
         assert load_model(path).taught_labels == ("wave",) and load_model(path).counts == counts != OLD.counts
 
 
 def test_nothing_is_flashed_if_what_was_learned_cannot_be_saved(microbit, monkeypatch):
-    microbit.program, microbit.lesson = OLD, random_samples(0, 200)
+    microbit.connect(BoardWire(DesktopBoard(OLD)))
+    microbit.teach(random_samples(0, 200))
     result = microbit.flash(NEW)
     assert result.exit_code == 1 and "not flashed from this computer" in result.output and not microbit.received
 
     with monkeypatch.context() as patch:
-        patch.setattr(flashing, "save_model", lambda model, path: save_model(model, path.parent / "model.mgm" / "x"))
+        patch.setattr(flashing, "write_numbered_file", lambda *_: fail(TinymgmError("the disk is full"))())
         result = microbit.flash(OLD)
     assert result.exit_code == 1 and "not flashed" in result.output and not microbit.received
     assert microbit.flash(NEW, "--erase").exit_code == 0 and microbit.received
 
 
-def test_nothing_is_flashed_through_a_port_that_cannot_be_opened(microbit, monkeypatch):
-    monkeypatch.setattr(flashing, "open_link", lambda port: bridge.open_link(f"{microbit.folder}/absent"))
+def test_nothing_is_flashed_through_a_port_that_cannot_be_opened(microbit):
+    microbit.wires["COM5"].open = fail(serial.SerialException(errno.EBUSY, "could not open port"))
     result = microbit.flash(NEW)
     assert result.exit_code == 1 and "not flashed" in result.output and not microbit.received
+
+
+def test_a_silent_board_that_was_given_a_learnable_model_needs_erase(microbit):
+    assert microbit.flash(OLD).exit_code == 0
+    microbit.connect(Wire())
+    result = microbit.flash(NEW)
+    assert result.exit_code == 1 and "--erase" in result.output and not microbit.received
+
+    microbit.plug_microbit("COM6", "9901cd")
+    assert microbit.flash(NEW, "--port", "COM6").exit_code == 0
+    assert microbit.flash(NEW, "--port", "COM5", "--erase").exit_code == 0
+    microbit.connect(Wire())
+    assert microbit.flash(NEW, "--port", "COM5").exit_code == 0
+
+
+def test_a_silent_board_that_was_taught_here_needs_erase(microbit):
+    microbit.connect(BoardWire(DesktopBoard(OLD, random_samples(0, 600) // 16 + np.arange(600, dtype="i2")[:, None])))
+    assert tinymgm("teach", "wave", "--countdown", 0).exit_code == 0
+    microbit.connect(Wire())
+    assert microbit.flash(NEW).exit_code == 1 and not microbit.received
+
+
+class SpoiledWire(BoardWire):
+    """Every answer is damaged in one way."""
+
+    def __init__(self, board, spoil):
+        super().__init__(board)
+        self.spoil = spoil
+
+    def incoming(self, size):
+        return (answer := super().incoming(size)) and self.spoil(answer)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda answer: answer[:5] + answer[6:],
+        lambda answer: bytes([answer[0], answer[1] ^ 0x80]) + answer[2:],
+        lambda answer: answer[:-1],
+        lambda answer: bytes(byte ^ 0x10 * (index % 3 == 0) for index, byte in enumerate(answer[:-1])) + b"\0",
+    ],
+)
+def test_a_board_whose_answers_come_damaged_needs_erase(microbit, spoil):
+    microbit.connect(SpoiledWire(DesktopBoard(OLD), spoil))
+    result = microbit.flash(NEW)
+    assert result.exit_code == 1 and "--erase" in result.output and not microbit.received
+
+
+class EchoWire(Wire):
+    echo = b""
+
+    def write(self, data):
+        self.echo += data
+
+    def incoming(self, size):
+        echo, self.echo = self.echo, b""
+        return echo
+
+
+@pytest.mark.parametrize(
+    "wire",
+    [EchoWire, lambda: LinesWire(["x:12", "y:-980"] * 999, 50), lambda: LinesWire(["\0\0\x78\0\0\x18\0"] * 999, 50)],
+)
+def test_a_board_with_another_program_takes_one_command(microbit, wire):
+    microbit.connect(wire())
+    assert microbit.flash(NEW).exit_code == 0
+
+
+@pytest.mark.parametrize("kind", ["lifs", "fskit"])
+def test_the_drive_is_found_as_newer_macos_mounts_it(desk, kind):
+    drive = desk.plug_microbit("COM5", "9906ab")
+    desk.drives[0].fstype, desk.drives[0].device = kind, "msdos://disk4/MICROBIT"
+    assert uploading.find_target().drive == drive
+
+
+def test_a_class_set_is_flashed_in_one_go_and_one_bad_board_stops_no_other(microbit, monkeypatch):
+    built, build = [], flashing.build_firmware
+    monkeypatch.setattr(flashing, "build_firmware", lambda *job: (built.append(job[1]), build(*job)))
+    microbit.ports.append(usb("COM1", 0x1234, 0x0001))
+    for device, unique_id in (("COM6", "9900cd"), ("COM7", "9906ef")):
+        microbit.plug_microbit(device, unique_id)
+    assert microbit.flash(OLD, "--all").exit_code == 0
+    assert built == ["microbit-v1", "microbit-v2"] and len(microbit.received) == 3
+
+    lessons = {device: microbit.teach(random_samples(int(device[3]), 200), device) for device in ("COM6", "COM7")}
+    microbit.connect(Wire(), "COM5")
+    result = microbit.flash(NEW, "--port", "COM5", "--port", "COM6", "--port", "COM7", "--json")
+    assert result.exit_code == 1 and "1 of 3 boards failed" in result.stderr
+    reports = map(json.loads, result.stdout.splitlines())
+    assert {each["port"]: load_model(each["saved"]).counts for each in reports} == lessons
 
 
 def test_a_drive_is_matched_to_its_port(desk):

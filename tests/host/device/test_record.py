@@ -1,5 +1,9 @@
 import json
 import re
+import signal
+import subprocess
+import sys
+import time
 
 import numpy as np
 import pytest
@@ -8,9 +12,9 @@ import tinymgm as package
 from tests.commands import tinymgm
 from tests.motions import motion
 from tests.wires import BoardWire, LinesWire, Wire, ctrl_c, unplug
-from tinymgm.device import takes
 from tinymgm.device.desktop import DesktopBoard
-from tinymgm_codegen.errors import TinymgmError
+from tinymgm.reading import Recording
+from tinymgm.reading.plain import plain_csv
 
 
 def moved(label="wave", seconds=30, rate_hz=50):
@@ -109,13 +113,67 @@ def test_if_nothing_remains_it_fails_and_writes_nothing(record, tmp_path, wire, 
     assert not list(tmp_path.iterdir())
 
 
-def test_a_full_disk_leaves_no_file(record, tmp_path, monkeypatch):
-    def full(path, content):
-        raise TinymgmError("no space left")
+def start_recording(folder, preparation=""):
+    """In a process of its own, which a test may kill."""
+    (folder / "sensor.csv").write_text(plain_csv(Recording(moved(), 50, "mg", ("x", "y", "z"))))
+    DesktopBoard(None).close()  # This fills the cache, so that the process has nothing to compile.
+    arguments = [
+        "record",
+        "wave",
+        "--countdown",
+        "0",
+        "--seconds",
+        "600",
+        "--port",
+        "emu://?sensor=sensor.csv&speed=10",
+    ]
+    program = f"from tinymgm.cli import main\n{preparation}\nmain({arguments})"
+    return subprocess.Popen([sys.executable, "-c", program], cwd=folder, stderr=subprocess.PIPE, text=True)
 
-    monkeypatch.setattr(takes, "write_file", full)
-    assert record(BoardWire(DesktopBoard(None, moved()))).exit_code == 1
-    assert not list(tmp_path.iterdir())
+
+def assert_holds_the_start(folder, least):
+    (path,) = folder.iterdir()
+    (take,) = package.read(path)
+    start = np.flatnonzero((moved() == take.samples[0]).all(axis=1))[0]
+    assert (take.rate_hz, take.label) == (50, "wave") and len(take) >= least
+    assert (take.samples == np.tile(moved(), (20, 1))[start : start + len(take)]).all()
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGKILL"])
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_a_killed_take_keeps_what_came(tmp_path, name):
+    path = tmp_path / "recordings/wave.001.csv"
+    with start_recording(tmp_path) as process:
+        while process.poll() is None and not (path.exists() and path.read_text().count("\n") > 100):
+            time.sleep(0.05)
+        process.send_signal(getattr(signal, name))
+    assert process.returncode == -getattr(signal, name)
+    assert_holds_the_start(path.parent, 100)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_disk_that_fills_up_ends_the_take_and_keeps_whole_rows(tmp_path):
+    fill_disk = """
+import resource
+from tinymgm.device import capture
+run = capture.Capture.run
+def run_on_a_full_disk(*arguments):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (12_001, 12_001))
+    return run(*arguments)
+capture.Capture.run = run_on_a_full_disk
+"""
+    with start_recording(tmp_path, fill_disk) as process:
+        errors = process.stderr.read()
+    assert process.returncode == 1 and "cannot write" in errors and "is in recordings/wave.001.csv" in errors
+    assert_holds_the_start(tmp_path / "recordings", 400)
+
+
+def test_a_forwarders_take_can_be_read_while_it_is_still_coming(record, tmp_path):
+    wire, early = LinesWire(lines(moved(), 1e-3), 50), []
+    wire.at(8, lambda: early.extend(package.read(tmp_path)))
+    (whole,) = record(wire, "--axes=-y,x,z").takes
+    assert early[0].rate_hz == pytest.approx(50, rel=0.01) and len(early[0]) > 390
+    assert np.allclose(early[0].samples.mean(axis=0), whole.samples.mean(axis=0), atol=20)
 
 
 def test_a_clipped_take_names_the_limit(record):

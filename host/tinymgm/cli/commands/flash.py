@@ -1,9 +1,15 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from tinymgm.cli.output import json_option, note, say, say_json
 from tinymgm_codegen.build.boards import BOARDS
+from tinymgm_codegen.errors import TinymgmError
+
+if TYPE_CHECKING:
+    from tinymgm.device.flashing import Flasher
+    from tinymgm.device.uploading import Target
 
 
 @click.command()
@@ -13,41 +19,73 @@ from tinymgm_codegen.build.boards import BOARDS
     type=click.Choice([name for name, board in BOARDS.items() if board.physical]),
     help="Default: the one that is plugged in.",
 )
-@click.option("--port", metavar="PORT", help="Its serial port, if several boards are plugged in.")
+@click.option("--port", "ports", metavar="PORT", multiple=True, help="The board's serial port. May be repeated.")
+@click.option("--all", "all_boards", is_flag=True, help="Flash every board that is plugged in.")
 @click.option(
     "--drive", metavar="DIR", type=click.Path(path_type=Path), help="A micro:bit's drive, if it is not found."
 )
 @click.option("--erase", is_flag=True, help="Do not save what the board has learned.")
 @json_option
 def flash(
-    model_path: Path | None, board: str | None, port: str | None, drive: Path | None, erase: bool, as_json: bool
+    model_path: Path | None,
+    board: str | None,
+    ports: tuple[str, ...],
+    all_boards: bool,
+    drive: Path | None,
+    erase: bool,
+    as_json: bool,
 ) -> None:
     """Put a model on a board. Without a model it becomes a recorder.
 
     What the board has learned is first saved as a new model file, beside MODEL or else in this folder.
 
     \b
-    Example:
+    Examples:
       tinymgm flash model.mgm
+      tinymgm flash model.mgm --all
     """
-    from tinymgm.device import flashing
-    from tinymgm.device.protocol import Sensor
-    from tinymgm.device.uploading import find_target
-    from tinymgm_codegen.build.firmware import cautions
+    from tinymgm.device.flashing import flasher_for
+    from tinymgm.device.uploading import find_target, known_ports
     from tinymgm_codegen.model.file import load_model
 
+    if all_boards and ports:
+        raise click.UsageError("give either --all or --port")
+    if drive and (all_boards or len(ports) > 1):
+        raise click.UsageError("--drive names one board's drive; flash that board on its own")
     model = load_model(model_path) if model_path else None
-    target = find_target(board, port, drive)
-    for caution in cautions(model, target.board):
+    ports = tuple(known_ports(board) if all_boards else dict.fromkeys(ports))
+    if all_boards and not ports:
+        raise TinymgmError(f"no {board or 'known board'} is plugged in; connect some, or name each with --port")
+
+    with flasher_for(model, model_path.parent if model_path else Path(), erase, note) as flasher:
+        if len(ports) <= 1:
+            _flash_one(flasher, find_target(board, next(iter(ports), None), drive), model_path, as_json)
+            return
+        failed = []
+        for port in ports:
+            try:
+                _flash_one(flasher, find_target(board, port), model_path, as_json)
+            except (TinymgmError, OSError) as error:  # One bad board or cable must not hold up a whole class.
+                note(f"The board on {port} failed: {error}")
+                failed.append(port)
+    if failed:
+        raise TinymgmError(f"{len(failed)} of {len(ports)} boards failed, for the reasons above: {', '.join(failed)}")
+
+
+def _flash_one(flasher: "Flasher", target: "Target", model_path: Path | None, as_json: bool) -> None:
+    from tinymgm.device.protocol import Sensor
+    from tinymgm_codegen.build.firmware import cautions
+
+    for caution in cautions(flasher.model, target.board):
         note(caution)
-    result = flashing.flash(model, target, model_path.parent if model_path else Path(), erase=erase, report=note)
-    model_hash = f"{result.status.model_hash:08x}"
+    result = flasher.flash(target)
+    model_hash, board = f"{result.status.model_hash:08x}", f"The {target.board.title}"
     if result.status.sensor == Sensor.MISSING:
         note("The board finds no accelerometer, and classifies nothing until it does. Check its wiring.")
     if as_json:
         saved = result.saved and str(result.saved)
         say_json({"board": target.board.name, "port": target.port, "hash": model_hash, "saved": saved})
-    elif model:
-        say(f"The {target.board.title} runs {model_path} (hash {model_hash}). Watch it with: tinymgm monitor")
+    elif model_path:
+        say(f"{board} runs {model_path} (hash {model_hash}). Watch it with: tinymgm monitor")
     else:
-        say(f"The {target.board.title} is a recorder. Record a motion with: tinymgm record LABEL")
+        say(f"{board} is a recorder. Record a motion with: tinymgm record LABEL")

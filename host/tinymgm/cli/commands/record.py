@@ -43,33 +43,40 @@ def record(
     """Record a motion from a board's sensor.
 
     The board runs tinymgm's firmware, or prints a line of numbers for each sample, as for Edge Impulse's data
-    forwarder. No file is ever overwritten, and Ctrl-C or unplugging keeps what came.
+    forwarder. No file is ever overwritten. Samples are written as they come, so a take that ends early is kept.
 
     \b
     Example:
       tinymgm record wave --seconds 30 --subject ada
     """
     from tinymgm.device.capture import Capture, open_source
-    from tinymgm.device.takes import recordings_of, save_take
+    from tinymgm.device.saving import TakeFile
+    from tinymgm.device.takes import recordings_of
     from tinymgm.reading.options import parse_options
     from tinymgm_codegen.model import check_label
 
     options = parse_options(**reading)
     check_label(label)
-    if subject is not None and not (subject[:1].isalnum() and subject.isprintable()):  # =1+1 is a formula in a CSV
+    if subject is not None and not (subject[:1].isalnum() and subject.isprintable()):  # A spreadsheet runs =1+1.
         raise InputError(f"the subject {subject!r} must start with a letter or a digit, and be printable; rename it")
-    failure = None
     with open_source(port, baud, options.rate_hz) as source:
         _check_writable(folder)
         capture = Capture(source)
+        file, failure = TakeFile(capture, options, folder, label, subject), None
         try:
-            take(capture, label, countdown, seconds)
+            take(capture, label, countdown, seconds, file.catch_up)
         except (KeyboardInterrupt, TinymgmError) as error:
             if len(capture) < 2:
+                file.discard()
                 raise
             failure = error
         recordings, notes = recordings_of(capture, options)
-        paths = [save_take(recording, folder, label, subject) for recording in recordings]
+        try:
+            paths = file.finish(recordings)
+        except TinymgmError:
+            if file.path:
+                note(f"What came before the failure is in {file.path}.")
+            raise
 
     for text in notes:
         note(f"{source.name}: {text}")
@@ -85,7 +92,7 @@ def record(
 
 
 def _check_writable(folder: Path) -> None:
-    """Before the wearer has moved for nothing."""
+    """Fail now, and not after the wearer has made the motion."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -6,7 +7,7 @@ import click
 from tinymgm.cli.board import SECONDS, countdown_option, port_option, take
 from tinymgm.cli.output import json_option, note, say, say_json
 from tinymgm.cli.reading import read_all, reading_options
-from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.errors import InputError, TinymgmError
 
 if TYPE_CHECKING:
     from tinymgm.bridge import Link
@@ -52,7 +53,8 @@ def teach(
     """
     from tinymgm.bridge import open_link, read_taught
     from tinymgm.cli.saving import check_holds_no_lessons, save_keeping_lessons
-    from tinymgm.device import teaching
+    from tinymgm.device import history, teaching
+    from tinymgm.device.ports import usb_port_named
     from tinymgm.device.protocol import Store
     from tinymgm.reading.convert import to_samples
     from tinymgm_codegen.model.file import check_replaceable, load_model
@@ -85,6 +87,9 @@ def teach(
             )
             samples = [to_samples(recording, signal) for recording in recordings]
             teaching.teach(link, label, samples)
+            if usb_port_named(link.name):
+                with suppress(TinymgmError):  # The lesson is stored, even if the home folder is read-only.
+                    history.mark_learner(link.name)
         if model and output:
             save_keeping_lessons(read_taught(link, model), output, before)
         labels, kept = link.labels(), link.status.store == Store.KEPT
