@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tinymgm.reference.embed import Ticks
-from tinymgm.training.augment import STRANGER, WEARER, approach, estrange, fidget, roughen, stretch, vary
+from tinymgm.training.augment import STRANGER, WEARER, approach, estrange, fidget, roughen, stretch
 from tinymgm.training.folds import folds_of, lone_classes
 from tinymgm.training.job import Job
+from tinymgm.training.wearing import as_worn
 from tinymgm_codegen.model.arrays import to_int16
 from tinymgm_codegen.model.decider import Gestures, Windows
 
@@ -62,14 +63,13 @@ def draw(
     lengths += 2 * LEAD_TICKS * approached
     samples = stretch(job.recordings, sources, starts - calm * speeds * approached, speeds, lengths << tick_shift)
     pieces = np.split(samples, np.cumsum(lengths << tick_shift)[:-1])
-    vectors = len(job.signal.channels) // 3 * job.signal.spatial
     if strangers:
         idle = int(count * FIDGET_SHARE * limb_gestures)
         for piece in pieces[:idle]:
             fidget(piece, rng)
-        estrange(pieces[idle:], vectors, rng)
+        estrange(pieces[idle:], job.vectors, rng)
     else:
-        vary(pieces, vectors, WEARER, rng)
+        as_worn(pieces, job, rng)
         roughen(pieces, rng)
     for index in np.flatnonzero(approached):
         approach(pieces[index], calm, rng)

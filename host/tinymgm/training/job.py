@@ -49,6 +49,11 @@ class Job:
     def lengths(self) -> np.ndarray:
         return np.array([len(recording) for recording in self.recordings])
 
+    @property
+    def vectors(self) -> int:
+        """How many threes of channels turn with the device."""
+        return len(self.signal.channels) // 3 * self.signal.spatial
+
     def check_two_classes(self) -> None:
         if len(self.labels) < 2:
             raise InputError(f"there is only one class, {self.labels[0]!r}; add recordings of another, such as rest")
