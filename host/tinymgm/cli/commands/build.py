@@ -5,10 +5,17 @@ import click
 from tinymgm.cli.output import json_option, note, say, say_json
 from tinymgm_codegen.build.boards import BOARDS
 
+_EVERY_MICROBIT = "microbit"
+
 
 @click.command()
 @click.argument("model_path", metavar="[MODEL]", required=False, type=click.Path(path_type=Path))
-@click.option("--board", required=True, type=click.Choice(list(BOARDS)), help="The board to build for.")
+@click.option(
+    "--board",
+    required=True,
+    type=click.Choice([_EVERY_MICROBIT, *BOARDS]),
+    help=f"The board to build for. {_EVERY_MICROBIT} gives one HEX for both versions.",
+)
 @click.option(
     "-o", "--output", metavar="FILE", required=True, type=click.Path(path_type=Path), help="A .hex or an .elf file."
 )
@@ -18,19 +25,27 @@ def build(model_path: Path | None, board: str, output: Path, as_json: bool) -> N
 
     \b
     Example:
-      tinymgm build model.mgm --board microbit-v2 -o wearable.hex
+      tinymgm build model.mgm --board microbit -o wearable.hex
     """
     from tinymgm_codegen.build.firmware import build_firmware, cautions
+    from tinymgm_codegen.build.universal import build_universal
     from tinymgm_codegen.model.file import load_model
 
-    model, target = load_model(model_path) if model_path else None, BOARDS[board]
-    used = build_firmware(model, board, output)
-    for caution in cautions(model, target):
-        note(caution)
+    model = load_model(model_path) if model_path else None
+    used = build_universal(model, output) if board == _EVERY_MICROBIT else {board: build_firmware(model, board, output)}
+    for name in used:
+        for caution in cautions(model, BOARDS[name]):
+            note(caution)
     if as_json:
-        say_json({"file": str(output), "board": board, "flash_bytes": used.flash, "ram_bytes": used.ram})
-    else:
-        say(f"Wrote {output}, {'a wearable' if model else 'a recorder'} for the {target.title}.")
+        flash, ram = max(each.flash for each in used.values()), max(each.ram for each in used.values())
+        say_json({"file": str(output), "board": board, "flash_bytes": flash, "ram_bytes": ram})
+        return
+    titles = " and the ".join(BOARDS[name].title for name in used)
+    say(f"Wrote {output}, {'a wearable' if model else 'a recorder'} for the {titles}.")
+    for name, size in used.items():
+        target = BOARDS[name]
+        where = f" on the {target.title}" if len(used) > 1 else ""
         say(
-            f"Flash: {used.flash:,} of {target.flash.size:,} B. RAM: {used.ram:,} of {target.ram.size:,} B, with stack."
+            f"Flash{where}: {size.flash:,} of {target.flash.size:,} B."
+            f" RAM: {size.ram:,} of {target.ram.size:,} B, with stack."
         )
