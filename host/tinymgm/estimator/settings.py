@@ -14,6 +14,7 @@ from tinymgm.reading.convert import signal_for, to_samples
 from tinymgm.signals.recording import Recording
 from tinymgm.training.job import MIRRORS, WAYS_WORN, Job
 from tinymgm.training.spans import default_window
+from tinymgm.training.takes import Motion, Takes, cut_takes
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
 from tinymgm_codegen.model import check_class_count, check_label
@@ -55,9 +56,26 @@ class Settings:
         """For each label, whether its recording is motion to say nothing about."""
         return np.isin(as_text(labels, label_type_of(labels)), self._ignored_texts(labels))
 
+    def takes(self, recordings: list[Recording], labels: np.ndarray) -> Takes:
+        """The recordings, with takes of gestures cut into repetitions. Doing this twice changes nothing more."""
+        ignored, whole = self._checked_ignores(labels), self.window is None or str(self.window).lower() == "whole"
+        if not whole and (self.window != "auto" or self.repetitions):  # Counting repetitions needs the whole take.
+            return Takes.as_they_are(recordings)
+        return cut_takes(recordings, labels, ignored, whole)
+
+    def still_labels(self, takes: Takes) -> list[Any]:
+        """Stillness beside gestures means "nothing", and is ignored. The paper preset can only have it as a class."""
+        return takes.labels_with(Motion.STILL) if takes.gestures and self.preset != "paper" else []
+
     def job(self, recordings: list[Recording], labels: np.ndarray, people: np.ndarray, **details: Any) -> Job:
-        """The job's `recordings`, `classes` and `people` leave out the recordings that `ignores` marks."""
-        ignored = self._checked_ignores(labels)
+        """The job's `recordings`, `classes` and `people` are of what `takes` gives, less what is ignored or still."""
+        takes = self.takes(recordings, labels)
+        if takes.gestures and len(set(people.tolist())) == len(people):
+            people = np.arange(len(takes.origins))  # No one is named, so repetitions can be held out one by one.
+        else:
+            people = people[takes.origins]
+        recordings, labels = takes.recordings, labels[takes.origins]
+        ignored = self.ignores(labels) | np.isin(labels, self.still_labels(takes))
         names, classes = np.unique(labels[~ignored], return_inverse=True)
         check_class_count(len(names) + (self._whole_number("spare") or 0))
         texts = as_text(names, label_type_of(labels))
@@ -68,13 +86,14 @@ class Settings:
         signal = signal_for(recordings, self.rate_hz, self.unit)
         self._check_wearing(signal)
         samples = [to_samples(recording, signal) for recording in compress(recordings, ~ignored)]
+        chooses_window = self.window == "auto" and not takes.gestures
         return Job(
             samples,
             classes,
             np.unique(people[~ignored], return_inverse=True)[1],
             tuple(texts),
             signal,
-            default_window(samples, classes, signal) if self.window == "auto" else self.window_samples(signal.rate_hz),
+            default_window(samples, classes, signal) if chooses_window else self.window_samples(signal.rate_hz),
             preset=self.preset,
             seed=self._whole_number("seed") or 0,
             learnable=self.learnable,

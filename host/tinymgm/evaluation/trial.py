@@ -71,6 +71,10 @@ def try_training(
 
     With `once`, only the fold with the most classes is held out.
     """
+    takes = classifier.takes(recordings, one_each([each.label for each in recordings], len(recordings), "labels"))
+    recordings = [each for each in takes.recordings if each.label not in classifier.still_labels(takes)]
+    if takes.gestures:
+        classifier = Classifier(**classifier.get_params()).set_params(window=None)
     people = people_of(recordings)
     names = one_each([each.label for each in recordings], len(recordings), "labels")
     whole = classifier.job(recordings, names, people)

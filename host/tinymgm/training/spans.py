@@ -5,13 +5,13 @@ from numpy.typing import ArrayLike
 
 from tinymgm.reference.embed import Ticks
 from tinymgm.reference.scorer import whole_ticks
+from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS
 from tinymgm.training.job import Job
 from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
 from tinymgm_codegen.model.decider import Gestures, Windows
 from tinymgm_codegen.model.signal import Signal
 
 WINDOW_SECONDS = 2.56
-LONGEST_GESTURE_SECONDS = 6
 GESTURE_GAP_SECONDS = 0.55
 STILL_SHARE = 0.15  # of the usual class's swing
 CALM_END = 0.6  # a gesture starts or ends calmer than this
@@ -28,7 +28,7 @@ def default_window(recordings: list[np.ndarray], classes: np.ndarray, signal: Si
     lengths = typical([len(recording) for recording in recordings])
     if np.median(lengths) <= LONGEST_GESTURE_SECONDS * signal.rate_hz:
         moving = [recording[:, : signal.motion_channels].astype(np.float32) for recording in recordings]
-        swings, ends = typical([each.std(axis=0).sum() for each in moving]), typical(list(map(_calmer_end, moving)))
+        swings, ends = typical([each.std(axis=0).sum() for each in moving]), typical(list(map(calmer_end, moving)))
         if swings.min() > STILL_SHARE * np.median(swings) and np.median(ends) < CALM_END:
             return None
     usual = max(round(WINDOW_SECONDS * signal.rate_hz / 32), 1) * 32
@@ -36,7 +36,7 @@ def default_window(recordings: list[np.ndarray], classes: np.ndarray, signal: Si
     return int(np.clip(min(usual, held), 2, MAX_WINDOW_SAMPLES))
 
 
-def _calmer_end(samples: np.ndarray) -> float:
+def calmer_end(samples: np.ndarray) -> float:
     """How much a recording moves in its first or last tenth, as a share of how much it does on average."""
     steps, tenth = np.abs(np.diff(samples, axis=0)).sum(axis=1), max(len(samples) // 10, 1)
     return min(steps[:tenth].mean(), steps[-tenth:].mean()) / steps.mean() if steps.any() else 1

@@ -32,11 +32,13 @@ def train(
     from tinymgm.cli.evaluation import estimate
     from tinymgm.cli.saving import check_holds_no_lessons
     from tinymgm.cli.summary import describe_model, show_model
+    from tinymgm.cli.takes import report_takes
     from tinymgm.estimator.classifier import Classifier
 
     check_holds_no_lessons(output)
     recordings = read_all(data, reading, labelled=True)
     classifier = Classifier(**settings)
+    found = report_takes(classifier, recordings)
     with progress("Training") as advance:
         classifier.fit(recordings, progress=advance)
     classifier.save(output)
@@ -54,4 +56,5 @@ def train(
         show_model(model)
     estimated = None if no_estimate else estimate(classifier, recordings, as_json)
     if as_json:
-        say_json({"model": str(output), "recordings": len(recordings), **describe_model(model), "estimate": estimated})
+        facts = {"model": str(output), "recordings": len(recordings), "repetitions_found": found}
+        say_json({**facts, **describe_model(model), "estimate": estimated})

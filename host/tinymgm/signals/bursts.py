@@ -1,0 +1,126 @@
+"""Finding the repetitions of a gesture in a take: bursts of motion with pauses between them.
+
+Everything here takes arrays of (samples, channels) whose first three channels are acceleration in milli-g.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+LONGEST_GESTURE_SECONDS = 6
+MARGIN_SECONDS = 0.5  # A repetition keeps this much of the pause on each side.
+_PAUSE_SECONDS = 0.5  # A shorter calm is part of the gesture.
+_SWING_SECONDS = 0.3
+_STILL_MG = 50  # The swing of a hand that is held still, and a sensor's noise, stay under this.
+_BRISK_QUANTILE = 0.9
+_MOVING_SHARE = 0.18  # of the take's brisk swing
+_STRAIGHT_SHARE = 0.1  # of the take's brisk bend
+# A burst with less than these shares of the usual one's amount of motion, length or peak is a fidget or a knock.
+_WEAK_SHARES = (0.35, 0.25, 0.3)
+_HELD_SECONDS = 1.5
+_OTHER_POSTURE_MG = 600  # Gravity moves this far when the wrist turns by 35 degrees.
+_LEAST_SHARE_IN_BURSTS = 0.7
+_MOST_TIME_IN_BURSTS = 0.85
+_MOST_UNEVENNESS = 0.4  # the standard deviation of the bursts' lengths, as a share of their mean
+
+
+@dataclass(frozen=True)
+class Bursts:
+    """The motion in one take. Stillness has no bursts, and motion that never pauses is one long burst."""
+
+    spans: np.ndarray  # (bursts, 2): the first sample of each, and the one after its last
+    length: int  # of the take, in samples
+    rate_hz: float
+    share: float = 0  # of the take's motion that lies in these bursts; the rest is in weaker ones
+    peak_mg: float = 0  # the largest swing of the usual burst
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    @property
+    def seconds(self) -> np.ndarray:
+        return (self.spans[:, 1] - self.spans[:, 0]) / self.rate_hz
+
+    @property
+    def are_brief(self) -> bool:
+        """Whether the take is mostly bursts that are short enough for gestures, with pauses around them."""
+        seconds = self.seconds
+        paused = seconds.sum() <= _MOST_TIME_IN_BURSTS * self.length / self.rate_hz
+        return bool(len(seconds) and paused and np.quantile(seconds, 0.7) <= LONGEST_GESTURE_SECONDS)
+
+    @property
+    def are_repetitions(self) -> bool:
+        """Whether the bursts are also alike. Eating and typing have pauses too, but their bursts vary more."""
+        return bool(
+            self.are_brief
+            and self.share >= _LEAST_SHARE_IN_BURSTS
+            and self.seconds.std() <= _MOST_UNEVENNESS * self.seconds.mean()
+        )
+
+    def with_margins(self) -> list[slice]:
+        margin = round(MARGIN_SECONDS * self.rate_hz)
+        return [slice(max(start - margin, 0), min(stop + margin, self.length)) for start, stop in self.spans.tolist()]
+
+
+def find_bursts(samples: np.ndarray, rate_hz: float) -> Bursts:
+    axes = samples[:, :3].astype(float)
+    swings = _swings(axes, rate_hz)
+    brisk = swings > _STILL_MG
+    moving = brisk.any() and _moving(swings, _bends(axes, rate_hz), brisk)
+    if not np.any(moving & brisk):
+        return Bursts(np.zeros((0, 2), np.int64), len(samples), rate_hz)
+    runs = np.flatnonzero(np.diff(moving, prepend=False, append=False)).reshape(-1, 2)
+    spans = _joined(runs, runs[1:, 0] - runs[:-1, 1] < _PAUSE_SECONDS * rate_hz)
+
+    amounts, peaks = (total.reduceat(swings * moving, spans[:, 0]) for total in (np.add, np.maximum))
+    # The weights keep any number of small fidgets from passing for the usual burst.
+    sizes = np.array([amounts, spans[:, 1] - spans[:, 0], peaks])
+    usual = np.quantile(sizes, 0.5, axis=1, weights=peaks**2, method="inverted_cdf")
+    strong = (np.multiply(_WEAK_SHARES, usual) <= sizes.T).all(axis=1) & (peaks > _STILL_MG)
+    spans = _joined(spans[strong], _held_between(spans[strong], axes, rate_hz))
+    return Bursts(spans, len(samples), rate_hz, amounts[strong].sum() / amounts.sum(), usual[-1])
+
+
+def _running_mean(values: np.ndarray, width: int) -> np.ndarray:
+    """SciPy has this too, but importing it would slow the start of every command."""
+    sums = np.cumsum(np.pad(values, (width // 2 + 1, (width - 1) // 2), mode="edge"))
+    return (sums[width:] - sums[:-width]) / width
+
+
+def _swings(axes: np.ndarray, rate_hz: float) -> np.ndarray:
+    """The swing at each sample: the standard deviation of the acceleration around it, less the sensor's noise."""
+    width = max(round(_SWING_SECONDS * rate_hz), 3)
+    variances = sum(_running_mean(axis**2, width) - _running_mean(axis, width) ** 2 for axis in axes.T)
+    noise = min(np.quantile(variances, 0.1), _STILL_MG**2)
+    return np.sqrt((variances - noise).clip(0))
+
+
+def _bends(axes: np.ndarray, rate_hz: float) -> np.ndarray:
+    """At each sample, how far the acceleration is from following a straight line."""
+    reach = max(round(_SWING_SECONDS * rate_hz / 2), 1)
+    padded = np.pad(axes, ((reach, reach), (0, 0)), mode="edge")
+    bends = np.linalg.norm(padded[: -2 * reach] + padded[2 * reach :] - 2 * axes, axis=1)
+    return _running_mean(bends, reach | 1)
+
+
+def _moving(swings: np.ndarray, bends: np.ndarray, brisk: np.ndarray) -> np.ndarray:
+    """A hand that glides back to its start has a swing but no bend, and that counts as part of the pause."""
+    brisk_swing, brisk_bend = np.quantile([swings[brisk], bends[brisk]], _BRISK_QUANTILE, axis=1)
+    return (swings > max(_MOVING_SHARE * brisk_swing, _STILL_MG / 2)) & (bends >= _STRAIGHT_SHARE * brisk_bend)
+
+
+def _joined(spans: np.ndarray, joins_next: np.ndarray) -> np.ndarray:
+    if not len(spans):
+        return spans
+    return np.column_stack([spans[np.append(True, ~joins_next), 0], spans[np.append(~joins_next, True), 1]])
+
+
+def _held_between(spans: np.ndarray, axes: np.ndarray, rate_hz: float) -> np.ndarray:
+    """For each pause, whether it is the middle of one gesture, such as raising an arm, holding it and lowering it."""
+    before, after = axes[spans[:, 0]], axes[spans[:, 1] - 1]
+    away = np.linalg.norm(after[:-1] - before[:-1], axis=1)
+    back = np.linalg.norm(after[1:] - before[:-1], axis=1)
+    held = (away > _OTHER_POSTURE_MG) & (back < away / 2) & (spans[1:, 0] - spans[:-1, 1] < _HELD_SECONDS * rate_hz)
+    for index in range(1, len(held)):
+        held[index] &= not held[index - 1]  # The pause after the way back is a true one.
+    return held
