@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 import serial
 
-from tinymgm.cli import board
+from tinymgm.cli import taking
 from tinymgm.device import capture, forwarder, listener, protocol_emu, session, watching
 from tinymgm.device.frames import Decoder
 from tinymgm.device.protocol import Kind
@@ -24,7 +24,7 @@ class Bench:
         self.now = 1000.0
         self.wire = None
         clock = SimpleNamespace(monotonic=lambda: self.now, sleep=self.sleep)
-        for module in (board, capture, forwarder, listener, protocol_emu, session, watching):
+        for module in (taking, capture, forwarder, listener, protocol_emu, session, watching):
             monkeypatch.setattr(module, "time", clock)
         real = serial.serial_for_url
         monkeypatch.setattr(

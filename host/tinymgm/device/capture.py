@@ -86,6 +86,11 @@ class Capture:
         return self.span - len(self)
 
     @property
+    def rate_so_far_hz(self) -> float | None:
+        """A rate to work with while the take goes on. None until a forwarder's has been measured."""
+        return self.source.stated_hz or self.source.meter.rate_hz
+
+    @property
     def rate_hz(self) -> float:
         """The rate that the source states, unless a board's own clock plainly shows another; else the measured one."""
         stated, measured = self.source.stated_hz, self.source.meter.rate_hz

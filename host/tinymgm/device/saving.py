@@ -28,7 +28,7 @@ class TakeFile:
 
     def catch_up(self) -> None:
         """Append the samples that came since the last call. A lost sample leaves a gap in the times."""
-        rate_hz = self._capture.source.stated_hz or self._capture.source.meter.rate_hz
+        rate_hz = self._capture.rate_so_far_hz
         if not rate_hz or len(self._capture) < max(2, self._written + 1):
             return
         places, values = self._capture.since(self._written)

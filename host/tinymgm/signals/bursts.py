@@ -17,7 +17,9 @@ _MOVING_SHARE = 0.18  # of the take's brisk swing
 _STRAIGHT_SHARE = 0.1  # of the take's brisk bend
 # A burst with less than these shares of the usual one's amount of motion, length or peak is a fidget or a knock.
 _WEAK_SHARES = (0.35, 0.25, 0.3)
+_WHOLE_SHARE = 0.75  # of the usual length, which a burst at either end of the take must have
 _HELD_SECONDS = 1.5
+_SURE_PEAK_MG = 150  # A weaker burst may be a fidget, with the gesture still to come.
 _OTHER_POSTURE_MG = 600  # Gravity moves this far when the wrist turns by 35 degrees.
 _LEAST_SHARE_IN_BURSTS = 0.7
 _MOST_TIME_IN_BURSTS = 0.85
@@ -78,6 +80,7 @@ def find_bursts(samples: np.ndarray, rate_hz: float) -> Bursts:
     usual = np.quantile(sizes, 0.5, axis=1, weights=peaks**2, method="inverted_cdf")
     strong = (np.multiply(_WEAK_SHARES, usual) <= sizes.T).all(axis=1) & (peaks > _STILL_MG)
     spans = _joined(spans[strong], _held_between(spans[strong], axes, rate_hz))
+    spans = spans[~_cut_short(spans, len(samples))]
     return Bursts(spans, len(samples), rate_hz, amounts[strong].sum() / amounts.sum(), usual[-1])
 
 
@@ -90,7 +93,7 @@ def _running_mean(values: np.ndarray, width: int) -> np.ndarray:
 def _swings(axes: np.ndarray, rate_hz: float) -> np.ndarray:
     """The swing at each sample: the standard deviation of the acceleration around it, less the sensor's noise."""
     width = max(round(_SWING_SECONDS * rate_hz), 3)
-    variances = sum(_running_mean(axis**2, width) - _running_mean(axis, width) ** 2 for axis in axes.T)
+    variances = np.sum([_running_mean(axis**2, width) - _running_mean(axis, width) ** 2 for axis in axes.T], axis=0)
     noise = min(np.quantile(variances, 0.1), _STILL_MG**2)
     return np.sqrt((variances - noise).clip(0))
 
@@ -124,3 +127,21 @@ def _held_between(spans: np.ndarray, axes: np.ndarray, rate_hz: float) -> np.nda
     for index in range(1, len(held)):
         held[index] &= not held[index - 1]  # The pause after the way back is a true one.
     return held
+
+
+def _cut_short(spans: np.ndarray, length: int) -> np.ndarray:
+    """Which bursts are only part of a gesture, because the take started or ended in the middle of it."""
+    at_edge, lengths = (spans[:, 0] == 0) | (spans[:, 1] == length), spans[:, 1] - spans[:, 0]
+    return at_edge & (lengths < _WHOLE_SHARE * np.median(lengths[~at_edge])) if not at_edge.all() else ~at_edge
+
+
+def finished_gesture(samples: np.ndarray, rate_hz: float, go: int) -> slice | None:
+    """In a take that is still growing: the first gesture that lies mostly after sample `go`, once it is over."""
+    bursts = find_bursts(samples, rate_hz)
+    for (start, stop), with_margins in zip(bursts.spans.tolist(), bursts.with_margins(), strict=True):
+        if start + stop > 2 * go:
+            turned = np.linalg.norm(samples[stop - 1, :3].astype(float) - samples[start, :3]) > _OTHER_POSTURE_MG
+            pause_s = _HELD_SECONDS if turned or bursts.peak_mg < _SURE_PEAK_MG else _PAUSE_SECONDS
+            # The swing of the latest samples is not known yet, as it looks ahead.
+            return with_margins if len(samples) - stop >= (pause_s + _SWING_SECONDS / 2) * rate_hz else None
+    return None

@@ -62,6 +62,11 @@ def repetitions_of(take: Recording) -> list[Recording]:
     ]
 
 
+def lessons_in(take: Recording, window: int | None) -> list[Recording]:
+    """What a model is taught from a take: all of it if the model has a window, and otherwise each gesture in it."""
+    return [take] if window else repetitions_of(take)
+
+
 def cut_takes(recordings: list[Recording], labels: np.ndarray, ignored: np.ndarray, whole: bool) -> Takes:
     """Cut takes of gestures into repetitions, and leave activities and `ignored` takes as they are.
 

@@ -12,6 +12,7 @@ import tinymgm as package
 from tests.commands import tinymgm
 from tests.motions import motion
 from tests.wires import BoardWire, LinesWire, Wire, ctrl_c, unplug
+from tinymgm.demo import gestures
 from tinymgm.device.desktop import DesktopBoard
 from tinymgm.reading import Recording
 from tinymgm.reading.plain import plain_csv
@@ -41,9 +42,31 @@ def record(bench, tmp_path):
 def test_a_take_is_the_sensors_samples_after_the_countdown(record):
     result = record(BoardWire(DesktopBoard(None, moved())), countdown=3)
     assert result.exit_code == 0
-    assert result.stderr.startswith("3...\n2...\n1...\nGo")
+    assert "hold still" in result.stderr and result.stderr.endswith("3...\n2...\n1...\nGo: wave, for 10 s.\n")
+    assert result.report["repetitions"] is None
     assert (result.report["samples"], result.report["lost"], result.takes[0].rate_hz) == (500, 0, 50)
     assert any((result.takes[0].samples == moved()[start : start + 500]).all() for start in range(149, 153))
+
+
+@pytest.mark.parametrize("forwarder", [False, True])
+def test_repetitions_are_counted_as_they_come_and_inspect_shows_where(record, forwarder):
+    rng = np.random.default_rng(0)
+    parts = [part for _ in range(5) for part in (gestures.pause(1.5), gestures.gesture("circle", rng))]
+    samples = gestures.as_recorded([*parts, gestures.pause(9)], None, rng).samples
+    wire = LinesWire(lines(samples, 1e-3), 50) if forwarder else BoardWire(DesktopBoard(None, samples))
+    wire.at(10.2, lambda: print("ten seconds", file=sys.stderr))
+    result = record(wire, seconds=18)
+    assert re.findall(r"Repetition (\d)|(ten) seconds", result.stderr) == [
+        *[(number, "") for number in "123"],
+        ("", "ten"),
+        *[(number, "") for number in "45"],
+    ]
+    assert result.report["repetitions"] == 5
+
+    (path,) = result.report["files"]
+    (facts,) = json.loads(tinymgm("inspect", path, "--json").stdout)["recordings"]
+    assert facts["repetitions"] == pytest.approx(np.cumsum(list(map(len, parts))).reshape(-1, 2) / 50, abs=0.3)
+    assert "5 repetitions, at 1." in tinymgm("inspect", path).stdout
 
 
 def test_takes_never_overwrite_and_train_as_they_are(record, tmp_path):

@@ -11,6 +11,7 @@ from tests.motions import motion
 from tests.tools import require
 from tests.wires import BoardWire, ctrl_c
 from tinymgm.bridge import open_link, read_taught, verify
+from tinymgm.demo.gestures import as_recorded, gesture, pause, take
 from tinymgm.device import desktop, protocol_emu
 from tinymgm.device.desktop import DesktopBoard
 from tinymgm.device.protocol import Store
@@ -26,6 +27,7 @@ from tinymgm_codegen.model.file import load_model, save_model
 
 MODEL = random_model(5, learnable=True, views=3)
 WAVE = np.rint(motion(np.random.default_rng(0), "wave", 20)).astype(np.int16)
+GESTURE_MODEL = random_model(5, learnable=True, views=3, window=None)
 NEW = len(MODEL.labels)
 
 
@@ -173,3 +175,36 @@ def test_two_commands_on_one_emu_store_take_turns_and_lose_no_lesson(tmp_path, m
         monkeypatch.setattr(protocol_emu, "STORE_WAIT_SECONDS", 0)
         with pytest.raises(TinymgmError, match="another command"):
             teach_second()
+
+
+def lesson_through(bench, samples, *arguments):
+    wire = bench.plug(BoardWire(DesktopBoard(GESTURE_MODEL, samples)))
+    result = tinymgm("teach", "new", *arguments, "--port", "wire", "--json")
+    result.seconds = wire.age
+    with open_link("wire") as link:
+        result.counts = link.counts()
+    return result
+
+
+@pytest.mark.parametrize(("wait", "slowed"), [(3.5, 1), (2.8, 1), (9, 3)])
+def test_a_live_gesture_lasts_as_long_as_it_takes_and_teaches_what_its_file_would(bench, tmp_path, wait, slowed):
+    rng = np.random.default_rng(0)
+    circle = gesture("circle", rng).repeat(slowed, axis=0)
+    recording = as_recorded([pause(wait), circle, pause(15)], "new", rng)
+    (tmp_path / "take.csv").write_text(plain_csv(recording))
+    live, from_file = lesson_through(bench, recording.samples), lesson_through(bench, None, tmp_path / "take.csv")
+    assert 0 < live.seconds - wait - len(circle) / 50 < 1
+    assert json.loads(live.stdout)["samples"] == pytest.approx(len(circle) + 50, abs=15)
+    assert live.counts == from_file.counts != GESTURE_MODEL.counts
+
+
+def test_a_timed_lesson_teaches_each_repetition(bench):
+    samples = take("punch", 3, np.random.default_rng(0)).samples
+    result = lesson_through(bench, samples, "--seconds", len(samples) / 50, "--countdown", 0)
+    assert json.loads(result.stdout)["repetitions"] == 3
+
+
+@pytest.mark.parametrize("options", [(), ("--seconds", 3)])
+def test_stillness_teaches_no_gesture(bench, options):
+    result = lesson_through(bench, as_recorded([pause(9)], None, np.random.default_rng(0)).samples, *options)
+    assert (result.exit_code, result.counts) == (1, GESTURE_MODEL.counts) and "no gesture" in result.stderr

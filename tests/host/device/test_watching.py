@@ -1,12 +1,13 @@
 import json
 import re
+from itertools import groupby
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from tests.commands import tinymgm
-from tests.models import random_model
+from tests.models import random_model, random_samples
 from tests.motions import motion
 from tests.wires import BoardWire, ctrl_c
 from tinymgm.bridge import verify
@@ -95,3 +96,26 @@ def test_a_reset_is_named(bench):
     )
     assert result.exit_code == 1
     assert "was reset" in result.stderr
+
+
+def logging_commands(labels, log):
+    """Each appends its class's number to the log."""
+    return [part for number, label in enumerate(labels) for part in ("--on", label, f'echo {number} >> "{log}"')]
+
+
+def test_an_activitys_command_runs_each_time_it_begins_and_no_label_meets_the_shell(bench, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    labels = ("$(touch a)", "x; touch b & echo > c", "`touch d`")
+    model, samples = replace(MODEL, labels=labels), random_samples(0, 1500) + SAMPLES // 64
+    begun = [label for label, _ in groupby(each.label for each in Stream(model).push(samples)) if label]
+    assert len(begun) > 1
+    result = monitor(bench, samples, "--seconds", 30, *logging_commands(labels, "log"), model=model)
+    assert result.exit_code == 0 and [path.name for path in tmp_path.iterdir()] == ["log"]
+    assert [labels[int(number)] for number in (tmp_path / "log").read_text().split()] == begun
+
+
+def test_a_command_for_no_class_is_refused_and_a_failing_one_is_reported(bench):
+    assert "no class 'wave'" in monitor(bench, SAMPLES, "--on", "wave", "exit 0").stderr
+    options = [part for label in LABELS for part in ("--on", label, "exit 3")]
+    result = monitor(bench, random_samples(0, 1500) + SAMPLES // 64, "--seconds", 30, *options)
+    assert result.exit_code == 0 and "'exit 3' failed with status 3" in result.stderr

@@ -119,3 +119,9 @@ def test_train_explains_a_mix_of_gestures_and_continuous_motion(tmp_path):
     shake = as_recorded([motion(rng, "shake", 20)], "shake", rng)
     result, notes = train(tmp_path, [take("circle", 5, rng), take("punch", 5, rng), shake])
     assert result["repetitions_found"] is None and "record shake again with a pause" in notes
+
+
+def test_a_gesture_that_the_end_of_the_take_cut_short_is_left_out(rng):
+    circle = gesture("circle", rng)
+    assert len(spans_s([*[pause(1.5), circle] * 3, pause(1.5), circle[:40]], rng)) == 3
+    assert len(spans_s([circle, pause(1.5), circle], rng)) == 2

@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tinymgm.cli.output import json_option, say_json, say_table
+from tinymgm.cli.output import json_option, say, say_json, say_table
 from tinymgm.cli.reading import reading_options, say_notes, stream_all
 
 if TYPE_CHECKING:
     from tinymgm.signals.recording import Recording
+
+_LONGEST_SEARCHED_SAMPLES = 200_000  # A longer recording is no take of gestures, and is read in bounded memory.
 
 
 @click.command()
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 @reading_options
 @json_option
 def inspect(paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> None:
-    """Show how recordings are read, or what a model holds.
+    """Show how recordings are read and where their repetitions are, or what a model holds.
 
     \b
     Examples:
@@ -40,14 +42,20 @@ def inspect(paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> 
     else:
         header = ("recording", "label", "subject", "samples", "seconds", "Hz", "channels", "first sample")
         say_table(header, map(_row, recordings))
+        for facts in recordings:
+            if spans := facts["repetitions"]:
+                places = ", ".join(f"{start:.1f}-{stop:.1f}" for start, stop in spans)
+                say(f"{facts['source']}: {len(spans)} repetition{'s' * (len(spans) > 1)}, at {places} s")
 
 
 def _describe(pieces: "Iterator[Recording]", notes: list[tuple[str, str]]) -> dict[str, Any]:
     first = next(pieces)
     notes += [(first.source, text) for text in first.notes]
     values = first.samples[0].tolist()
+    length, repetitions = _length_and_repetitions(first, pieces)
     return {
-        "samples": len(first) + sum(map(len, pieces)),
+        "samples": length,
+        "repetitions": repetitions,
         "rate_hz": first.rate_hz,
         "label": first.label,
         "first_mg": [round(value) for value in values[:3]] if first.unit == "mg" else None,
@@ -59,6 +67,23 @@ def _describe(pieces: "Iterator[Recording]", notes: list[tuple[str, str]]) -> di
         "source": first.source,
         "start_s": round(first.start_s, 3),
     }
+
+
+def _length_and_repetitions(first: "Recording", rest: "Iterator[Recording]") -> tuple[int, list[list[float]] | None]:
+    """The repetitions are starts and ends in seconds, or None unless the recording is a take with pauses."""
+    import numpy as np
+
+    from tinymgm.signals.bursts import find_bursts
+
+    length, kept = len(first), [first.samples]
+    for piece in rest:
+        length += len(piece)
+        if length <= _LONGEST_SEARCHED_SAMPLES:
+            kept.append(piece.samples)
+    if first.unit != "mg" or length > _LONGEST_SEARCHED_SAMPLES:
+        return length, None
+    bursts = find_bursts(np.concatenate(kept), first.rate_hz)
+    return length, (first.start_s + bursts.spans / first.rate_hz).round(2).tolist() if bursts.are_brief else None
 
 
 def _row(facts: dict[str, Any]) -> tuple[object, ...]:

@@ -13,27 +13,44 @@ if TYPE_CHECKING:
 @click.command()
 @port_option
 @click.option("--seconds", type=SECONDS, metavar="N", help="Stop after this long. Default: at Ctrl-C.")
+@click.option(
+    "--on",
+    "pairs",
+    nargs=2,
+    multiple=True,
+    metavar="LABEL COMMAND",
+    help="Run this shell command each time that gesture is made, or that activity begins. May be repeated.",
+)
 @json_option
-def monitor(port: str | None, seconds: float | None, as_json: bool) -> None:
-    """Show a board's decisions as it makes them.
+def monitor(port: str | None, seconds: float | None, pairs: tuple[tuple[str, str], ...], as_json: bool) -> None:
+    """Show a board's decisions as it makes them, and run commands on its events.
 
     With --json, each decision is one line of JSON. Warnings go to stderr.
 
     \b
-    Example:
+    Examples:
+      tinymgm monitor --on twist "playerctl next" --on punch "playerctl play-pause"
       tinymgm monitor --port "emu://?model=model.mgm&sensor=walk.csv" --seconds 10
     """
     from tinymgm.bridge import open_link
+    from tinymgm.cli.reactions import Reactions
     from tinymgm.device.watching import watch
 
     with open_link(port) as link, suppress(KeyboardInterrupt):
-        for news in watch(link, seconds):
-            if isinstance(news, str):
-                note(f"{link.name}: {news}")
-            elif as_json:
-                say_json(news._asdict())
-            else:
-                say(_line(news))
+        link.require_model()
+        activities, previous = link.description.window is not None, None
+        with Reactions(pairs, link.labels(), keep_stdout_clean=as_json) as reactions:
+            for news in watch(link, seconds):
+                if isinstance(news, str):
+                    note(f"{link.name}: {news}")
+                    continue
+                if as_json:
+                    say_json(news._asdict())
+                else:
+                    say(_line(news))
+                # An activity's event marks its end, but its command should run when it begins.
+                reactions.react_to((news.label if news.label != previous else None) if activities else news.event)
+                previous = news.label
 
 
 def _line(report: "Report") -> str:

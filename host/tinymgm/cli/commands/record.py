@@ -1,13 +1,16 @@
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from tinymgm.cli.board import SECONDS, countdown_option, port_option, take
+from tinymgm.cli.board import SECONDS, countdown_option, port_option
 from tinymgm.cli.output import json_option, note, say, say_json
 from tinymgm.cli.reading import reading_options
 from tinymgm_codegen.errors import InputError, TinymgmError
+
+if TYPE_CHECKING:
+    from tinymgm.signals.recording import Recording
 
 
 @click.command()
@@ -42,6 +45,9 @@ def record(
 ) -> None:
     """Record a motion from a board's sensor.
 
+    For a gesture, make it five times or more in one take, and hold still for a second or two after each. For an
+    activity, keep it up for the whole take.
+
     The board runs tinymgm's firmware, or prints a line of numbers for each sample, as for Edge Impulse's data
     forwarder. No file is ever overwritten. Samples are written as they come, so a take that ends early is kept.
 
@@ -49,6 +55,7 @@ def record(
     Example:
       tinymgm record wave --seconds 30 --subject ada
     """
+    from tinymgm.cli.taking import take
     from tinymgm.device.capture import Capture, open_source
     from tinymgm.device.saving import TakeFile
     from tinymgm.device.takes import recordings_of
@@ -61,6 +68,8 @@ def record(
         raise InputError(f"the subject {subject!r} must start with a letter or a digit, and be printable; rename it")
     with open_source(port, baud, options.rate_hz) as source:
         _check_writable(folder)
+        note("For a gesture, make it five times or more, and hold still for a second or two after each.")
+        note("For an activity such as walking, keep it up for the whole take.")
         capture = Capture(source)
         file, failure = TakeFile(capture, options, folder, label, subject), None
         try:
@@ -81,14 +90,30 @@ def record(
     for text in notes:
         note(f"{source.name}: {text}")
     samples, rate_hz, measured = sum(map(len, recordings)), capture.rate_hz, source.meter.rate_hz
+    repetitions, motion = _motion_in(recordings)
     if as_json:
         figures = {"samples": samples, "rate_hz": rate_hz, "measured_hz": measured, "lost": capture.lost}
-        say_json({"files": list(map(str, paths)), "label": label, **figures})
+        say_json({"files": list(map(str, paths)), "label": label, "repetitions": repetitions, **figures})
     else:
         rate = f"{rate_hz:g} Hz" + (f" (measured: {measured:.1f} Hz)" if measured else "")
-        say(f"{', '.join(map(str, paths))}: {samples} samples at {rate}, {capture.lost} lost.")
+        say(f"{', '.join(map(str, paths))}: {samples} samples at {rate}, {capture.lost} lost.{motion}")
     if isinstance(failure, TinymgmError):
         raise failure
+
+
+def _motion_in(recordings: "list[Recording]") -> tuple[int | None, str]:
+    """How many repetitions the take holds, if it is one of gestures, and a sentence that says so."""
+    from tinymgm.training.takes import bursts_of
+
+    if recordings[0].unit != "mg":
+        return None, ""
+    found = list(map(bursts_of, recordings))
+    count = sum(map(len, found))
+    if not count:
+        return 0, " It holds only stillness."
+    if all(bursts.are_brief for bursts in found if len(bursts)):
+        return count, f" It holds {count} repetition{'s' * (count > 1)}."
+    return None, " It holds continuous motion, as of an activity."
 
 
 def _check_writable(folder: Path) -> None:

@@ -4,24 +4,28 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tinymgm.cli.board import SECONDS, countdown_option, port_option, take
+from tinymgm.cli.board import SECONDS, countdown_option, port_option
 from tinymgm.cli.output import json_option, note, say, say_json
 from tinymgm.cli.reading import read_all, reading_options
 from tinymgm_codegen.errors import InputError, TinymgmError
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from tinymgm.bridge import Link
     from tinymgm.signals.recording import Recording
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-_MOTION_SECONDS, _GESTURE_SECONDS = 10, 2
+_ACTIVITY_SECONDS = 10
 
 
 @click.command()
 @click.argument("label", required=False)
 @click.argument("paths", metavar="[RECORDING]...", nargs=-1, type=click.Path(path_type=Path))
 @port_option
-@click.option("--seconds", type=SECONDS, metavar="N", help="How long to watch the sensor. Default: 10; a gesture, 2.")
+@click.option(
+    "--seconds", type=SECONDS, metavar="N", help="How long to watch the sensor. Default: one gesture, or 10 s."
+)
 @countdown_option
 @click.option("--forget", is_flag=True, help="Drop what LABEL was taught.")
 @click.option("--model", "model_path", metavar="MODEL", type=_FILE, help="The file of the board's model.")
@@ -56,7 +60,6 @@ def teach(
     from tinymgm.device import history, teaching
     from tinymgm.device.ports import usb_port_named
     from tinymgm.device.protocol import Store
-    from tinymgm.reading.convert import to_samples
     from tinymgm_codegen.model.file import check_replaceable, load_model
 
     if label is None and (forget or not output):
@@ -79,29 +82,29 @@ def teach(
             teaching.forget(link, label)
         elif label is not None:
             teaching.check_lesson(link, label)
-            signal = link.description.signal
-            recordings = (
-                _of_label(read_all(paths, reading, signal=signal), label)
-                if paths
-                else _from_sensor(link, label, countdown, seconds)
-            )
-            samples = [to_samples(recording, signal) for recording in recordings]
+            if paths:
+                samples = _lessons(link, _of_label(read_all(paths, reading, signal=link.description.signal), label))
+            else:
+                samples = _lessons(link, _from_sensor(link, label, countdown, seconds))
             teaching.teach(link, label, samples)
             if usb_port_named(link.name):
                 with suppress(TinymgmError):  # The lesson is stored, even if the home folder is read-only.
                     history.mark_learner(link.name)
         if model and output:
             save_keeping_lessons(read_taught(link, model), output, before)
+        gestures = None if link.description.window else len(samples)
         labels, kept = link.labels(), link.status.store == Store.KEPT
 
     if label is not None and not kept:
         note(f"{link.name}: the board cannot store this, and loses it when reset; keep it with --model and --save")
     count = sum(map(len, samples))
     if as_json:
-        say_json({"label": label, "samples": count, "labels": labels, "kept": kept, "saved": output and str(output)})
+        lesson = {"label": label, "samples": count, "repetitions": gestures}
+        say_json({**lesson, "labels": labels, "kept": kept, "saved": output and str(output)})
         return
     if label is not None:
-        say(f"The board forgot what it was taught of {label}." if forget else f"Taught {label} from {count} samples.")
+        amount = f"{gestures} repetition{'s' * (gestures > 1)}" if gestures else f"{count} samples"
+        say(f"The board forgot what it was taught of {label}." if forget else f"Taught {label} from {amount}.")
     say(f"Its classes: {', '.join(labels)}.")
     if output:
         say(f"Wrote {output}.")
@@ -120,16 +123,33 @@ def _of_label(recordings: "list[Recording]", label: str) -> "list[Recording]":
     return recordings
 
 
+def _lessons(link: "Link", recordings: "list[Recording]") -> "list[np.ndarray]":
+    from tinymgm.reading.convert import to_samples
+    from tinymgm.training.takes import lessons_in
+
+    lessons = [lesson for take in recordings for lesson in lessons_in(take, link.description.window)]
+    if not lessons:
+        raise InputError(f"{recordings[0].name}: holds no gesture, only stillness, so nothing was taught")
+    return [to_samples(lesson, link.description.signal) for lesson in lessons]
+
+
 def _from_sensor(link: "Link", label: str, countdown: int, seconds: float | None) -> "list[Recording]":
     """The samples pass through this computer, so that a take which fails or is stopped teaches nothing."""
+    from tinymgm.cli.taking import take, take_gesture
     from tinymgm.device.capture import Capture
     from tinymgm.device.listener import Listener
-    from tinymgm.device.takes import recordings_of
+    from tinymgm.device.takes import as_recording, recordings_of
     from tinymgm.reading.options import Options
+    from tinymgm.training.takes import Repetition
 
     capture = Capture(Listener(link))
-    take(capture, label, countdown, seconds or (_MOTION_SECONDS if link.description.window else _GESTURE_SECONDS))
-    recordings, notes = recordings_of(capture, Options())
+    if seconds or link.description.window:
+        take(capture, label, countdown, seconds or _ACTIVITY_SECONDS)
+        recordings, notes = recordings_of(capture, Options())
+    else:
+        gesture = take_gesture(capture, label, countdown)
+        _, notes = recordings_of(capture, Options())
+        recordings = [Repetition(**vars(as_recording(gesture, capture.rate_hz, capture.source, Options(), None)))]
     for text in notes:
         note(f"{link.name}: {text}")
     return recordings

@@ -1,0 +1,59 @@
+"""Running the user's commands when a board reports an event."""
+
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Self
+
+from tinymgm.cli.output import note
+from tinymgm_codegen.errors import InputError
+
+_HEAD_START_SECONDS = 1
+_STDERR = 2
+
+
+class Reactions:
+    """Pairs of a label and a shell command. The label only chooses the command, and never becomes part of it.
+
+    Commands start in the order of their events, in another thread, so that a slow one makes no event go unseen.
+    """
+
+    def __init__(self, pairs: Sequence[tuple[str, str]], labels: Sequence[str], keep_stdout_clean: bool) -> None:
+        for label, _ in pairs:
+            if label not in labels:
+                raise InputError(f"the board has no class {label!r} for --on; it has: {', '.join(labels)}")
+        self._pairs = pairs
+        self._stdout = _STDERR if keep_stdout_clean else None
+        self._starter = ThreadPoolExecutor(1)
+        self._running: list[subprocess.Popen[bytes]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        """Every event gets its command, unless Ctrl-C came first. A command that is still running is left to run."""
+        self._starter.shutdown(cancel_futures=error_type is KeyboardInterrupt)
+        self._report_failures()
+
+    def react_to(self, event: str | None) -> None:
+        for label, command in self._pairs:
+            if label == event:
+                self._starter.submit(self._run, command)
+
+    def _run(self, command: str) -> None:
+        try:
+            process = subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL, stdout=self._stdout)
+        except OSError as error:
+            note(f"The command {command!r} could not be started: {error}")
+            return
+        self._running.append(process)
+        with suppress(subprocess.TimeoutExpired):  # One that opens a program must not hold up the next for good.
+            process.wait(_HEAD_START_SECONDS)
+        self._report_failures()
+
+    def _report_failures(self) -> None:
+        for process in [each for each in self._running if each.poll() is not None]:
+            self._running.remove(process)
+            if process.returncode:
+                note(f"The command {process.args!r} failed with status {process.returncode}.")
