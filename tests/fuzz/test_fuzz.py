@@ -21,13 +21,14 @@ def has_libfuzzer():
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_nothing_is_found(target, tmp_path):
-    in_c = hasattr(importlib.import_module(f"tests.fuzz.{target}"), "c_files")
+    module = importlib.import_module(f"tests.fuzz.{target}")
+    in_c, runs = hasattr(module, "c_files"), getattr(module, "RUNS", RUNS)
     if in_c:
         require("clang")
     if not (has_libfuzzer() if in_c else importlib.util.find_spec("atheris")) and os.environ.get("CI") != "true":
         pytest.skip("not installed: " + ("clang's libFuzzer" if in_c else "atheris"))
     result = subprocess.run(
-        [sys.executable, "-m", "tests.fuzz", target, "--runs", str(RUNS), "--seed", "1"],
+        [sys.executable, "-m", "tests.fuzz", target, "--runs", str(runs), "--seed", "1"],
         cwd=tmp_path,
         env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
         capture_output=True,
@@ -35,4 +36,4 @@ def test_nothing_is_found(target, tmp_path):
         errors="replace",
     )
     assert result.returncode == 0, result.stderr[-4000:]
-    assert f"Done {RUNS} runs" in result.stderr
+    assert f"Done {runs} runs" in result.stderr

@@ -18,8 +18,15 @@ if TYPE_CHECKING:
     from tinymgm_codegen.model.signal import Signal
 
 
+labels_option = click.option(
+    "--labels",
+    type=click.Choice(["folders", "names"]),
+    help="Where the labels are, if both folders and file names could be.",
+)
+
+
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds --rate, --unit, --channels and --axes, which reach the command as `reading`: the keywords of `read`."""
+    """Adds the options that describe files. They reach the command as `reading`: the keywords of `read`."""
 
     @click.option("--rate", "rate_hz", type=float, metavar="HZ", help="Samples per second, for files that don't say.")
     @click.option(
@@ -27,28 +34,46 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         type=click.Choice(["g", "mg", "m/s2", "raw"]),
         help="For files that don't say. With raw, channels are not axes in space.",
     )
+    @click.option("--counts-per-g", type=float, metavar="N", help="For files of sensor counts: how many make 1 g.")
     @click.option("--channels", metavar="NAMES|COUNT", help="Columns to read. Default: the three acceleration axes.")
     @click.option("--axes", metavar="X,Y,Z", help="The file's axes that are the board's x, y and z: --axes=-y,x,z.")
     @wraps(command)
     def with_reading(*arguments: Any, **options: Any) -> Any:
-        reading = {name: options.pop(name) for name in ("rate_hz", "unit", "channels", "axes")}
+        reading = {name: options.pop(name) for name in ("rate_hz", "unit", "channels", "axes", "counts_per_g")}
         return command(*arguments, reading=reading, **options)
 
     return with_reading
 
 
 def read_all(
-    paths: Iterable[str | Path], reading: dict[str, Any], *, labelled: bool = False, signal: "Signal | None" = None
+    paths: Iterable[str | Path],
+    reading: dict[str, Any],
+    *,
+    labelled: bool = False,
+    signal: "Signal | None" = None,
+    labels: str | None = None,
+    with_held_out: bool = False,
 ) -> "list[Recording]":
-    """Prints what was inferred. With `signal`, reads the channels that such a model takes."""
-    from tinymgm.reading.options import parse_options
-    from tinymgm.reading.reader import read_with
+    """Prints what was inferred. With `signal`, reads the channels that such a model takes.
 
-    options = parse_options(**reading, signal=signal)
-    recordings = [recording for path in paths for recording in read_with(Path(path), options)]
+    With `labelled`, every recording has a label to learn, and test/ is left out unless `with_held_out` is set.
+    """
+    from tinymgm.reading.options import parse_options
+    from tinymgm.reading.places import find_files
+    from tinymgm.reading.reader import read_files
+
+    files = find_files(map(Path, paths), labels)
+    if not labelled:
+        files = [replace(each, label_doubt=None) for each in files]
+    elif not with_held_out and (held_out := [each for each in files if each.held_out]):
+        say_notes(
+            (str(each.path), "kept for testing, and not learned; tinymgm evaluate tests on it") for each in held_out
+        )
+        files = [each for each in files if not each.held_out]
+    recordings = read_files(files, replace(parse_options(**reading, signal=signal), needs_labels=labelled))
     say_notes((recording.source, text) for recording in recordings for text in recording.notes)
     if labelled:
-        recordings = _labelled(recordings)
+        recordings = _labelled(recordings, {str(each.path): each.spare_label for each in files})
         _warn_of_near_twins({str(each.label) for each in recordings})
     return recordings
 
@@ -58,17 +83,17 @@ def stream_all(
 ) -> "Iterator[Iterator[Recording]]":
     """`read_all` in bounded memory: each recording in pieces. `notes` gathers what `say_notes` takes."""
     from tinymgm.reading.options import parse_options
+    from tinymgm.reading.places import find_files
     from tinymgm.reading.reader import read_in_pieces
-    from tinymgm.reading.sources import find_sources
 
     options = parse_options(**reading, signal=signal)
-    sources = [source for path in paths for source in find_sources(Path(path))]
+    sources = find_files(map(Path, paths))
     total, done = sum(source.size for source in sources) or 1, 0
 
     def advance_by(characters: int) -> None:
         nonlocal done
         done += characters
-        advance(done / total)
+        advance(min(done / total, 1))
 
     with progress("Reading") as advance:
         for source in sources:
@@ -86,10 +111,14 @@ def say_notes(notes: Iterable[tuple[str, str]]) -> None:
         note(f"{first}{f' and {len(others)} more' if others else ''}: {text}")
 
 
-def _labelled(recordings: "list[Recording]") -> "list[Recording]":
+def _labelled(recordings: "list[Recording]", spare_labels: dict[str, str | None]) -> "list[Recording]":
     with_labels = {each.source for each in recordings if each.label is not None}
     if not with_labels:
-        return _named_after_files(recordings)
+        for each in recordings:
+            if not spare_labels.get(each.source):
+                raise _no_label(each.source)
+        note("Each recording is labelled with the name of its file or folder.")
+        return [replace(each, label=spare_labels[each.source]) for each in recordings]
     unlabelled = [each for each in recordings if each.label is None]
     for each in unlabelled:
         if each.source not in with_labels:
@@ -105,20 +134,6 @@ def _warn_of_near_twins(labels: set[str]) -> None:
     for twins in spellings.values():
         if len(twins) > 1 and len(twins[0]) > 1:
             note(f"{' and '.join(map(repr, twins))} are separate classes; if they are one, spell them alike.")
-
-
-def _named_after_files(recordings: "list[Recording]") -> "list[Recording]":
-    """For `walk/*.csv run/*.csv` and `punch.csv flex.csv`. Numbered files are takes, not classes."""
-    from tinymgm.reading.plain import name_to_label
-
-    paths = {each.source: Path(each.source).absolute() for each in recordings}
-    kind, names = "folder", {source: path.parent.name for source, path in paths.items()}
-    if len(set(names.values())) < 2:
-        kind, names = "file", {source: path.stem for source, path in paths.items()}
-        if len(names) < 2 or any(character.isdigit() for name in names.values() for character in name):
-            raise _no_label(recordings[0].source)
-    note(f"Each recording is labelled with the name of its {kind}.")
-    return [replace(each, label=name_to_label(names[each.source])) for each in recordings]
 
 
 def _no_label(source: str) -> InputError:

@@ -12,7 +12,7 @@ from tinymgm.device.link import Link
 from tinymgm.device.listener import Listener
 from tinymgm.device.protocol import BoardDecision
 from tinymgm.device.teaching import STORE_TROUBLES
-from tinymgm.signals.expectations import signal_warnings, topic_of
+from tinymgm.signals.expectations import signal_warnings
 from tinymgm_codegen.errors import TinymgmError
 
 _CHECKED_SECONDS = 3
@@ -50,10 +50,10 @@ def watch(link: Link, seconds: float | None = None) -> Iterator[Report | str]:
                 yield _report(round(count / signal.rate_hz, 3), number, decision, labels, link.description.repetitions)
         recent += [values for _, values in samples]
         if len(recent) >= _CHECKED_SECONDS * signal.rate_hz:
-            warnings = [listener.rate_warning(), *signal_warnings(np.array(recent, np.int16), signal)]
-            for warning in filter(None, warnings):
-                if (topic := topic_of(warning)) not in warned:
-                    warned.add(topic)
+            warnings = {each.kind: str(each) for each in signal_warnings(np.array(recent, np.int16), signal)}
+            for kind, warning in {"rate": listener.rate_warning(), **warnings}.items():
+                if warning and kind not in warned:
+                    warned.add(kind)
                     yield warning
             recent = []
         if listener.fault and seconds and time.monotonic() - started > seconds:

@@ -10,7 +10,7 @@ from tinymgm.evaluation.scores import Scores
 from tinymgm.evaluation.split import NOBODY, originals_of, people_of
 from tinymgm.evaluation.trial import Trial
 from tinymgm.reading.sources import abridged
-from tinymgm.signals.expectations import NARROWEST_RANGE_MG, clipping_limit, signal_warnings, topic_of
+from tinymgm.signals.expectations import NARROWEST_RANGE_MG, clipping_limit, signal_warnings
 from tinymgm_codegen.model.decider import UNKNOWN
 
 MOST_OF_A_KIND = 5
@@ -96,7 +96,7 @@ def _clipped(trial: Trial) -> Iterator[Advice]:
         warned = defaultdict(list)
         for number, samples in enumerate(trial.samples):
             for warning in signal_warnings(samples, trial.signal):
-                warned[topic_of(warning)].append((number, warning))
+                warned[warning.kind].append((number, warning))
         for found in warned.values():
             yield _about_recordings("sensor", trial, [number for number, _ in found], f"{found[0][1]}.")
 

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from tinymgm.mining.forecast import LEVEL, Backtest, Forecast, backtest, forecast
 from tinymgm.mining.labelling import write_table
-from tinymgm.mining.patterns import Match, Pattern, Windows
+from tinymgm.mining.patterns import Match, Pattern, Stretches
 from tinymgm.mining.periods import Period, find_periods
 from tinymgm.mining.regimes import Regimes, find_regimes
 from tinymgm.mining.states import STATE_NAMES, STATES, nine_states, recurrence_distances, transition_matrix
@@ -34,6 +34,7 @@ def mine(
     unit: str | None = None,
     channels: Any = None,
     axes: str | None = None,
+    counts_per_g: float | None = None,
     regimes: int | None = None,
     dead_band: float | None = None,
     horizon: int = 10,
@@ -42,7 +43,7 @@ def mine(
 ) -> "Findings":
     """Find states, periods, patterns, regimes and forecasts in an array, a pandas object, a Recording or a file.
 
-    `rate_hz` and `unit` describe a sensor's array or file; `channels` and `axes` are as for `read`.
+    `rate_hz` and `unit` describe a sensor's array or file; `channels`, `axes` and `counts_per_g` are as for `read`.
     `regimes` is their number, which is otherwise chosen from the data. Steps up to `dead_band` count as "same":
     by default 10 milli-g for acceleration, and 0 for anything else. `horizon` is how many steps to forecast.
     Patterns have `pattern_length` steps, by default one period; `metric` is the matrix M of their distance.
@@ -52,7 +53,7 @@ def mine(
     _check_count("a pattern's length", 2 if pattern_length is None else pattern_length, 2, MAX_PATTERN_STEPS)
     if dead_band is not None and not (isinstance(dead_band, Real) and 0 <= float(dead_band) < 1e100):
         raise InputError(f"the dead band must be a number from 0 up, not {dead_band!r}")
-    trace = as_trace(data, rate_hz, unit, channels=channels, axes=axes)
+    trace = as_trace(data, rate_hz, unit, channels=channels, axes=axes, counts_per_g=counts_per_g)
     if dead_band is None:
         dead_band = DEAD_BAND_MG if trace.unit == "mg" else 0.0
     return Findings(trace, float(dead_band), regimes, horizon, pattern_length, metric)
@@ -104,12 +105,12 @@ class Findings:
             usual = round(self.periods[0].length) if self.periods else PATTERN_STEPS_WITHOUT_PERIOD
             turns = -(-DEFAULT_PATTERN_STEPS[0] // usual)
             length = min(usual * turns, DEFAULT_PATTERN_STEPS[-1], len(self.trace))
-        return Windows(self.trace.main, length, self._metric).most_repeated(self.dead_band)
+        return Stretches(self.trace.main, length, self._metric).most_repeated(self.dead_band)
 
     def similar(self, pattern: ArrayLike, count: int = 5, metric: ArrayLike | None = None) -> list[Match]:
         """The stretches of the main channel that are nearest to `pattern`, nearest first."""
         wanted = as_trace(pattern).main
-        return Windows(self.trace.main, len(wanted), metric).nearest(wanted, count)
+        return Stretches(self.trace.main, len(wanted), metric).nearest(wanted, count)
 
     def like(self, start: int, length: int, count: int = 5) -> list[Match]:
         """The other stretches that are nearest to one of the series' own."""

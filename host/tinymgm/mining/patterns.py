@@ -32,7 +32,7 @@ class Pattern:
     starts: list[int]
 
 
-class Windows:
+class Stretches:
     """All stretches of one length. The default M gives the mean squared difference, whatever the levels."""
 
     def __init__(self, values: np.ndarray, length: int, metric: ArrayLike | None = None) -> None:

@@ -74,7 +74,7 @@ def as_trace(data: Any, rate_hz: float | None = None, unit: str | None = None, *
     if isinstance(data, str | os.PathLike):
         return _from_file(Path(data), rate_hz, unit, **file_options)
     if any(option is not None for option in file_options.values()):
-        raise InputError("channels and axes are for files; pass just the columns to mine")
+        raise InputError("channels, axes and counts_per_g are for files; pass just the columns to mine")
     if isinstance(data, list | tuple) and data and all(isinstance(item, Recording) for item in data):
         return _joined(list(data))
     if isinstance(data, pd.Series):
@@ -84,13 +84,15 @@ def as_trace(data: Any, rate_hz: float | None = None, unit: str | None = None, *
     return _from_steps(data)
 
 
-def _from_file(path: Path, rate_hz: float | None, unit: str | None, channels: Any = None, axes: Any = None) -> Trace:
-    if rate_hz is None and unit in (None, "raw") and axes is None and is_series(path):
+def _from_file(
+    path: Path, rate_hz: float | None, unit: str | None, channels: Any = None, **sensor_options: Any
+) -> Trace:
+    if rate_hz is None and unit in (None, "raw") and set(sensor_options.values()) <= {None} and is_series(path):
         series = read_series(path, channels)
         if not any(meaning(name).axis and meaning(name).unit in MG_PER_UNIT for name in series.names):
             return Trace(series.values, series.names, series.stamps, path=path, notes=series.notes)
         channels = channels or len(series.names)
-    recordings = read(path, rate_hz=rate_hz, unit=unit, channels=channels, axes=axes)
+    recordings = read(path, rate_hz=rate_hz, unit=unit, channels=channels, **sensor_options)
     return _joined(recordings, path if path.suffix.lower() == ".zip" else None)
 
 

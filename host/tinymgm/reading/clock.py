@@ -1,23 +1,21 @@
 """A table's times, and the rate that they show."""
 
 import re
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from tinymgm.reading.columns import time_columns
-from tinymgm.reading.table import Rows, Table
+from tinymgm.reading.dates import DAY_S, seconds_of, starts_with_the_year
+from tinymgm.reading.table import Rows, TextTable
 from tinymgm.signals.arrays import check_rate
 from tinymgm_codegen.errors import InputError
 
 _SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
-_USUAL_RATES_HZ = (1.1, 900)  # less than a factor of 1000, so that only one unit fits
+_USUAL_RATES_HZ = (1.1, 900)  # These differ by less than a factor of 1000, so only one unit can fit.
 _UNIX_SECONDS = (9e8, 3e9)
 _LONG_GAP_S = 1.0
-_DAY_S = 86_400
-_HOUR = re.compile(rb"(\d+):(\d\d)(?::(\d\d))?(?:[.,:](\d+))?\s*([AaPp])?")
+_FASTEST_SENSOR_HZ = 30_000
 
 
 @dataclass(frozen=True)
@@ -31,54 +29,32 @@ class Clock:
 class Times:
     """Reads a time column, block after block."""
 
-    def __init__(self, table: Table, column: int) -> None:
+    def __init__(self, table: TextTable, column: int) -> None:
         self.column = column
         self.dated = table.kinds[column] == "date"
         examples = table.head.dates(column)[:20].tolist() if self.dated else []
-        self._iso = any(re.match(rb"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?![,:]|.*[A-Y])", text) for text in examples)
+        self._with_day = any(map(starts_with_the_year, examples))
         self._latest = np.nan
 
     def __call__(self, rows: Rows) -> np.ndarray:
         """In seconds if dated, else in the column's own unit; NaN where there is no time."""
         if not self.dated:
             return rows.numbers([self.column])[:, 0]
-        if self._iso:
-            return _unix_seconds(rows.dates(self.column))
+        times = seconds_of(rows.dates(self.column), self._with_day)
+        if self._with_day:
+            return times
         # The time of day is enough, which spares guessing whether the day or the month comes first.
-        times = np.array([_time_of_day(text) for text in rows.dates(self.column).tolist()])
+        # A step back of over 12 hours is midnight.
         known = ~np.isnan(times)
         if known.any():
             steps = np.nan_to_num(np.diff(times[known], prepend=self._latest))
-            times[known] += _DAY_S * np.cumsum(np.ceil(-steps / _DAY_S - 0.5).clip(0))
+            times[known] += DAY_S * np.cumsum(np.ceil(-steps / DAY_S - 0.5).clip(0))
             self._latest = times[known][-1]
         return times
 
 
-def _unix_seconds(texts: np.ndarray) -> np.ndarray:
-    texts = np.where(np.strings.str_len(texts) < len("YYYY-MM-DD hh:mm:ss"), b"", texts)
-    try:
-        with warnings.catch_warnings(action="ignore"):  # that time zones are turned into UTC
-            dates = texts.astype("datetime64[us]")
-    except ValueError:
-        # NumPy is several times quicker, but gives up on a block with one damaged date.
-        parsed = pd.to_datetime(np.strings.decode(texts, errors="replace"), format="ISO8601", utc=True, errors="coerce")
-        dates = parsed.tz_localize(None).to_numpy("datetime64[us]")
-    return (dates - np.datetime64(0, "us")) / np.timedelta64(1, "s")
-
-
-def _time_of_day(text: bytes) -> float:
-    found = _HOUR.search(text)
-    if not found:
-        return np.nan
-    hours, minutes, seconds, fraction, half = found.groups()
-    if fraction and not seconds:
-        hours, minutes, seconds = 0, hours, minutes
-    hour = int(hours) % 12 + 12 * (half in b"Pp") if half else int(hours)
-    return 3600 * hour + 60 * int(minutes) + float((seconds or b"0") + b"." + (fraction or b"0"))
-
-
-def finest_time_column(table: Table) -> int | None:
-    """Of those that advance, and do not merely count, the one with the most distinct times, then a known unit."""
+def finest_time_column(table: TextTable) -> int | None:
+    """The best time column: one that rises, is no mere row counter, changes most often, and has a known unit."""
     merits = {}
     for column in time_columns(table):
         times = Times(table, column)(table.head)
@@ -93,16 +69,19 @@ def finest_time_column(table: Table) -> int | None:
     return best
 
 
-def untimed_clock(table: Table, given_hz: float | None, notes: list[str]) -> Clock:
+def untimed_clock(table: TextTable, given_hz: float | None, notes: list[str]) -> Clock:
     stated = re.search(table.format.rate, table.banner, re.MULTILINE) if table.format.rate else None
     if stated:
-        return _overruling(Clock(_checked(float(stated[1]), table)), given_hz, notes)
+        return _overruling(Clock(_checked(float(stated["hz"].replace(",", ".")), table)), given_hz, notes)
+    if given_hz is None and (nominal_hz := table.format.nominal_rate_hz):
+        notes.append(f"took the rate for {nominal_hz:g} Hz, which {table.format.tool} aims for; --rate overrides")
+        return Clock(nominal_hz)
     if given_hz is None:
         raise InputError(f"{table.name}: has no times that show its rate; give --rate HZ")
     return Clock(given_hz)
 
 
-def timed_clock(table: Table, column: int, times: np.ndarray, given_hz: float | None, notes: list[str]) -> Clock:
+def timed_clock(table: TextTable, column: int, times: np.ndarray, given_hz: float | None, notes: list[str]) -> Clock:
     steps = np.diff(times)
     forward = steps[steps > 0]
     # Stamps that change only once are too coarse to count by.
@@ -111,14 +90,15 @@ def timed_clock(table: Table, column: int, times: np.ndarray, given_hz: float | 
     usual = float(np.minimum(steps[steps >= 0], np.quantile(forward, 0.95, method="lower")).mean())
     unit = "s" if table.kinds[column] == "date" else table.meanings[column].unit
     guess, certain = _guess_unit(float(np.median(times)), usual)
-    if unit in _SECONDS_PER_UNIT and unit != guess and certain and _SECONDS_PER_UNIT[unit] * usual < 1e-4:
+    too_fast = unit in _SECONDS_PER_UNIT and _SECONDS_PER_UNIT[unit] * usual < 1e-4 and not given_hz
+    if too_fast and unit != guess and (certain or guess == "s"):
         raise InputError(f"{table.name}: {table.title(column)} says {unit}, but its times are in {guess}; rename it")
     if unit not in _SECONDS_PER_UNIT:
         unit = guess
         if given_hz and not (certain or (unit and unit == table.format.time_unit)):
             tick_s = 1 / (given_hz * usual)
             found = _measured(steps * tick_s, tick_s)
-            if unit and abs(tick_s / _SECONDS_PER_UNIT[unit] - 1) > 0.1:
+            if unit and all(abs(tick_s / seconds - 1) > 0.1 for seconds in _SECONDS_PER_UNIT.values()):
                 notes.append(
                     f"read at --rate {given_hz:g}, which does not fit {table.title(column)} if that is in {unit}"
                 )
@@ -138,11 +118,14 @@ def timed_clock(table: Table, column: int, times: np.ndarray, given_hz: float | 
 
 
 def _guess_unit(time: float, step: float) -> tuple[str | None, bool]:
-    """The unit that gives a usual rate, and whether that is certain: ticks are whole, and Unix times are unique."""
-    units = {unit: seconds for unit, seconds in _SECONDS_PER_UNIT.items() if seconds <= 1}
-    usual = [unit for unit, seconds in units.items() if _USUAL_RATES_HZ[0] < 1 / (step * seconds) < _USUAL_RATES_HZ[1]]
-    unix = [unit for unit, seconds in units.items() if _UNIX_SECONDS[0] < time * seconds < _UNIX_SECONDS[1]]
-    return next(iter(usual + unix), None), usual == ["s"] or (bool(unix) and usual in ([], unix))
+    """The unit that gives a usual rate, and whether that is certain, as it is for a Unix time of these decades."""
+    rates = {unit: 1 / (step * seconds) for unit, seconds in _SECONDS_PER_UNIT.items() if seconds <= 1}
+    usual = next((unit for unit, hz in rates.items() if _USUAL_RATES_HZ[0] < hz < _USUAL_RATES_HZ[1]), None)
+    unix = next((unit for unit in rates if _UNIX_SECONDS[0] < time * _SECONDS_PER_UNIT[unit] < _UNIX_SECONDS[1]), None)
+    # A board's microseconds since its start can look like Unix seconds, but then give no sensor's rate.
+    if unix and (not usual or _USUAL_RATES_HZ[0] < rates[unix] < _FASTEST_SENSOR_HZ):
+        return unix, True
+    return usual, False
 
 
 def _measured(steps: np.ndarray, tick_s: float) -> Clock:
@@ -166,7 +149,7 @@ def _rate(period_s: float) -> float:
     return float(f"{1 / max(period_s, 1e-12):.5g}")
 
 
-def _checked(rate_hz: float, table: Table) -> float:
+def _checked(rate_hz: float, table: TextTable) -> float:
     try:
         return check_rate(rate_hz)
     except InputError as error:

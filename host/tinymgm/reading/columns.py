@@ -8,7 +8,7 @@ import numpy as np
 
 from tinymgm.reading.options import Options
 from tinymgm.reading.sources import abridged
-from tinymgm.reading.table import Table
+from tinymgm.reading.table import TextTable
 from tinymgm.signals.gravity import unit_shown
 from tinymgm.signals.names import words
 from tinymgm.signals.recording import AXES, default_channels
@@ -20,7 +20,7 @@ _ROLES_OF_TIMES = {"date": ("time", "value", "index"), "number": ("time",)}
 _SHORTEST_WINDOW_ROW = 48
 
 
-def time_columns(table: Table) -> list[int]:
+def time_columns(table: TextTable) -> list[int]:
     """Those named so, those of dates, and those at either end that keep rising though no name says why."""
     found, values = [], []
     for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True)):
@@ -38,7 +38,7 @@ def time_columns(table: Table) -> list[int]:
     return found
 
 
-def _rises(table: Table, column: int) -> bool:
+def _rises(table: TextTable, column: int) -> bool:
     values = table.head.numbers([column])[:, 0]
     steps = np.diff(values[~np.isnan(values)])
     if len(steps) and values[~np.isnan(values)].min() > 1e9:  # too large for a sensor: a clock, however coarse
@@ -47,7 +47,7 @@ def _rises(table: Table, column: int) -> bool:
     return bool(usual > 0 and np.mean(steps > 0) > 0.9 and np.mean(np.abs(steps - usual) < 0.6 * usual) > 0.7)
 
 
-def value_columns(table: Table) -> list[int]:
+def value_columns(table: TextTable) -> list[int]:
     times = time_columns(table)
     return [
         index
@@ -57,7 +57,7 @@ def value_columns(table: Table) -> list[int]:
     ]
 
 
-def vectors(table: Table, *sensors: str | None) -> list[list[int]]:
+def vectors(table: TextTable, *sensors: str | None) -> list[list[int]]:
     """The x, y and z columns of each sensor of these kinds."""
     groups: dict[str, dict[str, int]] = defaultdict(dict)
     for index, meaning in enumerate(table.meanings):
@@ -66,19 +66,19 @@ def vectors(table: Table, *sensors: str | None) -> list[list[int]]:
     return [[group[axis] for axis in AXES] for group in groups.values() if len(group) == 3]
 
 
-def _accelerations(table: Table) -> list[list[int]]:
+def _accelerations(table: TextTable) -> list[list[int]]:
     found = vectors(table, "acceleration") or vectors(table, None) or vectors(table, "linear")
     return [each for each in found if re.match(r"g ?f", table.meanings[each[0]].vector)] or found
 
 
-def columns_named(table: Table, names: Sequence[str]) -> list[int]:
+def columns_named(table: TextTable, names: Sequence[str]) -> list[int]:
     found = [_column_named(table, name) for name in names]
     if None in found:
         raise InputError(f"{table.name}: has no column {names[found.index(None)]}; {_choice(table)}")
     return [column for column in found if column is not None]
 
 
-def _column_named(table: Table, name: str) -> int | None:
+def _column_named(table: TextTable, name: str) -> int | None:
     """By its name, with or without the unit; as x or gx and so on; or by its number, counted from 1."""
     for spell in (str, words, lambda text: words(re.sub(r"[(\[].*", "", text))):
         if spell(name) in (spelled := list(map(spell, table.names))):
@@ -91,12 +91,12 @@ def _column_named(table: Table, name: str) -> int | None:
     return int(name) - 1 if re.fullmatch(r"\d{1,5}", name) and 1 <= int(name) <= len(table.kinds) else None
 
 
-def _choice(table: Table) -> str:
+def _choice(table: TextTable) -> str:
     titles = [table.title(column).removeprefix("column ") for column in value_columns(table)]
     return f"choose with --channels from: {', '.join(titles) if len(titles) < 20 else abridged(titles)}"
 
 
-def channel_columns(table: Table, options: Options, notes: list[str]) -> list[int]:
+def channel_columns(table: TextTable, options: Options, notes: list[str]) -> list[int]:
     wanted, expected = options.channels, options.expected
     named = expected != default_channels(len(expected), options.unit or "mg")
     if wanted is None and named and None not in (_column_named(table, name) for name in expected):
@@ -124,7 +124,7 @@ def channel_columns(table: Table, options: Options, notes: list[str]) -> list[in
     return available[:count]
 
 
-def _acceleration(table: Table, available: list[int], notes: list[str]) -> list[int]:
+def _acceleration(table: TextTable, available: list[int], notes: list[str]) -> list[int]:
     found = _accelerations(table)
     if not found and not any(table.meanings[column].axis for column in available):
         found = _unnamed_accelerations(table, available)
@@ -140,7 +140,7 @@ def _acceleration(table: Table, available: list[int], notes: list[str]) -> list[
     return found[0]
 
 
-def _unnamed_accelerations(table: Table, columns: list[int]) -> list[list[int]]:
+def _unnamed_accelerations(table: TextTable, columns: list[int]) -> list[list[int]]:
     """Without telling names: the only three columns that move, or any three side by side that hold gravity."""
     values = table.head.numbers(columns)
     values = values[~np.isnan(values).any(axis=1)]
@@ -157,7 +157,7 @@ def _unnamed_accelerations(table: Table, columns: list[int]) -> list[list[int]]:
     return [[columns[index] for index in each] for each in triples]
 
 
-def values_per_sample(table: Table, options: Options) -> int | None:
+def values_per_sample(table: TextTable, options: Options) -> int | None:
     """Where each row is a whole recording, x y z x y z and so on: after how many values the channels repeat."""
     columns = value_columns(table)
     if table.names or len(columns) < _SHORTEST_WINDOW_ROW or isinstance(options.channels, tuple):

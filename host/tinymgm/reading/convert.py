@@ -1,5 +1,6 @@
 """The one conversion from recordings to the integers that a model scores."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -10,6 +11,7 @@ from tinymgm.signals.expectations import signal_for
 from tinymgm.signals.gravity import holds_gravity
 from tinymgm.signals.recording import Recording, default_channels
 from tinymgm.signals.resample import MOST_DOWNSAMPLING, MOST_UPSAMPLING, rate_after, resampled
+from tinymgm.signals.units import LARGEST_VALUE
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.arrays import to_int16
 from tinymgm_codegen.model.signal import Signal
@@ -17,6 +19,7 @@ from tinymgm_codegen.model.signal import Signal
 __all__ = ["as_recording", "signal_for", "to_sample_blocks", "to_samples"]
 
 _BLOCK_SAMPLES = 2**17
+_CLIPPED = "some values do not fit the model's 16 bits (32.767 g for acceleration), and are clipped, as on a board"
 
 
 def to_samples(recording: Recording, signal: Signal) -> np.ndarray:
@@ -48,7 +51,11 @@ def _convert(pieces: Iterable[Recording], order: list[int] | None, signal: Signa
         for start in range(0, len(piece), _BLOCK_SAMPLES)
     )
     for block in resampled(blocks, first.rate_hz, signal.rate_hz):
-        yield to_int16(block * np.array(signal.scales, float))
+        scaled = block * np.array(signal.scales, float)
+        # A file's samples have a note of this from reading. An array has no notes that anyone would see.
+        if not first.source and max(scaled.max(initial=0), -scaled.min(initial=0)) > LARGEST_VALUE + 1:
+            warnings.warn(_CLIPPED, stacklevel=2)
+        yield to_int16(scaled)
 
 
 def _channel_order(recording: Recording, signal: Signal) -> list[int] | None:

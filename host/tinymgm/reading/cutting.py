@@ -11,25 +11,30 @@ import numpy as np
 from tinymgm.reading.clock import Clock, timed_clock, untimed_clock
 from tinymgm.reading.options import Options
 from tinymgm.reading.readings import Readings, Selection
+from tinymgm.reading.sources import RecordingFile
 from tinymgm.reading.spacing import Spacer
-from tinymgm.reading.table import Table
+from tinymgm.reading.table import TextTable
 from tinymgm.reading.units import plan_conversion
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
 _LONGEST_STEP_BACK = 3  # periods; more is a clock that starts again
+_LONGEST_GAP_IN_A_TAKE_S = 300
+_TOO_LARGE = "samples past 32.767 g or rad/s, which is the most that a model or a board can hold"
 
 
 class Cutter:
     """Everything is inferred from the table's head, so the size of later blocks changes nothing."""
 
-    def __init__(self, table: Table, label: str | None, options: Options, notes: list[str]) -> None:
+    def __init__(self, table: TextTable, file: RecordingFile, options: Options, notes: list[str]) -> None:
         if table.format.refusal:
             raise InputError(f"{table.name}: {table.format.refusal}")
-        self._table, self._label, self._notes = table, label, notes
+        self._table, self._file, self._notes = table, file, notes
         self._tally: Counter[str] = Counter()
         self._end_s = 0.0  # of the latest recording
-        self._select = select = Selection(table, options, notes)
+        self._latest: Readings | None = None  # its last reading
+        self._take = 0
+        self._select = select = Selection(table, file, options, notes)
         self._head = head = select(table.head)
         table.damage_notes(select.usable)
         if len(head) > 20 and head.renamed().mean() > 0.5:
@@ -102,21 +107,36 @@ class Cutter:
         clock, convert = self._clock, self._convert
         keys = zip(self._select.keys, first.keys[0], strict=True)
         names = {role: self._table.check_label(key) or None for role, key in keys}
+        self._take += not self._follows_a_gap(first)
         recording = Recording(
             first.values,
             clock.rate_hz,
             convert.unit,
             convert.names,
-            names.get("label", self._label),
+            names.get("label", self._file.label),
             names.get("subject"),
             self._table.name,
             convert.gravity,
             start_s=max(float(first.times[0] - origin) * clock.tick_s, self._end_s),
+            take=self._take,
+            held_out=self._file.held_out,
         )
         spacer, count = Spacer(clock), 0
-        timed = (((run.times - origin) * clock.tick_s, run.values) for run in chain([first], others))
-        for samples in spacer.even(timed):
+        for samples in spacer.even(self._timed(chain([first], others), origin)):
             count += len(samples)
-            yield replace(recording, samples=convert(samples))
+            samples = convert(samples)
+            self._tally[_TOO_LARGE] += convert.count_too_large(samples)
+            yield replace(recording, samples=samples)
         self._end_s = recording.start_s + count / clock.rate_hz
         self._tally[f"recordings with uneven times, interpolated to {clock.rate_hz:.4g} Hz"] += spacer.interpolated
+
+    def _timed(self, runs: Iterator[Readings], origin: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for run in runs:
+            self._latest = run[-1:]
+            yield (run.times - origin) * self._clock.tick_s, run.values
+
+    def _follows_a_gap(self, first: Readings) -> bool:
+        """Whether these readings go on with the latest take, from which only lost samples part them."""
+        if self._latest is None or (self._latest.keys != first.keys[:1]).any():
+            return False
+        return bool(0 < (first.times[0] - self._latest.times[0]) * self._clock.tick_s < _LONGEST_GAP_IN_A_TAKE_S)

@@ -18,7 +18,9 @@ _DAY = (
 _HOUR = r"\d{1,2}:\d\d(?::\d\d)?(?:[.:]\d+|,\d{3})?(?: ?[ap]m)?(?: ?(?:z|utc|gmt))?(?: ?[-+]\d\d(?::?\d\d)?)?"
 _DATE = re.compile(rf"(?:[a-z]{{3,9}},? )?(?:{_DAY})(?:(?:,? +|[t_]){_HOUR})?|(?:\d+ days?,? )?{_HOUR}", re.IGNORECASE)
 MONITOR_STAMP = re.compile(rf"^\[?({STAMP})(?:\]| ->| >) ?", re.MULTILINE)
-# What must be there, what is replaced, and by what.
+# A spreadsheet's errors (#N/A, #DIV/0!) are damaged cells, not comments. It may put a comment in quotes.
+COMMENT = re.compile(r'^[ \t]*"?(?:#(?![A-Z/]+[!?0A])|//|%).*', re.MULTILINE)
+# Each entry is a character that is quick to look for, the pattern to replace if it is there, and the replacement.
 _CLEANING = (
     ("\x1b", re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]"), ""),
     ("\0", re.compile("\0+"), "\ufffd"),
@@ -41,10 +43,13 @@ class Dialect:
     first_row: int = 0  # lines before it are the banner and the header
 
     def tidy(self, text: str) -> str:
-        """Line for line, with nothing left but cells and separators."""
+        """The same lines, with nothing left in them but cells and separators."""
         for sign, pattern, replacement in _CLEANING:
             if sign in text:
                 text = pattern.sub(replacement, text)
+        # A row that is commented out must not be read. A label in the first column, though, may start like a comment.
+        if self.kinds[:1] not in ([], ["text"]) and any(mark in text for mark in ("#", "//", "%")):
+            text = COMMENT.sub("#", text)
         if self.template:
             return self.template.rewrite(text)
         if self.stamped:

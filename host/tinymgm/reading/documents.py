@@ -1,99 +1,156 @@
-"""Files that are not laid out in rows, rewritten as tables for the one table reader."""
+"""Opens any file as a table. A format that is not rows of text is first rewritten as CSV.
+
+To add a format, write a function from a `RecordingFile` to a `Document`, and list it in `CONVERTERS`.
+"""
 
 import io
 import re
-from typing import Annotated, Any, TextIO, cast
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO, cast
 
-import msgspec
 import numpy as np
 import pandas as pd
 
-from tinymgm.reading.sources import Source
-from tinymgm.signals.names import meaning
+from tinymgm.reading.formats import Document
+from tinymgm.reading.json_documents import from_json
+from tinymgm.reading.sources import ACCELERATION_NAMES, MICROBIT_LOG_MARK, RecordingFile, abridged
+from tinymgm.reading.table import TextTable
+from tinymgm.signals.names import meaning, words
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.limits import MAX_JSON_BYTES
+from tinymgm_codegen.limits import MAX_UNPACKED_BYTES
 
 _SINGLE_VALUE = re.compile(r"^>?([^\W\d][\w.]*) ?[:=] ?([-+]?[\d.]+)[ \t\r]*$", re.MULTILINE)
-_CREATEAI_RATE_HZ = 50  # nominal; its exports carry no times
+_NOT_READ = {
+    ".parquet": "Parquet",
+    ".feather": "Feather",
+    ".cbor": "CBOR",
+    ".mat": "MATLAB",
+    ".h5": "HDF5",
+    ".hdf5": "HDF5",
+    ".npz": "zipped NumPy",
+    ".pkl": "pickle",
+    ".sqlite": "SQLite",
+    ".numbers": "Numbers",
+    ".fit": "Garmin FIT",
+    ".gt3x": "raw ActiGraph",
+    ".cwa": "raw Axivity",
+    ".arff": "ARFF",
+    ".tar": "tar",
+}
 
 
-class _Sensor(msgspec.Struct):
-    name: str
-    units: str = ""
+@contextmanager
+def open_table(file: RecordingFile, on_read: Callable[[int], None] | None = None) -> Iterator[TextTable]:
+    name = str(file.path)
+    if file.suffix in _NOT_READ:
+        raise InputError(f"{name}: is a {_NOT_READ[file.suffix]} file, which is not read; save its samples as CSV")
+    if file.suffix in CONVERTERS:
+        document = CONVERTERS[file.suffix](file)
+        yield TextTable(io.StringIO(document.csv, newline=None), name, on_read, document.format)
+        return
+    with file.text() as text:
+        rows = io.StringIO(_from_single_values(file.whole(text)).csv) if _has_one_value_a_line(text) else text
+        yield TextTable(rows, name, on_read)
 
 
-class _Payload(msgspec.Struct):
-    interval_ms: Annotated[float, msgspec.Meta(gt=0)]
-    sensors: list[_Sensor]
-    values: list[list[float | None] | float]
+def _from_spreadsheet(file: RecordingFile) -> Document:
+    from python_calamine import CalamineError
+
+    with file.binary() as stream:
+        book = io.BytesIO(file.whole(stream))
+    try:
+        if (
+            zipfile.is_zipfile(book)
+            and sum(each.file_size for each in zipfile.ZipFile(book).filelist) > MAX_UNPACKED_BYTES
+        ):
+            raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB")
+        book.seek(0)
+        sheets = pd.read_excel(book, None, header=None, dtype=object, na_filter=False, engine="calamine")
+    except (CalamineError, ValueError, zipfile.BadZipFile, NotImplementedError) as error:
+        raise InputError(f"{file.path}: cannot be opened as a spreadsheet ({error}); save it as CSV") from error
+    # A line pasted into one cell must not be quoted, or its values could not be told apart.
+    texts = {
+        name: "\n".join(map(str, sheet[0])) + "\n" if sheet.shape[1] == 1 else Document.of(sheet, header=False).csv
+        for name, sheet in sheets.items()
+    }
+    filled = [name for name, text in texts.items() if len(re.findall(r"(?m)^.*\d", text[:100_000])) > 5] or list(texts)[
+        :1
+    ]
+    chosen = [name for known in ACCELERATION_NAMES for name in filled if words(name) == known][:1] or filled
+    if len(chosen) != 1:
+        raise InputError(f"{file.path}: has numbers on several sheets ({abridged(chosen)}); save each as its own file")
+    return Document(texts[chosen[0]])
 
 
-class _Take(msgspec.Struct):
-    data: dict[str, list[float | None]]
+def _from_numpy(file: RecordingFile) -> Document:
+    with file.binary() as stream:
+        content = io.BytesIO(file.whole(stream))
+    try:
+        array = np.lib.format.read_array(content, allow_pickle=False)
+        if array.dtype.kind not in "iufV" or not array.size:
+            raise ValueError(f"it holds {array.size} values of the type {array.dtype}")
+        if array.ndim == 3:
+            return _of_takes([pd.DataFrame(take) for take in array], [None] * len(array))
+        return Document.of(pd.DataFrame(array), header=bool(array.dtype.names))
+    except Exception as error:  # NumPy parses the file's header as Python, which can fail in many ways.
+        raise InputError(
+            f"{file.path}: is not a NumPy array of numbers, shaped (samples, channels): {error}"
+        ) from error
 
 
-class _Action(msgspec.Struct):
-    name: str
-    recordings: list[_Take]
+def _from_microbit_page(file: RecordingFile) -> Document:
+    """The page holds the logger's flash, whose parts are padded with 0x00 or 0xFF. The table has the most lines."""
+    with file.binary() as stream:
+        _, mark, flash = file.whole(stream).rpartition(MICROBIT_LOG_MARK)
+    if not mark:
+        raise InputError(f"{file.path}: is a web page, and not a micro:bit's MY_DATA.HTM; save its table as CSV")
+    table = max(re.split(rb"[\x00\xff]+", flash), key=lambda part: part.count(b"\n"))
+    return Document(table.decode(errors="replace"))
 
 
-def as_table(source: Source, text: TextIO) -> TextIO:
-    """The text itself, if it is a table already."""
-    is_json = source.path.suffix.lower() == ".json"
-    if not is_json and not _has_one_value_a_line(text):
-        return text
-    if source.size > MAX_JSON_BYTES:
-        raise InputError(f"{source.path}: a file of this kind may have {MAX_JSON_BYTES >> 20} MiB; export it as CSV")
-    frame = _from_json(text.read(), str(source.path)) if is_json else _from_single_values(text.read())
-    return io.StringIO(frame.to_csv(index=False, lineterminator="\n"))
+def _from_sktime(file: RecordingFile) -> Document:
+    """After "@data", each line is a recording. Colons part its channels, and its label comes last."""
+    with file.text() as text:
+        header, *data = re.split(r"(?im)^@data\s*$", file.whole(text), maxsplit=1)
+    cases = [line.strip().split(":") for line in "".join(data).splitlines() if line.strip()]
+    if not cases or re.search(r"(?i)@timestamps\s+true", header):
+        raise InputError(f"{file.path}: is not an sktime file of evenly spaced samples; save its samples as CSV")
+    labelled = re.search(r"(?i)@(class|target)label\s+true", header)
+    labels = [case.pop() if labelled else None for case in cases]
+    return _of_takes([pd.DataFrame([channel.split(",") for channel in case]).T for case in cases], labels)
+
+
+def _of_takes(takes: list[pd.DataFrame], labels: list[str | None]) -> Document:
+    frames = [take.rename(columns=lambda number: f"channel{number + 1}") for take in takes]
+    return Document.of_takes(frames, labels)
 
 
 def _has_one_value_a_line(text: TextIO) -> bool:
-    """As MakeCode and Teleplot print them: x:12, then y:-40, then z:998."""
-    start = cast(io.BufferedReader, text.buffer).peek(512)[:512].decode(errors="replace")
+    """MakeCode and Teleplot print like this: x:12, then y:-40, then z:998."""
+    start = cast(io.BufferedReader, text.buffer).peek()[:1024].decode(text.encoding, errors="replace")
     names = [name for name, _ in _SINGLE_VALUE.findall(start)]
     return len(names) > 0.7 * start.count("\n") and 1 < len(set(names)) < len(names) / 2
 
 
-def _from_single_values(text: str) -> pd.DataFrame:
+def _from_single_values(text: str) -> Document:
     pairs = pd.DataFrame(_SINGLE_VALUE.findall(text), columns=["name", "value"])
     counts = pairs["name"].value_counts()
     names = list(counts.index[counts > counts.max() / 2])
     first = next((name for name in names if meaning(name).axis == "x"), names[0])
     pairs["sample"] = (pairs["name"] == first).cumsum()
     values = pairs[pairs["sample"] > 0].drop_duplicates(["sample", "name"])
-    return values.pivot(index="sample", columns="name", values="value").reindex(columns=sorted(names))
+    return Document.of(values.pivot(index="sample", columns="name", values="value").reindex(columns=sorted(names)))
 
 
-def _from_json(text: str, name: str) -> pd.DataFrame:
-    try:
-        return _frame(msgspec.json.decode(text))
-    except (msgspec.MsgspecError, ValueError, TypeError, RecursionError) as error:
-        raise InputError(
-            f"{name}: is not the JSON of Edge Impulse or CreateAI, nor a list of samples ({error}); export it again"
-        ) from error
-
-
-def _frame(document: Any) -> pd.DataFrame:
-    match document:
-        case {"payload": payload}:
-            return _edge_impulse(msgspec.convert(payload, _Payload))
-        case [{"recordings": _}, *_]:
-            return _createai(msgspec.convert(document, list[_Action]))
-        case [[*_], *_]:
-            return pd.DataFrame(document).add_prefix("channel")
-    return pd.DataFrame(document, dtype=object)
-
-
-def _edge_impulse(payload: _Payload) -> pd.DataFrame:
-    frame = pd.DataFrame(payload.values, columns=[f"{each.name} ({each.units})" for each in payload.sensors])
-    frame.insert(0, "time_ms", np.arange(len(frame)) * payload.interval_ms)
-    return frame
-
-
-def _createai(actions: list[_Action]) -> pd.DataFrame:
-    takes = [(action.name, pd.DataFrame(take.data)) for action in actions for take in action.recordings]
-    return pd.concat(
-        frame.add_suffix("_g").assign(time_s=frame.index / _CREATEAI_RATE_HZ, label=label, recording=number)
-        for number, (label, frame) in enumerate(takes)
-    )
+CONVERTERS: dict[str, Callable[[RecordingFile], Document]] = {
+    ".json": from_json,
+    ".xlsx": _from_spreadsheet,
+    ".xls": _from_spreadsheet,
+    ".ods": _from_spreadsheet,
+    ".npy": _from_numpy,
+    ".htm": _from_microbit_page,
+    ".html": _from_microbit_page,
+    ".ts": _from_sktime,
+}

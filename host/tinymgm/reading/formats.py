@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 
 @dataclass(frozen=True)
 class Format:
@@ -16,30 +18,64 @@ class Format:
     # What is known then.
     names: tuple[str, ...] = ()  # of its columns, if it writes no header
     unit: str | None = None
+    counts_per_g: float | None = None
     gyroscope_unit: str | None = None
     time_unit: str | None = None
-    rate: str | None = None  # a pattern that finds it, in Hz, above the rows
+    rate: str | None = None  # a pattern whose group "hz" finds the rate above the rows
+    nominal_rate_hz: float | None = None  # what the tool aims for, if its files do not say; --rate overrides it
+    gravity_apart: bool = False  # its acceleration may lack gravity, which is then in a file beside it
     holds_values: bool = False  # repeats the last acceleration whenever another sensor reports
     unbroken: bool = False  # blank lines do not end a recording
     refusal: str | None = None
 
 
+@dataclass(frozen=True)
+class Document:
+    """A file of another format, rewritten as CSV. Its header names the units and times, as any table's would."""
+
+    csv: str
+    format: Format | None = None  # for what a header cannot say
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, header: bool = True, format: Format | None = None) -> "Document":
+        return cls(frame.to_csv(index=False, header=header, lineterminator="\n"), format)
+
+    @classmethod
+    def of_takes(
+        cls, takes: Sequence[pd.DataFrame], labels: Sequence[str | None], format: Format | None = None
+    ) -> "Document":
+        frame = pd.concat(takes, keys=range(len(takes)))
+        numbers = frame.index.get_level_values(0)
+        if any(labels):
+            frame["label"] = pd.Series(labels, dtype=object).to_numpy()[numbers]
+        return cls.of(frame.assign(recording=numbers), format=format)
+
+
+# Two lines that look like rows: a Unix time or a date in every column, and then the rate in every column.
+START_AND_RATE = (
+    r"""^\W*(?P<start>[12]\d{9}|\d{4}-\d\d-\d\d[ T][\d:]{8})(?:[.,]\d+)?(?:\W+(?P=start)(?:[.,]\d+)?)*[^\w\n]*\n"""
+    r"""\W*(?P<hz>[1-9]\d{0,3})(?:[.,]0+)?(?:[^\w\n]+(?P=hz)(?:[.,]0+)?)*[^\w\n]*$"""
+)
 FORMATS = (
-    Format("ActiGraph", banner=r"ActiGraph.* at \d+ Hz", unit="g", rate=r" at (\d+) Hz", unbroken=True),
+    Format("ActiGraph", banner=r"ActiGraph.* at \d+ Hz", unit="g", rate=r" at (?P<hz>\d+) Hz", unbroken=True),
     Format(
         "ActiGraph",
         banner=r"Created By ActiGraph",
         refusal="holds activity counts, not acceleration; export the raw data from ActiLife",
     ),
     Format("Physics Toolbox", header=r"(?i)\bg[ _-]?F[ _-]?x\b", unit="g", gyroscope_unit="rad/s", holds_values=True),
-    Format("Sensor Logger", header=r"(?i)\bseconds_elapsed,z,y,x\b", unit="m/s2"),
+    Format("Sensor Logger", header=r"(?i)\bseconds_elapsed,z,y,x\b", unit="m/s2", gravity_apart=True),
+    Format("Sensor Logger", header=r"(?=.*\bseconds_elapsed\b).*\brotationRateX\b", unit="g", gyroscope_unit="rad/s"),
+    Format("Empatica E4", banner=START_AND_RATE, kinds="^nnne*$", counts_per_g=64, rate=START_AND_RATE),
     Format("Arduino", header=r"^aX,aY,aZ,gX,gY,gZ$", gyroscope_unit="deg/s"),
     Format("Edge Impulse", header=r"(?i)^timestamp,.*\baccX\b", time_unit="ms"),
     Format(
         "WISDM", header=r"^$", kinds=r"^ntnnnne*$", time_unit="ns", names=("subject", "label", "time", "x", "y", "z")
     ),
 )
-_ANY_TOOL = Format(rate=r"(?i)(?:sampl\w*[ _](?:rate|freq\w*)|^\W*(?:rate|odr|fs))[ =:,;\t]+(\d+(?:\.\d+)?) ?Hz")
+_ANY_TOOL = Format(
+    rate=r"(?i)(?:sampl\w*[ _](?:rate|freq\w*)|^\W*(?:rate|odr|fs))[ =:,;\t]+(?P<hz>\d+(?:[.,]\d+)?) ?Hz"
+)
 
 
 def format_of(banner: str, names: Sequence[str], kinds: Sequence[str]) -> Format:

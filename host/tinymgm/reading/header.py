@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from tinymgm.reading.dialect import Dialect, Kind
+from tinymgm.reading.dialect import COMMENT, Dialect, Kind
+from tinymgm.reading.formats import START_AND_RATE
 from tinymgm.signals.names import meaning
 from tinymgm_codegen.errors import InputError
 
@@ -11,6 +12,8 @@ _THREE_NUMBERS = re.compile(r"[^#]*?\d[,;|\s]\D*\d[\d.]*[,;|\s]\D*\d")
 
 
 def with_header(dialect: Dialect, lines: list[str], name: str) -> Dialect:
+    if re.match(START_AND_RATE, "\n".join(line[:200] for line in lines[:2])):
+        return replace(dialect, first_row=2)
     start = next((number for number, line in enumerate(lines) if _is_row(dialect, line)), None)
     if start is None:
         raise InputError(f"{name}: none of its first rows is complete; fill in or remove the empty columns")
@@ -18,9 +21,7 @@ def with_header(dialect: Dialect, lines: list[str], name: str) -> Dialect:
         number: cells for number in range(start) if _is_text(dialect, cells := _header_cells(dialect, lines[number]))
     }
     # Damaged rows just above the first good one are counted like any others.
-    while (
-        start and _THREE_NUMBERS.match(lines[start - 1][:200]) and not _counts_columns(dialect.cells(lines[start - 1]))
-    ):
+    while start and _is_damaged_row(dialect, lines[start - 1]):
         start -= 1
     if dialect.template and dialect.template.names:
         return replace(dialect, names=dialect.template.names, first_row=start)
@@ -34,13 +35,19 @@ def with_header(dialect: Dialect, lines: list[str], name: str) -> Dialect:
     return replace(dialect, kinds=dialect.kinds + unfilled, names=names, first_row=max(above) + 1)
 
 
+def _is_damaged_row(dialect: Dialect, line: str) -> bool:
+    return (
+        bool(_THREE_NUMBERS.match(line[:200])) and not COMMENT.match(line) and not _counts_columns(dialect.cells(line))
+    )
+
+
 def _needed(dialect: Dialect) -> list[int]:
     return [index for index, kind in enumerate(dialect.kinds) if kind in ("number", "date")]
 
 
 def _is_row(dialect: Dialect, line: str) -> bool:
     cells = dialect.cells(dialect.tidy(line))
-    if len(cells) < len(dialect.kinds) or line.startswith("#") or _counts_columns(cells):
+    if len(cells) < len(dialect.kinds) or COMMENT.match(line) or _counts_columns(cells):
         return False
     needed = _needed(dialect)
     filled = [index for index in needed if cells[index]]
@@ -48,7 +55,8 @@ def _is_row(dialect: Dialect, line: str) -> bool:
 
 
 def _counts_columns(cells: list[str]) -> bool:
-    """A DataFrame without names writes the header 0,1,2."""
+    """A DataFrame without names writes the header 0,1,2, after an empty cell if it writes its index too."""
+    cells = cells[1:] if cells[:1] == [""] else cells
     return len(cells) > 1 and cells == list(map(str, range(len(cells))))
 
 
@@ -76,14 +84,20 @@ def _best_names(dialect: Dialect, above: dict[int, list[str]]) -> list[str]:
 
 
 def _header_cells(dialect: Dialect, line: str) -> list[str]:
-    line = re.sub(r"^\s*(#|//|%)+ *", "", line[:100_000])
+    line = re.sub(r"^\s*(#|//|%)+ *((columns?|fields|format): *)?", "", line[:100_000], flags=re.IGNORECASE)
     if dialect.template:
         return [cell.strip() for cell in re.split(r"[,;\t]", line)]
     if dialect.separator == " ":
         line = re.sub(r"(?<=\w) (?=[(\[])", "", line)
     cells = dialect.cells(dialect.tidy(line))
-    if len(cells) == 1 and len(dialect.kinds) > 1:
-        cells = re.split(r"\s*[,;\t]\s*", cells[0])
+    if sum(map(bool, cells)) == 1 < len(dialect.kinds):
+        # A header that was typed by hand may be punctuated unlike the rows.
+        text = "".join(cells)
+        cells = re.split(r"\s*[,;|\t]\s*", text)
+        if len(cells) == 1 and _known(spaced := re.split(r"\s+(?![(\[])", text)) > 2:
+            cells = spaced
+    elif dialect.separator == " " and re.search("[,;|]", line):
+        cells = re.split(r"\s*[,;|]\s*", line.strip())
     return ["time", *cells[1:]] if dialect.stamped and cells and dialect.kind(cells[0]) == "date" else cells
 
 

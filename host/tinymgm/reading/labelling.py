@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tinymgm.reading.sources import abridged
-from tinymgm.reading.table import Table
+from tinymgm.reading.table import TextTable
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
@@ -27,12 +27,12 @@ class _Span:
     subject: str
 
 
-def is_labelling(table: Table) -> bool:
+def is_labelling(table: TextTable) -> bool:
     return set(HEADER) <= {name.lower() for name in table.names}
 
 
-def labelled_spans(table: Table, read: Callable[[Path], list[Recording]], notes: list[str]) -> Iterator[Recording]:
-    """A name on one row of a regime stands for all its rows. Where its rows disagree, each keeps its own."""
+def labelled_spans(table: TextTable, read: Callable[[Path], list[Recording]], notes: list[str]) -> Iterator[Recording]:
+    """A label on one row of a regime stands for all its rows. Where they have different labels, each keeps its own."""
     spans = list(_spans(table))
     names = defaultdict(set)
     for span in spans:
@@ -57,7 +57,7 @@ def labelled_spans(table: Table, read: Callable[[Path], list[Recording]], notes:
         notes.append(f"left out, for want of a label: {abridged(list(dict.fromkeys(unnamed)))}")
 
 
-def _spans(table: Table) -> Iterator[_Span]:
+def _spans(table: TextTable) -> Iterator[_Span]:
     columns = {name.lower(): index for index, name in enumerate(table.names)}
     for rows in table.blocks():
         times = rows.numbers([columns["start_s"], columns["end_s"]])
@@ -80,4 +80,4 @@ def _spans(table: Table) -> Iterator[_Span]:
 def _part(recording: Recording, span: _Span) -> Recording:
     start, end = (max(0, round((time - recording.start_s) * recording.rate_hz)) for time in (span.start_s, span.end_s))
     start_s = recording.start_s + start / recording.rate_hz
-    return replace(recording, samples=recording.samples[start:end], start_s=start_s)
+    return replace(recording, samples=recording.samples[start:end], start_s=start_s, take=span.line)

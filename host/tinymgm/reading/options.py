@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -19,8 +20,11 @@ class Options:
     rate_hz: float | None = None
     unit: str | None = None
     channels: int | tuple[str, ...] | None = None
-    axes: np.ndarray | None = None  # row vectors in the device's frame, times this, are in the board's
+    axes: np.ndarray | None = None  # A sample in the device's frame, times this matrix, is in the board's.
     expected: tuple[str, ...] = ()  # the channels of the model that will score the recordings
+    counts_per_g: float | None = None
+    adds_gravity: bool = True  # False for a model that was trained without it
+    needs_labels: bool = False
 
     def channel_count(self, available: int) -> int:
         """How many channels to read, where they are not given by name."""
@@ -35,7 +39,12 @@ def parse_options(
     channels: Channels = None,
     axes: str | None = None,
     signal: Signal | None = None,
+    counts_per_g: float | None = None,
 ) -> Options:
+    if counts_per_g is not None and not (isinstance(counts_per_g, Real) and 1e-6 < float(counts_per_g) < 1e12):
+        raise InputError(f"--counts-per-g must be a positive number, such as 16384, not {counts_per_g!r}")
+    if counts_per_g and (unit or (signal and signal.unit == "raw")):
+        raise InputError("--counts-per-g takes the place of --unit, and is not for models of raw values; leave one out")
     if unit is None and signal and signal.unit == "raw":
         unit = "raw"
     if unit is not None:
@@ -46,6 +55,8 @@ def parse_options(
         None if channels is None else _parse_channels(channels),
         None if axes is None else _parse_axes(axes),
         signal.channels if signal else (),
+        counts_per_g,
+        not signal or signal.gravity is not False,
     )
 
 

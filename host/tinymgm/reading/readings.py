@@ -7,7 +7,9 @@ import numpy as np
 from tinymgm.reading.clock import Times, finest_time_column
 from tinymgm.reading.columns import channel_columns, value_columns, values_per_sample
 from tinymgm.reading.options import Options
-from tinymgm.reading.table import Rows, Table
+from tinymgm.reading.sources import RecordingFile
+from tinymgm.reading.split_gravity import missing_gravity
+from tinymgm.reading.table import Rows, TextTable
 from tinymgm.signals.names import sensor_named
 from tinymgm_codegen.errors import InputError
 
@@ -43,7 +45,7 @@ class Readings:
 class Selection:
     """Chooses the columns of a table once, and then takes them from each block."""
 
-    def __init__(self, table: Table, options: Options, notes: list[str]) -> None:
+    def __init__(self, table: TextTable, file: RecordingFile, options: Options, notes: list[str]) -> None:
         self._table = table
         self.per_sample = values_per_sample(table, options)  # where each row is a whole recording
         if self.per_sample:
@@ -54,13 +56,19 @@ class Selection:
             self.channels = self._columns = channel_columns(table, options, notes)
         time_column = None if self.per_sample else finest_time_column(table)
         self.times = None if time_column is None else Times(table, time_column)
-        self.keys = _key_columns(table, notes)
         self._sensor = _accelerometer_rows(table, notes)
+        self.keys = _key_columns(table)
+        if "label" not in self.keys:
+            self.keys |= _label_by_another_name(table, file, options, self._sensor and self._sensor[0], notes)
+        as_they_are = options.unit == "raw" or isinstance(options.channels, tuple) or not options.adds_gravity
+        self.gravity = None if as_they_are else missing_gravity(table, file, self.channels[:3], notes)
         self._last_value = max(value_columns(table) + self._columns)
         self.usable = self._paragraphs = 0
 
     def __call__(self, rows: Rows) -> Readings:
         values = rows.numbers(self._columns)
+        if self.gravity:
+            values[:, :3] += self.gravity(rows)
         times = self.times(rows) if self.times else np.zeros(len(rows))
         usable = ~(np.isnan(values @ np.ones(len(self._columns)) + times) | rows.overfull)
         usable &= ~rows.ends_before(self._last_value)
@@ -82,18 +90,44 @@ class Selection:
         return replace(by_sample, values=values.reshape(-1, self.per_sample)[:, : len(self.channels)])
 
 
-def _key_columns(table: Table, notes: list[str]) -> dict[str, int]:
+def _key_columns(table: TextTable) -> dict[str, int]:
     """The columns whose change starts a new recording."""
     keys = {role: found for role in ("label", "subject", "take") if (found := table.columns(role))}
-    texts = [index for index, kind in enumerate(table.kinds) if kind == "text"]
-    if not table.names and len(texts) == 1 and len(set(table.head.texts(texts[0]))) > 2:
-        notes.append(f"took {table.title(texts[0])} for the label")
-        keys["label"] = texts
     # A column called just "label" beats one called "activity".
     return {role: min(found, key=lambda column: table.title(column).lower() != role) for role, found in keys.items()}
 
 
-def _accelerometer_rows(table: Table, notes: list[str]) -> tuple[int, str] | None:
+def _label_by_another_name(
+    table: TextTable, file: RecordingFile, options: Options, sensor_column: int | None, notes: list[str]
+) -> dict[str, int]:
+    """A text column is the label if no other could be, and nothing else labels the file. Otherwise a note names it."""
+    texts = {
+        column: cells[cells != ""]
+        for column, (kind, each) in enumerate(zip(table.kinds, table.meanings, strict=True))
+        if kind == "text" and each.role == "value" and not each.axis and column != sensor_column
+        for cells in [table.head.texts(column)]
+    }
+    # A label lasts for many rows. Where one lasts through the head, the next may still come.
+    changes = {column: np.count_nonzero(cells[1:] != cells[:-1]) for column, cells in texts.items()}
+    likely = [column for column, count in changes.items() if 0 < count < len(texts[column]) / 5]
+    if not likely and table.goes_on and not file.spare_label:
+        likely = [column for column, count in changes.items() if count == 0]
+    unnamed = not table.names and len(likely) == 1 and len(set(texts[likely[0]])) > 1
+    titles = ", ".join(map(table.title, likely or texts))
+    if len(likely) == 1 and (unnamed or not (file.label or file.labelled_elsewhere)):
+        if options.needs_labels and file.spare_label and not unnamed:
+            raise InputError(
+                f"{table.name}: its label could be {file.spare_label!r} or in {titles}; "
+                "rename that column label, or give --labels folders or --labels names"
+            )
+        notes.append(f"took {titles} for the label")
+        return {"label": likely[0]}
+    if texts:
+        notes.append(f"the text in {titles} is not used; to use a column, name it label or subject")
+    return {}
+
+
+def _accelerometer_rows(table: TextTable, notes: list[str]) -> tuple[int, str] | None:
     """Where several sensors share the columns: the column that tells them apart, and the accelerometer's name."""
     for column, kind in enumerate(table.kinds):
         named = table.meanings[column].role == "sensor"

@@ -10,9 +10,10 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from tinymgm.reading.columns import columns_named, time_columns, value_columns
+from tinymgm.reading.documents import open_table
 from tinymgm.reading.options import Channels, parse_options
-from tinymgm.reading.sources import file_source
-from tinymgm.reading.table import Table
+from tinymgm.reading.sources import single_file
+from tinymgm.reading.table import TextTable
 from tinymgm_codegen.errors import InputError
 
 
@@ -28,11 +29,10 @@ class Series:
 def is_series(path: str | os.PathLike[str]) -> bool:
     """Whether this is a table for `read_series`, rather than a sensor's recording for `read`."""
     path = Path(path)
-    if path.is_dir() or path.suffix.lower() in (".zip", ".json"):
+    if path.is_dir() or path.suffix.lower() == ".zip" or single_file(path).suffix in (".json", ".ts"):
         return False
-    with file_source(path).text() as text:
-        table = Table(text, str(path))
-    values = value_columns(table)
+    with open_table(single_file(path)) as table:
+        values = value_columns(table)
     if table.format.tool or len({table.meanings[column].axis for column in values} - {None}) == 3:
         return False
     dates = [table.head.texts(column)[0] for column in time_columns(table) if table.kinds[column] == "date"]
@@ -42,8 +42,7 @@ def is_series(path: str | os.PathLike[str]) -> bool:
 def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Series:
     """Each row is one step. `channels` are names or a count; the default is every column of values."""
     wanted = parse_options(channels=channels).channels
-    with file_source(Path(path)).text() as text:
-        table = Table(text, str(path))
+    with open_table(single_file(Path(path))) as table:
         available = value_columns(table)
         columns = columns_named(table, wanted) if isinstance(wanted, tuple) else available[:wanted]
         if not columns or (isinstance(wanted, int) and wanted > len(columns)):
@@ -81,7 +80,7 @@ def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Seri
     return Series(values[order], tuple(map(table.title, columns)), stamps[order], tuple(notes))
 
 
-def _apart(table: Table, dates: list[int]) -> bool:
+def _apart(table: TextTable, dates: list[int]) -> bool:
     """Whether the day and the hour stand in two columns."""
     examples = [max(table.head.texts(column)[:20], key=len) for column in dates]
     return len(dates) == 2 and ":" not in examples[0] and ":" in examples[1][:3]

@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
-from tinymgm.reading.dialect import MONITOR_STAMP, Dialect, Kind
+from tinymgm.reading.dialect import COMMENT, MONITOR_STAMP, Dialect, Kind
 from tinymgm.reading.header import with_header
 from tinymgm.reading.printed import find_template
 from tinymgm.signals.names import meaning
@@ -18,7 +18,7 @@ _MARKS = ((".", ""), (",", ""), (".", ","), (",", "."))  # decimal, thousands
 
 def sniff(head: str, name: str) -> Dialect:
     if head.count("\0") + head.count("\ufffd") > len(head) / 4:
-        raise InputError(f"{name}: is not UTF-8 text; save it as CSV in UTF-8")
+        raise InputError(f"{name}: is not text, nor named like a format that is read; save its samples as CSV")
     lines = head.split("\n")
     sample = _sample(lines)
     if not sample:
@@ -54,7 +54,7 @@ def _with_columns(dialect: Dialect, text: str, lines: list[str], name: str) -> D
 def _sample(lines: list[str]) -> list[str]:
     """Lines from all over the head, so that neither a banner nor a quiet start decides."""
     candidates = [line for line in lines[:: len(lines) // 400 + 1] if re.search(r"\d", line)]
-    candidates = [line for line in candidates if not line.startswith("#")]
+    candidates = [line for line in candidates if not COMMENT.match(line)] or candidates[1:]
     most = max(2, min(40, 8000 * len(candidates) // (sum(map(len, candidates)) + 1)))
     return candidates[:: -(len(candidates) // most + 1)]
 

@@ -1,5 +1,6 @@
-"""The files in a folder or zip, and the labels that their places and names give them."""
+"""The files in a folder or zip that should hold recordings, and how to open them."""
 
+import gzip
 import io
 import os
 import re
@@ -11,80 +12,124 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, TextIO
+from typing import IO, Any, TextIO, cast
 
-from tinymgm.reading.plain import name_to_label
+import chardet
+
 from tinymgm.signals.names import words
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES
+from tinymgm_codegen.limits import MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, MAX_UNPACKED_BYTES
 
-_SYSTEM = re.compile(
-    r"^(\.|~\$|__MACOSX$|__pycache__$|\$RECYCLE|System Volume Information$|Thumbs\.db$|desktop\.ini$|info\.labels$)"
-    r"|^(readme|licen[cs]e|credits?|notice)(\.(md|txt|rst))?$",
+MICROBIT_LOG_MARK = b"<!--FS_START"  # The micro:bit's data logger keeps its table in a web page, after this comment.
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODING_BYTES = 2**20  # The encoding is told from this much of a file's start.
+_HIDDEN = re.compile(r"\.|~\$|__MACOSX$|__pycache__$|\$RECYCLE|System Volume Information$", re.IGNORECASE)
+_CLUTTER = re.compile(r"Thumbs\.db|desktop\.ini|info\.labels|(readme|licen[cs]e)(\.(md|txt|rst))?", re.IGNORECASE)
+_NO_RECORDING = re.compile(
+    r"\.(md|rst|pdf|png|jpe?g|gif|svg|mp4|mov|html?|docx?|py|ipynb|ino|c|h|mgm|hex|elf)$|^(credits?|notice)(\.txt)?$",
     re.IGNORECASE,
 )
-_NO_RECORDING = re.compile(r"\.(md|pdf|png|jpe?g|gif|svg|mp4|mov|html?|docx?|py|ipynb|ino|c|h|mgm|hex|elf)$", re.I)
-_SPLITS = {"train", "training", "test", "testing", "validation", "val"}
-# A phone app exports one file per sensor. These hold acceleration, the best first.
-_EXPORTED = ("total acceleration", "accelerometer", "raw data", "linear acceleration", "linear accelerometer")
-_BESIDE_EXPORT = re.compile(
+# Apps export one file or sheet for each sensor. These are the names of those that hold acceleration, the best first.
+ACCELERATION_NAMES = (
+    "wrist motion",
+    "total acceleration",
+    "accelerometer",
+    "raw data",
+    "acc",
+    "linear acceleration",
+    "linear accelerometer",
+)
+_OTHER_SENSORS = re.compile(
     r"meta(data)?|annotation|gravity|gyroscope|magnetometer|orientation|location( \w+)?|barometer|pressure|light"
-    r"|compass|proximity|microphone|pedometer|battery|network|brightness|\w+ uncalibrated"
+    r"|compass|proximity|microphone|pedometer|battery|network|brightness|\w+ uncalibrated|activity|heart rate"
+    r"|bvp|eda|hr|ibi|temp|tags|info"
 )
 
 
 @dataclass(frozen=True)
-class Source:
-    path: PurePath  # for messages; what is in a zip lies under the zip's own path
+class RecordingFile:
+    """A file on disk or in a zip, with what its place says about it."""
+
+    path: PurePath  # For messages. A zip's members lie under the zip's own path.
     size: int
     open: Callable[[], IO[bytes]]
-    label: str | None = None
+    place: tuple[str, ...] = ()  # The folders under the path that the user gave, then the file's name.
+    gravity: "RecordingFile | None" = None  # The file beside it in which an app keeps gravity apart.
     notes: tuple[str, ...] = ()
-    labelled_elsewhere: bool = False  # a labelling table names it
+    label: str | None = None
+    spare_label: str | None = None  # Its plain name or its folder's, for when no recording has a label.
+    label_doubt: str | None = None  # Why there is no label, if its folder and its name each offer one.
+    held_out: bool = False  # It is in a test/ folder beside a train/ folder.
+    labelled_elsewhere: bool = False  # A labelling table names it.
+
+    @property
+    def suffix(self) -> str:
+        """The suffix of what it holds, in lower case: ".csv" for walk.csv and for walk.csv.gz."""
+        return PurePath(without_gz(self.path.name)).suffix.lower()
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        if self.size > MAX_FILE_BYTES:
+            raise InputError(f"{self.path}: is larger than {MAX_FILE_BYTES >> 30} GiB; split it")
+        with _explained(self.path), self.open() as stream:
+            yield cast(IO[bytes], gzip.open(stream)) if self.path.suffix.lower() == ".gz" else stream  # noqa: SIM115
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
-        if self.size > MAX_FILE_BYTES:
-            raise InputError(f"{self.path}: is larger than {MAX_FILE_BYTES >> 30} GiB; split it")
-        with _explained(self.path), io.TextIOWrapper(self.open(), encoding="utf-8-sig", errors="replace") as stream:
-            yield stream
+        with self.binary() as stream:
+            buffer = io.BufferedReader(cast(Any, stream), _ENCODING_BYTES)
+            found = chardet.detect(
+                buffer.peek(), max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+            )
+            yield io.TextIOWrapper(buffer, found["encoding"] or "utf-8", errors="replace")
+
+    def whole(self, stream: IO[Any]) -> Any:
+        """All of the open file, for formats that cannot be read in blocks."""
+        content = stream.read(MAX_DOCUMENT_BYTES + 1) if self.size <= MAX_DOCUMENT_BYTES else None
+        if content is None or len(content) > MAX_DOCUMENT_BYTES:
+            raise InputError(
+                f"{self.path}: a file of this kind may have {MAX_DOCUMENT_BYTES >> 20} MiB; save it as CSV"
+            )
+        return content
 
 
 @contextmanager
 def _explained(path: PurePath) -> Iterator[None]:
     try:
         yield
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError) as error:
+        kind = "file" if path.suffix.lower() == ".gz" else "zip"
+        raise InputError(f"{path}: the {kind} cannot be unpacked ({error}); export it again") from error
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror or error}); check the path") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise InputError(f"{path}: the zip cannot be unpacked ({error}); export it again") from error
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise InputError(f"{path}: the names in the zip are not UTF-8; unpack it yourself") from error
 
 
-def file_source(path: Path) -> Source:
+def without_gz(name: str) -> str:
+    return re.sub(r"(?i)\.gz$", "", name)
+
+
+def single_file(path: Path) -> RecordingFile:
     with _explained(path):
-        return Source(path, path.stat().st_size, lambda: path.open("rb"))
+        return RecordingFile(path, path.stat().st_size, lambda: path.open("rb"), (path.name,))
 
 
-def find_sources(path: Path) -> list[Source]:
-    """Every file that should hold recordings, in a fixed order. The first one's notes name those left out."""
+def files_under(path: Path) -> list[RecordingFile]:
+    """Every file that should hold recordings, in a fixed order. The first one's notes name the files left out."""
     if not path.is_dir() and path.suffix.lower() != ".zip":
-        return [replace(file_source(path), label=_label_in_name(path.name))]
-    found = [each for each in _files(path) if not any(map(_SYSTEM.search, each.path.relative_to(path).parts))]
+        return [single_file(path)]
+    found = [replace(each, place=each.path.relative_to(path).parts) for each in _files(path)]
+    found = [each for each in found if not (any(map(_HIDDEN.match, each.place)) or _CLUTTER.fullmatch(each.path.name))]
     found.sort(key=lambda each: _natural(each.path))
-    places = _without_other_sensors([each for each in found if not _NO_RECORDING.search(each.path.name)])
-    if not places:
-        raise InputError(f"{path}: holds no recordings; they are CSV, text or JSON files")
-    inside = {each: place.relative_to(path).parts for each, place in places.items()}
-    # Zipping a folder wraps everything in it.
-    while _is_wrapped(list(inside.values()), zipped=not path.is_dir()):
-        inside = {each: parts[1:] for each, parts in inside.items()}
-    split = {parts[0].lower() for parts in inside.values() if len(parts) > 1} <= _SPLITS
-    sources = [replace(each, label=_label(parts or (path.name,), split)) for each, parts in inside.items()]
-    if left_out := [each.path.name for each in found if each not in places]:
-        sources[0] = replace(sources[0], notes=(f"left out of {path}: {abridged(left_out)}",))
-    return sources
+    kept = _without_other_sensors([each for each in found if _may_be_a_recording(each)])
+    if not kept:
+        raise InputError(f"{path}: holds no recordings; they are files such as CSV, text, JSON or Excel")
+    used = {each.path for each in kept} | {each.gravity.path for each in kept if each.gravity}
+    if left_out := [each.path.name for each in found if each.path not in used]:
+        kept[0] = replace(kept[0], notes=(f"left out of {path}: {abridged(left_out)}",))
+    return [replace(each, place=each.place or (path.name,)) for each in kept]
 
 
 def abridged(items: list[str] | list[int], total: int | None = None) -> str:
@@ -92,67 +137,63 @@ def abridged(items: list[str] | list[int], total: int | None = None) -> str:
     return ", ".join(map(str, items[:5])) + (f" and {more} more" if more else "")
 
 
-def _files(path: Path) -> Iterator[Source]:
+def _files(path: Path) -> Iterator[RecordingFile]:
     if not path.is_dir():
-        yield from _members(path) if path.suffix.lower() == ".zip" else [file_source(path)]
+        yield from _members(path) if path.suffix.lower() == ".zip" else [single_file(path)]
         return
     with _explained(path):
-        children = [child for child in path.iterdir() if not _SYSTEM.search(child.name)]
+        children = [child for child in path.iterdir() if not _HIDDEN.match(child.name)]
     for child in children:
         if not (child.is_symlink() and path.resolve().is_relative_to(os.path.realpath(child))):
             yield from _files(child)
 
 
-def _members(path: Path) -> Iterator[Source]:
+def _members(path: Path) -> Iterator[RecordingFile]:
     with _explained(path):
-        # macOS writes names in UTF-8 without saying so. The archive is closed with the last of its sources.
+        # macOS writes names in UTF-8 without saying so. The archive closes once none of its files is in use.
         archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
-    members = [member for member in archive.infolist() if not member.is_dir()]
+    members = [member for member in archive.infolist() if not member.filename.endswith("/")]
     if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
         raise InputError(f"{path}: unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB; unpack it yourself")
     for member in members:
         if member.flag_bits & 1:
             raise InputError(f"{path}: needs a password; unpack it yourself")
         parts = [part for part in PurePosixPath(member.filename.replace("\\", "/")).parts if part.strip("/.")]
-        yield Source(PurePath(f"{path}/{'/'.join(parts)}"), member.file_size, partial(archive.open, member))
+        yield RecordingFile(PurePath(f"{path}/{'/'.join(parts)}"), member.file_size, partial(archive.open, member))
 
 
 def _natural(path: PurePath) -> list[str]:
+    """A sort key that puts 2.csv before 10.csv."""
     return [re.sub(r"\d+", lambda number: number[0].zfill(20), part) for part in path.parts] + [str(path)]
 
 
-def _without_other_sensors(sources: list[Source]) -> dict[Source, PurePath]:
-    """Each source that is kept, with the path that names it: for a phone's export, that of its folder or zip."""
-    folders = defaultdict(list)
-    for each in sources:
+def _may_be_a_recording(file: RecordingFile) -> bool:
+    if file.suffix in (".htm", ".html"):
+        with file.binary() as stream:
+            return MICROBIT_LOG_MARK in stream.read(4096)
+    return not _NO_RECORDING.search(file.path.name)
+
+
+def _without_other_sensors(files: list[RecordingFile]) -> list[RecordingFile]:
+    """Of the files that an app exported together, only the one with acceleration is a recording."""
+    folders: dict[PurePath, dict[RecordingFile, str]] = defaultdict(dict)
+    for each in files:
         folder = each.path.parent
-        folders[folder.parent if folder.name == "meta" else folder].append(each)
-    places = {}
-    for folder, files in folders.items():
-        stems = {each: "meta" if each.path.parent != folder else words(each.path.stem) for each in files}
-        best = next((each for stem in _EXPORTED for each in files if stems[each] == stem), None)
+        if folder.name == "meta":  # phyphox keeps its metadata in a folder.
+            folders[folder.parent][each] = "meta"
+        else:
+            folders[folder][each] = words(PurePath(without_gz(each.path.name)).stem)
+    kept = []
+    for folder, stems in folders.items():
+        best = next((each for name in ACCELERATION_NAMES for each, stem in stems.items() if stem == name), None)
+        # Sensor Logger always writes Metadata.csv, and everything beside that is one of its many sensors.
+        only_sensors = "metadata" in stems.values()
         for each, stem in stems.items():
             if each is best:
-                places[each] = folder if folder.suffix.lower() == ".zip" else each.path
-            elif not best or not (stem in _EXPORTED or _BESIDE_EXPORT.fullmatch(stem)):
-                places[each] = each.path
-    return places
-
-
-def _is_wrapped(places: list[tuple[str, ...]], zipped: bool) -> bool:
-    if min(map(len, places)) < 2 or len({parts[0] for parts in places}) > 1:
-        return False
-    named = zipped or places[0][0].lower().endswith(".zip")
-    return named and all(len(parts) > 2 or _label_in_name(parts[1]) for parts in places)
-
-
-def _label(parts: tuple[str, ...], split: bool) -> str | None:
-    if split and (len(parts) > 2 or (len(parts) == 2 and _label_in_name(parts[1]))):
-        parts = parts[1:]
-    if len(parts) == 1:
-        return _label_in_name(parts[0])
-    return name_to_label(parts[0].partition(".")[0] if parts[0].lower().endswith(".zip") else parts[0])
-
-
-def _label_in_name(name: str) -> str | None:
-    return name_to_label(name.partition(".")[0]) or None if name.count(".") >= 2 else None
+                gravity = next((other for other in stems if stems[other] == "gravity"), None)
+                # A zipped export is one recording, so the zip's name is its name.
+                place = each.place[:-1] if folder.suffix.lower() == ".zip" else each.place
+                kept.append(replace(each, gravity=gravity, place=place))
+            elif not best or not (only_sensors or stem in ACCELERATION_NAMES or _OTHER_SENSORS.fullmatch(stem)):
+                kept.append(each)
+    return kept

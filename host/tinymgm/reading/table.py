@@ -11,13 +11,13 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
-from tinymgm.reading.dialect import Dialect
-from tinymgm.reading.formats import format_of
+from tinymgm.reading.dialect import COMMENT, Dialect
+from tinymgm.reading.formats import Format, format_of
 from tinymgm.reading.sniffing import sniff
 from tinymgm.reading.sources import abridged
 from tinymgm.signals.names import meaning
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.limits import MAX_LABEL_BYTES, MAX_LINE_BYTES
+from tinymgm_codegen.limits import MAX_FILE_BYTES, MAX_LABEL_BYTES, MAX_LINE_BYTES
 
 HEAD_CHARACTERS = 2**19  # all that is inferred about a file is inferred from these
 BLOCK_CHARACTERS = MAX_LINE_BYTES
@@ -86,21 +86,29 @@ def _as_text(cell: object) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
-class Table:
-    def __init__(self, stream: TextIO, name: str, on_read: Callable[[int], None] | None = None) -> None:
-        """`on_read` is told of each number of characters taken from the stream."""
+class TextTable:
+    """An open table. Its first block, the head, is read at once, and all that is inferred comes from that."""
+
+    def __init__(
+        self, stream: TextIO, name: str, on_read: Callable[[int], None] | None = None, format: Format | None = None
+    ) -> None:
+        """`on_read` is told how many characters each read takes from the stream."""
         self.name = name
         self._on_read = on_read
         self._stream = stream
         self._damaged_lines: list[int] = []
         self._damaged = 0
         self._example = ""
+        self._characters = 0
         head = self._read(HEAD_CHARACTERS)
+        self.goes_on = len(head) >= HEAD_CHARACTERS
+        guessed = "1252" in (stream.encoding or "") and not head.isascii()
+        self.notes = ["took the text for Windows-1252; if names look wrong, save it as UTF-8"] if guessed else []
         self.dialect = sniff(head, name)
         *above, body = head.split("\n", self.dialect.first_row)
         self.kinds = self.dialect.kinds
         self.banner = "\n".join(above)
-        self.format = format_of(self.banner, self.dialect.names, self.kinds)
+        self.format = format or format_of(self.banner, self.dialect.names, self.kinds)
         self.names = self.dialect.names or list(self.format.names)
         self.meanings = [meaning(name) for name in self.names or [""] * len(self.kinds)]
         self.head = self._parse(body, len(above) + 1)
@@ -123,12 +131,12 @@ class Table:
             yield rows
 
     def skip(self, rows: Rows, unusable: np.ndarray) -> np.ndarray:
-        """Counts the damaged among the unusable rows. Returns the indices of those that only set others apart."""
+        """Counts the damaged rows among the unusable ones, and returns the dividers: blank lines, repeated headers."""
         dividers = []
         for index in np.flatnonzero(unusable).tolist():
             line = rows.lines[index]
             content = self.dialect.cells(line)[self.dialect.stamped :] if line else []
-            if line.lstrip().startswith(("#", "//")) and not re.match(r"\s*#[A-Z/]+[!?0A]", line):
+            if COMMENT.match(line):
                 continue
             if not re.search(r"[\w?]", "".join(content)) or content == self.dialect.names[self.dialect.stamped :]:
                 dividers.append(index)
@@ -140,7 +148,7 @@ class Table:
         return np.array(dividers, int)
 
     def damage_notes(self, usable: int, tolerated: float = 0.2) -> list[str]:
-        """What `skip` has met so far. More damaged rows per usable one than `tolerated` are no accident."""
+        """A note on the damaged rows so far, or an error if there are over `tolerated` of them for each usable row."""
         lines = f"line{'s' * (self._damaged > 1)} {abridged(self._damaged_lines, self._damaged)}"
         if not usable and not self._damaged:
             raise InputError(f"{self.name}: holds no samples")
@@ -164,6 +172,9 @@ class Table:
             text += self._stream.readline(MAX_LINE_BYTES + 1)
             if len(text) - text.rfind("\n", 0, -1) > MAX_LINE_BYTES + 2:
                 raise InputError(f"{self.name}: has a line of more than {MAX_LINE_BYTES} bytes; it is not a table")
+        self._characters += len(text)
+        if self._characters > MAX_FILE_BYTES:  # The size of a .gz file does not show this.
+            raise InputError(f"{self.name}: unpacks to more than {MAX_FILE_BYTES >> 30} GiB; split it")
         if self._on_read:
             self._on_read(len(text))
         return text
@@ -191,7 +202,7 @@ class Table:
         return self.dialect.separator.join(cells) if '"' in line else line
 
     def _cut_off(self, ending: str) -> bool:
-        """Whether the last cell is a stump of those above it: fewer decimals than all, or the start of a label."""
+        """Whether the file ends in the middle of a cell, which then has fewer decimals or letters than those above."""
         *above, last = ((self.dialect.cells(line) or [""])[-1] for line in ending.split("\n")[1:][-20:] or [""])
         if len(above) < 8:
             return False

@@ -6,7 +6,7 @@ from tinymgm.evaluation.scores import Score, Scores
 from tinymgm.evaluation.split import people_of
 from tinymgm.evaluation.trial import Trial
 
-Table = tuple[list[str], list[list[str]]]
+HeaderAndRows = tuple[list[str], list[list[str]]]
 
 
 def percent(share: float) -> str:
@@ -50,7 +50,7 @@ def summary(trial: Trial, scores: Scores) -> dict[str, str]:
     return lines
 
 
-def score_table(title: str, scores: Mapping[str, Score]) -> Table:
+def score_table(title: str, scores: Mapping[str, Score]) -> HeaderAndRows:
     rows = [
         [name, percent(each.accuracy), _spread(each), _range(each), percent(each.unknown), str(each.recordings)]
         for name, each in scores.items()
@@ -58,7 +58,7 @@ def score_table(title: str, scores: Mapping[str, Score]) -> Table:
     return [title, "Accuracy", "Spread", "Range", "Unknown", "Recordings"], rows
 
 
-def untrained_table(scores: Scores) -> Table:
+def untrained_table(scores: Scores) -> HeaderAndRows:
     return ["Not in the model", "Unknown"], [[label, percent(share)] for label, share in scores.untrained.items()]
 
 

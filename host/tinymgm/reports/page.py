@@ -44,10 +44,15 @@ _STYLE: dict[Any, Any] = {
 
 
 def check_report(path: Path) -> None:
-    """Call this before the work that a report is to show, so that none is wasted."""
+    """Only an earlier report may be replaced. Call this before the work too, so that none is wasted."""
     require_matplotlib()
     if path.exists() and (path.is_dir() or path.suffix.lower() not in (".html", ".htm")):
         raise InputError(f"{path}: is not a page, so it is not replaced; give --report a name such as report.html")
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as page:
+            page.seek(max(path.stat().st_size - 200, 0))
+            if b"<footer>Made by tinymgm " not in page.read():
+                raise InputError(f"{path}: is not a report of tinymgm's, so it is not replaced; choose another name")
 
 
 def require_matplotlib() -> None:
@@ -112,4 +117,5 @@ class Page:
         )
 
     def write(self, path: Path) -> None:
+        check_report(path)
         write_file(path, self.html().encode(errors="replace"))

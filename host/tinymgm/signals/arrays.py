@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from tinymgm.signals.gravity import MG_PER_UNIT, sizes, unit_shown
+from tinymgm.signals.gravity import MG_PER_UNIT, sizes
 from tinymgm.signals.names import acceleration_names, meaning
 from tinymgm.signals.recording import AXES, Recording, default_channels
+from tinymgm.signals.units import doubt_about
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
 from tinymgm_codegen.model.signal import Signal
 
+_NO_ACCELERATION = ("gyroscope", "gravity", "other")
 _SHAPE = "a recording is an array of numbers, shaped (samples, channels)"
 
 
@@ -29,7 +31,7 @@ def check_unit(unit: Any) -> None:
 def as_recording(item: Any, rate_hz: float | None, unit: str | None, known: Signal | None = None) -> Recording:
     """A Recording as it is; anything else in this rate and unit. Without a unit, it must look like milli-g.
 
-    With `known`, it goes on from data that suited that signal, so its unit and gravity are not doubted.
+    `known` is for the later parts of a stream, whose first part suited that signal. Their unit is not checked again.
     """
     if isinstance(item, Recording):
         return item
@@ -47,7 +49,7 @@ def as_recording(item: Any, rate_hz: float | None, unit: str | None, known: Sign
     if said is None and not (samples.shape[1] >= 3 and _is_usual_mg(sizes(samples, rate_hz)[0])):
         raise InputError('an array does not say its unit; give unit="g", "mg", "m/s2" or "raw"')
     if not known and samples.shape[1] >= 3 and not (unit == "mg" and samples.dtype.kind != "f"):
-        _check_size(samples, rate_hz, unit)
+        _check_unit_fits(samples, rate_hz, unit)
     if unit != "mg":
         samples = samples.astype(float)
         samples[:, :3] *= MG_PER_UNIT[unit]
@@ -83,7 +85,7 @@ def _channels_of(frame: Any, unit: str) -> tuple[Any, tuple[str, ...] | None]:
         raise InputError("a DataFrame has two columns of one name; rename or drop one")
     if unit == "raw":
         return frame[names], tuple(names)
-    candidates = [name for name in names if meaning(name).axis and meaning(name).sensor not in ("gyroscope", "other")]
+    candidates = [name for name in names if meaning(name).axis and meaning(name).sensor not in _NO_ACCELERATION]
     axes = [name for name in candidates if meaning(name).vector == meaning(candidates[0]).vector]
     axes.sort(key=lambda name: meaning(name).axis or "")
     if tuple(meaning(name).axis for name in axes) != AXES:
@@ -99,13 +101,10 @@ def _is_usual_mg(size: float) -> bool:
     return 250 < size < 4000
 
 
-def _check_size(samples: np.ndarray, rate_hz: float, unit: str) -> None:
-    size, steady = sizes(samples, rate_hz)
-    if _is_usual_mg(size * MG_PER_UNIT[unit]):
-        return
-    # The noise of a sensor at rest, with gravity removed, has no steady part.
-    shown = unit_shown(samples, rate_hz) if len(samples) >= rate_hz and steady > 0.7 * size else None
-    if shown not in (None, unit):
+def _check_unit_fits(samples: np.ndarray, rate_hz: float, unit: str) -> None:
+    doubt = doubt_about(unit, samples, rate_hz)
+    if doubt and doubt.shown:
+        shown = doubt.shown
         raise InputError(f'a recording said to be in {unit} is plainly in {shown}; convert it or give unit="{shown}"')
-    if unit != "mg" and size * MG_PER_UNIT[unit] > 32767:
-        raise InputError(f'values of about {size:.0f} are far too large for {unit}; give unit="mg" or unit="raw"')
+    if doubt and unit != "mg":
+        raise InputError(f'{doubt.too_large}; give unit="mg" or unit="raw"')

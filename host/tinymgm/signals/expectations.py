@@ -10,6 +10,7 @@ from tinymgm.signals.arrays import check_rate, check_unit
 from tinymgm.signals.gravity import holds_gravity, postures
 from tinymgm.signals.names import meaning
 from tinymgm.signals.recording import Recording
+from tinymgm.signals.units import LARGEST_VALUE
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.signal import Signal, Unit
 
@@ -42,6 +43,12 @@ def signal_for(recordings: Sequence[Recording], rate_hz: float | None, unit: str
     peaks, whole = _ranges(recordings)
     low, high = _usual_ranges(recordings)
     usual = np.maximum(high, -low)
+    if unit != "raw" and usual[:3].max() > LARGEST_VALUE + 1:
+        worst = max(recordings, key=lambda each: np.abs(each.samples[:, :3].astype(float)).max(initial=0))
+        raise InputError(
+            f"{worst.name}: reaches {peaks[:3].max() / 1000:.3g} g, but a model holds 32.767 g at most; "
+            "check the unit, or give --unit raw, which scales the values to fit"
+        )
     scales = _scales(first.channels, np.where(usual > 0, np.minimum(peaks, _OUTLIER * usual), peaks), whole, unit)
     for name, start, swing, scale in zip(first.channels, low, high - low, scales, strict=True):
         if 0 < swing * scale < _FEWEST_STEPS and abs(start) * scale > _FEWEST_LEVELS and scale != 1:
@@ -119,7 +126,7 @@ def _directions(means: np.ndarray) -> np.ndarray:
 
 
 def _usual_postures(recordings: Sequence[Recording]) -> tuple[tuple[int, int, int], ...]:
-    """A few directions that cover nearly all those seen: each next one covers the most of what is left."""
+    """A few directions of gravity that lie near almost all those seen. Each is chosen to cover the most of the rest."""
     seen = _directions(np.concatenate([postures(each.samples, each.rate_hz) for each in recordings if len(each)]))
     seen = seen[:: len(seen) // 1000 + 1]
     near = seen @ seen.T > _SAME_POSTURE
@@ -133,16 +140,23 @@ def _usual_postures(recordings: Sequence[Recording]) -> tuple[tuple[int, int, in
     return tuple(chosen)
 
 
-def signal_warnings(samples: np.ndarray, signal: Signal) -> list[str]:
+class SignalWarning(str):
+    """A sentence for the user. Warnings that differ only in their figures have the same `kind`."""
+
+    kind: str
+
+    def __new__(cls, text: str, kind: str = "") -> "SignalWarning":
+        warning = super().__new__(cls, text)
+        warning.kind = kind
+        return warning
+
+
+def signal_warnings(samples: np.ndarray, signal: Signal) -> list[SignalWarning]:
     """Signs that a second or more of int16 samples come from a sensor set up otherwise than in training."""
     if len(samples) < 8:
         return []
-    return [warning for warning in (_clipping(samples, signal), _strange_posture(samples, signal)) if warning]
-
-
-def topic_of(warning: str) -> str:
-    """The same for warnings that differ only in their figures."""
-    return warning.split()[0]
+    found = {"clipping": _clipping(samples, signal), "posture": _strange_posture(samples, signal)}
+    return [SignalWarning(text, kind) for kind, text in found.items() if text]
 
 
 def clipping_limit(samples: np.ndarray) -> int | None:

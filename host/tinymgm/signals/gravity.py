@@ -6,6 +6,8 @@ MG_PER_UNIT = {"g": 1000.0, "mg": 1.0, "m/s2": 1000 / 9.80665}
 # Vigorous motion lifts the usual size above 1 g. The band for mg is narrow, since sensor counts look much like it.
 _BANDS_G = {"g": (0.75, 1.6), "m/s2": (0.75, 1.6), "mg": (0.88, 1.12)}
 _MOST_SECONDS = 256
+_FASTEST_FALL_MG_S = 500  # 5 m/s, which is half a second of free fall
+_LONG_S = 21
 
 
 def _seconds(samples: np.ndarray, rate_hz: float) -> np.ndarray:
@@ -42,18 +44,23 @@ def unit_shown(samples: np.ndarray, rate_hz: float) -> str | None:
     return None
 
 
-def holds_gravity(samples_mg: np.ndarray, rate_hz: float, whole_file: bool = False) -> bool | None:
-    """None unless it is plain. A mere window may be all fall or tumble, so it must be longer than a file to tell."""
+def holds_gravity(samples_mg: np.ndarray, rate_hz: float) -> bool | None:
+    """None unless it is plain."""
     seconds = len(samples_mg) / rate_hz
     if samples_mg.shape[1] < 3 or seconds < 0.9 or len(samples_mg) < 8:
         return None
-    size, steady = sizes(samples_mg, rate_hz)
+    steady = sizes(samples_mg, rate_hz)[1]
     if 700 < steady < 1400:
         return True
-    if steady > 300 or not 0 < size < 2000:
+    lengths = np.linalg.norm(_seconds(samples_mg, rate_hz), axis=2)
+    seconds *= np.mean(lengths > 0)  # A sensor that drops out reports zeros, which tell nothing.
+    lengths = lengths[lengths > 0]
+    if steady > 300 or len(lengths) < 8:
         return None
-    if size < 850:
-        return False if whole_file or seconds >= 1.8 else None
-    # A device that keeps turning has no steady part either, but the length of its samples hardly varies.
-    turning = np.linalg.norm(_seconds(samples_mg, rate_hz), axis=2).std() < 0.2 * size
-    return False if seconds >= (3 if whole_file else 8) and not turning else None
+    # With gravity, the mean length is at least 1 g however the device turns, unless it ends up falling faster.
+    if lengths.mean() < 950 - _FASTEST_FALL_MG_S / seconds:
+        return False
+    # Vigorous motion is as large as that. It takes a long time to show that nothing in it is steady, and even then
+    # the device may just keep turning, in which case the length of its samples hardly varies.
+    turning = lengths.std() < 0.2 * lengths.mean()
+    return False if seconds > _LONG_S and lengths.mean() < 4000 and not turning else None

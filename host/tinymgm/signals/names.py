@@ -14,7 +14,9 @@ _TIME = (
     r"|^(s|ms|us|ns|day|month|year)$|时间|時間|時刻|日期|시간"
 )
 _ROLES = {
-    "label": r"^((activity|class|gesture) )?(labels?|class|activity|gesture)( name| id)?$|^(etikett|etiqueta|标签)$",
+    "label": r"^((activity|class|gesture) )?(labels?|class|activity|gesture)( name| id)?$"
+    r"|^(etikett|etiqueta|etiquette|etichetta|标签|clase|classe|klasse|gesto|geste)$"
+    r"|^(actividad|activite|aktivitat|attivita)$",
     "subject": r"^(subject|person|participant|user|proband|sujet|sujeto)( ?id| name)?$",
     "take": r"^(recording|trial|session|take|series|segment)( ?id)?$",
     "regime": r"^regime$",
@@ -24,7 +26,8 @@ _ROLES = {
 # The first match wins, so that "linear acceleration" and "angular acceleration" are not taken for acceleration.
 _SENSORS = {
     "gyroscope": r"gyr|giro|rotation ?rate|angular|drehrate|winkel|陀螺|гироскоп|^(g|w|as)$",
-    "other": r"mag|orient|angle|euler|quat|rotation|veloc|posit|^(motion )?grav\w*$|^(m|b|h|q)$",
+    "gravity": r"^(motion )?(grav\w*|schwerkraft)( (m?g|m/? ?s ?2))?$",
+    "other": r"mag|orient|angle|euler|quat|rotation|veloc|posit|^(m|b|h|q)$",
     "linear": r"\blin|\buser ?acc|\bbody ?acc|\bfree ?acc|(without|ohne|sans|sin|no) (g\b|grav)|线性|線形|линейн",
     "acceleration": r"acc|acel|beschleunig|versnell|zrychl|przysp|ускорен|加速|가속|g ?force|^(a|g ?f)$",
 }
@@ -97,6 +100,17 @@ def meaning(name: str) -> Meaning:
         sensor = _first(_SENSORS, vector) or ("other" if re.search(r"\b[uμ]t\b|gauss", text) else None)
     gravity = False if sensor == "linear" else True if re.search(r"\btotal\b|\b(with|including) g", text) else None
     return Meaning("value", unit, found[found.lastgroup], vector, sensor, gravity)
+
+
+def people_named(subjects: Sequence[str | None]) -> list[str | None]:
+    """Each subject as it was first spelled. Case, accents, punctuation and leading zeros do not make a new person."""
+    spellings: dict[tuple[str, ...], str] = {}
+    names = {}
+    for subject in filter(None, dict.fromkeys(subjects)):
+        text = re.sub(r"[\u0300-\u036f]|(?<=\d)\.0+$", "", unicodedata.normalize("NFKD", str(subject))).casefold()
+        parts = re.findall(r"\d+|\D+", re.sub(r"(?<!\d)[\s_.\-]+|[\s_.\-]+(?!\d)", "", text))
+        names[subject] = spellings.setdefault(tuple(part.lstrip("0") for part in parts), subject)
+    return [names[subject] if subject else None for subject in subjects]
 
 
 def acceleration_names(titles: Sequence[str]) -> list[str]:

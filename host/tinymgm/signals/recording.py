@@ -22,6 +22,8 @@ class Recording:
     gravity: bool | None = None  # whether the acceleration holds it; None where that is not known
     notes: tuple[str, ...] = ()  # what was inferred
     start_s: float = 0.0  # since the first sample of its file
+    take: int | None = None  # its number within the file. The parts of a take that gaps have cut share one.
+    held_out: bool = False  # whether it was in a test/ folder beside a train/ folder
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.samples, dtype=dtype, copy=copy)

@@ -30,8 +30,11 @@ def test_units_agree(unit, factor):
     np.testing.assert_array_equal(convert(MG * factor, signal_of(MG), unit=unit), MG)
 
 
-def test_large_values_saturate():
-    assert convert([[1e6, -1e6, 0.4]], signal_of(MG)).tolist() == [[32767, -32768, 0]]
+def test_large_values_never_saturate_in_silence():
+    with pytest.warns(UserWarning, match=r"32\.767 g"):
+        assert convert([[1e6, -1e6, 0.4]], signal_of(MG)).tolist() == [[32767, -32768, 0]]
+    with pytest.raises(InputError, match=r"reaches 60 g.*--unit raw"):
+        signal_of(np.vstack([MG, [[60_000, 0, 0]] * 10]))
 
 
 @pytest.mark.parametrize("rate_hz", [25, 62.5, 100.28, 1000])
@@ -92,6 +95,25 @@ def test_gravity_is_refused_by_a_model_without_it():
 def test_a_short_vigorous_window_is_not_refused():
     tumbling = np.sin(SECONDS[:, None] * 13 + [0, 1.6, 1]) * [1500, 1200, 300]
     assert len(convert(tumbling, signal_of(MG))) == len(convert(tumbling, signal_of(LINEAR))) == 120
+
+
+@pytest.mark.parametrize("seconds", [2, 5, 7, 20])
+def test_a_take_whose_turning_hides_gravity_is_not_refused(seconds):
+    """An arm that swings through a full turn each second: gravity has no steady part, and the size varies."""
+    angle = np.arange(seconds * 50) / 50 * 2 * np.pi
+    swinging = np.column_stack([np.sin(angle), np.cos(angle), 0 * angle]) * (1000 + 600 * np.sin(3 * angle))[:, None]
+    assert len(convert(swinging, signal_of(MG))) == len(swinging)
+
+
+def test_a_sensor_that_drops_out_is_not_taken_for_one_without_gravity():
+    assert len(convert(np.vstack([MG[:40], np.zeros((200, 3))]), signal_of(MG))) == 240
+
+
+@pytest.mark.parametrize("size", [0.2, 1, 6])
+def test_a_long_recording_without_gravity_is_refused_however_vigorous(size):
+    moving = np.sin(np.arange(1500)[:, None] / 50 * [13, 19, 7]) * [300, 200, 100] * size
+    with pytest.raises(InputError, match="holds no gravity"):
+        convert(moving, signal_of(MG))
 
 
 def test_scales_keep_resolution_and_headroom():

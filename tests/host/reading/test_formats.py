@@ -238,9 +238,9 @@ def test_a_cut_off_last_line_is_dropped(tmp_path, row, lost):
 REFUSED = {
     "is empty": "",
     "no rows of numbers": [PLAIN_HEADER],
-    "not UTF-8 text; save": "\n".join(plain()).encode("utf-16"),
-    "not UTF-8 text; save the file": "\n".join(lines("{t},{x},{y},{z},hüpfen", "t,x,y,z,label")).encode("cp1252"),
-    "--unit raw for sensor counts": lines("{t},{x},{y},{z}", "t,x,y,z", MG * 16),
+    "is not text": bytes(range(256)) * 4 + bytes(2000),
+    "is not UTF-8 text": "\n".join(lines("{t},{x},{y},{z},走る。", "t,x,y,z,label")).encode("cp932"),
+    "--counts-per-g N for sensor counts": lines("{t},{x},{y},{z}", "t,x,y,z", MG * 16),
     "does not state its unit": lines("{t},{ax},{ay},{az}", "t,x,y,z", (MG - [0, 0, 998]) // 3),
     "2 columns of values": lines("{t},{x},{y}", "t,x,y"),
     "no columns are clearly x, y and z": lines("{t},{gx},{gy},{gz}", "t,gyro_x,gyro_y,gyro_z"),

@@ -9,7 +9,7 @@ import pytest
 from tests.tables import MG, assert_is_the_motion, lines, plain, read_text, write
 from tinymgm import Recording, read
 from tinymgm.cli.reading import read_all
-from tinymgm.reading import documents, sources
+from tinymgm.reading import sources
 from tinymgm.reading.plain import label_to_name, plain_csv
 from tinymgm_codegen.errors import InputError
 
@@ -41,7 +41,7 @@ def test_places_and_names_give_labels(tmp_path, names, zipped):
     for clutter in (".DS_Store", "README.md", "__MACOSX/run/._a.csv", "run/Thumbs.db"):
         write(data / clutter, b"\0\1")
     path = shutil.make_archive(str(tmp_path / "all"), "zip", tmp_path, "data") if zipped else data
-    assert labels(read(path)) == ["run", "walk", "walk"]
+    assert labels(read(path, part="all")) == ["run", "walk", "walk"]
 
 
 def test_other_files_are_named_or_refused_but_never_passed_over(tmp_path):
@@ -154,7 +154,7 @@ def test_missing_and_damaged_paths_are_named(tmp_path):
     [
         (sources, "MAX_FILE_BYTES", "a.csv"),
         (sources, "MAX_UNPACKED_BYTES", "a.zip"),
-        (documents, "MAX_JSON_BYTES", "a.json"),
+        (sources, "MAX_DOCUMENT_BYTES", "a.json"),
     ],
 )
 def test_sizes_are_limited(tmp_path, monkeypatch, module, limit, name):

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from tinymgm.cli.output import json_option, note, progress, say, say_json
-from tinymgm.cli.reading import read_all, reading_options
+from tinymgm.cli.reading import labels_option, read_all, reading_options
 from tinymgm.cli.training import training_options
 
 
@@ -13,6 +13,7 @@ from tinymgm.cli.training import training_options
 @click.option("-o", "--output", required=True, type=click.Path(path_type=Path), metavar="MODEL.mgm")
 @click.option("--no-estimate", is_flag=True, help="Skip the estimate of accuracy, which takes one more training.")
 @training_options
+@labels_option
 @reading_options
 @json_option
 def train(
@@ -20,6 +21,7 @@ def train(
     output: Path,
     no_estimate: bool,
     settings: dict[str, Any],
+    labels: str | None,
     reading: dict[str, Any],
     as_json: bool,
 ) -> None:
@@ -36,7 +38,7 @@ def train(
     from tinymgm.estimator.classifier import Classifier
 
     check_holds_no_lessons(output)
-    recordings = read_all(data, reading, labelled=True)
+    recordings = read_all(data, reading, labelled=True, labels=labels)
     classifier = Classifier(**settings)
     found = report_takes(classifier, recordings)
     with progress("Training") as advance:

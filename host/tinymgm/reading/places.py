@@ -1,0 +1,126 @@
+"""What a file's folders and name say about it: its label, and whether it is kept for testing."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+from tinymgm.reading.plain import name_to_label
+from tinymgm.reading.sources import RecordingFile, abridged, files_under, without_gz
+
+_TRAINING, _TESTING = {"train", "training"}, {"test", "testing", "val", "valid", "validation"}
+_AS_RECORD_NAMES_IT = re.compile(r"[^.]+\.\d{3}\.csv")
+# The first dot of these names belongs to a date or a time: 2027-01-02 14.10.csv, 02.01.2027.csv, 1709632800.25.csv.
+_DOT_IN_A_TIME = re.compile(r"[^.]*?(\d{4}-\d\d-\d\d[^.]*\d\.\d|\d{6}\.\d|\d\.\d\d?\.\d\d)")
+
+
+def find_files(paths: Iterable[Path], labels: str | None = None) -> list[RecordingFile]:
+    """The files under all the paths, each with its label. `labels` is "folders" or "names", if the user chose."""
+    files = [each for path in paths for each in _without_split(_unwrapped(files_under(path), zipped=path.is_file()))]
+    doubt = None
+    if not labels:
+        labels, doubt = _choose(files)
+    if doubt:
+        return [replace(each, label_doubt=doubt) for each in files]
+    if labels == "folders":
+        return [replace(each, label=_any_folder(each)) for each in files]
+    if labels == "names":
+        return [replace(each, label=_label_in_name(each) or _stem(each)) for each in files]
+    return [
+        replace(each, label=_inner_folder(each) or _label_in_name(each), spare_label=spare)
+        for each, spare in zip(files, _spare_labels(files), strict=True)
+    ]
+
+
+def _choose(files: list[RecordingFile]) -> tuple[str | None, str | None]:
+    """Where folders and file names offer different labels: which of them wins, or else why neither can."""
+    named = {each: label for each in files if (label := _label_in_name(each))}
+    if 2 * len(named) <= len(files) or all(_agree(label, _any_folder(each)) for each, label in named.items()):
+        return None, None
+    names, folders = sorted(set(named.values())), sorted({name for name in map(_any_folder, named) if not _part(name)})
+    recorded = all(_AS_RECORD_NAMES_IT.fullmatch(each.place[-1]) for each in named)
+    if recorded and len(names) > 1 and len(named) == len(files):
+        return "names", None
+    # Inside a folder for each label, take.1.csv and take1.raw.csv are plainly takes, not classes.
+    only_takes = len(names) == 1 or any(re.search(r"\d", name) for name in names)
+    if len(folders) < 2 or (only_takes and not recorded and all(map(_inner_folder, named))):
+        return None, None
+    return None, (
+        f"the labels could be the folders ({abridged(folders)}) or the starts of the file names ({abridged(names)}); "
+        "give --labels folders or --labels names"
+    )
+
+
+def _agree(name: str, folder: str) -> bool:
+    return re.match(rf"{re.escape(folder.casefold())}(?![^\W\d_])", name.casefold()) is not None
+
+
+def _spare_labels(files: list[RecordingFile]) -> list[str | None]:
+    """For `walk/*.csv run/*.csv` and `punch.csv flex.csv`. Numbered files are takes, not classes."""
+    folders: list[str | None] = [_any_folder(each) for each in files]
+    if len({name for name in folders if not _part(str(name))}) > 1:
+        return folders
+    stems = [_stem(each) for each in files]
+    plain = len(set(stems)) > 1 and not re.search(r"\d", "".join(stems))
+    return [
+        stem if plain and not _part(each.place[-1], is_file=True) else None
+        for each, stem in zip(files, stems, strict=True)
+    ]
+
+
+def _unwrapped(files: list[RecordingFile], zipped: bool) -> list[RecordingFile]:
+    """Zipping a folder wraps everything in one more folder, which is no label."""
+    while min(len(each.place) for each in files) > 1 and len({each.place[0] for each in files}) == 1:
+        is_archive = zipped or files[0].place[0].lower().endswith(".zip")
+        if not (is_archive and all(len(each.place) > 2 or _label_in_name(each) for each in files)):
+            break
+        files = [replace(each, place=each.place[1:]) for each in files]
+    return files
+
+
+def _without_split(files: list[RecordingFile]) -> list[RecordingFile]:
+    """Folders such as train/ and test/ are no labels. They say which files are held out."""
+    parts = [{*map(_part, each.place[:-1]), _part(each.place[-1], is_file=True)} for each in files]
+    split = {"train", "test"} <= set().union(*parts)
+    # A lone train/ or test/ is a class like any other, unless everything is in it and has a label of its own.
+    if not split and not all(_part(each.place[0]) and (len(each.place) > 2 or _label_in_name(each)) for each in files):
+        return files
+    return [
+        replace(
+            each,
+            place=(*(folder for folder in each.place[:-1] if not _part(folder)), each.place[-1]),
+            held_out=split and "test" in found,
+        )
+        for each, found in zip(files, parts, strict=True)
+    ]
+
+
+def _part(name: str, is_file: bool = False) -> str | None:
+    """Whether this names the part to train on or to test on. A file may, as in test.csv or Walks_TEST.ts."""
+    word = (re.split(r"[_\-]", PurePath(without_gz(name)).stem)[-1] if is_file else name).lower().removesuffix(".zip")
+    return "train" if word in _TRAINING else "test" if word in _TESTING else None
+
+
+def _inner_folder(file: RecordingFile) -> str | None:
+    """The first folder under the path that the user gave."""
+    first = file.place[0]
+    return (
+        name_to_label(first.partition(".")[0] if first.lower().endswith(".zip") else first) if file.place[1:] else None
+    )
+
+
+def _any_folder(file: RecordingFile) -> str:
+    outer = next((each for each in Path(file.path).absolute().parents if each.suffix.lower() != ".zip"), Path())
+    return _inner_folder(file) or name_to_label(outer.name)
+
+
+def _stem(file: RecordingFile) -> str:
+    return name_to_label(PurePath(without_gz(file.place[-1])).stem)
+
+
+def _label_in_name(file: RecordingFile) -> str | None:
+    """LABEL in LABEL.anything.csv."""
+    name = without_gz(file.place[-1])
+    if name.count(".") < 2 or (_DOT_IN_A_TIME.match(name) and not _AS_RECORD_NAMES_IT.fullmatch(name)):
+        return None
+    return name_to_label(name.partition(".")[0]) or None

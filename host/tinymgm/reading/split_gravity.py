@@ -1,0 +1,86 @@
+"""Adds gravity back where a phone or watch keeps it apart from the rest of the acceleration.
+
+A board's accelerometer measures their sum, so the sum is what a model must learn.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from tinymgm.reading.clock import Times, finest_time_column
+from tinymgm.reading.columns import vectors
+from tinymgm.reading.documents import open_table
+from tinymgm.reading.sources import RecordingFile
+from tinymgm.reading.table import Rows, TextTable
+from tinymgm.signals.gravity import MG_PER_UNIT
+from tinymgm_codegen.errors import InputError
+
+GravityOfRows = Callable[[Rows], np.ndarray]
+
+
+def missing_gravity(table: TextTable, file: RecordingFile, axes: list[int], notes: list[str]) -> GravityOfRows | None:
+    """What to add to the columns `axes`, or None if they hold gravity already or it is nowhere to be had."""
+    if axes not in vectors(table, "acceleration", "linear", None) or table.meanings[axes[0]].gravity:
+        return None
+    if columns := next(iter(vectors(table, "gravity")), None):
+        factor = _factor(table, columns[0], table, axes[0])
+        where, gravity = ", ".join(map(table.title, columns)), lambda rows: factor * rows.numbers(columns)
+    elif file.gravity and (found := _from_another_file(table, axes[0], file.gravity)):
+        where, gravity = file.gravity.path.name, found
+    else:
+        return None
+    if _includes(table.head.numbers(axes), gravity(table.head)):
+        return None
+    notes.append(f"added gravity from {where}, since a board's sensor measures the sum")
+    # From here on, the columns are no longer the linear acceleration that their names may speak of.
+    for column in axes:
+        table.meanings[column] = replace(table.meanings[column], sensor="acceleration", gravity=True)
+    return gravity
+
+
+def _from_another_file(table: TextTable, axis: int, file: RecordingFile) -> GravityOfRows | None:
+    time_column = finest_time_column(table)
+    if time_column is None or not (table.format.gravity_apart or table.meanings[axis].sensor == "linear"):
+        return None
+    with open_table(file) as other:
+        columns = next(iter(vectors(other, "gravity", "acceleration", None)), None)
+        if not columns or table.title(time_column) not in other.names:
+            raise InputError(f"{other.name}: has no x, y, z and {table.title(time_column)}; export the recording again")
+        their_times = Times(other, other.names.index(table.title(time_column)))
+        known = np.concatenate([np.column_stack([their_times(rows), rows.numbers(columns)]) for rows in other.blocks()])
+        factor = _factor(other, columns[0], table, axis)
+    known = known[~np.isnan(known).any(axis=1)]
+    if not len(known):
+        raise InputError(f"{other.name}: holds no samples; export the recording again")
+    times, *values = np.ascontiguousarray(known[np.argsort(known[:, 0], kind="stable")].T)
+    margin = 10 * np.ptp(times) / len(times)  # The two sensors may start and stop a few samples apart.
+    our_times = Times(table, time_column)
+
+    def gravity(rows: Rows) -> np.ndarray:
+        at = our_times(rows)
+        at[(at < times[0] - margin) | (at > times[-1] + margin)] = np.nan
+        return factor * np.column_stack([np.interp(at, times, axis) for axis in values])
+
+    return gravity
+
+
+def _factor(source: TextTable, column: int, target: TextTable, axis: int) -> float:
+    """From gravity's unit to the acceleration's. They are taken to be the same unless both are stated."""
+    theirs, ours = source.meanings[column].unit, target.meanings[axis].unit
+    return MG_PER_UNIT[theirs] / MG_PER_UNIT[ours] if theirs in MG_PER_UNIT and ours in MG_PER_UNIT else 1.0
+
+
+def _includes(acceleration: np.ndarray, gravity: np.ndarray) -> bool:
+    """Motion averages out along the direction of gravity, so what is left there is gravity or nothing."""
+    known = ~np.isnan(acceleration + gravity).any(axis=1) & gravity.any(axis=1)
+    if not known.any():
+        return not np.isnan(gravity).all()
+    acceleration, gravity = acceleration[known], gravity[known]
+    along = np.sum(acceleration * gravity)
+    share, alignment = (
+        along / np.sum(gravity**2),
+        along / max(np.linalg.norm(acceleration) * np.linalg.norm(gravity), 1e-30),
+    )
+    in_g_beside_m_s2 = 0.08 < abs(share) < 0.15 and abs(alignment) > 0.7
+    return bool(abs(share) > 0.5 or in_g_beside_m_s2)
