@@ -24,14 +24,17 @@ def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], 
     if isinstance(source, Forwarder):
         if source.damaged_lines:
             notes.append(f"damaged lines skipped: {len(source.damaged_lines)} (line {abridged(source.damaged_lines)})")
-        if unit is None and (samples := _wanted_channels(max(stretches, key=len), options)).shape[1] >= 3:
+        if (
+            not (unit or options.counts_per_g)
+            and (samples := _wanted_channels(max(stretches, key=len), options)).shape[1] >= 3
+        ):
             unit = unit_shown(samples, capture.rate_hz)
             notes.append(
                 f"the unit is taken to be {unit}, from the size of gravity; if it is not, give --unit"
                 if unit
                 else "the unit cannot be told, so the values are kept as they came; give --unit to record or to train"
             )
-    elif options.rate_hz or options.unit or options.channels:
+    elif options.rate_hz or options.unit or options.counts_per_g or options.channels:
         notes.append("the board states its own rate, unit and channels, so those that were given are not used")
     recordings = [as_recording(samples, capture.rate_hz, source, options, unit) for samples in stretches]
     if len(recordings) > 1:
@@ -64,9 +67,10 @@ def _from_forwarder(samples: np.ndarray, rate_hz: float, options: Options, unit:
     unit = unit if width >= 3 else "raw"
     named = options.channels if isinstance(options.channels, tuple) else ()
     names = (*named, *default_channels(width, unit or "mg")[len(named) :])[:width]
-    if unit not in MG_PER_UNIT:
+    mg_per_value = 1000 / options.counts_per_g if options.counts_per_g else MG_PER_UNIT.get(unit or "raw")
+    if unit == "raw" or not mg_per_value:
         return Recording(samples, rate_hz, "raw", names)
-    return Recording(samples * ([MG_PER_UNIT[unit]] * 3 + [1] * (width - 3)), rate_hz, "mg", AXES + names[3:])
+    return Recording(samples * ([mg_per_value] * 3 + [1] * (width - 3)), rate_hz, "mg", AXES + names[3:])
 
 
 def _turn(recording: Recording, axes: np.ndarray) -> None:
