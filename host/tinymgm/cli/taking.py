@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 
 import click
@@ -76,7 +76,7 @@ def _repetitions_so_far(samples: np.ndarray, rate_hz: float) -> int:
     return int(np.sum(over & (bursts.seconds <= LONGEST_GESTURE_SECONDS)))
 
 
-def _follow(capture: Capture, seconds: float) -> Iterator[Callable[[str], None]]:
+def _follow(capture: Capture, seconds: float) -> Generator[Callable[[str], None], None, None]:
     """Fill the capture, with a live level on a terminal. As samples come, yields a function to print a line with."""
     recent: deque[Sequence[float]] = deque(maxlen=_LEVEL_SAMPLES)
     shown, drawn_at = "", 0.0

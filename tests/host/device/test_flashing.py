@@ -6,6 +6,7 @@ import os
 import select
 import shutil
 import sys
+import tarfile
 import threading
 from pathlib import Path
 from types import SimpleNamespace
@@ -27,6 +28,7 @@ from tinymgm import bridge
 from tinymgm.device import flashing, uploading
 from tinymgm.device.desktop import DesktopBoard
 from tinymgm.device.teaching import teach
+from tinymgm.emulators import emulate
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.model.file import load_model, save_model
 
@@ -309,6 +311,33 @@ def test_the_uploaders_own_failure_is_reported(desk, monkeypatch, tool):
     monkeypatch.setenv("PATH", str(desk.folder))
     with pytest.raises(TinymgmError, match=f"{tool} failed.*not in sync.*COM4.*a.hex"):
         uploading.upload(desk.folder / "a.hex", uploading.find_target())
+
+
+@pytest.mark.parametrize("same_model", [False, True])
+def test_the_lessons_of_a_board_with_the_firmware_of_0_1_0_are_saved(tmp_path, monkeypatch, same_model):
+    """tinymgm 0.1.0 trained model.mgm, built firmware.hex of it, and saved taught.mgm after teaching it wave.csv."""
+    require("qemu-system-arm")
+    monkeypatch.chdir(tmp_path)
+    with tarfile.open(Path(__file__).parents[2] / "codegen/version-1/taught-microbit.tar.xz") as archive:
+        for member in archive:
+            Path(member.name).write_bytes(archive.extractfile(member).read())
+    save_model(NEW, "new.mgm")
+    drive = Desk(tmp_path, None).plug_microbit("COM5", "9901ab")
+    monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: tmp_path / "data")
+    monkeypatch.setattr(flashing, "build_firmware", lambda *_: None)
+    monkeypatch.setattr(flashing, "upload", lambda *_: fail(TinymgmError("the upload was reached"))())
+
+    with emulate("microbit-v1", "firmware.hex") as port:
+        with bridge.open_link(port) as link:
+            board_hash = link.status.model_hash
+        if not same_model:  # This is where 0.1.0's flash kept a copy.
+            Path("data/flashed").mkdir(parents=True)
+            shutil.copy("model.mgm", f"data/flashed/{board_hash:08x}.mgm")
+        assert tinymgm("teach", "wave", "wave.csv", "--port", port).exit_code == 0
+        result = tinymgm("flash", "model.mgm" if same_model else "new.mgm", "--port", port, "--drive", drive)
+    assert "the upload was reached" in result.stderr
+    (saved,), expected = map(load_model, tmp_path.glob("learned-*.mgm")), load_model("taught.mgm")
+    assert (saved.hash, saved.taught_labels, saved.counts) == (board_hash, ("wave",), expected.counts)
 
 
 def test_avrdude_flashes_a_simulated_uno_through_its_bootloader(tmp_path):
