@@ -21,6 +21,12 @@ def c_string(text: str) -> str:
     return '"' + "".join(chr(b) if bytes([b]).isalnum() or b in plain else f"\\{b:03o}" for b in text.encode()) + '"'
 
 
+def typescript_string(text: str) -> str:
+    """A literal that is safe in code and in MakeCode's comments: all but letters, digits and spaces is escaped."""
+    units = memoryview(text.encode("utf-16")).cast("H")[1:]
+    return '"' + "".join(chr(u) if u < 128 and (chr(u).isalnum() or u == 32) else f"\\u{u:04x}" for u in units) + '"'
+
+
 @cache
 def _templates() -> Any:
     import jinja2  # here, since `--help` lists the boards, and so imports this module
@@ -32,7 +38,7 @@ def _templates() -> Any:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["c_string"] = c_string
+    environment.filters.update(c_string=c_string, python_string=ascii, typescript_string=typescript_string)
     return environment
 
 

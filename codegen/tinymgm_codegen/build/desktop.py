@@ -1,22 +1,17 @@
 """Compiling C for this computer, into a cache that only this user can write to."""
 
-import atexit
 import hashlib
-import importlib.util
 import os
 import platform
 import shutil
-import subprocess
 import sys
 import tempfile
 import weakref
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
+from tinymgm_codegen.compilers import cache_folder, check_private, run_compiler, zig_command
 from tinymgm_codegen.errors import TinymgmError
 
 LIBRARY_SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
@@ -25,11 +20,6 @@ _FLAGS = ("-std=c99", "-O2", "-shared", "-fPIC")
 # Zig takes about 100 s to build the C runtime of Windows. Our C needs nothing from it but a DLL's entry point.
 _WITHOUT_WINDOWS_RUNTIME = ("-ffreestanding", "-nostdlib", "-rtlib=compiler-rt")
 _DLL_ENTRY = "int DllMainCRTStartup(void *module, unsigned long reason, void *reserved) { return 1; }\n"
-_PROBE_BYTES = 2**20
-
-
-def zig_command() -> list[str] | None:
-    return [sys.executable, "-m", "ziglang"] if importlib.util.find_spec("ziglang") else None
 
 
 def desktop_compiler() -> list[str]:
@@ -41,54 +31,6 @@ def desktop_compiler() -> list[str]:
     if system:
         return [system]
     raise TinymgmError('no C compiler found; in the tinymgm folder, run: pip install ".[firmware]"')
-
-
-def run_compiler(command: Sequence[str | Path], cwd: Path) -> None:
-    environment = dict(os.environ)
-    if "ziglang" in command and (folder := cache_folder()) != _home_cache():
-        environment.setdefault("ZIG_GLOBAL_CACHE_DIR", str(folder / "zig"))  # Zig's own cache is in the home too.
-    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, encoding="utf-8", errors="replace")
-    if result.returncode:
-        lines = (result.stderr + result.stdout).splitlines()
-        causes = [line for line in lines if any(word in line.lower() for word in ("error", "overflow", "undefined"))]
-        raise TinymgmError(f"the compiler failed: {'; '.join((causes or lines)[:3])}")
-
-
-def _check_private(path: Path) -> None:
-    """We run what is in the cache, so no one else may change it. On Windows the user's profile is private already."""
-    status = path.stat()
-    if sys.platform != "win32" and (status.st_uid != os.geteuid() or status.st_mode & 0o022):
-        raise TinymgmError(f"{path}: other users can change this, so no code is loaded from it; delete it")
-
-
-def _home_cache() -> Path:
-    return platformdirs.user_cache_path("tinymgm", appauthor=False)
-
-
-@cache
-def _temporary_cache() -> Path:
-    folder = tempfile.mkdtemp(prefix="tinymgm-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
-
-
-def cache_folder() -> Path:
-    """The user's cache folder. If that is read-only or full, a temporary one that lasts as long as this process."""
-    for find_folder in (_home_cache, _temporary_cache):
-        try:
-            folder = find_folder()
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryFile(dir=folder) as probe:  # Only a write reveals a full disk or a used-up quota.
-                probe.write(bytes(_PROBE_BYTES))
-        except OSError as error:
-            cause = error.strerror
-        else:
-            _check_private(folder)
-            return folder
-    raise TinymgmError(
-        f"cannot compile, since neither {_home_cache()} nor the temporary folder can be written to ({cause}); "
-        "free some space, or set TMPDIR to a folder that has some"
-    )
 
 
 def compile_library(files: Mapping[str, str]) -> Path:
@@ -111,7 +53,7 @@ def compile_library(files: Mapping[str, str]) -> Path:
             if not library.exists():  # Windows cannot replace one that another command has loaded meanwhile
                 draft.replace(library)
         _prune(folder)
-    _check_private(library)
+    check_private(library)
     library.touch()
     return library
 
