@@ -8,6 +8,7 @@ import pytest
 from tests.models import random_model
 from tinymgm.bridge import open_link
 from tinymgm.device.desktop import desktop_files
+from tinymgm_codegen import compilers
 from tinymgm_codegen.build import desktop
 from tinymgm_codegen.build.desktop import compile_library
 from tinymgm_codegen.errors import TinymgmError
@@ -17,7 +18,7 @@ SOURCE = {"answer.c": "int answer(void) { return 42; }"}
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(desktop.platformdirs, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr(compilers.platformdirs, "user_cache_path", lambda *_, **__: tmp_path / "cache")
     return tmp_path / "cache"
 
 
