@@ -8,7 +8,8 @@ def counter_files(counter):
     return firmware_files("scorer/mgm_counter.h") | {
         "harness.c": f"""#include "mgm_counter.h"
 static mgm_counter_t counter;
-void start(void) {{ mgm_counter_init(&counter); }}
+static mgm_counter_t fresh;
+void start(void) {{ counter = fresh; }}
 int step(const int16_t *sample) {{
     mgm_counter_push(&counter, sample, {", ".join(map(str, counter.arguments))});
     return (int)mgm_counter_total(&counter);

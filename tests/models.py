@@ -5,9 +5,10 @@ from msgspec.structs import replace
 
 from tinymgm.training.learnable import learning_for
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, MAX_LAG, Bank, Source, Stream
+from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, MAX_LAG, Bank, Rest, Source, Stream
 from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Gestures, Windows
 from tinymgm_codegen.model.signal import Signal
+from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic, Statistics
 
 
 def random_samples(seed, count, channels=3):
@@ -49,6 +50,16 @@ def random_bank(rng, classes, channels, tick_shift, views):
     )
 
 
+def random_statistics(rng, classes, channels, hop):
+    """Cuts lie where the values of `random_samples` do: around 32,768 for levels, and near 0 for the others."""
+    chosen = []
+    for measure in rng.choice(MEASURES, rng.integers(1, 22)).tolist():
+        cuts = rng.integers(-1500, 1500, BINS - 1) + (32768 if measure in ("mean", "least", "most") else 1500)
+        chosen.append(Statistic(measure, int(rng.integers(channels)), tuple(sorted(cuts.tolist()))))
+    tables = rng.integers(ENTRY_MAX + 1, size=(len(chosen), BINS, classes + 1), dtype=np.uint8)
+    return Statistics(hop, tuple(chosen), tables, int(rng.integers(1, hop + 1)))
+
+
 def random_learning(rng, classes, views):
     return learning_for(rng.dirichlet(np.full(CELLS, 0.3), (classes, views)), spare=2, temperature=30, lead=100)
 
@@ -71,5 +82,9 @@ def random_model(seed, classes=3, channels=3, window=32, learnable=False, views=
     if learnable:
         scorer = replace(scorer, learning=random_learning(rng, classes, min(len(scorer.views), 6)))
     decider = random_decider(rng, scorer.slots, window and window >> tick_shift + 1)
+    if rng.random() < 0.6:
+        scorer = replace(scorer, rest=Rest(int(rng.choice([1, 100, 600])), int(rng.integers(1, 5))))
+    if window and rng.random() < 0.6:
+        scorer = replace(scorer, statistics=random_statistics(rng, classes, channels, decider.spans.hop))
     labels = tuple(f"class{index:03}" for index in range(classes))
     return Model(plain_signal(channels), labels, scorer, decider, counts=bytes(scorer.counts_size))

@@ -2,37 +2,32 @@
 #include "model.h"
 
 static model_state_t state;
+static mgm_t model;
 
 static int32_t *write_row(int32_t *row, size_t sample)
 {
     *row++ = (int32_t)sample;
     *row++ = model_label(&state);
     *row++ = model_event(&state);
-#if MODEL_COUNTS_REPETITIONS
-    *row++ = model_repetitions(&state);
-#else
-    *row++ = 0;
-#endif
+    *row++ = mgm_repetitions(&model);
+    *row++ = model_confidence(&state);
     for (int slot = 0; slot < MODEL_SLOTS; slot++) *row++ = model_score(&state, slot);
     return row;
 }
 
-void batch_reset(void)
+void batch_reset(int sensitivity)
 {
-    model_init(&state);
+    model_open(&model, &state);
+    model_set_sensitivity(&state, sensitivity);
 }
 
-/* Writes a row for each decision, and returns how many. */
-size_t batch_push(const int16_t *samples, size_t count, int taught, int32_t *rows)
+/* Writes a row for each decision until the samples or the rows run out, and returns how many rows it wrote. */
+size_t batch_push(const int16_t *samples, size_t count, int taught, int32_t *rows, size_t most_rows)
 {
     size_t decisions = 0;
-    for (size_t done = 1; done <= count; done++, samples += MODEL_CHANNELS) {
-#if MODEL_LEARNS
-        if (!model_learn(&state, samples, taught)) continue;
-#else
-        (void)taught;
-        if (!model_push(&state, samples)) continue;
-#endif
+    for (size_t done = 0; done < count && decisions < most_rows;) {
+        done += mgm_learn_block(&model, samples + done * MODEL_CHANNELS, count - done, taught);
+        if (!model_ready(&state)) continue;
         rows = write_row(rows, done);
         decisions++;
     }

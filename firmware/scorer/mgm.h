@@ -6,29 +6,55 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MGM_SCORER_VERSION 1
+#define MGM_SCORER_VERSION 2
 #define MGM_UNKNOWN (-1)
+#define MGM_AS_TRAINED 50 /* the default sensitivity */
 
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "tinymgm reads a model's bytes in place, which needs a little-endian processor"
+#endif
+
+/* The scorer lives in headers, so that a model is one file to compile and links only the parts that it uses.
+ * MGM_STEP is for a loop that needs all of a small core's registers, and MGM_RARE for code that should be small. */
 #if defined(__GNUC__)
 #define MGM_INLINE static inline __attribute__((always_inline))
-#define MGM_NOINLINE __attribute__((noinline))
+#define MGM_STEP static __attribute__((noinline, unused))
+#define MGM_RARE static __attribute__((noinline, unused, cold))
+#define MGM_ANY_TYPE __attribute__((may_alias))
 #else
 #define MGM_INLINE static inline
-#define MGM_NOINLINE
+#define MGM_STEP static inline
+#define MGM_RARE static inline
+#define MGM_ANY_TYPE
 #endif
 
 /* An AVR copies constants to RAM unless they are marked, and then reads them with instructions of their own. */
 #if defined(__AVR__)
 #include <avr/pgmspace.h>
 #define MGM_FLASH PROGMEM
-#define MGM_READ8(address) pgm_read_byte(address)
-#define MGM_READ16(address) pgm_read_word(address)
-#define MGM_READ32(address) pgm_read_dword(address)
+#define MGM_READ(field)                                                       \
+    ((__typeof__((field) + 0))(sizeof(field) == 1   ? pgm_read_byte(&(field)) \
+                               : sizeof(field) == 2 ? pgm_read_word(&(field)) \
+                                                    : pgm_read_dword(&(field))))
 #else
 #define MGM_FLASH
-#define MGM_READ8(address) (*(address))
-#define MGM_READ16(address) (*(address))
-#define MGM_READ32(address) (*(address))
+#define MGM_READ(field) (field)
 #endif
+
+/* The start of one stream's state. Its working memory follows, laid out as the model says. The fields are private. */
+typedef struct {
+    const struct mgm_header *model;
+    uint16_t samples_left;           /* until the tick is complete */
+    uint16_t span_ticks, calm_ticks; /* these and the next three belong to the way to decide */
+    int8_t held, candidate;
+    bool fired;
+    bool decided; /* on the latest tick */
+    int8_t label, event;
+    uint8_t confidence, sensitivity;
+    uint8_t ticks;        /* since the reset, modulo 256 */
+    uint8_t calm;         /* calm ticks in a row, counted until the bank rests */
+    uint8_t newest;       /* where the newest entries of the history are */
+    bool started;
+} mgm_state_t;
 
 #endif

@@ -1,96 +1,121 @@
-/* Score: a row of each view's table is added on every tick. Part of tinymgm (MIT licence). */
+/* Score: a row of each view's table is added on every tick. Part of tinymgm (MIT licence).
+ *
+ * A bank's columns of evidence are the trained classes, the background, the spare slots and, last, the jitter.
+ */
 #ifndef MGM_BANK_H
 #define MGM_BANK_H
 
 #include "mgm_bank_embed.h"
+#include "mgm_learnable.h"
+#include "mgm_tables.h"
 
 #define MGM_SCORE_SHIFT 4
-#define MGM_LOW_NIBBLES UINT32_C(0x0F0F0F0F)
+#define MGM_REST_TICKS 16U /* at rest, one tick in this many is still scored */
 
-/* `plain` sums whole words, carries and all. Taking out the sums of the odd nibbles leaves those of the even ones. */
-typedef struct {
-    uint32_t plain, odd;
-} mgm_lanes_t;
-
-MGM_INLINE void mgm_add_word(mgm_lanes_t *lanes, size_t offset)
+MGM_STEP void mgm_look_up_views(const mgm_pass_t *pass, const uint8_t *history, mgm_lanes_t *result)
 {
-    const uint32_t word = MGM_READ32((const uint32_t *)(const void *)((const char *)mgm_tables + offset));
-    lanes->plain += word;
-    lanes->odd += word >> 4 & MGM_LOW_NIBBLES;
-    MGM_HOLD(lanes->plain);
-    MGM_SETTLE(lanes->odd);
+    /* `at` stays four bytes before each view, so that both of its steps are small enough for one instruction. */
+    const uint8_t *at = (const uint8_t *)pass, *const end = at + MGM_READ(pass->size);
+    mgm_lanes_t lanes = {0, 0};
+    do {
+        size_t cell = mgm_cell(history, (const mgm_taps_t *)(const void *)(at + sizeof *pass));
+        MGM_HOLD(cell);
+        at += sizeof *pass + sizeof(mgm_taps_t);
+        MGM_HOLD(at);
+        mgm_add_row(&lanes, MGM_READ(*(const uint32_t *)(const void *)(at + cell)));
+        at += 4U * MGM_CELLS - sizeof *pass;
+        MGM_HOLD(at);
+    } while (at != end);
+    mgm_separate(&lanes);
+    *result = lanes;
 }
 
-/* Adds four bytes to every other one of the sums that are left. */
-MGM_INLINE void mgm_widen(uint32_t *sums, int left, uint32_t bytes)
+MGM_INLINE void mgm_add_lanes(uint32_t *sums, const mgm_lanes_t *lanes)
 {
-    MGM_HOLD(sums);
-    if (left > 0) sums[0] += bytes & 0xFF;
-    if (left > 2) sums[2] += bytes >> 8 & 0xFF;
-    if (left > 4) sums[4] += bytes >> 16 & 0xFF;
-    if (left > 6) sums[6] += bytes >> 24;
+    const uint8_t *const bytes = (const uint8_t *)lanes;
+    sums[0] += bytes[0];
+    sums[2] += bytes[1];
+    sums[4] += bytes[2];
+    sums[6] += bytes[3];
+    sums[1] += bytes[4];
+    sums[3] += bytes[5];
+    sums[5] += bytes[6];
+    sums[7] += bytes[7];
 }
 
-#define MGM_START(word) lanes[word].plain = lanes[word].odd = 0;
-#define MGM_ADD(word) mgm_add_word(&lanes[word], cell * MGM_WORDS + 4 * word);
-#define MGM_ADD_VIEW(...)                                        \
-    {                                                            \
-        const size_t cell = mgm_cell(state->lines, __VA_ARGS__); \
-        MGM_EACH_WORD(MGM_ADD)                                   \
-    }
-#define MGM_EMPTY(word)                                                                                 \
-    mgm_widen(sums + 8 * word, MGM_CLASSES + 1 - 8 * word, lanes[word].plain - (lanes[word].odd << 4)); \
-    mgm_widen(sums + 8 * word + 1, MGM_CLASSES - 8 * word, lanes[word].odd);
-
-/* A group has at most 17 views, since 17 entries of 15 fill a byte. */
-#define MGM_DEFINE_GROUP(group, EACH_VIEW)                               \
-    static MGM_NOINLINE void mgm_add_group_##group(mgm_state_t *state)   \
-    {                                                                    \
-        uint32_t *const sums = state->total + MGM_FIRST_COLUMN;          \
-        mgm_lanes_t lanes[MGM_WORDS];                                    \
-        MGM_EACH_WORD(MGM_START)                                         \
-        EACH_VIEW(MGM_ADD_VIEW)                                          \
-        MGM_EACH_WORD(MGM_EMPTY)                                         \
-    }
-MGM_EACH_GROUP(MGM_DEFINE_GROUP)
-
-#define MGM_ADD_GROUP(group, EACH_VIEW) mgm_add_group_##group(state);
-
-MGM_INLINE int32_t mgm_score(mgm_state_t *state, const int16_t *sample, int taught)
+/* Whether this tick is scored. Otherwise it is at rest, and repeats the last one that was. */
+MGM_INLINE bool mgm_is_awake(mgm_state_t *state, uint32_t motion)
 {
-    const int32_t motion = mgm_embed(state, sample);
-#ifdef MGM_LEARNING_VIEWS
-    const uint32_t before = mgm_sum_classes(state);
-    MGM_EACH_GROUP(MGM_ADD_GROUP)
-    mgm_add_taught(state, mgm_sum_classes(state) - before, taught);
-#else
-    MGM_EACH_GROUP(MGM_ADD_GROUP)
-    (void)taught;
-#endif
+    const bool due = state->ticks++ % MGM_REST_TICKS == 0;
+    if (motion >= MGM_FIELD(state, rest_motion)) {
+        state->calm = 0;
+    } else if (state->calm < MGM_FIELD(state, rest_after)) {
+        state->calm++;
+    } else {
+        return due;
+    }
+    return true;
+}
+
+/* The levels are of no more use once they are embedded, so each pass's sums are kept in their place. A tick at rest
+ * adds those sums again, and looks nothing up. */
+MGM_INLINE void mgm_add_views(mgm_state_t *state, bool awake)
+{
+    const mgm_pass_t *pass = (const mgm_pass_t *)MGM_SECTION(state, MGM_VIEWS);
+    mgm_lanes_t *lanes = (mgm_lanes_t *)(void *)mgm_levels(state);
+    for (unsigned left = MGM_FIELD(state, view_passes); left; left--, lanes++, pass = mgm_next_pass(pass)) {
+        if (awake) mgm_look_up_views(pass, mgm_history(state), lanes);
+        const bool narrow = MGM_FIELD(state, trained) < 8; /* so that every pass serves the first eight columns */
+        mgm_add_lanes(narrow ? mgm_total(state) + MGM_FIRST_COLUMN : mgm_columns_of(pass, mgm_total(state)), lanes);
+    }
+}
+
+/* Adds the tick that ends with `sample` to the total, and returns its motion. */
+MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, const int16_t *sample, int taught, uint8_t *counts)
+{
+    if (!state->started) mgm_start_means(state);
+    const uint32_t motion = mgm_average(state);
+    const bool awake = mgm_is_awake(state, motion);
+    if (awake) {
+        mgm_levels(state)->motion = motion;
+        mgm_find_details(state, sample);
+        mgm_combine_channels(state);
+        mgm_embed(state);
+        if (!state->started) mgm_fill_history(state);
+        MGM_UNROLL_THREE
+        for (unsigned number = 0; number < (unsigned)MGM_FIELD(state, channels); number++) mgm_channel(state, number)->sum = 0;
+    }
+    const bool learns = MGM_FIELD(state, parts) & MGM_HAS_LEARNING;
+    const uint32_t before = learns ? mgm_sum_classes(state) : 0;
+    mgm_add_views(state, awake);
+    if (learns) mgm_add_taught(state, counts, mgm_sum_classes(state) - before, taught);
     return motion;
 }
 
-/* White noise has more jitter than motion. A taught class may have too, so one that leads is believed. */
-MGM_INLINE bool mgm_is_noise(const uint32_t *evidence, const int32_t *scores)
+/* Sets each slot's score, and returns the background's.
+ *
+ * White noise has more jitter than motion, and then the background outscores every trained class. A taught class may
+ * really be that rough, so one that leads is believed.
+ */
+MGM_INLINE uint32_t mgm_readout(const mgm_state_t *state, const uint32_t *evidence, int32_t *scores)
 {
-    const uint32_t jitter = evidence[MGM_JITTER], motion = evidence[MGM_MOTION];
-    if (jitter <= motion || jitter - motion <= MGM_MOST_JITTER * evidence[MGM_TICKS]) return false;
-    int best = 0;
-    for (int slot = 1; slot < MGM_SLOTS; slot++) {
-        if (scores[slot] > scores[best]) best = slot;
+    const unsigned trained = MGM_FIELD(state, trained);
+    const uint32_t *sum = evidence + MGM_FIRST_COLUMN;
+    uint32_t top = 0;
+    bool taught_leads = false;
+    for (unsigned slot = 0; slot < (unsigned)MGM_FIELD(state, slots); slot++) {
+        const uint32_t score = sum[slot + (slot >= trained)] << MGM_SCORE_SHIFT;
+        scores[slot] = (int32_t)score;
+        if (score > top) {
+            top = score;
+            taught_leads = slot >= trained;
+        }
     }
-    return best < MGM_CLASSES;
-}
-
-/* The columns are the trained classes, the background, the spare slots and the jitter. */
-static int32_t mgm_readout(const uint32_t *evidence, int32_t *scores)
-{
-    const uint32_t *const sums = evidence + MGM_FIRST_COLUMN;
-    for (int slot = 0; slot < MGM_SLOTS; slot++) {
-        scores[slot] = (int32_t)(sums[slot + (slot >= MGM_CLASSES)] << MGM_SCORE_SHIFT);
+    const uint32_t jitter = evidence[MGM_FIELD(state, columns) - 1U], motion = evidence[MGM_MOTION];
+    if (taught_leads || jitter <= motion || jitter - motion <= MGM_FIELD(state, most_jitter) * evidence[MGM_TICKS]) {
+        return sum[trained] << MGM_SCORE_SHIFT;
     }
-    if (mgm_is_noise(evidence, scores)) return 2 * MGM_TICK_BOUND * (int32_t)evidence[MGM_TICKS];
-    return (int32_t)(sums[MGM_CLASSES] << MGM_SCORE_SHIFT);
+    return 2 * MGM_FIELD(state, tick_bound) * evidence[MGM_TICKS];
 }
 
 #endif

@@ -48,17 +48,6 @@ static inline void mgm_counter_end_set(mgm_counter_t *counter)
     counter->moving = counter->rising = false;
 }
 
-static inline void mgm_counter_init(mgm_counter_t *counter)
-{
-    mgm_counter_end_set(counter);
-    counter->filled = counter->total = 0;
-    counter->started = false;
-    counter->size = 0;
-    for (uint8_t index = 0; index < MGM_COUNTER_CHANNELS; index++) {
-        counter->channels[index].sum = counter->channels[index].weight = 0;
-    }
-}
-
 /* Ends a channel's tick, and gives its smoothed step. */
 static inline int32_t mgm_counter_smooth(mgm_counter_channel_t *channel, uint8_t shift)
 {
@@ -147,7 +136,7 @@ static inline void mgm_counter_push(mgm_counter_t *counter, const int16_t *sampl
     mgm_counter_decide(counter, mgm_counter_embed(counter, shift), dead_band);
 }
 
-/* Repetitions since mgm_counter_init. After 65,535 comes 0. */
+/* Repetitions since the counter was set to all zeros. After 65,535 comes 0. */
 static inline uint16_t mgm_counter_total(const mgm_counter_t *counter)
 {
     return counter->total;

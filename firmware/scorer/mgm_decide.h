@@ -1,65 +1,97 @@
 /* Decide: from sums of evidence to a class or MGM_UNKNOWN. Part of tinymgm (MIT licence).
  *
- * state->total is the only running sum. A span's evidence is the difference of two copies of it, so a window
- * needs no buffer of samples. The copies may wrap round; their differences never do.
+ * The total is the only running sum. A span's evidence is the difference of two copies of it, so a window needs no
+ * buffer of samples. The copies may wrap round; their differences never do.
+ *
+ * Include a scorer first: it defines mgm_readout, which turns evidence into scores.
  */
 #ifndef MGM_DECIDE_H
 #define MGM_DECIDE_H
 
-#include "mgm_evidence.h"
+#include "mgm_stream.h"
 
-static void mgm_init(mgm_state_t *state)
+/* From 0 to 100. A lead of 0 gives 50, and each `step` of lead one point more. This is long division. */
+MGM_INLINE uint8_t mgm_confidence_of(uint32_t lead, uint32_t step)
 {
-    mgm_clear(state, sizeof *state);
-    state->samples_left = MGM_TICK;
-    state->label = state->event = state->held = state->candidate = MGM_UNKNOWN;
-}
-
-/* Halves the total before it can overflow, and moves the copies with it. */
-static MGM_NOINLINE void mgm_fade(mgm_state_t *state)
-{
-    for (int column = 0; column < MGM_COLUMNS; column++) {
-        const uint32_t half = state->total[column] >> 1;
-        state->total[column] -= half;
-        state->opened[column] -= half;
-        state->marked[column] -= half;
+    uint32_t left = lead + MGM_AS_TRAINED * step;
+    unsigned points = 0;
+    if (left >> 31) return 0;
+    for (int bit = 6; bit >= 0; bit--) {
+        if (left >> bit >= step) {
+            left -= step << bit;
+            points += 1U << bit;
+        }
     }
+    return (uint8_t)(points > 100 ? 100 : points);
 }
 
-MGM_INLINE void mgm_count_tick(mgm_state_t *state, int32_t motion)
+MGM_INLINE bool mgm_is_confident(const mgm_state_t *state)
 {
-    state->event = MGM_UNKNOWN;
-    state->total[MGM_MOTION] += (uint32_t)motion;
-    if (++state->total[MGM_TICKS] == MGM_MOST_TICKS) mgm_fade(state);
+    return state->confidence + state->sensitivity >= 100;
 }
 
-/* Sets the scores and the label from a span's evidence. True if the label is beyond doubt. */
-static bool mgm_judge(mgm_state_t *state, const uint32_t *evidence)
+/* Sets the scores, the label and the confidence from a span's evidence. True if the label is beyond doubt. */
+MGM_STEP bool mgm_judge(mgm_state_t *state, const uint32_t *evidence)
 {
+    int32_t *const scores = mgm_scores(state);
     const uint32_t ticks = evidence[MGM_TICKS], motion = evidence[MGM_MOTION];
-    const int32_t background = mgm_readout(evidence, state->scores) + MGM_BACKGROUND_BIAS * (int32_t)ticks;
-    int32_t top = state->scores[0], rival = background;
-    int best = 0;
-    for (int slot = 1; slot < MGM_SLOTS; slot++) {
-        int32_t loser = state->scores[slot];
+    const uint32_t background = mgm_readout(state, evidence, scores) + MGM_FIELD(state, background_bias) * ticks;
+    int32_t top = scores[0], rival = (int32_t)background;
+    unsigned best = 0;
+    for (unsigned slot = 1; slot < (unsigned)MGM_FIELD(state, slots); slot++) {
+        int32_t loser = scores[slot];
         if (loser > top) {
             loser = top;
-            top = state->scores[slot];
+            top = scores[slot];
             best = slot;
         }
         if (loser > rival) rival = loser;
     }
-    const bool known = ticks && top >= background &&
-                       motion >= MGM_READ16(&mgm_motion_ranges[best][0]) * ticks &&
-                       motion <= MGM_READ16(&mgm_motion_ranges[best][1]) * ticks;
-    state->label = (int8_t)(known ? best : MGM_UNKNOWN);
-    return known && top - rival >= MGM_SURE_MARGIN * (int32_t)ticks;
+    state->label = MGM_UNKNOWN;
+    state->confidence = 0;
+    const mgm_range_t *const range = (const mgm_range_t *)MGM_SECTION(state, MGM_RANGES) + best;
+    if (!ticks || motion < MGM_READ(range->low) * ticks || motion > MGM_READ(range->high) * ticks) return false;
+    state->confidence = mgm_confidence_of((uint32_t)top - background, MGM_FIELD(state, confidence_step) * ticks);
+    if (!mgm_is_confident(state)) return false;
+    state->label = (int8_t)best;
+    return top >= rival && (uint32_t)top - (uint32_t)rival >= MGM_FIELD(state, sure_margin) * ticks;
 }
 
-static void mgm_finish(mgm_state_t *state)
+MGM_INLINE void mgm_count_tick(mgm_state_t *state, uint32_t motion)
 {
-    mgm_judge(state, state->total);
+    uint32_t *const total = mgm_total(state);
+    total[MGM_TICKS]++;
+    total[MGM_MOTION] += motion;
+}
+
+/* Halves the total, and moves both copies with it. */
+MGM_RARE void mgm_halve_total(mgm_state_t *state)
+{
+    uint32_t *const total = mgm_total(state), *const copies = mgm_way_memory(state);
+    const size_t columns = MGM_FIELD(state, columns);
+    for (size_t column = 0; column < columns; column++) {
+        const uint32_t half = total[column] >> 1;
+        total[column] -= half;
+        copies[column] -= half;
+        copies[columns + column] -= half;
+    }
+}
+
+MGM_INLINE void mgm_prevent_overflow(mgm_state_t *state)
+{
+    if (mgm_total(state)[MGM_TICKS] == MGM_FIELD(state, most_ticks)) mgm_halve_total(state);
+}
+
+MGM_INLINE void mgm_judge_total(mgm_state_t *state)
+{
+    mgm_judge(state, mgm_total(state));
     state->event = MGM_UNKNOWN;
+}
+
+/* For mgm_load: whether a way that judges spans has settings of the right size, and room for its two copies. */
+MGM_INLINE bool mgm_spans_fit(const mgm_header_t *model, uint32_t size, uint32_t wanted_size, uint32_t words)
+{
+    return size == wanted_size && words >= 2UL * MGM_READ(model->columns);
 }
 
 #endif

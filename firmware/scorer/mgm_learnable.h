@@ -1,7 +1,8 @@
 /* A bank that learns: counts of where its wearer's signal went, scored through log tables.
  * Part of tinymgm (MIT licence).
  *
- * Each slot has its ticks (two bytes, low first), two unused bytes, and a byte for each cell of the first views.
+ * In the counts, each slot has its ticks (two bytes, low first), two unused bytes, and a byte for each cell of the
+ * views that learn. Any bytes at all are safe to score.
  */
 #ifndef MGM_LEARNABLE_H
 #define MGM_LEARNABLE_H
@@ -9,13 +10,27 @@
 #include "mgm_bank_embed.h"
 
 #define MGM_SLOT_HEADER 4U
-#define MGM_SLOT_CELLS (MGM_LEARNING_VIEWS * 64U)
 #define MGM_LOG_STEPS 8
 #define MGM_EVEN_ODDS (8 * MGM_LOG_STEPS)
+#define MGM_GAINS 209
 
-MGM_INLINE uint8_t *mgm_slot(int slot)
+/* The taps of the views that learn follow this. Then, for each trained class and last for the average class, comes
+ * a byte for each of those views' cells: minus the log of that class's share of the cell in training. */
+typedef struct {
+    uint16_t views, places_at;
+    uint32_t untaught, newcomer, reciprocal; /* the newcomer's handicap is signed; the reciprocal is 1024 / classes */
+    uint8_t logs[256];                       /* in eighths of a bit */
+    uint8_t gains[MGM_GAINS + 3];            /* by the log of the wearer's share of a cell over that in training */
+} mgm_learning_t;
+
+MGM_INLINE const mgm_learning_t *mgm_learning(const mgm_header_t *model)
 {
-    return mgm_counts + (size_t)slot * (MGM_SLOT_HEADER + MGM_SLOT_CELLS);
+    return (const mgm_learning_t *)mgm_section(model, MGM_LEARNING);
+}
+
+MGM_INLINE size_t mgm_slot_size(const mgm_learning_t *learning)
+{
+    return MGM_SLOT_HEADER + (size_t)MGM_READ(learning->views) * 64U;
 }
 
 MGM_INLINE unsigned mgm_slot_ticks(const uint8_t *slot)
@@ -23,87 +38,96 @@ MGM_INLINE unsigned mgm_slot_ticks(const uint8_t *slot)
     return slot[0] | (unsigned)slot[1] << 8;
 }
 
-static void mgm_forget(int slot)
+MGM_INLINE void mgm_forget_slot(const mgm_header_t *model, uint8_t *counts, int index)
 {
-    mgm_clear(mgm_slot(slot), MGM_SLOT_HEADER + MGM_SLOT_CELLS);
+    const size_t size = mgm_slot_size(mgm_learning(model));
+    if ((unsigned)index < (unsigned)MGM_READ(model->slots)) mgm_clear(counts + (size_t)index * size, size);
 }
 
-/* Any bytes are safe to score. */
-MGM_INLINE bool mgm_counts_valid(void)
+/* Where the count of a view's present cell lies among a slot's counts. */
+MGM_INLINE size_t mgm_place(const uint8_t *cells, size_t view)
 {
-    return true;
+    return view * 64U + (cells[view] & 63U);
 }
 
-static MGM_NOINLINE uint32_t mgm_gain(const uint8_t *slot, const uint8_t *surprises, const uint16_t *places)
+/* What a slot's counts add to its column, given each view's cell. */
+MGM_STEP uint32_t mgm_gain(const mgm_learning_t *learning, const uint8_t *slot, const uint8_t *surprises, const uint8_t *cells)
 {
     int even = MGM_EVEN_ODDS;
     unsigned ticks = mgm_slot_ticks(slot);
     for (; ticks > 255; ticks >>= 1) even -= MGM_LOG_STEPS;
-    even -= MGM_READ8(&mgm_logs[ticks]);
+    even -= MGM_READ(learning->logs[ticks]);
 
     uint32_t gain = 0;
     slot += MGM_SLOT_HEADER;
-    for (const uint16_t *const end = places + MGM_LEARNING_VIEWS; places != end; places++) {
-        const uint8_t count = slot[*places];
-        if (!count) continue;
-        const int odds = even + MGM_READ8(&mgm_logs[count]) + MGM_READ8(&surprises[*places]);
-        gain += MGM_READ8(&mgm_gains[odds < 0 ? 0 : odds]);
+    for (size_t view = MGM_READ(learning->views); view--;) {
+        const size_t place = mgm_place(cells, view);
+        if (!slot[place]) continue;
+        const int odds = even + (int)(MGM_READ(learning->logs[slot[place]]) + MGM_READ(surprises[place]));
+        gain += (uint32_t)MGM_READ(learning->gains[odds < 0 ? 0 : odds < MGM_GAINS ? odds : MGM_GAINS - 1]);
     }
     return gain;
 }
 
 /* All of a slot's counts halve before one would overflow, so recent habits weigh most. */
-static MGM_NOINLINE void mgm_count(uint8_t *slot, const uint16_t *places)
+MGM_RARE void mgm_count_cells(uint8_t *slot, const uint8_t *cells, size_t views)
 {
     uint8_t *const counts = slot + MGM_SLOT_HEADER;
     unsigned ticks = mgm_slot_ticks(slot);
     bool full = ticks == UINT16_MAX;
-    for (int view = 0; view < MGM_LEARNING_VIEWS; view++) {
-        if (counts[places[view]] == UINT8_MAX) full = true;
+    for (size_t view = 0; view < views; view++) {
+        if (counts[mgm_place(cells, view)] == UINT8_MAX) full = true;
     }
     if (full) {
-        for (size_t place = 0; place < MGM_SLOT_CELLS; place++) counts[place] = (uint8_t)(counts[place] >> 1);
+        for (size_t place = 0; place < views * 64U; place++) counts[place] = (uint8_t)(counts[place] >> 1);
         ticks >>= 1;
     }
-    for (int view = 0; view < MGM_LEARNING_VIEWS; view++) counts[places[view]]++;
+    for (size_t view = 0; view < views; view++) counts[mgm_place(cells, view)]++;
     ticks++;
     slot[0] = (uint8_t)ticks;
     slot[1] = (uint8_t)(ticks >> 8);
 }
 
-static MGM_NOINLINE uint32_t mgm_sum_classes(const mgm_state_t *state)
+MGM_STEP uint32_t mgm_sum_classes(const mgm_state_t *state)
 {
+    const uint32_t *const sums = mgm_total(state) + MGM_FIRST_COLUMN;
     uint32_t sum = 0;
-    for (int slot = 0; slot < MGM_CLASSES; slot++) sum += state->total[MGM_FIRST_COLUMN + slot];
+    for (unsigned slot = MGM_FIELD(state, trained); slot--;) sum += sums[slot];
     return sum;
 }
 
 /* `entries` is what the tables have just added to all the trained classes together. */
-static MGM_NOINLINE void mgm_add_taught(mgm_state_t *state, uint32_t entries, int taught)
+MGM_STEP void mgm_add_taught(mgm_state_t *state, uint8_t *counts, uint32_t entries, int taught)
 {
-    uint16_t places[MGM_LEARNING_VIEWS];
-#define MGM_PLACE(view, ...)                                                     \
-    places[view] = (uint16_t)(mgm_cell(state->lines, view, __VA_ARGS__) >> 2); \
-    MGM_SETTLE(state);
-    MGM_EACH_LEARNING_VIEW(MGM_PLACE)
+    const mgm_learning_t *const learning = (const mgm_learning_t *)MGM_SECTION(state, MGM_LEARNING);
+    const size_t views = MGM_READ(learning->views), slot_size = mgm_slot_size(learning);
+    const mgm_taps_t *const taps = (const mgm_taps_t *)(const void *)(learning + 1);
+    uint8_t *const cells = (uint8_t *)mgm_memory(state, MGM_READ(learning->places_at));
+    const uint8_t *const history = mgm_history(state);
+    for (size_t view = 0; view < views; view++) cells[view] = (uint8_t)(mgm_cell(history, taps + view) >> 2);
+    uint8_t *const taught_slot = mgm_is_slot(state, taught) ? counts + (size_t)taught * slot_size : NULL;
 
-    uint32_t *const sums = state->total + MGM_FIRST_COLUMN;
-    const int32_t newcomer = (int32_t)(entries * MGM_RECIPROCAL >> 10) + MGM_NEWCOMER;
+    const unsigned trained = MGM_FIELD(state, trained);
+    const uint32_t untaught = MGM_READ(learning->untaught);
+    const uint32_t newcomer = (entries * MGM_READ(learning->reciprocal) >> 10) + MGM_READ(learning->newcomer);
+    const uint8_t *surprises = (const uint8_t *)(taps + views);
+    uint32_t *const sums = mgm_total(state) + MGM_FIRST_COLUMN;
     uint32_t most = 0;
-    for (int index = 0; index < MGM_SLOTS; index++) {
-        const uint8_t *const slot = mgm_slot(index);
-        if (index < MGM_CLASSES) {
-            const uint32_t gain = mgm_slot_ticks(slot) ? mgm_gain(slot, mgm_surprises[index], places) : MGM_UNTAUGHT;
+    for (unsigned index = 0; index < (unsigned)MGM_FIELD(state, slots); index++, counts += slot_size) {
+        const bool has_counts = mgm_slot_ticks(counts) != 0;
+        const uint32_t gain = has_counts ? mgm_gain(learning, counts, surprises, cells) : untaught;
+        if (index < trained) {
             sums[index] += gain;
             if (gain > most) most = gain;
-        } else if (mgm_slot_ticks(slot)) {
-            sums[index + 1] += mgm_gain(slot, mgm_surprises[MGM_CLASSES], places);
-            sums[index + 1] += (uint32_t)(newcomer < 0 ? 0 : newcomer);
+            surprises += views * 64U;
+        } else if (has_counts) {
+            sums[index + 1] += gain + (newcomer >> 31 ? 0 : newcomer);
         }
     }
-    /* Motion that suits no lesson is not thereby unknown: the background gains no more than some class does. */
-    sums[MGM_CLASSES] += most < MGM_UNTAUGHT ? most : MGM_UNTAUGHT;
-    if (taught != MGM_UNKNOWN) mgm_count(mgm_slot(taught), places);
+    /* When every class has been taught and the motion suits none of the lessons, every class gains little. If the
+     * background still gained its usual amount, motion that the trained tables know well would become unknown. */
+    sums[trained] += most < untaught ? most : untaught;
+    if (taught_slot) mgm_count_cells(taught_slot, cells, views);
 }
 
 #endif

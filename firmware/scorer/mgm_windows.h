@@ -1,16 +1,20 @@
 /* Decide on half-overlapping windows. Part of tinymgm (MIT licence).
  *
- * state->opened is the total where the window began, and state->marked where its second hop did.
+ * Its memory holds two copies of the total: from where the window began, and from where its second hop did.
+ * state->span_ticks counts the ticks of this hop, state->calm_ticks is 1 once a hop has ended, and state->fired is
+ * set once a window has.
  */
 #ifndef MGM_WINDOWS_H
 #define MGM_WINDOWS_H
 
 #include "mgm_decide.h"
+#include "mgm_statistics.h"
 
 /* A doubtful change of label waits until a second window agrees. An event is the end of a class's run. */
-static void mgm_smooth(mgm_state_t *state, bool sure)
+MGM_INLINE void mgm_smooth(mgm_state_t *state, bool sure)
 {
     const int8_t candidate = state->label;
+    state->event = MGM_UNKNOWN;
     if (candidate != state->held && (sure || !state->fired || candidate == state->candidate)) {
         state->event = state->held;
         state->held = candidate;
@@ -20,25 +24,40 @@ static void mgm_smooth(mgm_state_t *state, bool sure)
     state->label = state->held;
 }
 
-static MGM_NOINLINE bool mgm_end_hop(mgm_state_t *state)
+MGM_STEP void mgm_end_hop(mgm_state_t *state)
 {
-    for (int column = 0; column < MGM_COLUMNS; column++) {
-        state->opened[column] = state->total[column] - state->opened[column];
-    }
-    const bool whole = state->opened[MGM_TICKS] > MGM_HOP;
-    if (whole) mgm_smooth(state, mgm_judge(state, state->opened));
-    for (int column = 0; column < MGM_COLUMNS; column++) {
-        ((volatile uint32_t *)state->opened)[column] = state->marked[column]; /* volatile: no call to memcpy */
-        ((volatile uint32_t *)state->marked)[column] = state->total[column];
+    const size_t columns = MGM_FIELD(state, columns);
+    const uint32_t *const total = mgm_total(state);
+    volatile uint32_t *const opened = mgm_way_memory(state), *const marked = opened + columns; /* volatile: no memcpy */
+    for (size_t column = columns; column--;) opened[column] = total[column] - opened[column];
+    state->decided = state->calm_ticks != 0;
+    if (state->decided) mgm_smooth(state, mgm_judge(state, (const uint32_t *)opened));
+    for (size_t column = columns; column--;) {
+        opened[column] = marked[column];
+        marked[column] = total[column];
     }
     state->span_ticks = 0;
-    return whole;
+    state->calm_ticks = 1;
 }
 
-MGM_INLINE bool mgm_decide(mgm_state_t *state, int32_t motion)
+MGM_INLINE void mgm_windows_decide(mgm_state_t *state, uint32_t motion)
 {
     mgm_count_tick(state, motion);
-    return ++state->span_ticks == MGM_HOP && mgm_end_hop(state);
+    if (++state->span_ticks == MGM_FIELD(state, hop)) {
+        if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS) mgm_add_statistics(state);
+        mgm_end_hop(state);
+    }
+    mgm_prevent_overflow(state);
+}
+
+MGM_INLINE void mgm_windows_finish(mgm_state_t *state)
+{
+    mgm_judge_total(state);
+}
+
+MGM_INLINE bool mgm_windows_fits(const mgm_header_t *model, uint32_t size, uint32_t words)
+{
+    return mgm_spans_fit(model, size, 0, words);
 }
 
 #endif

@@ -2,7 +2,8 @@
 
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,22 @@ from elftools.elf.elffile import ELFFile
 from unicorn import UC_ARCH_ARM, UC_HOOK_BLOCK, UC_MODE_THUMB, Uc
 from unicorn import arm_const as arm
 
+from tinymgm_codegen.build.desktop import zig_command
+from tinymgm_codegen.build.toolchains import CORES as TOOLCHAINS
 from tinymgm_codegen.targets.c import c_files
 
 CORES = {"cortex-m0": arm.UC_CPU_ARM_CORTEX_M0, "cortex-m4": arm.UC_CPU_ARM_CORTEX_M4}
 FLAGS = ["-O2", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
-RAM, RAM_SIZE, SAMPLE, RETURN = 0x20000000, 2**22, 0x30000000, 0x30000800
+RAM, RAM_SIZE, SAMPLE, RETURN = 0x20000000, 2**22, 0x30000000, 0x30010000
 PAINT = 0xA5
+LINKER_SCRIPT = """EXTERN({roots})
+SECTIONS {{
+    .text 0x1000 : {{ *(.text*) *(.rodata*) }}
+    . = 0x20000000;
+    .data : {{ *(.data*) }}
+    .bss : {{ *(.bss*) *(COMMON) }}
+    /DISCARD/ : {{ *(.ARM.exidx*) }}
+}}"""
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,8 @@ class Cost:
     flash: int
     static_ram: int
     stack: int
-    answers: list  # what `step` returned for each sample
+    answers: list  # what `step` returned for each call
+    profile: dict = field(default_factory=dict)  # for each function, its instructions per sample and its size
 
     @property
     def ram(self):
@@ -33,13 +45,27 @@ class Cost:
 
 
 def harness(model, teach=None):
-    """A model's C with `start()` and `step(sample)`, which returns the label, or -2 between decisions."""
+    """A model's C with `start()`, `step(sample)` and `step_block(samples, count)`.
+
+    The last two return the label of their last decision, or -2 if they made none.
+    """
     push = "model_push(&state, sample)" if teach is None else f"model_learn(&state, sample, {teach})"
     return c_files(model, "model") | {
         "harness.c": f"""#include "model.h"
 static model_state_t state;
 void start(void) {{ model_init(&state); }}
 int step(const int16_t *sample) {{ return {push} ? model_label(&state) : -2; }}
+int step_block(const int16_t *samples, size_t count)
+{{
+    int label = -2;
+    while (count) {{
+        const size_t taken = model_push_block(&state, samples, count);
+        if (model_ready(&state)) label = model_label(&state);
+        samples += taken * MODEL_CHANNELS;
+        count -= taken;
+    }}
+    return label;
+}}
 """
     }
 
@@ -50,30 +76,32 @@ def write_sources(files, folder):
     return [name for name in files if name.endswith(".c")]
 
 
-def measure(files, samples, core="cortex-m0", keep=()):
-    """Call `start()` once and `step(sample)` on each sample. `keep` names more functions to link."""
+def _compiler(compiler, core):
+    if compiler == "zig":
+        return [*zig_command(), "cc", *TOOLCHAINS[core].zig.split(), "-g0", "-ffreestanding", "-Wl,-T,bench.ld"]
+    return [*TOOLCHAINS[core].gcc.split(), "-nostartfiles", "--specs=nano.specs", "-Wl,-T,bench.ld"]
+
+
+def measure(files, samples, core="cortex-m0", keep=(), block=None, compiler="gcc"):
+    """Call `start()` once, and then `step` on each sample or `step_block` on each `block` of them.
+
+    `keep` names more functions to link.
+    """
+    entry = "step_block" if block else "step"
     with tempfile.TemporaryDirectory() as folder:
-        roots = [f"-Wl,-u,{name}" for name in ("start", *keep)]
-        command = [
-            "arm-none-eabi-gcc",
-            f"-mcpu={core}",
-            "-mthumb",
-            *FLAGS,
-            "-I.",
-            "-nostartfiles",
-            "--specs=nano.specs",
-        ]
-        command += ["-Wl,-e,step", f"-Wl,-Tdata={RAM:#x}", *roots, *write_sources(files, folder), "-o", "bench.elf"]
+        Path(folder, "bench.ld").write_text(LINKER_SCRIPT.format(roots=" ".join(["start", *keep])))
+        sources = write_sources(files, folder)
+        command = [*_compiler(compiler, core), *FLAGS, "-I.", f"-Wl,-e,{entry}", *sources, "-o", "bench.elf"]
         subprocess.run(command, cwd=folder, check=True)
         with Path(folder, "bench.elf").open("rb") as file:
-            return _Machine(ELFFile(file), core).run(samples)
+            return _Machine(ELFFile(file), core).run(entry, samples, block or 1)
 
 
 class _Machine:
     def __init__(self, elf, core):
         self.cpu = Uc(UC_ARCH_ARM, UC_MODE_THUMB)
         self.cpu.ctl_set_cpu_model(CORES[core])
-        for start, size in ((0, 2**24), (RAM, RAM_SIZE), (SAMPLE, 4096)):
+        for start, size in ((0, 2**24), (RAM, RAM_SIZE), (SAMPLE, 2**17)):
             self.cpu.mem_map(start, size)
         self.flash = self.static_ram = self.executed = 0
         for section in elf.iter_sections():
@@ -81,8 +109,12 @@ class _Machine:
                 self.cpu.mem_write(section["sh_addr"], section.data())
                 self.flash += section["sh_size"] * (section["sh_type"] != "SHT_NOBITS")
                 self.static_ram += section["sh_size"] * (section["sh_addr"] >= RAM)
-        self.symbols = {symbol.name: symbol["st_value"] for symbol in elf.get_section_by_name(".symtab").iter_symbols()}
-        self.block_lengths = {}
+        symbols = elf.get_section_by_name(".symtab").iter_symbols()
+        functions = (symbol for symbol in symbols if symbol["st_info"]["type"] == "STT_FUNC")
+        self.functions = {
+            each.name: range(each["st_value"] - 1, each["st_value"] - 1 + each["st_size"]) for each in functions
+        }
+        self.block_lengths, self.executed_at = {}, Counter()
         self.cpu.hook_add(UC_HOOK_BLOCK, self.count_block)
 
     def count_block(self, cpu, address, size, _):
@@ -95,23 +127,30 @@ class _Machine:
                     next(halfwords)
             self.block_lengths[address, size] = length
         self.executed += self.block_lengths[address, size]
+        self.executed_at[address] += self.block_lengths[address, size]
 
-    def call(self, function):
+    def call(self, function, count=0):
         self.executed = 0
         self.cpu.reg_write(arm.UC_ARM_REG_R0, SAMPLE)
+        self.cpu.reg_write(arm.UC_ARM_REG_R1, count)
         self.cpu.reg_write(arm.UC_ARM_REG_SP, RAM + RAM_SIZE)
         self.cpu.reg_write(arm.UC_ARM_REG_LR, RETURN | 1)
-        self.cpu.emu_start(self.symbols[function] | 1, RETURN)
+        self.cpu.emu_start(self.functions[function].start | 1, RETURN)
         return self.executed, (self.cpu.reg_read(arm.UC_ARM_REG_R0) + 2**31) % 2**32 - 2**31
 
-    def run(self, samples):
+    def run(self, entry, samples, block):
         painted = 2**16
         self.cpu.mem_write(RAM + RAM_SIZE - painted, bytes([PAINT]) * painted)
         self.call("start")
         calls = []
-        for sample in samples.astype("<i2"):
-            self.cpu.mem_write(SAMPLE, sample.tobytes())
-            calls.append(self.call("step"))
+        for start in range(0, len(samples), block):
+            some = samples[start : start + block].astype("<i2")
+            self.cpu.mem_write(SAMPLE, some.tobytes())
+            calls.append(self.call(entry, len(some)))
         counts, answers = zip(*calls, strict=True)
         stack = len(bytes(self.cpu.mem_read(RAM + RAM_SIZE - painted, painted)).lstrip(bytes([PAINT])))
-        return Cost(float(np.mean(counts)), max(counts), self.flash, self.static_ram, stack, list(answers))
+        profile = {
+            name: (sum(count for at, count in self.executed_at.items() if at in code) / len(samples), len(code))
+            for name, code in self.functions.items()
+        }
+        return Cost(sum(counts) / len(samples), max(counts), self.flash, self.static_ram, stack, list(answers), profile)

@@ -6,6 +6,7 @@ from tests.models import random_model, random_samples
 from tests.simulated.host import Host
 from tests.simulated.uno import Uno
 from tinymgm import bridge
+from tinymgm.device.ports import open_port
 from tinymgm.emulators import emulate
 from tinymgm.reference import Stream
 from tinymgm_codegen.build.images import intel_hex
@@ -52,7 +53,7 @@ def test_a_sketch_with_two_models_that_prints_answers_verify(tmp_path):
     sketch.write_text(sketch.read_text().replace("void setup() {", second))
     (tmp_path / "a.elf").write_bytes(compile_sketch("arduino:avr:uno", sketch, tmp_path / "libraries"))
     with emulate("uno", tmp_path / "a.elf") as port:
-        with bridge.ports.open_port(port) as serial:
+        with open_port(port) as serial:
             serial.timeout = 20
             printed = serial.readline().decode().strip()
         assert printed == (Stream(MODEL).push(SAWTOOTH)[0].label or "unknown")

@@ -52,7 +52,7 @@ def test_hex_and_elf_hold_the_same_flash():
 def test_on_an_avr_the_tables_stay_in_flash():
     content = firmware(wrist_model(), "uno", ".elf").read_bytes()
     symbols = ELFFile(io.BytesIO(content)).get_section_by_name(".symtab").iter_symbols()
-    tables = [symbol for symbol in symbols if "table" in symbol.name and symbol["st_size"] > 1000]
+    tables = [symbol for symbol in symbols if "mgm_bytes" in symbol.name and symbol["st_size"] > 1000]
     assert tables and all(symbol["st_value"] < AVR_RAM for symbol in tables)
     assert len(wrist_model().labels) == 7 and ram_used(content) + BOARDS["uno"].ram.stack <= 2048 - 512
 

@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.models import random_model, random_samples
+from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import file as model_file
@@ -39,8 +40,8 @@ def test_any_changed_byte_and_any_cut_is_refused():
 
 
 def test_a_newer_format_is_named_as_such():
-    with pytest.raises(InputError, match=r"version 2, is newer.*upgrade tinymgm"):
-        decode_model(signed(MAGIC + b"\2\0anything"), "m.mgm")
+    with pytest.raises(InputError, match=r"version 3, is newer.*upgrade tinymgm"):
+        decode_model(signed(MAGIC + b"\3\0anything"), "m.mgm")
 
 
 def test_a_well_signed_model_is_still_checked():
@@ -76,13 +77,15 @@ def test_a_model_whose_sums_could_overflow_is_refused():
         replace(model, decider=replace(model.decider, spans=Windows(5000)))
 
 
-@pytest.mark.parametrize("kind", ["bank", "paper", "nearest"])
-def test_version_1_files_open_and_score_as_they_did(kind):
-    path = VERSION_1 / f"{kind}.mgm"
-    model = load_model(path)
-    ramp = (np.arange(600)[:, None] * [37, 91, 13] % 1500 - 700).astype(np.int16)
-    stream = Stream(model)
-    stream.push(ramp)
-    expected = [int(number) for number in path.with_suffix(".txt").read_text().split()]
-    assert [model.hash, *stream.finish().scores] == expected
-    assert model.taught_labels == ("taught",)
+@pytest.mark.parametrize("name", ["bank", "bursts", "demo", "wide", "paper", "nearest"])
+def test_version_1_files_keep_their_hash_and_answer_as_they_did(name, tmp_path):
+    """Release 0.1.0 made the files and the answers: a row for each decision, and last for `finish`."""
+    answers = np.load(VERSION_1 / "answers.npz")
+    save_model(load_model(VERSION_1 / f"{name}.mgm"), tmp_path / "again.mgm")
+    for model in map(load_model, (VERSION_1 / f"{name}.mgm", tmp_path / "again.mgm")):
+        assert model.hash == answers[f"{name}_hash"]
+        assert model.taught_labels == (("taught",) if name in ("bank", "paper", "nearest") else ())
+        for stream in [Stream(model)] + ([] if name == "nearest" else [CompiledStream(model)]):
+            decisions = [*stream.push(answers[f"{name}_samples"]), stream.finish()]
+            rows = [[each.sample, each.index, each.event_index, each.repetitions, *each.scores] for each in decisions]
+            assert rows == answers[f"{name}_decisions"].tolist()

@@ -10,10 +10,13 @@ from msgspec.structs import replace
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CLASSES, MAX_LABEL_BYTES
 from tinymgm_codegen.model.arrays import encode_array, require
+from tinymgm_codegen.model.bank import Bank
 from tinymgm_codegen.model.counter import COUNTER_CHANNELS, Counter
-from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Windows
+from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider, Windows
+from tinymgm_codegen.model.packing import pack
 from tinymgm_codegen.model.scorers import AnyScorer
 from tinymgm_codegen.model.signal import Signal
+from tinymgm_codegen.model.version_1 import version_1_content
 
 LabelType = Literal["str", "int", "float", "bool"]
 
@@ -50,6 +53,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     label_type: LabelType = "str"  # what Python callers gave, and get back
     taught_labels: tuple[str, ...] = ()
     counts: bytes = b""  # what was taught, in the board's own bytes
+    hash_version: Literal[1, 2] = 2  # 1 for a model from a version 1 file, which boards and stores know by that hash
 
     def __post_init__(self) -> None:
         for label in self.all_labels:
@@ -60,6 +64,8 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         require(len(self.counts) == self.scorer.counts_size, "the taught counts have the wrong size")
         self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
         self.decider.check(self.slots, self.scorer.tick_bound)
+        hop = self.scorer.hop
+        require(hop is None or self.decider.spans == Windows(hop), "the statistics are of other windows")
         require(self.decider.spans.longest < self.most_ticks, "a window this long could overflow a score")
 
     @property
@@ -77,6 +83,10 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         return spans.longest * self.scorer.tick if isinstance(spans, Windows) else None
 
     @property
+    def is_bank(self) -> bool:
+        return isinstance(self.scorer, Bank)
+
+    @property
     def learns(self) -> bool:
         return self.scorer.counts_size > 0
 
@@ -85,11 +95,22 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         return most_ticks(self.scorer.tick_bound)
 
     @property
+    def confidence_step(self) -> int:
+        """Unless training chose one, the 50 points each side of the threshold span odds of e^5 to 1."""
+        from_temperature = min(round(self.temperature / 10), self.scorer.tick_bound // AS_TRAINED)
+        return self.decider.confidence_step or max(from_temperature, 1)
+
+    @property
     def hash(self) -> int:
         """Names the model to a board. It leaves out what was taught."""
-        parts = (self.signal, self.labels, self.scorer, self.decider, self.counter)
-        digest = hashlib.sha256(msgspec.msgpack.encode(parts, enc_hook=encode_array)).digest()
+        content = version_1_content(self) if self.hash_version == 1 else self._content()
+        digest = hashlib.sha256(content).digest()
         return int.from_bytes(digest[:4], "big") or 1  # 0 stands for a board without a model
+
+    def _content(self) -> bytes:
+        """The model's bytes, and the scorer itself if it is of a kind that the bytes do not hold."""
+        content = pack(self, 0, self.labels, msgspec.json.encode(self.signal), b"")
+        return content if self.is_bank else content + msgspec.msgpack.encode(self.scorer, enc_hook=encode_array)
 
     def with_taught(self, labels: Sequence[str], counts: bytes) -> "Model":
         return replace(self, taught_labels=tuple(labels), counts=bytes(counts))

@@ -1,8 +1,7 @@
 """The bank: many small MGMs over 2-bit streams, as integer tables."""
 
-from itertools import accumulate
 from math import sqrt
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -10,15 +9,16 @@ from msgspec.structs import replace
 
 from tinymgm_codegen.model.arrays import Array, require
 from tinymgm_codegen.model.decider import MOTION_CAP, Motion
-from tinymgm_codegen.model.learnable import GAINS, LOGS, Learning
+from tinymgm_codegen.model.learnable import Learning
 from tinymgm_codegen.model.scorer import Scorer
+from tinymgm_codegen.model.statistics import Statistics
 
 CELLS = 64
 ENTRY_MAX = 15  # entries have 4 bits, so that a 32-bit word holds eight classes
 SCORE_SHIFT = 4  # scores count sixteenths of an entry, which leaves thresholds room to be fine
-MAX_LAG = 14  # a delay line holds 15 symbols
-GROUP = 255 // ENTRY_MAX  # views whose entries can be summed in one byte
+MAX_LAG = 14
 MAX_VIEWS = 255
+REST_TICKS = 16  # at rest, one tick in this many is still scored, so that a slow change of posture is noticed
 
 # What a source reads on each tick. "mean" and "detail" take one channel, "size" and "roughness" three from
 # `channel` on; "motion" is the decide step's.
@@ -60,6 +60,16 @@ class Stream(Struct, frozen=True, order=True, array_like=True):
     cuts: tuple[Cut, Cut, Cut]
 
 
+class Rest(Struct, frozen=True, array_like=True):
+    """Once `after` ticks in a row have had less than `motion`, further calm ticks repeat the last scored one."""
+
+    motion: Motion = 0  # no tick has less than 0, so by default a bank never rests
+    after: Annotated[int, Meta(ge=1, le=255)] = 1
+
+
+NO_REST = Rest()
+
+
 class Bank(Scorer, frozen=True, eq=False, tag="bank"):
     tick_shift: Annotated[int, Meta(ge=0, le=14)]
     streams: tuple[Stream, ...]
@@ -67,6 +77,8 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
     tables: Array  # uint8 (views, cells, classes + 1); the last column is the background
     learning: Learning | None = None
     most_jitter: Motion = MOTION_CAP  # per tick, beyond the motion; a span with more is noise
+    rest: Rest = NO_REST
+    statistics: Statistics | None = None
 
     def __post_init__(self) -> None:
         require(self.tables.ndim == 3, "the tables have the wrong shape")
@@ -90,7 +102,13 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     @property
     def tick_bound(self) -> int:
-        return len(self.views) * ENTRY_MAX + (self.learning.tick_bound if self.learning else 0) << SCORE_SHIFT
+        taught = self.learning.tick_bound if self.learning else 0
+        statistics = self.statistics.tick_bound(ENTRY_MAX) if self.statistics else 0
+        return len(self.views) * ENTRY_MAX + taught + statistics << SCORE_SHIFT
+
+    @property
+    def hop(self) -> int | None:
+        return self.statistics.hop if self.statistics else None
 
     @property
     def counts_size(self) -> int:
@@ -112,6 +130,8 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         require(classes > 0, "the bank has no class")
         if self.learning:
             self.learning.check(classes, len(self.views), CELLS)
+        if self.statistics:
+            self.statistics.check(channels, classes, ENTRY_MAX)
         tapped = {stream for view in self.views for stream, _ in view}
         require(tapped == set(range(len(self.streams))), "the views and the streams do not match")
         for stream in self.streams:
@@ -125,38 +145,5 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         return grown, counts.ljust(grown.counts_size, b"\0")
 
     def describe(self) -> str:
-        return f"{len(self.views)} views of {len(self.streams)} streams"
-
-    def histories(self) -> dict[Source, int]:
-        """How many past ticks each source keeps."""
-        sources = sorted({stream.source for stream in self.streams})
-        return {source: max(s.span for s in self.streams if s.source == source) for source in sources}
-
-    def c_values(self) -> dict[str, Any]:
-        histories = self.histories()
-        starts = dict(zip(histories, accumulate(histories.values(), initial=0), strict=False))
-        nibbles = np.zeros((len(self.views), CELLS, self.words * 8), np.uint32)
-        nibbles[:, :, : self.classes + 1] = self.tables
-        packed = (nibbles.reshape(-1, 8) << np.arange(0, 32, 4, dtype=np.uint32)).sum(axis=1)
-        return {
-            "sources": [(source, starts[source], depth) for source, depth in histories.items()],
-            "groups": [range(len(self.views))[at : at + GROUP] for at in range(0, len(self.views), GROUP)],
-            "history": sum(histories.values()),
-            "jitter_scale": jitter_scale(self.tick),
-            "logs": LOGS.tolist(),
-            "packed": packed.tolist(),
-        }
-
-    def memory(self, channels: int) -> tuple[int, int]:
-        histories = self.histories()
-        history, vectors = sum(histories.values()), sum(source.kind in VECTOR_KINDS for source in histories)
-        view = 43 + 36 * (self.words - 1) + 16 * max(self.words - 2, 0) + CELLS * self.words * 4
-        flash = 21 * channels + 8 * max(channels - 18, 0) + 35 * len(self.streams) + 27 * len(histories) + 57 * vectors
-        flash += 5 * history + len(self.views) * (view + 20 * (channels > 9))
-        flash += 17 * (self.classes + 1) * -(-len(self.views) // GROUP)
-        ram = 4 * len(self.streams) + 2 * max(history, 1) + 6 * channels + 4
-        ram += max(16 * (channels > 3), 12 * (vectors > 1)) + 10 * max(self.words - 3, 0)  # of stack, beyond the usual
-        if self.learning:
-            flash += 380 + 80 * self.learning.views + self.learning.surprises.size + len(LOGS) + GAINS
-            ram += 36
-        return flash, ram
+        statistics = f", and {len(self.statistics.chosen)} statistics" if self.statistics else ""
+        return f"{len(self.views)} views of {len(self.streams)} streams{statistics}"

@@ -1,32 +1,56 @@
 """The settings of the decide step. Spans count ticks; levels are per tick."""
 
-from typing import Annotated
+import struct
+from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from tinymgm_codegen.model.arrays import require
 
 UNKNOWN = -1
 TICKS, MOTION, FIRST_COLUMN = range(3)  # the decide step's own columns of evidence come before the scorer's
 MOTION_CAP = 32_767
+AS_TRAINED = 50  # the default sensitivity, and the confidence of a class that only just beats the background
 
 Span = Annotated[int, Meta(ge=1, le=32_768)]
 Motion = Annotated[int, Meta(ge=0, le=MOTION_CAP)]
 
 
-class Windows(Struct, frozen=True, forbid_unknown_fields=True, tag="windows"):
+class WaySettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """A way to decide. Its logic is in `tinymgm.reference.ways.NAME` and in firmware/scorer/mgm_NAME.h."""
+
+    name: ClassVar[str]
+    number: ClassVar[int]  # in the model's bytes, and in mgm_ways.h
+    layout: ClassVar[str]  # of its fields in the model's bytes, for the struct module
+
+    def packed(self) -> bytes:
+        return struct.pack(self.layout, *astuple(self))
+
+    def words(self, columns: int, slots: int) -> int:
+        """The 32-bit words of RAM that it needs for itself, given the columns of evidence and the slots."""
+        return 2 * columns  # two copies of the running sums
+
+
+class Windows(WaySettings, frozen=True, tag="windows"):
     """Decide every `hop` ticks, on the last two hops."""
 
+    name, number, layout = "windows", 0, ""
+
     hop: Span
+
+    def packed(self) -> bytes:
+        return b""  # the hop is in the header, as every tick needs it
 
     @property
     def longest(self) -> int:
         return 2 * self.hop
 
 
-class Gestures(Struct, frozen=True, forbid_unknown_fields=True, tag="gestures"):
+class Gestures(WaySettings, frozen=True, tag="gestures"):
     """Decide on each burst of ticks with at least `motion`, once `gap` calmer ones have ended it."""
+
+    name, number, layout = "bursts", 1, "<4H"
 
     motion: Motion
     gap: Span
@@ -42,6 +66,8 @@ class Decider(Struct, frozen=True, forbid_unknown_fields=True):
     background_bias: Annotated[int, Meta(ge=-(2**29), le=2**29)] = 0
     # Without this lead over the next class and the background, a change of label waits for a second window.
     sure_margin: Annotated[int, Meta(ge=0, le=2**29)] = 0
+    # The lead over the background that is worth one point of confidence. With 0, the model's temperature sets it.
+    confidence_step: Annotated[int, Meta(ge=0, le=2**29)] = 0
 
     def with_slots(self, slots: int) -> "Decider":
         """A class that is yet to be taught may move in any way."""
@@ -49,7 +75,7 @@ class Decider(Struct, frozen=True, forbid_unknown_fields=True):
 
     def check(self, slots: int, tick_bound: int) -> None:
         require(len(self.motion_ranges) == slots, "each slot needs a range of motion")
-        largest = max(abs(self.background_bias), self.sure_margin)
+        largest = max(abs(self.background_bias), self.sure_margin, AS_TRAINED * self.confidence_step)
         require(largest <= tick_bound, "a threshold is larger than any score")
 
 

@@ -6,6 +6,7 @@ import struct
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.files import write_file
@@ -14,7 +15,7 @@ from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.arrays import decode_array, encode_array
 
 MAGIC = b"\x89MGM\r\n"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = struct.Struct(f"<{len(MAGIC)}sH")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -37,9 +38,10 @@ def decode_model(content: bytes, source: object) -> Model:
             f"{source}: the model's format, version {version}, is newer than this tinymgm reads; upgrade tinymgm"
         )
     try:
-        return msgspec.msgpack.decode(body[_HEADER.size :], type=Model, dec_hook=decode_array)
+        model = msgspec.msgpack.decode(body[_HEADER.size :], type=Model, dec_hook=decode_array)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{source}: the model is not valid ({error}); train it again") from error
+    return replace(model, hash_version=1) if version == 1 else model
 
 
 def is_model_file(path: Path) -> bool:

@@ -27,8 +27,13 @@ class Scorer(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_fiel
 
     @property
     def tick_bound(self) -> int:
-        """The most that one tick can move a score either way. A column gains no more, or no more than motion can."""
+        """The most that one tick can move a score, up or down."""
         raise NotImplementedError
+
+    @property
+    def hop(self) -> int | None:
+        """Ticks between decisions, if the scorer can only serve windows with that hop."""
+        return None
 
     @property
     def counts_size(self) -> int:
@@ -45,12 +50,4 @@ class Scorer(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_fiel
 
     def describe(self) -> str:
         """Its embedding, in a few words."""
-        raise NotImplementedError
-
-    def c_values(self) -> dict[str, Any]:
-        """What the kind's templates, `KIND.h.j2` and `KIND.c.j2`, need."""
-        raise NotImplementedError
-
-    def memory(self, channels: int) -> tuple[int, int]:
-        """Upper bounds on its own flash and RAM on a Cortex-M0, without the taught counts."""
         raise NotImplementedError

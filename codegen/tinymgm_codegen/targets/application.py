@@ -1,35 +1,18 @@
 """The firmware of every board, but for the board's own part: the link, the application loop and a model."""
 
 import math
-import zlib
 
 import msgspec
 
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_TAUGHT_LABEL_BYTES
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.block import describe
 from tinymgm_codegen.model.signal import Signal
 from tinymgm_codegen.sources import firmware_files, render
 from tinymgm_codegen.targets.c import c_files
 
-RECORDER_SIGNAL = Signal(50.0, "mg", ("x", "y", "z"), (1.0, 1.0, 1.0), peak=8000)
 _RECORD_OVERHEAD = 28  # a stored record's header and checksum: see docs/store.md
-
-
-class Description(msgspec.Struct, frozen=True):
-    """What a board tells a host that lacks the model's file."""
-
-    signal: Signal
-    window: int | None = None
-    learns: bool = False
-    repetitions: bool = False
-    counts_crc: int = 0  # of the counts that the firmware was built with
-
-
-def describe(model: Model | None) -> Description:
-    if model is None:
-        return Description(RECORDER_SIGNAL)
-    return Description(model.signal, model.window, model.learns, model.counter is not None, zlib.crc32(model.counts))
 
 
 def takes_acceleration(signal: Signal) -> bool:

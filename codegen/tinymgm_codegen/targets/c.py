@@ -1,10 +1,19 @@
-"""A model as C: constant data and thin wrappers, beside the scorer that they specialise."""
+"""A model as C: constant data and thin wrappers, beside the scorer that reads the data."""
 
 import re
+import struct
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+import msgspec
 
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.decider import Windows, motion_shift
+from tinymgm_codegen.model.bank import Bank
+from tinymgm_codegen.model.block import describe
+from tinymgm_codegen.model.decider import motion_shift
+from tinymgm_codegen.model.layout import HEADER, SECTIONS
+from tinymgm_codegen.model.packing import layout_of, pack
 from tinymgm_codegen.sources import firmware_files, render
 
 # With the folder on the include path, NAME.h would hide these.
@@ -20,26 +29,52 @@ def check_name(name: str) -> None:
         raise InputError(f"the name {name!r} belongs to the scorer or to a system header; give another --name")
 
 
+def class_constants(labels: Sequence[str]) -> list[str]:
+    """Each label in capitals, as far as C can spell it. Labels that would be spelled alike end with their number."""
+    plain = (unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode().upper() for label in labels)
+    names = ["_".join(re.findall(r"[A-Z0-9]+", text)) for text in plain]
+    while unclear := {name for name in names if not name or names.count(name) > 1}:
+        names = [f"{name}_{number}".lstrip("_") if name in unclear else name for number, name in enumerate(names)]
+    return names
+
+
+def with_scorer(files: Mapping[str, str]) -> dict[str, str]:
+    """These files, and every one of the scorer's headers that they include, however indirectly."""
+    scorer, found = firmware_files("scorer/**/*.h"), dict(files)
+    unread = list(files.values())
+    while unread:
+        for header in re.findall(r'#include "(mgm\w*\.h)"', unread.pop()):
+            if header not in found and header in scorer:
+                found[header] = scorer[header]
+                unread.append(scorer[header])
+    return found
+
+
+def loader_files() -> dict[str, str]:
+    """mgm_load.h and all that it needs."""
+    return with_scorer(firmware_files("scorer/mgm_load.h"))
+
+
 def c_files(model: Model, name: str) -> dict[str, str]:
-    """The files of one flat folder, by name. The mgm_*.h among them are the same for every model."""
+    """The files of one flat folder, by name. The mgm*.h among them are the same for every model."""
     check_name(name)
+    layout, content = layout_of(model), pack(model, model.hash, model.all_labels, b"", b"")
+    magic, *fields = HEADER.unpack_from(content)
+    header = [int.from_bytes(magic, "little"), *fields]
     values = {
         "name": name,
         "NAME": name.upper(),
         "model": model,
         "scorer": model.scorer,
-        "kind": model.scorer.__struct_config__.tag,
-        "decider": model.decider,
-        "windowed": isinstance(model.decider.spans, Windows),
+        "layout": layout,
+        "way": model.decider.spans.name,
+        "words": [f"0x{word:08X}" for (word,) in struct.iter_unpack("<I", content[: layout.packed_size])],
+        "header": header[: -len(SECTIONS)],
+        "sections": header[-len(SECTIONS) :],
+        "description": msgspec.json.encode(describe(model)),
+        "class_constants": class_constants(model.all_labels),
         "motion_shift": motion_shift(model.signal.motion_channels),
-        **model.scorer.c_values(),
+        **({} if isinstance(model.scorer, Bank) else model.scorer.c_values()),
     }
     files = {f"{name}.{suffix}": render(f"scorer/model.{suffix}.j2", **values) for suffix in "hc"}
-    scorer = firmware_files("scorer/**/*.h")
-    wanted = list(files.values())
-    for text in wanted:
-        for header in re.findall(r'#include "(mgm\w*\.h)"', text):
-            if header not in files:
-                files[header] = scorer[header]
-                wanted.append(scorer[header])
-    return files
+    return with_scorer(files) | loader_files()

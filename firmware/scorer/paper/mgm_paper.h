@@ -18,7 +18,7 @@ static int mgm_log(uint32_t value)
     int dropped = 0;
     for (; value >> 11; value >>= 4) dropped += 4 * MGM_BIT;
     for (; value >> 8; value >>= 1) dropped += MGM_BIT;
-    return (int)MGM_READ16(&mgm_logs[value]) + dropped;
+    return (int)MGM_READ(mgm_logs[value]) + dropped;
 }
 
 /* A cell's part of the geographic distribution. */
@@ -31,15 +31,15 @@ MGM_INLINE uint32_t mgm_weight(uint32_t visits)
 MGM_INLINE uint32_t mgm_share(uint32_t part, uint32_t whole)
 {
     const int under = mgm_log(whole) - mgm_log(part);
-    return (((uint32_t)MGM_READ16(&mgm_powers[under & (MGM_BIT - 1)]) - 1) >> (under >> MGM_LOG_SHIFT)) + 1;
+    return (((uint32_t)MGM_READ(mgm_powers[under & (MGM_BIT - 1)]) - 1) >> (under >> MGM_LOG_SHIFT)) + 1;
 }
 
 /* From the trained normalisers, and what each taught cell adds to them. `sums` is only room to work in. */
-static MGM_NOINLINE void mgm_normalise(mgm_sums_t *sums)
+MGM_STEP void mgm_normalise(mgm_sums_t *sums)
 {
     for (unsigned group = 0; group < MGM_GROUPS; group++) {
         for (int slot = 0; slot < MGM_SLOTS; slot++) {
-            ((volatile uint32_t *)mgm_normalisers[group])[slot] = MGM_READ32(&mgm_trained_normalisers[group][slot]);
+            ((volatile uint32_t *)mgm_normalisers[group])[slot] = MGM_READ(mgm_trained_normalisers[group][slot]);
         }
     }
     const uint8_t *const end = mgm_record(mgm_held());
@@ -55,10 +55,12 @@ static MGM_NOINLINE void mgm_normalise(mgm_sums_t *sums)
     mgm_normalised = true;
 }
 
-MGM_INLINE int32_t mgm_score(mgm_state_t *state, const int16_t *sample, int taught)
+/* Every sample is a tick. Adds this one to the total, and returns its motion. */
+MGM_INLINE uint32_t mgm_paper_score_tick(mgm_paper_t *state, const int16_t *sample, int taught)
 {
-    const int32_t motion = mgm_embed(state, sample);
-    uint32_t *const columns = state->total + MGM_FIRST_COLUMN;
+    if (!mgm_is_slot(&state->stream, taught)) taught = MGM_UNKNOWN;
+    const uint32_t motion = mgm_paper_embed(state, sample);
+    uint32_t *const columns = mgm_total(&state->stream) + MGM_FIRST_COLUMN;
     mgm_sums_t sums[MGM_SLOTS];
     uint8_t key[MGM_KEY];
     if (!mgm_normalised) mgm_normalise(sums);
@@ -95,8 +97,9 @@ MGM_INLINE int32_t mgm_score(mgm_state_t *state, const int16_t *sample, int taug
 }
 
 /* The background's score is that of a class which has never seen anything like it. */
-static int32_t mgm_readout(const uint32_t *evidence, int32_t *scores)
+MGM_INLINE uint32_t mgm_readout(const mgm_state_t *state, const uint32_t *evidence, int32_t *scores)
 {
+    (void)state;
     for (int slot = 0; slot < MGM_SLOTS; slot++) {
         const uint32_t *column = evidence + MGM_FIRST_COLUMN + slot;
         scores[slot] = (int32_t)*column;

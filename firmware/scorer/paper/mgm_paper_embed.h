@@ -2,19 +2,11 @@
 #ifndef MGM_PAPER_EMBED_H
 #define MGM_PAPER_EMBED_H
 
-#include "mgm_evidence.h"
+#include "mgm_stream.h"
 
 #define MGM_ORIGIN 128
 #define MGM_DEPTH ((MGM_DIMENSION - 1) * MGM_DELAY + 2)
 #define MGM_GROUP_CHANNELS (MGM_CHANNELS / MGM_GROUPS)
-
-/* Every sample is a tick. */
-MGM_INLINE bool mgm_gather(mgm_state_t *state, const int16_t *sample)
-{
-    (void)state;
-    (void)sample;
-    return true;
-}
 
 /* `place` is less than two turns round a ring of `size`. */
 MGM_INLINE uint16_t mgm_wrap(unsigned place, unsigned size)
@@ -28,32 +20,32 @@ MGM_INLINE uint8_t mgm_byte(int32_t value)
 }
 
 /* Takes a sample into both rings, and returns its motion. */
-static MGM_NOINLINE int32_t mgm_embed(mgm_state_t *state, const int16_t *sample)
+MGM_STEP uint32_t mgm_paper_embed(mgm_paper_t *state, const int16_t *sample)
 {
     const int16_t *const latest = state->samples[mgm_wrap(state->oldest_sample + MGM_TAU - 1, MGM_TAU)];
     int16_t *const oldest = state->samples[state->oldest_sample];
-    int32_t change = 0;
+    uint32_t change = 0;
     for (int channel = 0; channel < MGM_CHANNELS; channel++) {
-        const uint16_t shift = MGM_READ16(&mgm_scales[2 * channel + 1]);
-        const int32_t scaled = ((int32_t)sample[channel] - oldest[channel]) * MGM_READ16(&mgm_scales[2 * channel]);
+        const uint16_t shift = MGM_READ(mgm_scales[2 * channel + 1]);
+        const int32_t scaled = ((int32_t)sample[channel] - oldest[channel]) * MGM_READ(mgm_scales[2 * channel]);
         const int32_t cell = ((scaled + (INT32_C(1) << (shift - 1))) >> shift) + MGM_ORIGIN;
         state->derivatives[state->oldest_derivative][channel] = mgm_byte(cell);
-        if (state->seen && channel < MGM_MOTION_CHANNELS) change += mgm_abs((int32_t)sample[channel] - latest[channel]);
+        if (state->seen && channel < MGM_MOTION_CHANNELS) change += mgm_abs((uint32_t)((int32_t)sample[channel] - latest[channel]));
         oldest[channel] = sample[channel];
     }
     state->oldest_sample = mgm_wrap(state->oldest_sample + 1U, MGM_TAU);
     state->oldest_derivative = mgm_wrap(state->oldest_derivative + 1U, MGM_DEPTH);
     if (state->seen < MGM_TAU + MGM_DEPTH) state->seen++;
-    return mgm_motion_of(change);
+    return mgm_capped(change >> MGM_MOTION_SHIFT);
 }
 
-MGM_INLINE bool mgm_has_transition(const mgm_state_t *state)
+MGM_INLINE bool mgm_has_transition(const mgm_paper_t *state)
 {
     return state->seen == MGM_TAU + MGM_DEPTH;
 }
 
 /* The cell that a group has just left, and then the one that it entered. */
-MGM_INLINE void mgm_transition(const mgm_state_t *state, unsigned group, uint8_t *cells)
+MGM_INLINE void mgm_transition(const mgm_paper_t *state, unsigned group, uint8_t *cells)
 {
     for (unsigned step = 0; step < 2; step++) {
         for (unsigned k = 0; k < MGM_DIMENSION; k++) {

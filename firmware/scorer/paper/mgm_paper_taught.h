@@ -1,4 +1,4 @@
-/* The table of taught transitions, in mgm_counts. Part of tinymgm (MIT licence).
+/* The table of taught transitions, in mgm_taught. Part of tinymgm (MIT licence).
  *
  * After two 32-bit numbers, the records held and the clock, come the records in order of their keys, and then zeros.
  * Numbers have their low byte first. While the table is full, a transition that it does not hold is turned away.
@@ -12,7 +12,7 @@
 enum { MGM_AT_HELD = 0, MGM_AT_CLOCK = 4, MGM_AT_RECORDS = 8 };
 enum { MGM_AT_SLOT, MGM_AT_GROUP, MGM_AT_CELLS, MGM_KEY = MGM_AT_CELLS + 2 * MGM_WIDTH, MGM_RECORD = MGM_KEY + 2 };
 
-#define MGM_RECORDS (mgm_counts + MGM_AT_RECORDS)
+#define MGM_RECORDS (mgm_taught + MGM_AT_RECORDS)
 #define MGM_SUM_MAX (UINT32_C(1) << 31)
 
 /* Whether the geographic normalisers match the counts. Whatever drops counts clears it. */
@@ -25,12 +25,12 @@ static uint32_t mgm_number(const uint8_t *bytes)
 
 static void mgm_set_held(uint32_t held)
 {
-    for (int i = 0; i < 4; i++, held >>= 8) mgm_counts[MGM_AT_HELD + i] = (uint8_t)held;
+    for (int i = 0; i < 4; i++, held >>= 8) mgm_taught[MGM_AT_HELD + i] = (uint8_t)held;
 }
 
 MGM_INLINE size_t mgm_held(void)
 {
-    return (size_t)mgm_number(mgm_counts + MGM_AT_HELD);
+    return (size_t)mgm_number(mgm_taught + MGM_AT_HELD);
 }
 
 MGM_INLINE uint8_t *mgm_record(size_t place)
@@ -75,7 +75,7 @@ static uint8_t *mgm_seek(const uint8_t *key, size_t size)
 }
 
 /* Adds to every slot's sums. */
-static MGM_NOINLINE void mgm_match_taught(unsigned group, const uint8_t *cells, mgm_sums_t *sums)
+MGM_STEP void mgm_match_taught(unsigned group, const uint8_t *cells, mgm_sums_t *sums)
 {
     const uint8_t *const end = mgm_record(mgm_held());
     uint8_t start[] = {0, (uint8_t)group, (uint8_t)(cells[0] > MGM_RADIUS ? cells[0] - MGM_RADIUS : 0)};
@@ -97,7 +97,7 @@ static MGM_NOINLINE void mgm_match_taught(unsigned group, const uint8_t *cells, 
 }
 
 /* False if the transition was turned away. Volatile, or the compiler would call the C library's memmove. */
-static MGM_NOINLINE bool mgm_count(const uint8_t *key)
+MGM_STEP bool mgm_count(const uint8_t *key)
 {
     const size_t held = mgm_held();
     uint8_t *const record = mgm_seek(key, MGM_KEY);
@@ -114,7 +114,7 @@ static MGM_NOINLINE bool mgm_count(const uint8_t *key)
 
 /* Halves a slot's counts, or with `wholly` drops them. An odd count hands its remainder on to the next record, so
  * half of the rarest go, and not all of them. */
-static MGM_NOINLINE void mgm_reduce(int slot, bool wholly)
+MGM_STEP void mgm_reduce(int slot, bool wholly)
 {
     const size_t held = mgm_held();
     size_t kept = 0;
@@ -155,29 +155,29 @@ static int mgm_slot_to_halve(void)
 
 MGM_INLINE void mgm_end_taught_tick(void)
 {
-    mgm_counts[MGM_AT_CLOCK] = (uint8_t)((mgm_counts[MGM_AT_CLOCK] + 1) & (MGM_PERIOD - 1));
-    if (mgm_counts[MGM_AT_CLOCK]) return;
+    mgm_taught[MGM_AT_CLOCK] = (uint8_t)((mgm_taught[MGM_AT_CLOCK] + 1) & (MGM_PERIOD - 1));
+    if (mgm_taught[MGM_AT_CLOCK]) return;
     for (int slot; (slot = mgm_slot_to_halve()) != MGM_UNKNOWN;) mgm_reduce(slot, false);
 }
 
-static void mgm_forget(int slot)
+static void mgm_paper_forget(int slot)
 {
     mgm_reduce(slot, true);
-    if (!mgm_held()) mgm_counts[MGM_AT_CLOCK] = 0;
+    if (!mgm_held()) mgm_taught[MGM_AT_CLOCK] = 0;
 }
 
-static bool mgm_counts_valid(void)
+static bool mgm_paper_counts_valid(void)
 {
-    const uint32_t clock = mgm_number(mgm_counts + MGM_AT_CLOCK);
+    const uint32_t clock = mgm_number(mgm_taught + MGM_AT_CLOCK);
     mgm_normalised = false;
-    if (mgm_number(mgm_counts + MGM_AT_HELD) > MGM_CAPACITY || clock >= MGM_PERIOD) return false;
+    if (mgm_number(mgm_taught + MGM_AT_HELD) > MGM_CAPACITY || clock >= MGM_PERIOD) return false;
     const uint8_t *record = MGM_RECORDS;
     for (size_t place = 0; place < mgm_held(); place++, record += MGM_RECORD) {
         if (record[MGM_AT_SLOT] >= MGM_SLOTS || record[MGM_AT_GROUP] >= MGM_GROUPS) return false;
         if (!mgm_count_of(record) || mgm_count_of(record) > MGM_COUNT_LIMIT + clock) return false;
         if (place && mgm_compare(record - MGM_RECORD, record, MGM_KEY) >= 0) return false;
     }
-    while (record < mgm_counts + sizeof mgm_counts) {
+    while (record < mgm_taught + sizeof mgm_taught) {
         if (*record++) return false;
     }
     return true;

@@ -19,28 +19,28 @@ MGM_INLINE bool mgm_near(int one, int other)
 
 MGM_INLINE unsigned mgm_lead(const struct mgm_cell *cell)
 {
-    return (unsigned)MGM_READ8(&cell->at[0]) << 8 | MGM_READ8(&cell->at[MGM_SECOND]);
+    return (unsigned)MGM_READ(cell->at[0]) << 8 | MGM_READ(cell->at[MGM_SECOND]);
 }
 
 /* The counts of a cell's moves that end near `to`. They are in order, and there is at least one. */
-static MGM_NOINLINE uint32_t mgm_moves_near(const struct mgm_cell *cell, const uint8_t *to)
+MGM_STEP uint32_t mgm_moves_near(const struct mgm_cell *cell, const uint8_t *to)
 {
-    const struct mgm_move *move = mgm_moves + MGM_READ32(&cell[0].moves);
-    const struct mgm_move *const last = mgm_moves + MGM_READ32(&cell[1].moves) - 1;
+    const struct mgm_move *move = mgm_moves + MGM_READ(cell[0].moves);
+    const struct mgm_move *const last = mgm_moves + MGM_READ(cell[1].moves) - 1;
     const int lowest = to[0] - MGM_RADIUS;
     uint32_t sum = 0;
-    if (MGM_READ8(&last->to[0]) < lowest) return 0;
-    while (MGM_READ8(&move->to[0]) < lowest) move++;
-    for (; move <= last && MGM_READ8(&move->to[0]) <= lowest + 2 * MGM_RADIUS; move++) {
+    if (MGM_READ(last->to[0]) < lowest) return 0;
+    while (MGM_READ(move->to[0]) < lowest) move++;
+    for (; move <= last && MGM_READ(move->to[0]) <= lowest + 2 * MGM_RADIUS; move++) {
         unsigned i = 1;
-        while (i < MGM_WIDTH && mgm_near(MGM_READ8(&move->to[i]), to[i])) i++;
-        if (i == MGM_WIDTH) sum += MGM_READ16(&move->count);
+        while (i < MGM_WIDTH && mgm_near(MGM_READ(move->to[i]), to[i])) i++;
+        if (i == MGM_WIDTH) sum += MGM_READ(move->count);
     }
     return sum;
 }
 
 /* The first cell from `low` on whose lead is not under that one, or `high`. */
-static MGM_NOINLINE size_t mgm_find_lead(size_t low, size_t high, unsigned lead)
+MGM_STEP size_t mgm_find_lead(size_t low, size_t high, unsigned lead)
 {
     while (low < high) {
         const size_t middle = (low + high) >> 1;
@@ -51,10 +51,10 @@ static MGM_NOINLINE size_t mgm_find_lead(size_t low, size_t high, unsigned lead)
 }
 
 /* Sets every slot's sums. A `radius` of 0 is quicker, and still finds the visits. */
-static MGM_NOINLINE void mgm_match_trained(unsigned group, const uint8_t *cells, int radius, mgm_sums_t *sums)
+MGM_STEP void mgm_match_trained(unsigned group, const uint8_t *cells, int radius, mgm_sums_t *sums)
 {
-    const size_t end = (size_t)MGM_READ32(&mgm_group_starts[group + 1]);
-    size_t place = (size_t)MGM_READ32(&mgm_group_starts[group]);
+    const size_t end = (size_t)MGM_READ(mgm_group_starts[group + 1]);
+    size_t place = (size_t)MGM_READ(mgm_group_starts[group]);
     const int second = cells[MGM_SECOND];
     const unsigned lowest = (unsigned)(second > radius ? second - radius : 0);
     const unsigned highest = (unsigned)(second < 255 - radius ? second + radius : 255);
@@ -71,12 +71,12 @@ static MGM_NOINLINE void mgm_match_trained(unsigned group, const uint8_t *cells,
         for (; place < end && mgm_lead(mgm_cells + place) <= (row | highest); place++) {
             const struct mgm_cell *const cell = mgm_cells + place;
             unsigned i = 2, same = 0;
-            while (i < MGM_WIDTH && mgm_near(MGM_READ8(&cell->at[i]), cells[i])) i++;
+            while (i < MGM_WIDTH && mgm_near(MGM_READ(cell->at[i]), cells[i])) i++;
             if (i < MGM_WIDTH) continue;
-            mgm_sums_t *const own = sums + MGM_READ8(&cell->slot);
-            while (same < MGM_WIDTH && MGM_READ8(&cell->at[same]) == cells[same]) same++;
-            if (same == MGM_WIDTH) own->visits = MGM_READ32(&cell->visits);
-            own->leaving += MGM_READ32(&cell->visits);
+            mgm_sums_t *const own = sums + MGM_READ(cell->slot);
+            while (same < MGM_WIDTH && MGM_READ(cell->at[same]) == cells[same]) same++;
+            if (same == MGM_WIDTH) own->visits = MGM_READ(cell->visits);
+            own->leaving += MGM_READ(cell->visits);
             own->matching += mgm_moves_near(cell, cells + MGM_WIDTH);
         }
     }

@@ -15,7 +15,7 @@ from tinymgm.device.session import PATIENCE_SECONDS, LinkError, Session
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.limits import MAX_LABEL_BYTES, MAX_MODEL_BYTES
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.targets.application import Description, describe
+from tinymgm_codegen.model.block import Description, describe
 
 _SAVE_SECONDS = 5.0
 _BLOCK_SAMPLES = 4096

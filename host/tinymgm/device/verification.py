@@ -12,7 +12,7 @@ from tinymgm.device.teaching import read_taught
 from tinymgm.reference import Decision, Stream
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.targets.application import describe
+from tinymgm_codegen.model.block import describe
 
 _BLOCK_SAMPLES = 4096  # the reference must not keep a board waiting until it goes back to its sensor
 

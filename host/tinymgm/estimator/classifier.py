@@ -12,14 +12,14 @@ from msgspec.structs import replace
 from tinymgm.estimator.labels import as_text, label_type_of, labels_of, one_each
 from tinymgm.estimator.settings import Settings
 from tinymgm.reading.convert import as_recording, to_samples
-from tinymgm.reference.decide import leads, plausible
 from tinymgm.reference.scorer import whole_ticks
 from tinymgm.reference.scorers import reference_for
+from tinymgm.reference.ways import Ratings, way_for
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.counter import counter_for
-from tinymgm_codegen.model.decider import TICKS
+from tinymgm_codegen.model.decider import AS_TRAINED
 from tinymgm_codegen.model.file import load_model, save_model
 
 if TYPE_CHECKING:
@@ -88,23 +88,18 @@ class Classifier(Settings):
 
     def predict(self, recordings: Any) -> np.ndarray:
         """The best class of each recording, each from a reset. It is never unknown."""
-        scores, _ = self._scores(recordings)
+        scores = self._rate(recordings).scores
         return self.classes_[scores[:, : len(self.model_.all_labels)].argmax(axis=1)]
 
     def predict_proba(self, recordings: Any) -> np.ndarray:
         """A column for each of `classes_`, calibrated on people left out of training."""
-        scores, evidence = self._scores(recordings)
-        nats = scores[:, : len(self.model_.all_labels)] / evidence[:, [TICKS]] / self.model_.temperature
+        nats = self._rate(recordings).scores[:, : len(self.model_.all_labels)] / self.model_.temperature
         odds = np.exp(nats - nats.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
     def confidence(self, recordings: Any) -> np.ndarray:
         """The score behind "unknown": a recording is unknown where this is negative."""
-        scores, evidence = self._scores(recordings)
-        decider, ticks = self.model_.decider, evidence[:, TICKS]
-        spare = leads(scores, ticks, decider.background_bias) / ticks
-        spare -= np.where(plausible(decider, scores, evidence), 0, 4 * self.model_.scorer.tick_bound)
-        return spare / self.model_.temperature
+        return self._rate(recordings).lead / self.model_.temperature
 
     def score(self, recordings: Any, labels: Any = None) -> float:
         """The share of recordings that `predict` gets right."""
@@ -113,12 +108,15 @@ class Classifier(Settings):
         as_numbers = truth.dtype.kind in "iufb" and answers.dtype.kind in "iufb"
         return float(np.mean(truth == answers if as_numbers else truth.astype(str) == answers.astype(str)))
 
-    def stream(self, compiled: bool = False) -> "ClassifierStream":
-        """Makes the board's decisions. With `compiled`, the C scorer itself does, which needs a compiler."""
+    def stream(self, compiled: bool = False, sensitivity: int = AS_TRAINED) -> "ClassifierStream":
+        """Makes the board's decisions. With `compiled`, the C scorer itself does, which needs a compiler.
+
+        `sensitivity` is from 0 to 100: a higher one answers unknown less often.
+        """
         from tinymgm.estimator.streaming import ClassifierStream
 
         self._fitted_model()
-        return ClassifierStream(self, compiled)
+        return ClassifierStream(self, compiled, sensitivity)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         save_model(self._fitted_model(), path)
@@ -187,11 +185,9 @@ class Classifier(Settings):
         signal = self._fitted_model().signal
         return _listed(recordings, self.rate_hz or signal.rate_hz, self.unit or signal.unit)
 
-    def _scores(self, recordings: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _rate(self, recordings: Any) -> Ratings:
         samples = [to_samples(item, self.model_.signal) for item in self._recordings(recordings)]
-        scorer = reference_for(self.model_)
-        evidence = scorer.totals(samples)
-        return scorer.readout(evidence), evidence
+        return way_for(reference_for(self.model_)).rate(samples)
 
 
 def load(path: str | os.PathLike[str]) -> Classifier:

@@ -8,20 +8,21 @@ import numpy as np
 from tinymgm.reference import Decision, Decisions
 from tinymgm_codegen.build.desktop import LoadedLibrary
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.decider import UNKNOWN, Windows
+from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
 from tinymgm_codegen.sources import firmware_files
 from tinymgm_codegen.targets.c import c_files
 
 _DECLARATIONS = """
-void batch_reset(void);
-size_t batch_push(const int16_t *samples, size_t count, int taught, int32_t *rows);
+void batch_reset(int sensitivity);
+size_t batch_push(const int16_t *samples, size_t count, int taught, int32_t *rows, size_t most_rows);
 void batch_finish(int32_t *row);
 void model_forget(int index);
 uint8_t *model_counts(void);
 bool model_counts_restored(void);
 """
-_BLOCK = 2**20
-_FIELDS = 4  # a row holds the sample, label, event and repetitions, and then the scores
+_BLOCK = 2**20  # samples for one call, so that their numbers fit a row
+_ROWS = 2**14  # decisions for one call
+_FIELDS = 5  # a row holds the sample, label, event, repetitions and confidence, and then the scores
 
 
 @cache
@@ -34,16 +35,14 @@ def _ffi() -> cffi.FFI:
 class CompiledStream:
     """The calls of `tinymgm.reference.Stream`, answered by the C scorer."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, sensitivity: int = AS_TRAINED) -> None:
+        self.model, self.sensitivity = model, sensitivity
         self._library = LoadedLibrary(c_files(model, "model") | firmware_files("batch/*.c"), _ffi())
         self._c = self._library.c
-        spans = model.decider.spans
-        self._spacing = model.scorer.tick * (spans.hop if isinstance(spans, Windows) else spans.shortest)
         self.reset()
 
     def reset(self) -> None:
-        self._c.batch_reset()
+        self._c.batch_reset(self.sensitivity)
         self._samples = 0
 
     def push(self, samples: np.ndarray) -> list[Decision]:
@@ -53,19 +52,20 @@ class CompiledStream:
         return self.push_block(samples, index).listed(self.model.all_labels)
 
     def push_block(self, samples: np.ndarray, taught: int | None = None) -> Decisions:
-        shaped = samples.reshape(len(samples), len(self.model.signal.channels))  # the C reads that many
-        parts = []
-        for start in range(0, len(shaped), _BLOCK):
-            block = shaped[start : start + _BLOCK].astype(np.int16, order="C", casting="same_kind", copy=False)
-            rows = np.empty((len(block) // self._spacing + 2, _FIELDS + self.model.slots), np.int32)
+        left = samples.reshape(len(samples), len(self.model.signal.channels))  # the C reads that many
+        left, parts = left.astype(np.int16, order="C", casting="same_kind", copy=False), []
+        while len(block := left[:_BLOCK]):
+            rows = np.empty((min(len(block), _ROWS), _FIELDS + self.model.slots), np.int32)
             count = self._c.batch_push(
                 _ffi().from_buffer("int16_t[]", block),
                 len(block),
                 UNKNOWN if taught is None else taught,
                 _ffi().from_buffer("int32_t[]", rows),
+                len(rows),
             )
             parts.append(self._decisions(rows[:count]))
-            self._samples += len(block)
+            taken = int(rows[-1, 0]) if count == len(rows) else len(block)
+            left, self._samples = left[taken:], self._samples + taken
         return Decisions.join(parts, self.model.slots)
 
     def finish(self) -> Decision:
@@ -84,5 +84,7 @@ class CompiledStream:
         self._c.model_counts_restored()
 
     def _decisions(self, rows: np.ndarray) -> Decisions:
-        sample, label, event, repetitions = rows[:, :_FIELDS].T
-        return Decisions(sample.astype(np.int64) + self._samples, label, event, rows[:, _FIELDS:], repetitions)
+        sample, label, event, repetitions, confidence = rows[:, :_FIELDS].T
+        return Decisions(
+            sample.astype(np.int64) + self._samples, label, event, rows[:, _FIELDS:], repetitions, confidence
+        )

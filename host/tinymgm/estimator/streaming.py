@@ -10,6 +10,7 @@ from tinymgm.estimator.labels import as_text, labels_of, one_each
 from tinymgm.reading.convert import as_recording, to_samples
 from tinymgm.reference import Decision, Decisions, Stream
 from tinymgm.signals.recording import Recording
+from tinymgm_codegen.errors import InputError
 
 if TYPE_CHECKING:
     from tinymgm.estimator.classifier import Classifier
@@ -24,8 +25,10 @@ class ClassifierStream:
     _stream: Stream | CompiledStream
     _labels: list[Any]
 
-    def __init__(self, classifier: "Classifier", compiled: bool) -> None:
-        self._classifier, self._compiled = classifier, compiled
+    def __init__(self, classifier: "Classifier", compiled: bool, sensitivity: int) -> None:
+        if sensitivity not in range(101):
+            raise InputError(f"the sensitivity is {sensitivity!r}; give a whole number from 0 to 100")
+        self._classifier, self._compiled, self._sensitivity = classifier, compiled, int(sensitivity)
         self._begun = False
         self._open()
 
@@ -59,7 +62,7 @@ class ClassifierStream:
     def _open(self) -> None:
         self._model = self._classifier.model_
         self._labels = labels_of(self._model)
-        self._stream = CompiledStream(self._model) if self._compiled else Stream(self._model)
+        self._stream = (CompiledStream if self._compiled else Stream)(self._model, self._sensitivity)
 
     def _follow(self) -> None:
         """Catch up with what the classifier has learned elsewhere."""

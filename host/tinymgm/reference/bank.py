@@ -7,16 +7,24 @@ import numpy as np
 from tinymgm.reference.embed import Ticks
 from tinymgm.reference.learnable import Taught
 from tinymgm.reference.scorer import ScorerReference
+from tinymgm.reference.statistics import statistics_evidence
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.bank import SCORE_SHIFT, Bank
+from tinymgm_codegen.model.bank import REST_TICKS, SCORE_SHIFT, Bank
 from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS
 
 
 def _embedding(model: Model) -> tuple:
     bank = model.scorer
     assert isinstance(bank, Bank) and bank.learning
-    return model.signal, bank.tick, bank.streams, bank.views[: bank.learning.views]
+    return model.signal, bank.tick, bank.rest, bank.streams, bank.views[: bank.learning.views]
+
+
+def _reach(bank: Bank) -> int:
+    """A tick's evidence depends on this many ticks before it, and on nothing older."""
+    scored = max(lag + max(bank.streams[stream].span, 1) for view in bank.views for stream, lag in view)
+    ticks = (scored + 1) * REST_TICKS + bank.rest.after + 1 if bank.rest.motion else scored
+    return max(ticks, 3 * (bank.hop or 0))
 
 
 class BankReference(ScorerReference):
@@ -24,29 +32,48 @@ class BankReference(ScorerReference):
         assert isinstance(model.scorer, Bank)
         self.bank = bank = model.scorer
         self.tables = bank.tables.astype(np.uint16)
-        # A cell depends on this many samples before its tick, and on nothing older.
-        self.reach = max(lag + max(bank.streams[s].span, 1) for view in bank.views for s, lag in view) * bank.tick
+        self.reach = _reach(bank) * bank.tick
         self.taught = Taught(bank, model.counts) if bank.learning else None
         super().__init__(model)
 
     def reset(self) -> None:
         self.recent = np.zeros((0, len(self.model.signal.channels)), np.int16)
+        self.elapsed = 0  # ticks before the recent ones
 
-    def evidence_of(self, recordings: Sequence[np.ndarray], skip: int = 0, taught: int | None = None) -> np.ndarray:
-        """Of every tick in the recordings but the first `skip`."""
-        bank, lengths = self.bank, np.array([len(recording) for recording in recordings]) >> self.bank.tick_shift
-        ticks = Ticks(np.concatenate(recordings), lengths, bank.tick_shift, self.model.signal.motion_channels)
+    def evidence_of(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        return self._evidence(self._ticks(recordings, 0), 0, None)
+
+    def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
+        skip, joined = len(self.recent) >> self.bank.tick_shift, np.concatenate([self.recent, samples])
+        ticks = self._ticks([joined], self.elapsed)
+        self.recent = joined[-self.reach :].copy()
+        self.elapsed += len(joined) - len(self.recent) >> self.bank.tick_shift
+        return self._evidence(ticks, skip, taught)
+
+    def _ticks(self, recordings: Sequence[np.ndarray], elapsed: int) -> Ticks:
+        bank, moving = self.bank, self.model.signal.motion_channels
+        lengths = np.array([len(recording) for recording in recordings]) >> bank.tick_shift
+        return Ticks(np.concatenate(recordings), lengths, bank.tick_shift, moving, bank.rest, elapsed)
+
+    def _evidence(self, ticks: Ticks, skip: int, taught: int | None) -> np.ndarray:
+        """Of every tick but the first `skip`, which were scored before."""
+        bank = self.bank
         cells = np.array([ticks.cells(bank.streams, view)[skip:] for view in bank.views])
         sums = np.zeros((cells.shape[1], bank.classes + 1), np.uint16)
         for table, visited in zip(self.tables, cells, strict=True):
             sums += table.take(visited, axis=0)
         columns = self.taught.evidence(sums, cells, taught) if self.taught else sums
-        return np.column_stack([np.ones(len(sums), np.int64), ticks.motion[skip:], columns, ticks.jitter[skip:]])
+        evidence = np.column_stack([np.ones(len(sums), np.int64), ticks.motion[skip:], columns, ticks.jitter[skip:]])
+        if bank.statistics:
+            ends, added, corrections = statistics_evidence(ticks, bank.statistics, bank.slots)
+            new = ends >= skip
+            evidence[ends[new] - skip, FIRST_COLUMN:-1] += added[new]
+            self._corrections = corrections[new]
+        return evidence
 
-    def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
-        skip, joined = len(self.recent) >> self.bank.tick_shift, np.concatenate([self.recent, samples])
-        self.recent = joined[-self.reach :].copy()
-        return self.evidence_of([joined], skip, taught)
+    def correct_windows(self, evidence: np.ndarray) -> None:
+        if self.bank.statistics:
+            evidence[:, FIRST_COLUMN:-1] += self._corrections
 
     def readout(self, evidence: np.ndarray) -> np.ndarray:
         """White noise has more jitter than motion. A taught class may have too, so one that leads is believed."""

@@ -16,6 +16,7 @@ class Decision(NamedTuple):
     event_index: int
     event: Any  # the label of a gesture that has just ended, or None
     repetitions: int
+    confidence: int  # from 0 to 100; under 50 is unknown at the sensitivity that the model was trained for
 
 
 class Decisions(NamedTuple):
@@ -26,16 +27,17 @@ class Decisions(NamedTuple):
     event: np.ndarray
     scores: np.ndarray
     repetitions: np.ndarray
+    confidence: np.ndarray
 
     @classmethod
     def join(cls, parts: Sequence["Decisions"], slots: int) -> "Decisions":
         none = np.zeros(0, np.int64)
-        empty = cls(none, none, none, none.reshape(0, slots), none)
+        empty = cls(none, none, none, none.reshape(0, slots), none, none)
         return cls(*map(np.concatenate, zip(empty, *parts, strict=True)))
 
     def listed(self, labels: Sequence[Any]) -> list[Decision]:
         name = {UNKNOWN: None, **dict(enumerate(labels))}.get
         return [
-            Decision(sample, index, name(index), tuple(scores), event, name(event), repetitions)
-            for sample, index, event, scores, repetitions in zip(*(field.tolist() for field in self), strict=True)
+            Decision(sample, index, name(index), tuple(scores), event, name(event), *rest)
+            for sample, index, event, scores, *rest in zip(*(field.tolist() for field in self), strict=True)
         ]

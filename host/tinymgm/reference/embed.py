@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tinymgm.reference.scorer import motion_of
-from tinymgm_codegen.model.bank import Source, Stream, jitter_scale
+from tinymgm_codegen.model.bank import NO_REST, REST_TICKS, Rest, Source, Stream, jitter_scale
 
 
 def cell_of(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:
@@ -14,15 +14,28 @@ def cell_of(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndar
 
 
 class Ticks:
-    """The ticks of one or more recordings, end to end. All history before a recording's first tick equals that tick."""
+    """The ticks of one or more recordings, end to end.
 
-    def __init__(self, samples: np.ndarray, lengths: np.ndarray, tick_shift: int, motion_channels: int) -> None:
-        """`samples` hold whole ticks, and `lengths` count each recording's."""
+    All history before a recording's first tick equals that tick. A tick at rest is not scored: it adds nothing to
+    the history, and has the same values, symbols and cells as the last tick that was.
+    """
+
+    def __init__(
+        self,
+        samples: np.ndarray,
+        lengths: np.ndarray,
+        tick_shift: int,
+        motion_channels: int,
+        rest: Rest = NO_REST,
+        elapsed: int = 0,
+    ) -> None:
+        """`samples` hold whole ticks, and `lengths` count each recording's. `elapsed` ticks came before each."""
         by_tick = samples.reshape(-1, 1 << tick_shift, samples.shape[1])
         self.means = np.ascontiguousarray((np.einsum("tsc->tc", by_tick, dtype=np.int32) >> tick_shift).T)
         self.lasts = by_tick[:, -1].T
         self.starts = np.cumsum(lengths) - lengths
         self.lengths = lengths
+        self._rest, self._elapsed = rest, elapsed
         self._motion_channels = motion_channels
         self._jitter_scale = jitter_scale(1 << tick_shift)
         self._first = np.repeat(self.starts, lengths)
@@ -32,20 +45,52 @@ class Ticks:
     def __len__(self) -> int:
         return len(self._first)
 
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """Each tick's number in its own stream, from 0."""
+        return np.arange(len(self)) - self._first + self._elapsed
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        """Whether each tick is scored, and so not at rest."""
+        ticks = np.arange(len(self))
+        last_moving = np.maximum.accumulate(np.where(self.motion >= self._rest.motion, ticks, self._first - 1))
+        return (ticks - last_moving <= self._rest.after) | (self.numbers % REST_TICKS == 0)
+
+    @cached_property
+    def _scored_order(self) -> tuple[np.ndarray, np.ndarray]:
+        """The scored ticks, and for every tick the place among them of the latest one."""
+        return np.flatnonzero(self.scored), np.cumsum(self.scored) - 1
+
+    def earlier(self, ticks: np.ndarray, lag: int) -> np.ndarray:
+        """For each of `ticks`, the tick that was scored `lag` scored ticks before it."""
+        if not self._rest.motion:
+            return np.maximum(ticks - lag, self._first[ticks])
+        scored, places = self._scored_order
+        return np.maximum(scored[np.maximum(places[ticks] - lag, 0)], self._first[ticks])
+
     def delayed(self, values: np.ndarray, lag: int) -> np.ndarray:
+        if not (lag or self._rest.motion):
+            return values
         if lag not in self._earlier:
-            self._earlier[lag] = np.maximum(np.arange(-lag, len(self) - lag), self._first)
+            self._earlier[lag] = self.earlier(np.arange(len(self)), lag)
         return values.take(self._earlier[lag], axis=-1)
 
     @cached_property
+    def changes(self) -> np.ndarray:
+        """(channels, ticks): how far each mean has moved since the tick before, whether that was scored or not."""
+        changes = np.diff(self.means, prepend=self.means[:, :1])
+        changes[:, self.starts] = 0
+        return changes
+
+    @cached_property
     def motion(self) -> np.ndarray:
-        means = self.means[: self._motion_channels]
-        return motion_of(means - self.delayed(means, 1))
+        return motion_of(self.changes[: self._motion_channels])
 
     @cached_property
     def jitter(self) -> np.ndarray:
         moving = slice(self._motion_channels)
-        return motion_of(self.lasts[moving] - self.means[moving], self._jitter_scale)
+        return motion_of(self.lasts[moving] - self.means[moving], self._jitter_scale) * self.scored
 
     def source(self, source: Source) -> np.ndarray:
         one, vector = source.channel, slice(source.channel, source.channel + 3)
@@ -63,7 +108,8 @@ class Ticks:
 
     def values(self, source: Source, span: int) -> np.ndarray:
         level = self.source(source)
-        return level - self.delayed(level, span) if span else level
+        now = self.delayed(level, 0)
+        return now - self.delayed(level, span) if span else now
 
     def symbols(self, stream: Stream, lag: int = 0) -> np.ndarray:
         if (stream, lag) not in self._symbols:
@@ -77,7 +123,7 @@ class Ticks:
 
     def symbols_at(self, ticks: np.ndarray, stream: Stream, lag: int) -> np.ndarray:
         """`symbols` for some ticks only, which the search needs for many more lags than it keeps."""
-        return self.symbols(stream).take(np.maximum(ticks - lag, self._first[ticks]))
+        return self.symbols(stream).take(self.earlier(ticks, lag))
 
     def cells(self, streams: Sequence[Stream], view: Sequence[tuple[int, int]]) -> np.ndarray:
         return cell_of(*(self.symbols(streams[stream], lag) for stream, lag in view))

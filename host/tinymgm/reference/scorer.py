@@ -47,6 +47,9 @@ class ScorerReference(ABC):
     def readout(self, evidence: np.ndarray) -> np.ndarray:
         """From rows of summed evidence to rows of scores: one per slot, then the background's."""
 
+    def correct_windows(self, evidence: np.ndarray) -> None:  # noqa: B027
+        """Adjust, in place, the summed evidence of the windows that ended in the latest call of `score`."""
+
     def count(self, samples: np.ndarray, taught: int) -> None:
         """`score` for its counting alone."""
         self.score(samples, taught)

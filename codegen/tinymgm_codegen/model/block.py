@@ -1,0 +1,39 @@
+"""A model as a board takes it: one block of bytes, and the description that it gives a host."""
+
+import zlib
+
+import msgspec
+
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.packing import pack
+from tinymgm_codegen.model.signal import Signal
+
+RECORDER_SIGNAL = Signal(50.0, "mg", ("x", "y", "z"), (1.0, 1.0, 1.0), peak=8000)
+
+
+class Description(msgspec.Struct, frozen=True):
+    """What a board tells a host that lacks the model's file."""
+
+    signal: Signal
+    window: int | None = None
+    learns: bool = False
+    repetitions: bool = False
+    counts_crc: int = 0  # of the counts that the firmware was built with
+
+
+def describe(model: Model | None) -> Description:
+    if model is None:
+        return Description(RECORDER_SIGNAL)
+    return Description(model.signal, model.window, model.learns, model.counter is not None, zlib.crc32(model.counts))
+
+
+def model_bytes(model: Model) -> bytes:
+    """What `mgm_load` takes."""
+    if not model.is_bank:
+        raise InputError(
+            "a model of the paper preset has no bytes that a board could load; "
+            "export it with --format c, or train it with another preset"
+        )
+    taught = model.counts if any(model.counts) else b""
+    return pack(model, model.hash, model.all_labels, msgspec.json.encode(describe(model)), taught)

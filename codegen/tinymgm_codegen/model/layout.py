@@ -1,0 +1,153 @@
+"""Where everything lies: in a stream's working memory, and in a model's bytes.
+
+docs/model-bytes.md specifies both, and firmware/scorer/mgm_bytes.h declares the same records.
+"""
+
+import struct
+from enum import IntFlag
+
+from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, VECTOR_KINDS, Bank, Source, Stream
+from tinymgm_codegen.model.decider import FIRST_COLUMN, WaySettings
+from tinymgm_codegen.model.learnable import GAINS, LOGS
+from tinymgm_codegen.model.scorer import Scorer
+from tinymgm_codegen.model.signal import Signal
+from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic
+
+
+class Parts(IntFlag):
+    """The optional parts of the C scorer."""
+
+    BANK = 1
+    STATISTICS = 2
+    LEARNING = 4
+    COUNTER = 8
+
+
+SECTIONS = (
+    *("ranges", "way", "sources", "streams", "views", "statistics", "learning", "counter"),
+    *("names", "description", "counts", "checksum"),
+)
+# The header's fields, by their type in the struct module. A bank's own fields are 0 in other models.
+HEADER_FIELDS = {
+    "B": "version parts way tick_shift channels motion_shift other_channels trained classes slots"
+    " rest_after depth mean_shift view_passes statistic_passes unused unused unused",
+    "H": "columns rest_motion jitter_scale most_jitter weight hop history_end history_at total_at",
+    "I": "memory_size counts_size hash rate_millihz most_ticks tick_bound background_bias sure_margin confidence_step",
+}
+HEADER = struct.Struct(
+    "<4s" + "".join(kind * len(names.split()) for kind, names in HEADER_FIELDS.items()) + "I" * len(SECTIONS)
+)
+RANGE = struct.Struct("<2H")
+SOURCE = struct.Struct("<2HI")
+STREAM = struct.Struct("<3i4H")
+PASS = struct.Struct("<2H")
+TAPS = struct.Struct("<3H2x")
+STATISTIC = struct.Struct(f"<{BINS}H")
+LEARNING = struct.Struct(f"<2HIiI{len(LOGS)}s{GAINS + 3}s")
+COUNTER = struct.Struct("<2HI")
+
+LANES = 8  # columns whose entries share a 32-bit word
+PASS_TABLES = 255 // ENTRY_MAX  # tables whose entries can be summed in one byte
+SLIDE = 8  # bytes by which the history slides before it is moved back
+_MEAN_AT, _DETAIL_AT, _HOP_AT, _HOPS_SIZE = 0, 4, 8, 20  # within a channel's record
+
+
+def padded(size: int) -> int:
+    return size + 3 & ~3
+
+
+def passes_of(tables: int, columns: int) -> list[tuple[range, int]]:
+    """Each pass's tables, and the first of its columns."""
+    groups = [range(tables)[start : start + PASS_TABLES] for start in range(0, tables, PASS_TABLES)]
+    return [(group, column) for group in groups for column in range(0, columns, LANES)]
+
+
+class BankLayout:
+    """The part of working memory that belongs to a bank. Offsets into the history count from its newest entries."""
+
+    def __init__(self, bank: Bank, signal: Signal) -> None:
+        self.bank = bank
+        self.channel_size = _HOP_AT + _HOPS_SIZE * bool(bank.statistics)
+        motion_at = len(signal.channels) * self.channel_size
+        self._level_at = {Source("motion"): motion_at}
+        if signal.motion_channels == 3:
+            self._level_at[Source("roughness")] = motion_at + 4  # it comes free with the jitter
+        sources = sorted({stream.source for stream in bank.streams} - self._level_at.keys())
+        self.combined = [source for source in sources if source.kind in VECTOR_KINDS]
+        self._level_at |= {source: motion_at + 8 + 4 * place for place, source in enumerate(self.combined)}
+        self.view_passes = passes_of(len(bank.views), bank.classes + 1)
+        # The levels are of no more use once the views are looked up, so the passes' sums take their place.
+        self.history_at = motion_at + max(8 + 4 * len(self.combined), 8 * len(self.view_passes))
+
+        self.lags = [0] * len(bank.streams)
+        for view in bank.views:
+            for stream, lag in view:
+                self.lags[stream] = max(self.lags[stream], lag)
+        self.history_end = self.history_at + SLIDE + padded(self._lay_out_history())
+        self.statistic_passes = passes_of(len(bank.statistics.chosen), bank.slots + 1) if bank.statistics else []
+        self.size = self.history_end + padded(bank.learning.views if bank.learning else 0)
+
+    def _lay_out_history(self) -> int:
+        """Returns its size. A level takes two bytes for each tick, and the symbols of two streams share two."""
+        self.keep: dict[Source, int] = {}
+        end = 4  # after a zero, and a place for the levels that nothing looks back at
+        for source in sorted({stream.source for stream in self.bank.streams if stream.span}):
+            self.keep[source] = end
+            end += 2 * (1 + max(stream.span for stream in self.bank.streams if stream.source == source))
+        ends, self.symbol = [end, end + 1], [0] * len(self.lags)
+        for stream in sorted(range(len(self.lags)), key=lambda stream: -self.lags[stream]):
+            lane = ends.index(min(ends))
+            self.symbol[stream] = ends[lane]
+            ends[lane] += 2 * (1 + self.lags[stream])
+        return max(ends) - 1
+
+    @property
+    def depth(self) -> int:
+        """How often the first tick must be embedded for all the history to equal it."""
+        return 1 + max(stream.span + lag for stream, lag in zip(self.bank.streams, self.lags, strict=True))
+
+    def level_at(self, source: Source) -> int:
+        if source.kind in ("mean", "detail"):
+            return source.channel * self.channel_size + (_MEAN_AT if source.kind == "mean" else _DETAIL_AT)
+        return self._level_at[Source("motion") if source.kind == "motion" else source]
+
+    def looks_back(self, stream: Stream) -> tuple[int, int]:
+        """Where a stream keeps its level in the history, and where it finds the level to subtract."""
+        keep = self.keep.get(stream.source, 2)
+        return keep, keep + 2 * stream.span if stream.span else 0
+
+    def value_at(self, statistic: Statistic) -> int:
+        place = _DETAIL_AT if statistic.measure == "range" else _HOP_AT + 2 * MEASURES.index(statistic.measure)
+        return statistic.channel * self.channel_size + place
+
+    @property
+    def packed_size(self) -> int:
+        """Of the bank's sections in the model's bytes."""
+        bank = self.bank
+        size = SOURCE.size * len(self.combined) + STREAM.size * len(bank.streams)
+        size += sum(PASS.size + len(tables) * (TAPS.size + 4 * CELLS) for tables, _ in self.view_passes)
+        size += sum(PASS.size + len(tables) * (STATISTIC.size + 4 * BINS) for tables, _ in self.statistic_passes)
+        if bank.learning:
+            size += LEARNING.size + TAPS.size * bank.learning.views + bank.learning.surprises.size
+        return size
+
+
+class Layout:
+    """Working memory: the bank's part, the total, the scores, and then what the way to decide needs."""
+
+    def __init__(self, scorer: Scorer, signal: Signal, way: WaySettings, counter: bool) -> None:
+        self.bank = BankLayout(scorer, signal) if isinstance(scorer, Bank) else None
+        self.parts = Parts.COUNTER if counter else Parts(0)
+        self.columns = FIRST_COLUMN + scorer.columns
+        self.total_at = self.bank.size if self.bank else 0
+        self.packed_size = HEADER.size + RANGE.size * scorer.slots + padded(len(way.packed())) + COUNTER.size * counter
+        words = self.columns + scorer.slots + way.words(self.columns, scorer.slots)
+        if self.bank:
+            bank = self.bank.bank
+            self.parts |= Parts.BANK | Parts.STATISTICS * bool(bank.statistics) | Parts.LEARNING * bool(bank.learning)
+            self.packed_size += self.bank.packed_size
+            # A pass adds to eight columns, and zeros to those that do not exist. They must still lie in memory.
+            words = max(words, FIRST_COLUMN + self.bank.view_passes[-1][1] + LANES)
+            if bank.statistics:
+                words += max(FIRST_COLUMN + self.bank.statistic_passes[-1][1] + LANES - self.columns, 0)
+        self.memory_size = self.total_at + 4 * words

@@ -1,0 +1,65 @@
+/* Decide on each burst of motion between two pauses. Part of tinymgm (MIT licence).
+ *
+ * Its memory holds two copies of the total: from before the burst's first moving tick, and from after its latest.
+ */
+#ifndef MGM_BURSTS_H
+#define MGM_BURSTS_H
+
+#include "mgm_decide.h"
+
+typedef struct {
+    uint16_t motion, gap, shortest, longest;
+} mgm_bursts_t;
+
+/* Volatile, or the compiler would call the C library's memcpy. */
+MGM_STEP void mgm_copy_total(const mgm_state_t *state, volatile uint32_t *copy)
+{
+    const uint32_t *const total = mgm_total(state);
+    for (size_t column = MGM_FIELD(state, columns); column--;) copy[column] = total[column];
+}
+
+/* Motion that goes on is decided piece by piece, but gives one event only. */
+MGM_RARE void mgm_end_burst(mgm_state_t *state, const mgm_bursts_t *settings)
+{
+    const size_t columns = MGM_FIELD(state, columns);
+    uint32_t *const opened = mgm_way_memory(state);
+    for (size_t column = 0; column < columns; column++) opened[column] = opened[columns + column] - opened[column];
+    state->span_ticks = 0;
+    state->decided = opened[MGM_TICKS] >= MGM_READ(settings->shortest);
+    if (!state->decided) return;
+    mgm_judge(state, opened);
+    state->event = (int8_t)(state->fired ? MGM_UNKNOWN : state->label);
+    if (state->label != MGM_UNKNOWN) state->fired = true;
+}
+
+MGM_INLINE void mgm_bursts_decide(mgm_state_t *state, uint32_t motion)
+{
+    const mgm_bursts_t *const settings = (const mgm_bursts_t *)MGM_SECTION(state, MGM_WAY);
+    const bool moving = motion >= MGM_READ(settings->motion);
+    mgm_count_tick(state, motion);
+    mgm_prevent_overflow(state);
+    if (moving) {
+        state->calm_ticks = 0;
+        mgm_copy_total(state, mgm_way_memory(state) + MGM_FIELD(state, columns));
+    } else if (state->calm_ticks < MGM_READ(settings->gap)) {
+        state->calm_ticks++;
+    }
+    if (moving || state->span_ticks) state->span_ticks++;
+
+    const bool rested = state->calm_ticks == MGM_READ(settings->gap);
+    if (state->span_ticks && (rested || state->span_ticks == MGM_READ(settings->longest))) mgm_end_burst(state, settings);
+    if (rested) state->fired = false;
+    if (!state->span_ticks) mgm_copy_total(state, mgm_way_memory(state));
+}
+
+MGM_INLINE void mgm_bursts_finish(mgm_state_t *state)
+{
+    mgm_judge_total(state);
+}
+
+MGM_INLINE bool mgm_bursts_fits(const mgm_header_t *model, uint32_t size, uint32_t words)
+{
+    return mgm_spans_fit(model, size, sizeof(mgm_bursts_t), words);
+}
+
+#endif

@@ -1,0 +1,83 @@
+/* The layout of a model's bytes, which docs/model-bytes.md specifies. Part of tinymgm (MIT licence).
+ *
+ * A field that ends in `_at` is an offset, in bytes, into a stream's working memory.
+ */
+#ifndef MGM_BYTES_H
+#define MGM_BYTES_H
+
+#include "mgm.h"
+
+#define MGM_MAGIC UINT32_C(0x424D474D) /* "MGMB" */
+#define MGM_BYTES_VERSION 1
+#define MGM_CELLS 64U
+
+/* The optional parts of the scorer. */
+enum { MGM_HAS_BANK = 1, MGM_HAS_STATISTICS = 2, MGM_HAS_LEARNING = 4, MGM_HAS_COUNTER = 8, MGM_ALL_PARTS = 15 };
+
+/* The sections, in their order. Each ends where the next begins. */
+enum {
+    MGM_RANGES, MGM_WAY, MGM_SOURCES, MGM_STREAMS, MGM_VIEWS, MGM_STATISTICS, MGM_LEARNING, MGM_COUNTER,
+    MGM_NAMES, MGM_DESCRIPTION, MGM_COUNTS, MGM_CHECKSUM, MGM_SECTIONS
+};
+
+typedef struct mgm_header {
+    uint32_t magic;
+    uint8_t version, parts, way, tick_shift, channels, motion_shift;
+    uint8_t other_channels;          /* how many channels, at the end, do not count as motion */
+    uint8_t trained, classes, slots; /* classes include taught ones, and slots include spare ones */
+    uint8_t rest_after, depth;       /* depth is how many ticks it takes to fill the history */
+    uint8_t mean_shift, view_passes, statistic_passes, unused1, unused2, unused3;
+    uint16_t columns, rest_motion, jitter_scale, most_jitter, weight, hop, history_end;
+    uint16_t history_at, total_at;
+    uint32_t memory_size, counts_size, hash, rate_millihz, most_ticks, tick_bound;
+    uint32_t background_bias, sure_margin, confidence_step; /* per tick; the bias is signed */
+    uint32_t sections[MGM_SECTIONS];
+} mgm_header_t;
+
+/* The least and the most motion, per tick, that a slot is believed to have. */
+typedef struct {
+    uint16_t low, high;
+} mgm_range_t;
+
+/* The summed magnitudes of the same level of three channels in a row, shifted down. */
+typedef struct {
+    uint16_t first_at, result_at;
+    uint32_t shift;
+} mgm_source_t;
+
+/* A level, less the one at `before` in the history, becomes a symbol. The level is kept at `keep` in the history. */
+typedef struct {
+    uint32_t cuts[3]; /* signed, in rising order */
+    uint16_t level_at, keep, before, symbol;
+} mgm_stream_t;
+
+/* Tables come in passes of at most 17, since 17 entries of 15 fill a byte. A pass serves eight columns. */
+typedef struct {
+    uint16_t size;     /* of the records that follow, in bytes */
+    uint16_t column_at; /* in bytes from the start of the evidence */
+} mgm_pass_t;
+
+/* Where three symbols lie in the history. */
+typedef struct {
+    uint16_t first, second, third, unused;
+} mgm_taps_t;
+
+typedef struct {
+    mgm_taps_t taps;
+    uint32_t rows[MGM_CELLS]; /* for each cell, eight entries of four bits */
+} mgm_view_t;
+
+/* What a statistic measures. The range is worked out from the two before it. */
+enum { MGM_MEAN, MGM_CHANGE, MGM_DETAIL, MGM_LEAST, MGM_MOST, MGM_RANGE };
+
+typedef struct {
+    uint16_t value_at, cuts[7];
+    uint32_t rows[8]; /* for each bin, eight entries of four bits */
+} mgm_statistic_t;
+
+MGM_INLINE const void *mgm_section(const mgm_header_t *model, unsigned section)
+{
+    return (const uint8_t *)model + (size_t)MGM_READ(model->sections[section]);
+}
+
+#endif

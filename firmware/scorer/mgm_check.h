@@ -1,0 +1,205 @@
+/* Whether some bytes are a model that is safe to run. Part of tinymgm (MIT licence).
+ *
+ * The scorer is safe whatever its working memory holds. So it is enough to check that every offset is aligned and
+ * stays inside the bytes or inside that memory, and that every shift and every count is in range.
+ */
+#ifndef MGM_CHECK_H
+#define MGM_CHECK_H
+
+#include "mgm_bank.h"
+#include "mgm_ways.h"
+
+typedef enum {
+    MGM_OK,
+    MGM_NOT_A_MODEL, /* or not at an address that is a multiple of 4 */
+    MGM_NEWER,       /* it needs a later release of the scorer */
+    MGM_WRONG_SIZE,  /* it is cut short, or something follows it */
+    MGM_DAMAGED,     /* its checksum is wrong */
+    MGM_INVALID      /* it is whole, but no model that tinymgm would make */
+} mgm_status_t;
+
+#define MGM_MOST_SLOTS 120U
+#define MGM_MOST_MEMORY 0xF000U
+
+MGM_INLINE uint32_t mgm_section_size(const mgm_header_t *model, unsigned section)
+{
+    return MGM_READ(model->sections[section + 1]) - MGM_READ(model->sections[section]);
+}
+
+/* zlib's CRC-32. */
+MGM_RARE uint32_t mgm_checksum(const uint8_t *bytes, size_t size)
+{
+    uint32_t crc = UINT32_MAX;
+    for (size_t at = 0; at < size; at++) {
+        crc ^= (uint32_t)MGM_READ(bytes[at]);
+        for (int bit = 0; bit < 8; bit++) crc = crc >> 1 ^ (crc & 1 ? UINT32_C(0xEDB88320) : 0);
+    }
+    return ~crc;
+}
+
+/* Whether `size` bytes at `at` lie in working memory, on a multiple of `alignment`. */
+MGM_RARE bool mgm_in_memory(const mgm_header_t *model, uint32_t at, uint32_t size, uint32_t alignment)
+{
+    return !(at & (alignment - 1)) && at + size <= MGM_READ(model->memory_size);
+}
+
+MGM_RARE bool mgm_in_history(const mgm_header_t *model, uint32_t offset, uint32_t size)
+{
+    return mgm_in_memory(model, MGM_READ(model->history_at) + offset + MGM_SLIDE - 2, size, size);
+}
+
+MGM_RARE bool mgm_taps_fit(const mgm_header_t *model, const void *record)
+{
+    const mgm_taps_t *const taps = (const mgm_taps_t *)record;
+    return mgm_in_history(model, MGM_READ(taps->first), 1) && mgm_in_history(model, MGM_READ(taps->second), 1) &&
+           mgm_in_history(model, MGM_READ(taps->third), 1);
+}
+
+MGM_RARE bool mgm_source_fits(const mgm_header_t *model, const void *record)
+{
+    const mgm_source_t *const source = (const mgm_source_t *)record;
+    const uint32_t stride = (uint32_t)mgm_levels_at(1, MGM_READ(model->parts));
+    return mgm_in_memory(model, MGM_READ(source->first_at), 2 * stride + 4, 4) &&
+           mgm_in_memory(model, MGM_READ(source->result_at), 4, 4) && MGM_READ(source->shift) < 32;
+}
+
+MGM_RARE bool mgm_stream_fits(const mgm_header_t *model, const void *record)
+{
+    const mgm_stream_t *const stream = (const mgm_stream_t *)record;
+    return mgm_in_memory(model, MGM_READ(stream->level_at), 4, 4) && mgm_in_history(model, MGM_READ(stream->keep), 2) &&
+           mgm_in_history(model, MGM_READ(stream->before), 2) && mgm_in_history(model, MGM_READ(stream->symbol), 1);
+}
+
+MGM_RARE bool mgm_statistic_fits(const mgm_header_t *model, const void *record)
+{
+    const mgm_statistic_t *const statistic = (const mgm_statistic_t *)record;
+    return mgm_in_memory(model, MGM_READ(statistic->value_at), 2, 2);
+}
+
+typedef bool mgm_fits_t(const mgm_header_t *model, const void *record);
+
+/* Whether `size` bytes are whole records that all fit. */
+MGM_RARE bool mgm_records_fit(const mgm_header_t *model, const void *first, uint32_t size, size_t each, mgm_fits_t *fits)
+{
+    const uint8_t *record = (const uint8_t *)first;
+    for (; size >= each; size -= (uint32_t)each, record += each) {
+        if (!fits(model, record)) return false;
+    }
+    return !size;
+}
+
+MGM_RARE bool mgm_section_fits(const mgm_header_t *model, unsigned section, size_t each, mgm_fits_t *fits)
+{
+    return mgm_records_fit(model, mgm_section(model, section), mgm_section_size(model, section), each, fits);
+}
+
+/* `sums_at` is the last array of evidence that the passes add to. Returns how many there are, or 0 if any is wrong. */
+MGM_RARE uint32_t mgm_count_passes(const mgm_header_t *model, unsigned section, size_t each, mgm_fits_t *fits, uint32_t sums_at)
+{
+    const mgm_pass_t *pass = (const mgm_pass_t *)mgm_section(model, section);
+    uint32_t passes = 0;
+    for (uint32_t left = mgm_section_size(model, section); left; pass = mgm_next_pass(pass), passes++) {
+        const uint32_t size = MGM_READ(pass->size);
+        if (!size || size > left - 4 || !mgm_records_fit(model, pass + 1, size, each, fits)) return 0;
+        if (!mgm_in_memory(model, sums_at + MGM_READ(pass->column_at), 32, 4)) return 0;
+        left -= size + 4;
+    }
+    return passes;
+}
+
+MGM_INLINE bool mgm_learning_fits(const mgm_header_t *model)
+{
+    const mgm_learning_t *const learning = mgm_learning(model);
+    const uint32_t size = mgm_section_size(model, MGM_LEARNING);
+    if (size < sizeof *learning) return false;
+    const uint32_t views = MGM_READ(learning->views), taps_size = views * (uint32_t)sizeof(mgm_taps_t);
+    return views < 256 && size == sizeof *learning + taps_size + (MGM_READ(model->trained) + 1U) * views * 64 &&
+           MGM_READ(model->counts_size) == MGM_READ(model->slots) * (MGM_SLOT_HEADER + views * 64) &&
+           mgm_in_memory(model, MGM_READ(learning->places_at), views, 1) &&
+           mgm_records_fit(model, learning + 1, taps_size, sizeof(mgm_taps_t), mgm_taps_fit);
+}
+
+/* The counter's arithmetic is signed, and these bounds keep it from overflowing. */
+MGM_INLINE bool mgm_counter_fits(const mgm_header_t *model)
+{
+    const mgm_counter_settings_t *const settings = (const mgm_counter_settings_t *)mgm_section(model, MGM_COUNTER);
+    if (mgm_section_size(model, MGM_COUNTER) != sizeof *settings) return false;
+    const unsigned samples = MGM_READ(settings->tick_samples), shift = MGM_READ(settings->shift);
+    return MGM_READ(model->channels) >= MGM_COUNTER_CHANNELS && samples && shift < 12 && samples >> shift < 8 &&
+           MGM_READ(settings->dead_band) >> 26 == 0;
+}
+
+MGM_INLINE bool mgm_names_fit(const mgm_header_t *model)
+{
+    const uint8_t *const names = (const uint8_t *)mgm_section(model, MGM_NAMES);
+    uint32_t ends = 0;
+    for (size_t at = (size_t)mgm_section_size(model, MGM_NAMES); at--;) ends += !MGM_READ(names[at]);
+    return ends >= (uint32_t)MGM_READ(model->classes);
+}
+
+MGM_INLINE bool mgm_way_fits(const mgm_header_t *model, uint32_t words)
+{
+#define MGM_FITS(number, name) \
+    if (MGM_READ(model->way) == number) return mgm_##name##_fits(model, mgm_section_size(model, MGM_WAY), words);
+    MGM_EACH_WAY(MGM_FITS)
+    return false;
+}
+
+MGM_INLINE bool mgm_header_fits(const mgm_header_t *model)
+{
+    if (MGM_READ(model->sections[MGM_RANGES]) != sizeof *model) return false;
+    for (unsigned section = 0; section < MGM_CHECKSUM; section++) {
+        const uint32_t next = MGM_READ(model->sections[section + 1]);
+        if (next & 3 || next < MGM_READ(model->sections[section])) return false;
+    }
+    const unsigned parts = MGM_READ(model->parts), slots = MGM_READ(model->slots), channels = MGM_READ(model->channels);
+    const uint32_t history_at = MGM_READ(model->history_at), memory_size = MGM_READ(model->memory_size);
+    return parts & MGM_HAS_BANK && parts <= MGM_ALL_PARTS && channels && MGM_READ(model->depth) &&
+           MGM_READ(model->tick_shift) <= 14 && (MGM_READ(model->motion_shift) | MGM_READ(model->mean_shift)) < 16 &&
+           MGM_READ(model->trained) && MGM_READ(model->trained) <= MGM_READ(model->classes) &&
+           (unsigned)MGM_READ(model->classes) <= slots && slots <= MGM_MOST_SLOTS &&
+           MGM_READ(model->columns) == MGM_FIRST_COLUMN + slots + 2U &&
+           mgm_section_size(model, MGM_RANGES) == slots * sizeof(mgm_range_t) &&
+           memory_size <= MGM_MOST_MEMORY && !(memory_size & 3) &&
+           mgm_levels_at(channels, parts) + sizeof(mgm_levels_t) <= memory_size &&
+           !(history_at & 3) && history_at + MGM_SLIDE < MGM_READ(model->history_end) &&
+           mgm_in_memory(model, MGM_READ(model->history_end), 0, 4);
+}
+
+MGM_INLINE bool mgm_bank_fits(const mgm_header_t *model)
+{
+    const unsigned parts = MGM_READ(model->parts);
+    const uint32_t total_at = MGM_READ(model->total_at), columns_size = 4UL * MGM_READ(model->columns);
+    const uint32_t way_at = total_at + columns_size + 4U * MGM_READ(model->slots);
+    const uint32_t levels_at = (uint32_t)mgm_levels_at(MGM_READ(model->channels), parts);
+    const uint32_t counts_size = mgm_section_size(model, MGM_COUNTS);
+    const uint32_t passes = mgm_count_passes(model, MGM_VIEWS, sizeof(mgm_view_t), mgm_taps_fit, total_at);
+    return passes && passes == (uint32_t)MGM_READ(model->view_passes) &&
+           mgm_in_memory(model, total_at + 4 * MGM_FIRST_COLUMN, 32, 4) &&
+           mgm_in_memory(model, levels_at, passes * (uint32_t)sizeof(mgm_lanes_t), 4) &&
+           mgm_in_memory(model, way_at, 0, 4) && mgm_way_fits(model, (MGM_READ(model->memory_size) - way_at) >> 2) &&
+           mgm_section_fits(model, MGM_SOURCES, sizeof(mgm_source_t), mgm_source_fits) &&
+           mgm_section_size(model, MGM_STREAMS) &&
+           mgm_section_fits(model, MGM_STREAMS, sizeof(mgm_stream_t), mgm_stream_fits) &&
+           (!(parts & MGM_HAS_STATISTICS) || (uint32_t)MGM_READ(model->statistic_passes) <=
+            mgm_count_passes(model, MGM_STATISTICS, sizeof(mgm_statistic_t), mgm_statistic_fits, way_at + columns_size)) &&
+           (parts & MGM_HAS_LEARNING ? mgm_learning_fits(model) : !MGM_READ(model->counts_size)) &&
+           (!(parts & MGM_HAS_COUNTER) || mgm_counter_fits(model)) &&
+           (!counts_size || counts_size == MGM_READ(model->counts_size)) && mgm_names_fit(model);
+}
+
+/* Says why mgm_load would refuse these bytes, if it would with enough memory. */
+MGM_RARE mgm_status_t mgm_check(const void *bytes, size_t size)
+{
+    const mgm_header_t *const model = (uintptr_t)bytes & 3 ? NULL : (const mgm_header_t *)bytes;
+    if (!model) return MGM_NOT_A_MODEL;
+    if (size < sizeof *model + 4) return MGM_WRONG_SIZE;
+    if (MGM_READ(model->magic) != MGM_MAGIC) return MGM_NOT_A_MODEL;
+    if (MGM_READ(model->version) > MGM_BYTES_VERSION) return MGM_NEWER;
+    if (size & 3 || MGM_READ(model->sections[MGM_CHECKSUM]) != size - 4) return MGM_WRONG_SIZE;
+    const uint32_t *const checksum = (const uint32_t *)mgm_section(model, MGM_CHECKSUM);
+    if (mgm_checksum((const uint8_t *)bytes, size - 4) != MGM_READ(*checksum)) return MGM_DAMAGED;
+    return mgm_header_fits(model) && mgm_bank_fits(model) ? MGM_OK : MGM_INVALID;
+}
+
+#endif

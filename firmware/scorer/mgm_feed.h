@@ -1,0 +1,126 @@
+/* Taking in samples, one or a block at a time, until a tick is complete. Part of tinymgm (MIT licence). */
+#ifndef MGM_FEED_H
+#define MGM_FEED_H
+
+#include "mgm_counter.h"
+#include "mgm_stream.h"
+
+/* Ends the tick whose last sample is `sample`, and counts it for the slot `taught` unless that is MGM_UNKNOWN.
+ * True if a decision is ready. */
+typedef bool mgm_tick_t(mgm_state_t *state, const int16_t *sample, int taught);
+
+/* A bank's working memory starts with one of these for each channel. The mean and the sum are signed. */
+typedef struct {
+    uint32_t mean; /* of the latest tick */
+    uint32_t sum;  /* of this tick's samples so far. While a tick is being ended, this is borrowed for other values */
+    uint16_t hop[MGM_RANGE], last_hop[MGM_RANGE]; /* what two hops measured; only a bank with statistics has these */
+} mgm_channel_t;
+
+/* Where the first `channels` channels end. */
+MGM_INLINE size_t mgm_levels_at(unsigned channels, unsigned parts)
+{
+    return channels * (parts & MGM_HAS_STATISTICS ? sizeof(mgm_channel_t) : offsetof(mgm_channel_t, hop));
+}
+
+MGM_INLINE mgm_channel_t *mgm_channel(const mgm_state_t *state, unsigned number)
+{
+    return (mgm_channel_t *)mgm_memory(state, mgm_levels_at(number, MGM_FIELD(state, parts)));
+}
+
+MGM_INLINE mgm_channel_t *mgm_next_channel(const mgm_state_t *state, mgm_channel_t *channel)
+{
+    return (mgm_channel_t *)(void *)((uint8_t *)channel + mgm_levels_at(1, MGM_FIELD(state, parts)));
+}
+
+#define MGM_EACH_CHANNEL(state, channel)                                                                       \
+    for (mgm_channel_t *channel = mgm_channel(state, 0); channel != mgm_channel(state, MGM_FIELD(state, channels)); \
+         channel = mgm_next_channel(state, channel))
+
+typedef struct {
+    uint16_t tick_samples, shift;
+    uint32_t dead_band;
+} mgm_counter_settings_t;
+
+/* The counter of repetitions comes after the working memory. */
+MGM_INLINE mgm_counter_t *mgm_counter_of(const mgm_state_t *state)
+{
+    return (mgm_counter_t *)mgm_memory(state, (size_t)MGM_FIELD(state, memory_size));
+}
+
+MGM_STEP void mgm_count_repetitions(mgm_state_t *state, const int16_t *sample, const int16_t *end)
+{
+    const mgm_counter_settings_t *const settings = (const mgm_counter_settings_t *)MGM_SECTION(state, MGM_COUNTER);
+    for (; sample != end; sample += MGM_FIELD(state, channels)) {
+        mgm_counter_push(mgm_counter_of(state), sample, (uint16_t)MGM_READ(settings->tick_samples),
+                         (uint8_t)MGM_READ(settings->shift), (int32_t)MGM_READ(settings->dead_band));
+    }
+}
+
+MGM_INLINE uint32_t mgm_int16_at(const void *start, size_t offset)
+{
+    return mgm_widen(*(const int16_t *)(const void *)((const uint8_t *)start + offset));
+}
+
+/* Adds the samples from `sample` up to `end`, of which there is at least one, to each channel's sum. */
+MGM_STEP void mgm_gather(mgm_state_t *state, const int16_t *sample, const int16_t *end)
+{
+    const unsigned channels = MGM_FIELD(state, channels);
+    if (channels == 3) { /* the usual case, whose sums all fit in registers */
+        uint32_t x = mgm_channel(state, 0)->sum, y = mgm_channel(state, 1)->sum, z = mgm_channel(state, 2)->sum;
+        size_t one = 2, two = 4;
+        MGM_HOLD(one);
+        MGM_HOLD(two);
+        do {
+            x += mgm_widen(sample[0]);
+            MGM_HOLD(x);
+            y += mgm_int16_at(sample, one);
+            MGM_HOLD(y);
+            z += mgm_int16_at(sample, two);
+            sample += 3;
+            MGM_HOLD(sample);
+        } while (sample != end);
+        mgm_channel(state, 0)->sum = x;
+        mgm_channel(state, 1)->sum = y;
+        mgm_channel(state, 2)->sum = z;
+        return;
+    }
+    do {
+        MGM_EACH_CHANNEL(state, channel) channel->sum += mgm_widen(*sample++);
+    } while (sample != end);
+}
+
+MGM_INLINE bool mgm_feed(mgm_state_t *state, const int16_t *sample, int taught, mgm_tick_t *tick)
+{
+    const unsigned channels = MGM_FIELD(state, channels);
+    if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER) mgm_count_repetitions(state, sample, sample + channels);
+    if (MGM_FIELD(state, parts) & MGM_HAS_BANK) {
+        MGM_UNROLL_THREE
+        for (unsigned number = 0; number < channels; number++) mgm_channel(state, number)->sum += mgm_widen(sample[number]);
+    }
+    unsigned left = state->samples_left - 1U;
+    MGM_HOLD(left);
+    state->samples_left = (uint16_t)left;
+    return !left && tick(state, sample, taught);
+}
+
+/* Takes samples up to the next decision at most, and returns how many. */
+MGM_INLINE size_t mgm_feed_block(mgm_state_t *state, const int16_t *sample, size_t count, int taught, mgm_tick_t *tick)
+{
+    const unsigned channels = MGM_FIELD(state, channels);
+    size_t left = count;
+    state->decided = false;
+    while (left) {
+        size_t taken = state->samples_left;
+        if (taken > left) taken = left;
+        state->samples_left = (uint16_t)(state->samples_left - taken);
+        left -= taken;
+        const int16_t *const first = sample;
+        sample += taken * channels;
+        if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER) mgm_count_repetitions(state, first, sample);
+        if (MGM_FIELD(state, parts) & MGM_HAS_BANK) mgm_gather(state, first, sample);
+        if (state->samples_left || tick(state, sample - channels, taught)) break;
+    }
+    return count - left;
+}
+
+#endif

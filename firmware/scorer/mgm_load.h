@@ -1,0 +1,80 @@
+/* Runs a model from bytes that arrive after the firmware was built. Part of tinymgm (MIT licence).
+ *
+ * It needs no static memory, and is position-independent if it is compiled so. On an AVR, the bytes must lie in
+ * program memory.
+ */
+#ifndef MGM_LOAD_H
+#define MGM_LOAD_H
+
+#include "mgm_check.h"
+#include "mgm_model.h"
+
+/* The caller's memory holds the mgm_t, the state, its working memory, the counter if any, and the taught counts. */
+MGM_INLINE size_t mgm_loaded_state_size(const mgm_header_t *model)
+{
+    const size_t counter_size = MGM_READ(model->parts) & MGM_HAS_COUNTER ? sizeof(mgm_counter_t) : 0;
+    return sizeof(mgm_state_t) + (size_t)MGM_READ(model->memory_size) + counter_size;
+}
+
+MGM_STEP bool mgm_loaded_tick(mgm_state_t *state, const int16_t *sample, int taught)
+{
+    mgm_begin_tick(state);
+    const uint32_t motion = mgm_score_tick(state, sample, taught, ((const mgm_t *)(const void *)state - 1)->counts);
+#define MGM_DECIDE(number, name) \
+    if (MGM_FIELD(state, way) == number) mgm_##name##_decide(state, motion);
+    MGM_EACH_WAY(MGM_DECIDE)
+    return state->decided;
+}
+
+MGM_STEP size_t mgm_loaded_push(mgm_state_t *state, const int16_t *samples, size_t count, int taught)
+{
+    return mgm_feed_block(state, samples, count, taught, mgm_loaded_tick);
+}
+
+MGM_RARE void mgm_loaded_finish(mgm_state_t *state)
+{
+#define MGM_FINISH(number, name) \
+    if (MGM_FIELD(state, way) == number) mgm_##name##_finish(state);
+    MGM_EACH_WAY(MGM_FINISH)
+}
+
+MGM_RARE void mgm_loaded_forget(const mgm_t *model, int index)
+{
+    mgm_forget_slot(model->state->model, model->counts, index);
+}
+
+/* The bytes of memory that mgm_load needs for this model, at any alignment; 0 if it would refuse the model. */
+MGM_RARE uint32_t mgm_memory_size(const void *bytes, size_t size)
+{
+    if (mgm_check(bytes, size) != MGM_OK) return 0;
+    const mgm_header_t *const model = (const mgm_header_t *)bytes;
+    return (uint32_t)(sizeof(void *) + sizeof(mgm_t) + mgm_loaded_state_size(model)) + MGM_READ(model->counts_size);
+}
+
+/* Checks a model's bytes, and starts a stream of it in `memory`. Both must stay where they are while it is in use.
+ * Returns NULL, and leaves `memory` alone, if the bytes are no sound model or the memory is too small. */
+MGM_RARE mgm_t *mgm_load(void *memory, size_t memory_size, const void *bytes, size_t size)
+{
+    const uint32_t needed = mgm_memory_size(bytes, size);
+    if (!needed || needed > memory_size || !memory) return NULL;
+    const mgm_header_t *const header = (const mgm_header_t *)bytes;
+    mgm_t *const model = (mgm_t *)(void *)((uint8_t *)memory + (-(uintptr_t)memory & (sizeof(void *) - 1)));
+    model->state = (mgm_state_t *)(void *)(model + 1);
+    model->state_size = mgm_loaded_state_size(header);
+    model->names = (const char *)mgm_section(header, MGM_NAMES);
+    model->description = (const uint8_t *)mgm_section(header, MGM_DESCRIPTION);
+    model->description_size = (size_t)mgm_section_size(header, MGM_DESCRIPTION);
+    model->counts = MGM_READ(header->counts_size) ? (uint8_t *)model->state + model->state_size : NULL;
+    model->push = mgm_loaded_push;
+    model->finish = mgm_loaded_finish;
+    model->forget = mgm_loaded_forget;
+    model->counts_restored = NULL;
+    mgm_start(model->state, model->state_size + (size_t)MGM_READ(header->counts_size), header);
+    const uint8_t *const taught = (const uint8_t *)mgm_section(header, MGM_COUNTS);
+    for (size_t at = (size_t)mgm_section_size(header, MGM_COUNTS); at--;) {
+        ((volatile uint8_t *)model->counts)[at] = (uint8_t)MGM_READ(taught[at]); /* volatile: no call to memcpy */
+    }
+    return model;
+}
+
+#endif

@@ -1,0 +1,82 @@
+/* One interface to any model, whether it was compiled in (NAME_open) or loaded from bytes (mgm_load).
+ * Part of tinymgm (MIT licence). Each function does what the NAME_ function of the same name does.
+ */
+#ifndef MGM_MODEL_H
+#define MGM_MODEL_H
+
+#include "mgm_feed.h"
+
+/* A model and one stream of it. The fields are private. */
+typedef struct mgm {
+    mgm_state_t *state;
+    size_t state_size;
+    const char *names;
+    const uint8_t *description;
+    size_t description_size;
+    uint8_t *counts;
+    size_t (*push)(mgm_state_t *state, const int16_t *samples, size_t count, int taught);
+    void (*finish)(mgm_state_t *state);
+    void (*forget)(const struct mgm *model, int index);
+    bool (*counts_restored)(void);
+} mgm_t;
+
+/* Starts the stream afresh. The sensitivity and what was taught stay. */
+MGM_INLINE void mgm_reset(mgm_t *model)
+{
+    const uint8_t sensitivity = model->state->sensitivity;
+    mgm_start(model->state, model->state_size, model->state->model);
+    model->state->sensitivity = sensitivity;
+}
+
+MGM_INLINE size_t mgm_learn_block(mgm_t *model, const int16_t *samples, size_t count, int index)
+{
+    return model->push(model->state, samples, count, index);
+}
+
+MGM_INLINE size_t mgm_push_block(mgm_t *model, const int16_t *samples, size_t count)
+{
+    return mgm_learn_block(model, samples, count, MGM_UNKNOWN);
+}
+
+MGM_INLINE void mgm_finish(mgm_t *model) { model->finish(model->state); }
+MGM_INLINE void mgm_set_sensitivity(mgm_t *model, int level) { mgm_state_set_sensitivity(model->state, level); }
+
+MGM_INLINE bool mgm_ready(const mgm_t *model) { return mgm_state_ready(model->state); }
+MGM_INLINE int mgm_label(const mgm_t *model) { return model->state->label; }
+MGM_INLINE int mgm_event(const mgm_t *model) { return mgm_state_event(model->state); }
+MGM_INLINE int mgm_confidence(const mgm_t *model) { return model->state->confidence; }
+MGM_INLINE int32_t mgm_score(const mgm_t *model, int index) { return mgm_state_score(model->state, index); }
+
+/* 0 for a model that does not count them. */
+MGM_INLINE uint16_t mgm_repetitions(const mgm_t *model)
+{
+    return MGM_READ(model->state->model->parts) & MGM_HAS_COUNTER ? mgm_counter_total(mgm_counter_of(model->state)) : 0;
+}
+
+MGM_INLINE uint32_t mgm_hash(const mgm_t *model) { return MGM_READ(model->state->model->hash); }
+MGM_INLINE uint32_t mgm_rate_millihz(const mgm_t *model) { return MGM_READ(model->state->model->rate_millihz); }
+MGM_INLINE int mgm_channels(const mgm_t *model) { return MGM_READ(model->state->model->channels); }
+MGM_INLINE int mgm_classes(const mgm_t *model) { return MGM_READ(model->state->model->classes); }
+MGM_INLINE int mgm_slots(const mgm_t *model) { return MGM_READ(model->state->model->slots); }
+
+/* On an AVR, the labels of a loaded model lie in program memory, as its bytes do. */
+MGM_INLINE const char *mgm_class_name(const mgm_t *model, int index)
+{
+    return mgm_name_among(model->names, mgm_classes(model), index);
+}
+
+/* The JSON that tells a host what the model takes, a byte at a time. */
+MGM_INLINE size_t mgm_description_size(const mgm_t *model) { return model->description_size; }
+MGM_INLINE uint8_t mgm_description(const mgm_t *model, size_t at) { return (uint8_t)MGM_READ(model->description[at]); }
+
+/* The size is 0 for a model that does not learn. */
+MGM_INLINE size_t mgm_counts_size(const mgm_t *model) { return (size_t)MGM_READ(model->state->model->counts_size); }
+MGM_INLINE uint8_t *mgm_counts(const mgm_t *model) { return model->counts; }
+MGM_INLINE bool mgm_counts_restored(mgm_t *model) { return !model->counts_restored || model->counts_restored(); }
+
+MGM_INLINE void mgm_forget(mgm_t *model, int index)
+{
+    if (model->counts) model->forget(model, index);
+}
+
+#endif

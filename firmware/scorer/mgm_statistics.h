@@ -1,0 +1,95 @@
+/* Tables over a window's own statistics, read once for each decision. Part of tinymgm (MIT licence). */
+#ifndef MGM_STATISTICS_H
+#define MGM_STATISTICS_H
+
+#include "mgm_feed.h"
+#include "mgm_tables.h"
+
+/* Turns each measure of this hop into that of the window, and keeps the hop's own for the next window. */
+MGM_STEP void mgm_measure_window(mgm_state_t *state)
+{
+    MGM_EACH_CHANNEL(state, channel) {
+        MGM_HOLD(channel);
+        MGM_UNROLL_THREE
+        for (int measure = MGM_MEAN; measure < MGM_LEAST; measure++) {
+            const uint32_t now = channel->hop[measure];
+            channel->hop[measure] = (uint16_t)((now + channel->last_hop[measure]) >> 1);
+            channel->last_hop[measure] = (uint16_t)now;
+            MGM_SETTLE(channel);
+        }
+        uint32_t range = 1;
+        MGM_UNROLL_THREE
+        for (int measure = MGM_LEAST; measure < MGM_RANGE; measure++) {
+            uint32_t now = channel->hop[measure];
+            const uint32_t before = channel->last_hop[measure];
+            channel->last_hop[measure] = (uint16_t)now;
+            if (before > now) now = before;
+            channel->hop[measure] = (uint16_t)now;
+            range += now;
+            MGM_SETTLE(channel);
+        }
+        channel->sum = range;
+    }
+}
+
+MGM_INLINE mgm_lanes_t mgm_look_up_statistics(const mgm_pass_t *pass, const uint8_t *memory)
+{
+    typedef uint16_t MGM_ANY_TYPE value_t;
+    const mgm_statistic_t *statistic = (const mgm_statistic_t *)(const void *)(pass + 1);
+    const void *const end = mgm_next_pass(pass);
+    mgm_lanes_t lanes = {0, 0};
+    do {
+        const uint32_t value = *(const value_t *)(const void *)(memory + MGM_READ(statistic->value_at));
+        /* A binary search, written out, as each comparison then takes three instructions. */
+#define MGM_OVER(cut) (value > MGM_READ(statistic->cuts[cut]))
+#define MGM_EITHER(cut) (MGM_OVER(cut) ? MGM_READ(statistic->rows[cut + 1]) : MGM_READ(statistic->rows[cut]))
+        mgm_add_row(&lanes, MGM_OVER(3) ? (MGM_OVER(5) ? MGM_EITHER(6) : MGM_EITHER(4))
+                                        : (MGM_OVER(1) ? MGM_EITHER(2) : MGM_EITHER(0)));
+        statistic++;
+        MGM_HOLD(statistic);
+    } while (statistic != end);
+    mgm_separate(&lanes);
+    return lanes;
+}
+
+/* The window gains its rows once for each of its two hops. The total gains them for the newer hop only, because the
+ * older one was counted with the window before, unless this is the first. The two copies of the total that windows
+ * keep are moved so that this window sees its own rows twice, and the next window does not see them at all.
+ */
+MGM_STEP void mgm_add_to_window(const mgm_state_t *state, const mgm_pass_t *pass)
+{
+    const mgm_lanes_t lanes = mgm_look_up_statistics(pass, (const uint8_t *)mgm_memory(state, 0));
+    uint32_t *total = mgm_columns_of(pass, mgm_total(state));
+    const size_t columns = MGM_FIELD(state, columns), opened = columns + MGM_FIELD(state, slots);
+    uint32_t next = lanes.even, after = lanes.odd;
+    for (; next | after; total++) {
+        uint32_t gain = (next & 0xFF) * MGM_FIELD(state, weight);
+        const uint32_t rest = next >> 8;
+        next = after;
+        after = rest;
+        if (state->fired) total[opened] -= gain;
+        else gain <<= 1;
+        total[0] += gain;
+        total[opened + columns] += gain;
+        MGM_HOLD(total);
+    }
+}
+
+/* Call when a hop has ended, before its window is judged. */
+MGM_INLINE void mgm_add_statistics(mgm_state_t *state)
+{
+    mgm_measure_window(state);
+    const mgm_pass_t *pass = (const mgm_pass_t *)MGM_SECTION(state, MGM_STATISTICS);
+    for (unsigned left = MGM_FIELD(state, statistic_passes); left && state->calm_ticks; left--, pass = mgm_next_pass(pass)) {
+        mgm_add_to_window(state, pass);
+    }
+    MGM_EACH_CHANNEL(state, channel) {
+        volatile uint32_t MGM_ANY_TYPE *const words = &channel->sum; /* volatile: no call to memset */
+        words[0] = 0;
+        words[1] = 0;
+        words[2] = 0;
+        channel->hop[MGM_MOST] = 0;
+    }
+}
+
+#endif

@@ -1,0 +1,145 @@
+/* One stream of samples: its working memory, its evidence and its latest decision. Part of tinymgm (MIT licence).
+ *
+ * On each tick a scorer adds whole numbers to the columns of the total, and a way to decide then looks at them.
+ * Arithmetic on working memory is unsigned, so that no model and no samples can overflow a signed number.
+ */
+#ifndef MGM_STREAM_H
+#define MGM_STREAM_H
+
+#include "mgm_bytes.h"
+
+/* The first two columns of evidence. The scorer's own come after them. */
+enum { MGM_TICKS, MGM_MOTION, MGM_FIRST_COLUMN };
+
+#define MGM_SLIDE 8 /* bytes by which the history slides down before it is moved back */
+
+/* An exported model defines MGM_FIXED_HEADER and MGM_FIXED_BYTES first. The compiler then knows its shape, and drops
+ * the parts that it does not use. Its streams and tables are still read as data. */
+#ifdef MGM_FIXED_HEADER
+#define MGM_FIELD(state, field) ((void)(state), MGM_FIXED_HEADER.field)
+#define MGM_SECTION(state, section) \
+    ((const void *)((const uint8_t *)MGM_FIXED_BYTES + (size_t)MGM_FIELD(state, sections[section])))
+#else
+#define MGM_FIELD(state, field) MGM_READ((state)->model->field)
+#define MGM_SECTION(state, section) mgm_section((state)->model, section)
+#endif
+
+/* C99 leaves it to the compiler whether >> rounds a negative number down. */
+typedef char mgm_shifts_round_down[(INT32_C(-3) >> 1) == -2 ? 1 : -1];
+
+/* This emits nothing, but makes the compiler keep a value in a register as it stands. A Cortex-M0 has eight
+ * registers that load and store, and the compiler's own rewriting of a loop often needs more. */
+#if defined(__GNUC__) && defined(__thumb__) && !defined(__thumb2__)
+#define MGM_HOLD(value) __asm__ volatile("" : "+l"(value))
+#define MGM_SETTLE(value) __asm__ volatile("" : "+l"(value) : : "memory")
+#else
+#define MGM_HOLD(value) (void)(value)
+#define MGM_SETTLE(value) (void)(value)
+#endif
+
+#if defined(__clang__) || __GNUC__ >= 8
+#define MGM_UNROLL_THREE _Pragma("GCC unroll 3")
+#else
+#define MGM_UNROLL_THREE
+#endif
+
+MGM_INLINE void *mgm_memory(const mgm_state_t *state, size_t at)
+{
+    return (uint8_t *)(state + 1) + at;
+}
+
+MGM_INLINE uint32_t *mgm_total(const mgm_state_t *state)
+{
+    return (uint32_t *)mgm_memory(state, MGM_FIELD(state, total_at));
+}
+
+MGM_INLINE int32_t *mgm_scores(const mgm_state_t *state)
+{
+    return (int32_t *)(mgm_total(state) + MGM_FIELD(state, columns));
+}
+
+/* The words that a way to decide has for itself. */
+MGM_INLINE uint32_t *mgm_way_memory(const mgm_state_t *state)
+{
+    return (uint32_t *)(mgm_scores(state) + MGM_FIELD(state, slots));
+}
+
+MGM_INLINE uint16_t mgm_tick_samples(const mgm_state_t *state)
+{
+    return (uint16_t)(1U << MGM_FIELD(state, tick_shift));
+}
+
+/* A signed number as the unsigned one that adds and subtracts just as it does. */
+MGM_INLINE uint32_t mgm_widen(int32_t value)
+{
+    return (uint32_t)value;
+}
+
+MGM_INLINE uint32_t mgm_abs(uint32_t value)
+{
+    const uint32_t sign = (uint32_t)((int32_t)value >> 31);
+    return (value + sign) ^ sign;
+}
+
+/* Motion and jitter are capped, so that their sums cannot overflow. */
+MGM_INLINE uint32_t mgm_capped(uint32_t value)
+{
+    return value >> 15 ? INT16_MAX : value;
+}
+
+MGM_INLINE bool mgm_is_slot(const mgm_state_t *state, int index)
+{
+    return (unsigned)index < (unsigned)MGM_FIELD(state, slots);
+}
+
+/* Volatile, or the compiler would call the C library's memset. */
+MGM_RARE void mgm_clear(volatile void *start, size_t size)
+{
+    while (size) ((volatile uint8_t *)start)[--size] = 0;
+}
+
+/* `size` is that of the state with all that follows it. */
+MGM_RARE void mgm_start(mgm_state_t *state, size_t size, const void *model)
+{
+    mgm_clear(state, size);
+    state->model = (const mgm_header_t *)model;
+    state->samples_left = mgm_tick_samples(state);
+    state->label = state->event = state->held = state->candidate = MGM_UNKNOWN;
+    state->sensitivity = MGM_AS_TRAINED;
+}
+
+MGM_INLINE void mgm_begin_tick(mgm_state_t *state)
+{
+    state->samples_left = mgm_tick_samples(state);
+    state->decided = false;
+}
+
+MGM_INLINE bool mgm_state_ready(const mgm_state_t *state)
+{
+    return state->decided && state->samples_left == mgm_tick_samples(state);
+}
+
+MGM_INLINE int mgm_state_event(const mgm_state_t *state)
+{
+    return mgm_state_ready(state) ? state->event : MGM_UNKNOWN;
+}
+
+MGM_INLINE int32_t mgm_state_score(const mgm_state_t *state, int index)
+{
+    return mgm_is_slot(state, index) ? mgm_scores(state)[index] : INT32_MIN;
+}
+
+MGM_INLINE void mgm_state_set_sensitivity(mgm_state_t *state, int level)
+{
+    state->sensitivity = (uint8_t)(level < 0 ? 0 : level > 100 ? 100 : level);
+}
+
+/* The label of a class, among labels that each end with a zero byte. */
+MGM_INLINE const char *mgm_name_among(const char *names, int classes, int index)
+{
+    if (index < 0 || index >= classes) return NULL;
+    while (index) index -= !*names++;
+    return names;
+}
+
+#endif

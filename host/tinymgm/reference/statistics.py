@@ -1,0 +1,53 @@
+"""A window's own statistics, and what their tables add to its evidence. Training uses it too."""
+
+import numpy as np
+
+from tinymgm.reference.embed import Ticks
+from tinymgm_codegen.model.statistics import MEASURES, VALUE_MAX, Statistic, Statistics, mean_shift
+
+_OFFSET = 32_768  # turns an int16 into a number from 0 to VALUE_MAX
+
+
+def window_statistics(ticks: Ticks, starts: np.ndarray, hop: int, channels: int) -> np.ndarray:
+    """(measures, channels, windows) for the windows of two hops that begin at the ticks `starts`."""
+    hops = starts[:, None, None] + np.arange(2 * hop).reshape(2, hop)
+    means, scored = ticks.means[:channels, hops] + _OFFSET, ticks.scored[hops]
+
+    def summed(values: np.ndarray) -> np.ndarray:
+        return (values.sum(axis=-1, dtype=np.int64) & VALUE_MAX).sum(axis=-1) >> 1
+
+    # The least is kept upside down, so that a board tracks it just as it does the most.
+    least, most = (((side * scored).max(axis=(2, 3))) for side in (VALUE_MAX - means, means))
+    values = {
+        "mean": summed(means >> mean_shift(hop)),
+        "change": summed(np.abs(ticks.changes[:channels, hops])),
+        "detail": summed(np.abs(ticks.lasts[:channels, hops] - (means - _OFFSET)) * scored),
+        "least": least,
+        "most": most,
+        "range": most + least + 1 & VALUE_MAX,
+    }
+    return np.array([values[measure] for measure in MEASURES])
+
+
+def bins_of(values: np.ndarray, statistic: Statistic) -> np.ndarray:
+    """Each window's bin, from what `window_statistics` returns."""
+    return np.searchsorted(statistic.cuts, values[MEASURES.index(statistic.measure), statistic.channel])
+
+
+def statistics_evidence(ticks: Ticks, statistics: Statistics, slots: int) -> tuple[np.ndarray, ...]:
+    """The ticks that end a window; what each adds to the running sums; and what its window gains besides.
+
+    A window counts its own rows for both its hops. The running sums count them for the newer hop only, as the
+    older one was counted with the window before. So a window's share of those sums needs correcting.
+    """
+    hop, ended = statistics.hop, ticks.numbers + 1
+    held = ended - np.repeat(ticks.numbers[ticks.starts], ticks.lengths)
+    ends = np.flatnonzero((ended % hop == 0) & (held >= 2 * hop))
+    values = window_statistics(ticks, ends + 1 - 2 * hop, hop, len(ticks.means))
+    rows = np.zeros((len(ends), slots + 1), np.int64)
+    for table, statistic in zip(statistics.columns_for(slots), statistics.chosen, strict=True):
+        rows += table[bins_of(values, statistic)]
+    rows *= statistics.weight
+    first = (ended[ends] == 2 * hop)[:, None]
+    added = rows * (1 + first)
+    return ends, added, np.where(first, 0, rows - np.roll(added, 1, axis=0))

@@ -1,0 +1,53 @@
+"""What windows and bursts share: each judges the evidence summed over a span of ticks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tinymgm.reference.decide import judge, leads, plausible
+from tinymgm.reference.scorer import ScorerReference
+from tinymgm.reference.ways import Ratings, Verdicts, Way
+from tinymgm_codegen.model.decider import FIRST_COLUMN, TICKS, UNKNOWN
+
+
+class SpanWay(Way):
+    def __init__(self, scorer: ScorerReference, sensitivity: int) -> None:
+        super().__init__(scorer, sensitivity)
+        self.elapsed = 0
+        self._total = np.zeros(FIRST_COLUMN + self.model.scorer.columns, np.int64)
+        self._running = self._total[None].copy()  # the sums up to each of the latest ticks, which never halve
+
+    def sum_spans(self, evidence: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        """Take in more ticks, and sum the spans between these ticks since the reset."""
+        oldest = self.elapsed + 1 - len(self._running)
+        running = np.concatenate([self._running, self._running[-1] + evidence.cumsum(axis=0)])
+        self._running = running[-self.model.decider.spans.longest - 1 :].copy()
+        self.elapsed += len(evidence)
+        self._add_to_total(evidence)
+        return running[stop - oldest] - running[start - oldest]
+
+    def judge(self, sums: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each span's scores, class, confidence, and whether the class is beyond doubt."""
+        scores = self.scorer.readout(sums)
+        return scores[:, :-1], *judge(self.model, scores, sums, self.sensitivity)
+
+    def finish(self) -> Verdicts:
+        scores, index, confidence, _ = self.judge(self._total[None])
+        return Verdicts(np.array([self.elapsed]), index, np.array([UNKNOWN]), scores, confidence)
+
+    def overall_scores(self) -> np.ndarray:
+        return self.scorer.readout(self._running[-1:])[0, :-1]
+
+    def rate(self, recordings: Sequence[np.ndarray]) -> Ratings:
+        sums, decider = self.scorer.totals(recordings), self.model.decider
+        scores, ticks = self.scorer.readout(sums), sums[:, TICKS]
+        penalty = np.where(plausible(decider, scores, sums), 0, 4 * self.model.scorer.tick_bound)
+        return Ratings(scores[:, :-1] / ticks[:, None], leads(scores, ticks, decider.background_bias) / ticks - penalty)
+
+    def _add_to_total(self, evidence: np.ndarray) -> None:
+        """On a board the total halves before it can overflow."""
+        while len(evidence):
+            fitting, evidence = np.split(evidence, [self.model.most_ticks - self._total[TICKS]])
+            self._total += fitting.sum(axis=0)
+            if self._total[TICKS] == self.model.most_ticks:
+                self._total -= self._total >> 1

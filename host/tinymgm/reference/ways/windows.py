@@ -1,0 +1,35 @@
+"""Decide on half-overlapping windows."""
+
+import numpy as np
+
+from tinymgm.reference.ways import Verdicts
+from tinymgm.reference.ways.spans import SpanWay
+from tinymgm_codegen.model.decider import UNKNOWN
+
+
+class WindowWay(SpanWay):
+    _held = UNKNOWN  # the label that was last announced
+    _candidate: int | None = None  # what the last window alone said
+
+    def push(self, evidence: np.ndarray) -> Verdicts:
+        hop = self.model.decider.spans.longest // 2
+        stop = np.arange(max(self.elapsed // hop + 1, 2) * hop, self.elapsed + len(evidence) + 1, hop)
+        sums = self.sum_spans(evidence, stop - 2 * hop, stop)
+        self.scorer.correct_windows(sums)
+        scores, candidates, confidence, sure = self.judge(sums)
+        labels, events = np.array(self._smooth(candidates.tolist(), sure.tolist()), np.int64)
+        return Verdicts(stop, labels, events, scores, confidence)
+
+    def _smooth(self, candidates: list[int], sure: list[bool]) -> tuple[list[int], list[int]]:
+        """Labels and events. A doubtful change waits until a second window agrees; an event ends a class's run."""
+        labels, events = [], []
+        for candidate, is_sure in zip(candidates, sure, strict=True):
+            changes = candidate != self._held and (is_sure or self._candidate in (None, candidate))
+            events.append(self._held if changes else UNKNOWN)
+            self._held = candidate if changes else self._held
+            self._candidate = candidate
+            labels.append(self._held)
+        return labels, events
+
+
+WAY = WindowWay
