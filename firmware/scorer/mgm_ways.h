@@ -12,9 +12,10 @@
 #define MGM_WAYS_H
 
 #include "mgm_bursts.h"
+#include "mgm_spotting.h"
 #include "mgm_windows.h"
 
 /* Each way's number in a model's bytes, and its name. */
-#define MGM_EACH_WAY(X) X(0, windows) X(1, bursts)
+#define MGM_EACH_WAY(X) X(0, windows) X(1, bursts) X(2, spotting)
 
 #endif

@@ -22,7 +22,7 @@ class Footprint(NamedTuple):
 
 
 # Code, and the RAM that the layout leaves out: the stack, the start of the state, and the counter.
-_WAYS = {"windows": Footprint(1200, 120), "bursts": Footprint(1200, 120)}
+_WAYS = {"windows": Footprint(1200, 120), "bursts": Footprint(1200, 120), "spotting": Footprint(1200, 120)}
 _PARTS = {
     Parts.BANK: Footprint(1200, 0),
     Parts.STATISTICS: Footprint(400, 0),

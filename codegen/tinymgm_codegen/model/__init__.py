@@ -12,7 +12,7 @@ from tinymgm_codegen.limits import MAX_CLASSES, MAX_LABEL_BYTES
 from tinymgm_codegen.model.arrays import encode_array, require
 from tinymgm_codegen.model.bank import Bank
 from tinymgm_codegen.model.counter import COUNTER_CHANNELS, Counter
-from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider, Windows
+from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider, Spotting, Windows
 from tinymgm_codegen.model.packing import pack
 from tinymgm_codegen.model.scorers import AnyScorer
 from tinymgm_codegen.model.signal import Signal
@@ -64,6 +64,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         require(len(self.counts) == self.scorer.counts_size, "the taught counts have the wrong size")
         self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
         self.decider.check(self.slots, self.scorer.tick_bound)
+        require(self.is_bank or not isinstance(self.decider.spans, Spotting), "only a bank can spot gestures")
         hop = self.scorer.hop
         require(hop is None or self.decider.spans == Windows(hop), "the statistics are of other windows")
         require(self.decider.spans.longest < self.most_ticks, "a window this long could overflow a score")

@@ -12,6 +12,7 @@ UNKNOWN = -1
 TICKS, MOTION, FIRST_COLUMN = range(3)  # the decide step's own columns of evidence come before the scorer's
 MOTION_CAP = 32_767
 AS_TRAINED = 50  # the default sensitivity, and the confidence of a class that only just beats the background
+LEAK_SHIFT = 3  # a spotting model's sums lose an eighth on every tick
 
 Span = Annotated[int, Meta(ge=1, le=32_768)]
 Motion = Annotated[int, Meta(ge=0, le=MOTION_CAP)]
@@ -58,10 +59,27 @@ class Gestures(WaySettings, frozen=True, tag="gestures"):
     longest: Span
 
 
+class Spotting(WaySettings, frozen=True, tag="spotting"):
+    """Give an event when the best lead has peaked `wait` ticks ago, and then none for at least `quiet` ticks."""
+
+    name, number, layout = "spotting", 2, "<2H"
+
+    wait: Span
+    quiet: Span
+
+    def words(self, columns: int, slots: int) -> int:
+        return 2 + slots  # the latest peak, the highest one, and an area for each slot
+
+    @property
+    def longest(self) -> int:
+        """A leaky sum is never larger than a plain sum of this many ticks."""
+        return 1 << LEAK_SHIFT
+
+
 class Decider(Struct, frozen=True, forbid_unknown_fields=True):
     """The best class is unknown if the background, with its bias, outscores it, or if the motion is not its own."""
 
-    spans: Windows | Gestures
+    spans: Windows | Gestures | Spotting
     motion_ranges: tuple[tuple[Motion, Motion], ...]  # per slot
     background_bias: Annotated[int, Meta(ge=-(2**29), le=2**29)] = 0
     # Without this lead over the next class and the background, a change of label waits for a second window.

@@ -76,6 +76,12 @@ class ScorerReference(ABC):
             parts.append(self.score(recording))
         return np.concatenate(parts)
 
+    def batches(self, lengths: np.ndarray) -> list[np.ndarray]:
+        """The recordings that are no longer than a block, in groups of about a block."""
+        short = np.flatnonzero(lengths <= self.block)
+        batches = np.cumsum(lengths[short]) // self.block
+        return [short[batches == batch] for batch in np.unique(batches)]
+
     def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
         """The summed evidence of each recording, each from a reset: long ones in blocks, short ones many at a time."""
         trimmed = [whole_ticks(recording, self.model.scorer.tick) for recording in recordings]
@@ -85,10 +91,7 @@ class ScorerReference(ABC):
             self.reset()
             for start in range(0, lengths[row], self.block):
                 totals[row] += self.score(trimmed[row][start : start + self.block]).sum(axis=0)
-        short = np.flatnonzero(lengths <= self.block)
-        batches = np.cumsum(lengths[short]) // self.block
-        for batch in np.unique(batches):
-            rows = short[batches == batch]
+        for rows in self.batches(lengths):
             starts = (np.cumsum(lengths[rows]) - lengths[rows]) // self.model.scorer.tick
             totals[rows] = np.add.reduceat(self.evidence_of([trimmed[row] for row in rows]), starts)
         return totals

@@ -1,0 +1,137 @@
+/* Spot gestures in motion that never has to pause. Part of tinymgm (MIT licence).
+ *
+ * The total leaks by an eighth on every tick, so it holds the recent evidence and needs no buffer. A class's height is
+ * its lead over the background, counted from where its confidence would be 0. A peak in the best height becomes an
+ * event once it has not been topped for a while.
+ */
+#ifndef MGM_SPOTTING_H
+#define MGM_SPOTTING_H
+
+#include "mgm_bank.h"
+#include "mgm_decide.h"
+
+#define MGM_LEAK_SHIFT 3
+#define MGM_HEIGHT_SHIFT (MGM_SCORE_SHIFT - MGM_LEAK_SHIFT) /* from a leaky sum to a score per tick */
+
+typedef struct {
+    uint16_t wait, quiet;
+} mgm_spotting_t;
+
+/* The way's memory. An area is the sum of a class's heights above 0, and tells which class a whole recording holds. */
+enum { MGM_PEAK, MGM_HIGHEST, MGM_AREAS };
+
+/* The lead at which the height is 0, negated. */
+MGM_INLINE uint32_t mgm_depth(const mgm_state_t *state)
+{
+    return MGM_AS_TRAINED * MGM_FIELD(state, confidence_step);
+}
+
+/* The height of a class whose leaky sum is `sum`. It is signed. */
+MGM_INLINE uint32_t mgm_height_of(const mgm_state_t *state, uint32_t sum)
+{
+    const uint32_t background = mgm_total(state)[MGM_FIRST_COLUMN + MGM_FIELD(state, trained)];
+    return ((sum - background) << MGM_HEIGHT_SHIFT) - MGM_FIELD(state, background_bias) + mgm_depth(state);
+}
+
+MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot)
+{
+    return mgm_height_of(state, mgm_total(state)[MGM_FIRST_COLUMN + slot + (slot >= MGM_FIELD(state, trained))]);
+}
+
+/* Adds each height to its area. Returns the best height, or 0 if the motion is not that class's own. */
+MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
+{
+    uint32_t *const memory = mgm_way_memory(state);
+    uint32_t top = 0;
+    unsigned best = 0;
+    for (unsigned slot = 0; slot < MGM_FIELD(state, slots); slot++) {
+        const uint32_t height = mgm_height(state, slot);
+        if (height >> 31) continue;
+        const uint32_t area = memory[MGM_AREAS + slot] + height;
+        memory[MGM_AREAS + slot] = area >> 31 ? (uint32_t)INT32_MAX : area;
+        if (height > top) {
+            top = height;
+            best = slot;
+        }
+    }
+    const mgm_range_t *const range = (const mgm_range_t *)MGM_SECTION(state, MGM_RANGES) + best;
+    const uint32_t motion = mgm_total(state)[MGM_MOTION] >> MGM_LEAK_SHIFT;
+    if (motion < MGM_READ(range->low) || motion > MGM_READ(range->high)) return 0;
+    if (top > memory[MGM_HIGHEST]) memory[MGM_HIGHEST] = top;
+    state->candidate = (int8_t)best;
+    return top;
+}
+
+/* For an event, the scores are the present leads, but the peak's for its own class. Otherwise they are the areas. */
+MGM_RARE void mgm_report(mgm_state_t *state, int event)
+{
+    const uint32_t *const memory = mgm_way_memory(state);
+    int32_t *const scores = mgm_scores(state);
+    unsigned best = 0;
+    for (unsigned slot = 0; slot < MGM_FIELD(state, slots); slot++) {
+        uint32_t score = (int)slot == event ? memory[MGM_PEAK] : mgm_height(state, slot);
+        if (event != MGM_UNKNOWN) score -= mgm_depth(state);
+        else if (memory[MGM_AREAS + slot]) score = memory[MGM_AREAS + slot];
+        scores[slot] = (int32_t)score;
+        if (scores[slot] > scores[best]) best = slot;
+    }
+    const uint32_t height = memory[event == MGM_UNKNOWN ? MGM_HIGHEST : MGM_PEAK];
+    state->confidence = mgm_confidence_of(height - mgm_depth(state), MGM_FIELD(state, confidence_step));
+    state->label = state->event = (int8_t)event;
+    if (event == MGM_UNKNOWN && height && mgm_is_confident(state)) state->label = (int8_t)best;
+}
+
+/* Leaks each sum up to `end`, and returns the highest of them and `top`. */
+MGM_INLINE uint32_t mgm_leak(uint32_t *sum, const uint32_t *end, uint32_t top)
+{
+    for (; sum != end; sum++) {
+        const uint32_t left = *sum - (*sum >> MGM_LEAK_SHIFT);
+        *sum = left;
+        if (left > top) top = left;
+    }
+    return top;
+}
+
+/* In the state, `span_ticks` counts down the wait after a peak of the class `held`, and `calm_ticks` the quiet. */
+MGM_INLINE void mgm_spotting_decide(mgm_state_t *state, uint32_t motion)
+{
+    const mgm_spotting_t *const settings = (const mgm_spotting_t *)MGM_SECTION(state, MGM_WAY);
+    uint32_t *const total = mgm_total(state), *const classes = total + MGM_FIRST_COLUMN;
+    uint32_t *const spare = classes + MGM_FIELD(state, trained) + 1, *const end = classes + MGM_FIELD(state, slots) + 1;
+    total[MGM_MOTION] += motion;
+    if (!total[MGM_TICKS]) { /* All history before the first tick equals it. */
+        for (uint32_t *sum = total; sum != end; sum++) *sum <<= MGM_LEAK_SHIFT;
+        total[MGM_TICKS] = 1;
+    }
+    total[MGM_MOTION] -= total[MGM_MOTION] >> MGM_LEAK_SHIFT;
+    spare[-1] -= spare[-1] >> MGM_LEAK_SHIFT;
+    const uint32_t top = mgm_leak(spare, end, mgm_leak(classes, spare - 1, 0));
+
+    const uint32_t height = mgm_height_of(state, top) >> 31 ? 0 : mgm_best_height(state);
+    const bool high = height && height >= (100U - state->sensitivity) * MGM_FIELD(state, confidence_step);
+    uint32_t *const peak = mgm_way_memory(state) + MGM_PEAK;
+    if (state->calm_ticks) {
+        /* A gesture that goes on gives one event only, so the quiet lasts until the height has fallen. */
+        if (state->calm_ticks > 1 || !high) state->calm_ticks--;
+    } else if (high && (!state->span_ticks || height > *peak)) {
+        *peak = height;
+        state->held = state->candidate;
+        state->span_ticks = (uint16_t)MGM_READ(settings->wait);
+    } else if (state->span_ticks && !--state->span_ticks) {
+        mgm_report(state, state->held);
+        state->decided = true;
+        state->calm_ticks = (uint16_t)MGM_READ(settings->quiet);
+    }
+}
+
+MGM_INLINE void mgm_spotting_finish(mgm_state_t *state)
+{
+    mgm_report(state, MGM_UNKNOWN);
+}
+
+MGM_INLINE bool mgm_spotting_fits(const mgm_header_t *model, uint32_t size, uint32_t words)
+{
+    return size == sizeof(mgm_spotting_t) && words >= MGM_AREAS + (uint32_t)MGM_READ(model->slots);
+}
+
+#endif

@@ -1,0 +1,143 @@
+"""Spot gestures in motion that never has to pause.
+
+Each column of evidence has a sum that leaks by an eighth on every tick. A class's height is its lead over the
+background, counted from where its confidence would be 0. A peak in the best height becomes an event once it has not
+been topped for a while.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tinymgm.reference.decide import confidence_of
+from tinymgm.reference.scorer import ScorerReference, whole_ticks
+from tinymgm.reference.ways import Ratings, Verdicts, Way
+from tinymgm_codegen.model.bank import SCORE_SHIFT
+from tinymgm_codegen.model.decider import AS_TRAINED, LEAK_SHIFT, MOTION, UNKNOWN, Spotting
+
+LARGEST_AREA = 2**31 - 1
+_LEAKING = slice(MOTION, -1)  # the motion, the trained classes, the background and the spare slots
+_RUN_TICKS = 192
+_AREA_TICKS = 8  # An area divided by this is about as large as a lead, which suits the model's temperature.
+
+
+def leaky_sums(evidence: np.ndarray, before: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+    """The sums after each tick. A `fresh` tick is the first of its stream, and all history before it equals it.
+
+    Rounding makes each sum depend on the one before it, which NumPy cannot follow quickly. But a sum soon forgets
+    where it started. So short runs of ticks are summed side by side, and again wherever a run's start was wrong.
+    """
+    length = min(len(evidence), _RUN_TICKS)
+    runs = -(-len(evidence) // length)
+    added, kept = np.zeros((runs * length, len(before)), np.int32), np.ones((runs * length, 1), np.int32)
+    added[: len(evidence)] = evidence
+    added[fresh] <<= LEAK_SHIFT
+    kept[fresh] = 0
+    added, kept = added.reshape(runs, length, -1), kept.reshape(runs, length, 1)
+    sums, starts, wrong = np.empty_like(added), np.tile(before.astype(np.int32), (runs, 1)), np.arange(runs)
+    while len(wrong):
+        latest, rows = starts[wrong], added[wrong].swapaxes(0, 1)
+        for row, keep in zip(rows, kept[wrong].swapaxes(0, 1), strict=True):
+            row += latest * keep
+            row -= row >> LEAK_SHIFT
+            latest = row
+        sums[wrong] = rows.swapaxes(0, 1)
+        wrong = np.flatnonzero((starts[1:] != sums[:-1, -1]).any(axis=1)) + 1
+        starts[1:] = sums[:-1, -1]
+    return sums.reshape(runs * length, -1)[: len(evidence)].astype(np.int64)
+
+
+class SpottingWay(Way):
+    def __init__(self, scorer: ScorerReference, sensitivity: int) -> None:
+        super().__init__(scorer, sensitivity)
+        assert isinstance(self.model.decider.spans, Spotting)
+        self._settings = self.model.decider.spans
+        self._step = self.model.confidence_step
+        self._depth = AS_TRAINED * self._step
+        self._elapsed = 0
+        self._sums = np.zeros(self.model.slots + 2, np.int64)
+        self._areas = np.zeros(self.model.slots, np.int64)  # the sum of each class's heights above 0
+        self._highest = 0
+        self._peak: tuple[int, int, int] | None = None  # its height, its class, and the tick on which it is due
+        self._quiet_until = 0
+
+    def push(self, evidence: np.ndarray) -> Verdicts:
+        first, fresh = self._elapsed + 1, np.zeros(int(not self._elapsed), np.int64)
+        sums = leaky_sums(evidence[:, _LEAKING], self._sums, fresh)
+        heights = self._heights(sums)
+        best, tops = self._best(sums, heights)
+        self._sums, self._elapsed = sums[-1], self._elapsed + len(sums)
+        self._areas = np.minimum(self._areas + heights.clip(0).sum(axis=0), LARGEST_AREA)
+        self._highest = max(self._highest, int(tops.max()))
+
+        high = np.flatnonzero(tops >= max((100 - self.sensitivity) * self._step, 1))
+        events = self._events((high + first).tolist(), tops[high].tolist(), best[high].tolist())
+        peaks, labels, ticks = np.array(events, np.int64).reshape(-1, 3).T
+        scores = heights[ticks - first]
+        scores[np.arange(len(labels)), labels] = peaks
+        return Verdicts(ticks, labels, labels, scores - self._depth, confidence_of(peaks - self._depth, self._step))
+
+    def finish(self) -> Verdicts:
+        scores, confidence = self.overall_scores(), confidence_of(np.array([self._highest - self._depth]), self._step)
+        label = scores.argmax() if self._highest and confidence[0] >= 100 - self.sensitivity else UNKNOWN
+        return Verdicts(np.array([self._elapsed]), np.array([label]), np.array([UNKNOWN]), scores[None], confidence)
+
+    def overall_scores(self) -> np.ndarray:
+        """The areas. A class that has none gets its present height, which is not above 0."""
+        return np.where(self._areas, self._areas, self._heights(self._sums[None])[0])
+
+    def rate(self, recordings: Sequence[np.ndarray]) -> Ratings:
+        trimmed = [whole_ticks(recording, self.model.scorer.tick) for recording in recordings]
+        lengths = np.array([len(recording) for recording in trimmed], np.int64)
+        scores, highest = np.zeros((len(trimmed), self.model.slots)), np.zeros(len(trimmed))
+        for row in np.flatnonzero(lengths > self.scorer.block):
+            scores[row], highest[row] = self._rate_long(trimmed[row])
+        for rows in self.scorer.batches(lengths):
+            ticks = lengths[rows] // self.model.scorer.tick
+            starts, evidence = np.cumsum(ticks) - ticks, self.scorer.evidence_of([trimmed[row] for row in rows])
+            sums = leaky_sums(evidence[:, _LEAKING], self._sums * 0, starts)
+            heights = self._heights(sums)
+            areas = np.minimum(np.add.reduceat(heights.clip(0), starts), LARGEST_AREA)
+            scores[rows] = np.where(areas, areas, heights[starts + ticks - 1])
+            highest[rows] = np.maximum.reduceat(self._best(sums, heights)[1], starts)
+        return Ratings(scores / _AREA_TICKS, highest - self._depth)
+
+    def _rate_long(self, recording: np.ndarray) -> tuple[np.ndarray, int]:
+        self.scorer.reset()
+        way = SpottingWay(self.scorer, self.sensitivity)
+        for start in range(0, len(recording), self.scorer.block):
+            way.push(self.scorer.score(recording[start : start + self.scorer.block]))
+        return way.overall_scores(), way._highest
+
+    def _heights(self, sums: np.ndarray) -> np.ndarray:
+        background = 1 + len(self.model.labels)
+        leads = np.delete(sums, [0, background], axis=1) - sums[:, background, None] << SCORE_SHIFT - LEAK_SHIFT
+        return leads - self.model.decider.background_bias + self._depth
+
+    def _best(self, sums: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each tick's best class and its height, or 0 if the motion is not that class's own."""
+        best, motion = heights.argmax(axis=1), sums[:, 0] >> LEAK_SHIFT
+        low, high = np.array(self.model.decider.motion_ranges)[best].T
+        return best, heights.max(axis=1).clip(0) * ((low <= motion) & (motion <= high))
+
+    def _events(self, ticks: list[int], heights: list[int], classes: list[int]) -> list[tuple[int, int, int]]:
+        """The peaks that have fallen due, given the ticks that were high enough."""
+        events = []
+
+        def fire_by(tick: int) -> None:
+            if self._peak and self._peak[2] <= tick:
+                events.append(self._peak)
+                self._peak, self._quiet_until = None, self._peak[2] + self._settings.quiet
+
+        for tick, height, index in zip(ticks, heights, classes, strict=True):
+            fire_by(tick - 1)
+            if tick <= self._quiet_until:
+                # A gesture that goes on gives one event only, so the quiet lasts until the height has fallen.
+                self._quiet_until = max(self._quiet_until, tick + 1)
+            elif not self._peak or height > self._peak[0]:
+                self._peak = height, index, tick + self._settings.wait
+        fire_by(self._elapsed)
+        return events
+
+
+WAY = SpottingWay

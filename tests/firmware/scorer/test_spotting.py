@@ -1,0 +1,101 @@
+"""Spotting: the C scorer against the reference, and the rules that both follow."""
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from tests.firmware.test_scorer import assert_same
+from tests.models import plain_signal, random_model, random_samples
+from tinymgm.estimator.compiled import CompiledStream
+from tinymgm.reference import Stream
+from tinymgm.reference.scorers import reference_for
+from tinymgm.reference.ways import way_for
+from tinymgm.reference.ways.spotting import leaky_sums
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.bank import Bank, Source
+from tinymgm_codegen.model.bank import Stream as BankStream
+from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Spotting
+
+
+def random_spotter(seed, classes=3, channels=3, learnable=False):
+    """Its threshold is the median of its leads, so that it is crossed often."""
+    model, rng = random_model(seed, classes, channels, None, learnable), np.random.default_rng(seed)
+    evidence = reference_for(model).score(random_samples(seed, 4096, channels))[:, 2 : classes + 3]
+    bias = int(14 * np.median(evidence[:, :-1].max(axis=1) - evidence[:, -1]))
+    way = Spotting(*rng.integers(1, 7, 2).tolist())
+    return replace(model, decider=replace(model.decider, spans=way, background_bias=bias, confidence_step=2))
+
+
+@pytest.mark.parametrize(("seed", "classes"), list(enumerate([1, 2, 7, 8, 21])))
+def test_random_models_agree(seed, classes):
+    channels = [3, 6][seed % 2]
+    assert_same(random_spotter(seed, classes, channels), random_samples(seed, 20_000, channels), seed)
+
+
+def test_taught_slots_and_every_sensitivity_agree():
+    model, samples = random_spotter(7, learnable=True).with_labels(["new"]), random_samples(7, 8000)
+    for sensitivity in (0, 30, 80, 100):
+        streams = Stream(model, sensitivity), CompiledStream(model, sensitivity)
+        expected, got = (
+            (stream.learn(samples[:300], 3), stream.push(samples), stream.finish(), stream.counts())
+            for stream in streams
+        )
+        assert got == expected
+        assert all(decision.confidence >= 100 - sensitivity for decision in expected[1])
+
+
+def test_leaky_sums_round_as_one_tick_at_a_time_does():
+    rng = np.random.default_rng(0)
+    evidence, fresh = rng.integers(300, size=(40, 3)).repeat(rng.choice([1, 1, 300], 40), axis=0), np.array([0, 777])
+    expected, sums = [], np.zeros(3, np.int64)
+    for tick, row in enumerate(evidence):
+        sums = 8 * row if tick in fresh else sums + row
+        expected.append(sums := sums - sums // 8)
+    np.testing.assert_array_equal(leaky_sums(evidence, np.zeros(3), fresh), expected)
+
+
+def test_rating_many_recordings_is_finishing_each():
+    model = random_spotter(2)
+    recordings = [random_samples(seed, length) for seed, length in enumerate([8, 200, 200_000, 3000])]
+    ratings = way_for(reference_for(model)).rate(recordings)
+    for recording, scores, lead in zip(recordings, *ratings, strict=True):
+        stream = Stream(model)
+        stream.push(recording)
+        assert stream.finish().scores == tuple(8 * scores)
+        assert (stream.finish().label is None) == (lead < 0)
+
+
+def level_spotter(least_motion=0):
+    """A tick is evidence for "low" where x is 1, for "high" where it is 2, and otherwise for the background."""
+    tables = np.zeros((1, 64, 3), np.uint8)
+    tables[0, 0::4, 2], tables[0, 1::4, 0], tables[0, 2::4, 1] = 8, 10, 15
+    bank = Bank(0, (BankStream(Source("mean"), 0, (0, 1, 2)),), (((0, 0), (0, 1), (0, 2)),), tables)
+    decider = Decider(Spotting(wait=10, quiet=5), ((least_motion, MOTION_CAP),) * 2, confidence_step=4)
+    return Model(plain_signal(3), ("low", "high"), bank, decider)
+
+
+def events(runs, model=None, sensitivity=50):
+    samples = np.repeat([[x, 0, 0] for x, _ in runs], [ticks for _, ticks in runs], axis=0).astype(np.int16)
+    return [(each.sample, each.event) for each in Stream(model or level_spotter(), sensitivity).push(samples)]
+
+
+def test_an_event_comes_once_its_peak_has_stood_for_the_wait():
+    assert events([(0, 20), (1, 10), (0, 30)]) == [(40, "low")]
+
+
+def test_a_higher_peak_during_the_wait_takes_over():
+    assert events([(0, 20), (1, 8), (2, 10), (0, 30)]) == [(48, "high")]
+
+
+def test_a_gesture_that_goes_on_gives_one_event_and_a_new_one_another():
+    assert [label for _, label in events([(0, 20), (1, 300), (0, 20), (1, 10), (0, 20)])] == ["low", "low"]
+
+
+def test_sensitivity_moves_the_threshold():
+    brief, long = [(0, 20), (1, 3), (0, 30)], [(0, 20), (1, 10), (0, 30)]
+    assert not events(brief) and events(brief, sensitivity=70)
+    assert not events(long, sensitivity=20)
+
+
+def test_a_still_board_is_silent_whatever_the_tables_say():
+    assert events([(2, 300)]) and not events([(2, 300)], level_spotter(least_motion=1), sensitivity=100)
