@@ -55,7 +55,7 @@ def holds_gravity(samples_mg: np.ndarray, rate_hz: float) -> bool | None:
     lengths = np.linalg.norm(_seconds(samples_mg, rate_hz), axis=2)
     seconds *= np.mean(lengths > 0)  # A sensor that drops out reports zeros, which tell nothing.
     lengths = lengths[lengths > 0]
-    if steady > 300 or len(lengths) < 8:
+    if steady > 400 or len(lengths) < 8:
         return None
     # With gravity, the mean length is at least 1 g however the device turns, unless it ends up falling faster.
     if lengths.mean() < 950 - _FASTEST_FALL_MG_S / seconds:
