@@ -14,8 +14,8 @@ from tinymgm.reports import evaluation_text as text
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
-ESTIMATE_FOLDS = 3  # of which one is held out, so that the estimate costs one more training
-ESTIMATE_ADVICE = ("chance", "mislabelled", "copy", "clipped", "untested", "more data")
+ESTIMATE_FOLDS = 3  # Only one of them is held out, so the estimate costs one more training.
+ESTIMATE_ADVICE = ("chance", "mislabelled", "copy", "clipped", "untested", "more data", "triggered")
 WIDEST_HEADER = 100
 
 
@@ -29,9 +29,10 @@ def show_evaluation(trial: Trial, scores: Scores, advice: list[Advice], as_json:
         return
     for name, line in text.summary(trial, scores).items():
         say(f"{name:<9} {line}")
-    _show_confusion(scores.labels, scores.confusion, text.decisions_are(scores))
+    if len(scores.labels) > 1:
+        _show_confusion(scores.labels, scores.confusion, text.decisions_are(scores))
     tables = [text.score_table("Class", scores.classes), text.score_table("Person", scores.people)]
-    for header, rows in (*tables, text.untrained_table(scores)):
+    for header, rows in (text.gesture_table(scores.gestures), *tables, text.untrained_table(scores)):
         if rows:
             say()
             say_table(header, rows)
@@ -56,7 +57,8 @@ def estimate(classifier: Classifier, recordings: list[Recording], as_json: bool)
         note("The estimate was skipped. The model is saved.")
         return None
     if not as_json:
-        say(f"Accuracy  about {text.accuracy_text(scores)}")
+        for name, line in text.headlines(scores).items():
+            say(f"{name:<9} {'about ' * (name in ('Accuracy', 'Caught'))}{line}")
         say(f"Split     {text.split_text(trial, scores)}")
         for each in advice:
             say(f"Advice    {each.text}")
@@ -64,20 +66,31 @@ def estimate(classifier: Classifier, recordings: list[Recording], as_json: bool)
     return as_dict(scores, advice)
 
 
+def online_figures(result: OnlineResult) -> dict[str, Any]:
+    return {
+        "accuracy": result.accuracy,
+        "second_half_accuracy": float(result.right[len(result.truth) // 2 :].mean()),
+        "chance": result.chance,
+        "split": "test-then-train",
+        "seconds": result.seconds,
+        "recordings": len(result.truth),
+        "labels": result.labels,
+        "confusion": result.confusion,
+    }
+
+
 def show_online(result: OnlineResult, as_json: bool) -> None:
-    labels, confusion = result.labels, result.confusion
-    late = result.right[len(result.truth) // 2 :]
+    figures = online_figures(result)
     if as_json:
-        figures = {"accuracy": result.accuracy, "second_half_accuracy": late.mean(), "chance": result.chance}
-        counts = {"recordings": len(result.truth), "labels": labels, "confusion": confusion}
-        say_json({**figures, "split": "test-then-train", "seconds": result.seconds, **counts})
+        say_json(figures)
         return
     say("Split     test, then train: each recording was predicted, then learned; people are not kept apart")
     accuracy, chance = text.percent(result.accuracy), text.percent(result.chance)
     say(f"Accuracy  {accuracy} of {len(result.truth)} recordings; chance is {chance}")
-    say(f"Learning  the first of each class counts as wrong; {text.percent(late.mean())} right in the second half")
+    late = text.percent(figures["second_half_accuracy"])
+    say(f"Learning  the first of each class counts as wrong; {late} right in the second half")
     say(f"Time      {result.seconds:.2f} s of processor time")
-    _show_confusion(labels, confusion, "recordings but the first of each class")
+    _show_confusion(result.labels, result.confusion, "recordings but the first of each class")
 
 
 def _show_confusion(labels: Sequence[str], confusion: list[list[int]], counted: str) -> None:

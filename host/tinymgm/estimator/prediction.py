@@ -11,6 +11,7 @@ from tinymgm.reading.convert import to_sample_blocks
 from tinymgm.reference import Decisions, Stream
 from tinymgm.signals.resample import rate_after
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.decider import UNKNOWN
 
 _CHECKED_SAMPLES = 2**17  # at the start of a recording, for signs of a sensor set up otherwise
 
@@ -18,7 +19,8 @@ _CHECKED_SAMPLES = 2**17  # at the start of a recording, for signs of a sensor s
 @dataclass(frozen=True)
 class Prediction:
     source: str
-    label: str  # the best class over the whole recording, however doubtful
+    label: str | None  # what the recording is, or None if a board would not have named a class
+    best: str  # the best class over the whole recording, however doubtful
     start_s: float
     rate_hz: float
     samples: int
@@ -55,5 +57,19 @@ def predict_pieces(model: Model, pieces: Iterable[Recording], keep_scores: bool)
         notes.append(f"resampled from {first.rate_hz:.4g} Hz to the model's {rate_hz:.4g} Hz{loss}")
     if model.window and count < model.window:
         notes.append(f"a recording is shorter than the window of {model.window} samples; a board would not decide yet")
-    label = model.all_labels[stream.best()]
-    return Prediction(first.source, label, first.start_s, rate_hz, count, Decisions.join(parts, slots), notes)
+    decisions, best = Decisions.join(parts, slots), stream.best()
+    label = dict(enumerate(model.all_labels)).get(_overall_class(stream, decisions, best))
+    return Prediction(first.source, label, model.all_labels[best], first.start_s, rate_hz, count, decisions, notes)
+
+
+def _overall_class(stream: Stream, decisions: Decisions, best: int) -> int:
+    """A class that the board named: the best one if it did, and otherwise the one it named most often."""
+    model = stream.model
+    said = decisions.index if model.window else decisions.event
+    if not len(said):  # The recording ended before a decision fell due, as a closely trimmed gesture does.
+        return stream.finish().index
+    named = said[said != UNKNOWN]
+    # A model of one class looks for anomalies, which a few normal windows must not hide.
+    if not len(named) or (model.window and len(model.all_labels) == 1 and 2 * len(named) <= len(said)):
+        return UNKNOWN
+    return best if best in named else int(np.bincount(named).argmax())

@@ -15,11 +15,13 @@ from tinymgm_codegen.model.decider import UNKNOWN
 
 MOST_OF_A_KIND = 5
 CONFUSED_SHARE = 0.1
-FEWEST_RECORDINGS, FEWEST_GESTURES, FEWEST_SECONDS = 3, 10, 30
+FEWEST_RECORDINGS, FEWEST_GESTURES, FEWEST_SECONDS = 3, 5, 30
 SCARCE_SHARE = 1 / 3  # of what the usual class has
 MISFIT, GOOD_FIT = -0.1, 0.5  # in units of the usual lead of a recording's own label
 FAR_BELOW = 0.2
 OFTEN_UNKNOWN = 0.2
+OFTEN_MISSED = 0.2
+OFTEN_TRIGGERED = 0.5  # false events an hour, of one gesture
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,10 @@ def advice_on(trial: Trial, scores: Scores) -> list[Advice]:
     """The most pressing comes first. Where nothing was learned, single errors mean nothing and are not named."""
     learned = scores.interval[0] > scores.chance or scores.balanced_accuracy > (1 + 1 / len(trial.labels)) / 2
     flaws = [*_copies(trial), *_clipped(trial)]
-    if not learned:
+    if not learned and len(trial.labels) > 1:
         text = "The score may be mere chance. Check that the labels are right, then record more of every class."
         return [Advice("chance", [], text), *flaws, *_scarce(trial), *_people(trial, scores)]
-    errors = [*_mislabelled(trial), *flaws, *_confused(scores)]
+    errors = [*_mislabelled(trial), *flaws, *_confused(scores), *_in_the_stream(scores)]
     return [*errors, *_scarce(trial), *_outliers(scores), *_unknown(scores), *_people(trial, scores)]
 
 
@@ -53,20 +55,24 @@ def _about_recordings(kind: str, trial: Trial, numbers: Sequence[int], text: str
 
 
 def _mislabelled(trial: Trial) -> Iterator[Advice]:
-    """Recordings whose own label fits worse than the average class, while another fits well.
+    """Recordings whose own label fits worse than the average class, while another class fits well.
 
-    Mere confusion leaves the label a close second. Wrong labels flatten the probabilities, so they are no guide.
-    A model that is mostly wrong, on all classes or on this one, is no judge of labels.
+    Where two classes are merely alike, the right one comes a close second, so it is not named. Nor is anything named
+    if the model is mostly wrong, or if one of the two classes has few recordings beside the other's: a few recordings
+    of a large class will always look like a small one by chance.
     """
     numbers = np.array([number for number in trial.answers if trial.classes[number] != UNKNOWN])
     classes, leads = trial.classes[numbers], np.array([trial.answers[number].leads for number in numbers])
     own = leads[np.arange(len(numbers)), classes]
     right = leads.argmax(axis=1) == classes
-    if right.mean() <= 0.5:
+    if right.mean() <= 0.5 or len(trial.labels) < 2:
         return
     recognised = [index for index in np.unique(classes) if right[classes == index].mean() >= 0.5]
     usual = np.median(own)
     suspect = np.isin(classes, recognised) & (own < MISFIT * usual) & (leads.max(axis=1) > GOOD_FIT * usual)
+    counts = np.bincount(trial.classes[trial.classes != UNKNOWN], minlength=len(trial.labels))
+    pairs = np.array([counts[classes], counts[leads.argmax(axis=1)]])
+    suspect &= pairs.min(axis=0) >= SCARCE_SHARE * pairs.max(axis=0)
     suspects = numbers[suspect][np.argsort(own[suspect], kind="stable")].tolist()
     for number in suspects[:MOST_OF_A_KIND]:
         label, likeness = trial.labels[trial.classes[number]], trial.labels[trial.answers[number].verdict]
@@ -117,18 +123,22 @@ def _confused(scores: Scores) -> Iterator[Advice]:
 def _scarce(trial: Trial) -> Iterator[Advice]:
     if not trial.split:
         return
-    takes = np.bincount(trial.classes)
-    seconds = np.bincount(trial.classes, [len(each) for each in trial.samples]) / trial.signal.rate_hz
-    untested = np.bincount(trial.classes, trial.split.testable) == 0
+    learned = trial.classes != UNKNOWN
+    classes, lengths = trial.classes[learned], np.array([len(each) for each in trial.samples])[learned]
+    takes, seconds = np.bincount(classes), np.bincount(classes, lengths) / trial.signal.rate_hz
+    untested = np.bincount(classes, trial.split.testable[learned]) == 0
     if untested.any():
         labels = [trial.labels[index] for index in np.flatnonzero(untested)]
-        text = f"not tested, for want of a second {trial.split.by}. Record one."
+        lack = (
+            "there is none in the test folder" if trial.split.by == "folder" else f"there is no second {trial.split.by}"
+        )
+        text = f"not tested, since {lack}. Record one."
         yield Advice("untested", labels, f"{_quoted(labels)}: {text}")
     if trial.window:
         amounts, enough = seconds, (takes >= FEWEST_RECORDINGS) & (seconds >= FEWEST_SECONDS)
         aim = f"{FEWEST_RECORDINGS} recordings and {FEWEST_SECONDS} s"
     else:
-        amounts, enough, aim = takes.astype(float), takes >= FEWEST_GESTURES, f"{FEWEST_GESTURES} recordings"
+        amounts, enough, aim = takes.astype(float), takes >= FEWEST_GESTURES, f"{FEWEST_GESTURES} repetitions"
     scarce = ~untested & (~enough | (amounts < SCARCE_SHARE * np.median(amounts)))
     if labels := [trial.labels[index] for index in np.flatnonzero(scarce)]:
         text = f"more data is needed. Aim for at least {aim} of each class, and about as much of each."
@@ -141,17 +151,42 @@ def _outliers(scores: Scores) -> Iterator[Advice]:
         yield Advice("person", names, f"Scores are far lower for {_quoted(names)}. {text}")
 
 
+def _in_the_stream(scores: Scores) -> Iterator[Advice]:
+    rates = {label: score.false_events_per_hour or 0 for label, score in scores.gestures.items()}
+    for label in sorted(rates, key=lambda label: -rates[label])[:MOST_OF_A_KIND]:
+        if rates[label] >= OFTEN_TRIGGERED:
+            text = (
+                f"'{label}' is triggered about {rates[label]:.2g} times an hour, mostly by "
+                f"{' and '.join(list(scores.gestures[label].triggers)[:2])}. A gesture less like that would do better."
+            )
+            yield Advice("triggered", [label], text)
+    missed = [
+        label
+        for label, score in scores.gestures.items()
+        if (score.caught or 0) < 1 - OFTEN_MISSED and label in scores.classes
+    ]
+    if missed:
+        text = "often missed. Record more repetitions, choose a larger motion, or allow more --false-events."
+        yield Advice("missed", missed, f"{_quoted(missed)}: {text}")
+
+
 def _unknown(scores: Scores) -> Iterator[Advice]:
-    if labels := [label for label, score in scores.classes.items() if score.unknown > OFTEN_UNKNOWN]:
+    if scores.window and (
+        labels := [label for label, score in scores.classes.items() if score.unknown > OFTEN_UNKNOWN]
+    ):
         text = "the board would often say unknown. Record more, at the paces and postures that you will use."
         yield Advice("unknown", labels, f"{_quoted(labels)}: {text}")
-    if labels := [label for label, unknown in scores.untrained.items() if unknown < 1 - OFTEN_UNKNOWN]:
-        text = "the model lacks this, and the board would often take it for a class that it has. Train on it too."
+    answered = [label for label, unknown in scores.untrained.items() if unknown < 1 - OFTEN_UNKNOWN]
+    if labels := [label for label in answered if label in scores.ignored]:
+        text = "the board should say nothing about this, but would often name a class. Record more of it."
+        yield Advice("ignored", labels, f"{_quoted(labels)}: {text}")
+    if labels := [label for label in answered if label not in scores.ignored]:
+        text = "the model lacks this, and the board would often take it for a class. Train on it, or with --ignore."
         yield Advice("untrained", labels, f"{_quoted(labels)}: {text}")
 
 
 def _people(trial: Trial, scores: Scores) -> Iterator[Advice]:
-    if scores.split == "recording":
+    if scores.split in ("recording", "repetition"):
         text = "To learn how it does on new wearers, record every class from several people, named in a subject column."
         yield Advice("people", [], text)
     elif scores.split == "person" and NOBODY in people_of(trial.recordings):

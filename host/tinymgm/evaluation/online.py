@@ -10,6 +10,7 @@ import numpy as np
 
 from tinymgm.estimator.classifier import Classifier
 from tinymgm.estimator.labels import one_each
+from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
 
@@ -58,6 +59,11 @@ def predict_then_learn(
     also settle the embedding, which later recordings cannot change.
     """
     names = one_each(labels, len(recordings), "labels")
+    if classifier.ignore:
+        raise InputError("test-then-train scores only classes, and ignores nothing; leave those recordings out")
+    if all(isinstance(each, Recording) for each in recordings):
+        takes = classifier.takes(recordings, names)
+        recordings, names = takes.recordings, names[takes.origins]
     shuffled = np.random.default_rng(seed).permutation(len(recordings))
     firsts = np.unique(names[shuffled], return_index=True)[1]
     opening, rest = shuffled[np.sort(firsts)], np.delete(shuffled, firsts)

@@ -1,12 +1,14 @@
 """From a trial's answers to figures. Every share runs from 0 to 1."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from tinymgm.evaluation.split import people_of
 from tinymgm.evaluation.trial import Trial
-from tinymgm_codegen.model.decider import UNKNOWN
+from tinymgm.evaluation.wearing import Wear
+from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
 
 Z_95 = 1.96
 
@@ -15,7 +17,7 @@ Z_95 = 1.96
 class Score:
     """Of some recordings. `spread`, `lowest` and `highest` compare their parts, and need at least two."""
 
-    accuracy: float  # decisions whose best class is right
+    accuracy: float  # decisions whose best class is right; with one class only, those that are not unknown
     spread: float | None  # the standard deviation
     lowest: float | None
     highest: float | None
@@ -26,12 +28,26 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Scores(Score):
+class StreamScore:
+    """Of gestures in the running stream. A figure is None where it cannot be measured, as for a model with a window."""
+
+    caught: float | None = None  # gestures that gave one event, with their own label
+    caught_after_pause: float | None = None
+    caught_out_of_motion: float | None = None
+    mistaken: float | None = None  # gestures that gave another class's event
+    delay_s: float | None = None  # the median, from the end of a caught gesture to its event
+    false_events_per_hour: float | None = None  # in everyday motion
+    everyday_hours: float = 0  # how much of that was tried
+    triggers: dict[str, float] = field(default_factory=dict)  # each everyday motion's share of the false events
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores(StreamScore, Score):
     interval: tuple[float, float]  # holds the accuracy on more of such data, 19 times in 20
     chance: float  # the accuracy of always answering the commonest class
     balanced_accuracy: float
     recording_accuracy: float  # of one verdict on each whole recording, as `Classifier.score` has it
-    split: str  # "person", "recording" or "none"
+    split: str  # "person", "recording", "repetition", "folder" or "none"
     folds: int
     spread_between: str  # "people", "folds" or "recordings"; a person's own spread is between classes
     window: int | None
@@ -40,7 +56,9 @@ class Scores(Score):
     confusion: list[list[int]]  # decisions; a row for each true class, a column for each best class
     classes: dict[str, Score]
     people: dict[str, Score]
-    untrained: dict[str, float]  # for each label that a given model lacks, the share of unknown
+    untrained: dict[str, float]  # for each label that is ignored or that the model lacks, the share of unknown
+    ignored: tuple[str, ...]
+    gestures: dict[str, StreamScore]  # for each class of a gesture model
 
 
 def scores_of(trial: Trial) -> Scores:
@@ -52,18 +70,21 @@ def scores_of(trial: Trial) -> Scores:
         confusion[truth] += np.bincount(trial.answers[number].best, minlength=len(trial.labels))
 
     between, parts = "recordings", tested
-    if len(set(people)) > 1 and (not trial.split or trial.split.by == "person"):
+    if len(set(people)) > 1 and (not trial.split or trial.split.by in ("person", "folder")):
         between, parts = "people", people
     elif trial.split and len(set(trial.split.folds[tested])) > 1:
         between, parts = "folds", trial.split.folds[tested]
     by_class = {trial.labels[i]: _score(counts[classes == i], parts[classes == i]) for i in np.unique(classes)}
     named = dict.fromkeys(people) if any(each.subject for each in trial.recordings) else {}
+    worn = trial.wear.get(AS_TRAINED)
+    verdicts = [_verdict(trial, number) for number in tested]
     return Scores(
         **vars(_score(counts, parts)),
+        **vars(stream_score(worn) if worn else StreamScore()),
         interval=_interval(counts, people if between == "people" else tested),
         chance=float(confusion.sum(axis=1).max() / confusion.sum()),
         balanced_accuracy=float(np.mean([score.accuracy for score in by_class.values()])),
-        recording_accuracy=float(np.mean([trial.answers[number].verdict for number in tested] == classes)),
+        recording_accuracy=float(np.mean(verdicts == classes)),
         split=trial.split.by if trial.split else "none",
         folds=len(set(trial.split.folds[tested])) if trial.split else 0,
         spread_between=between,
@@ -74,14 +95,47 @@ def scores_of(trial: Trial) -> Scores:
         classes=by_class,
         people={name: _score(counts[people == name], classes[people == name]) for name in named},
         untrained=_untrained(trial),
+        ignored=trial.ignored,
+        gestures={label: stream_score(worn, index) for index, label in enumerate(trial.labels) if worn},
     )
+
+
+def stream_score(worn: Wear, index: int | None = None) -> StreamScore:
+    """Of the class `index`, or of all."""
+    rows = np.full(len(worn.classes), True) if index is None else worn.classes == index
+    caught = ~np.isnan(worn.delays_s)
+    kinds: Counter[str] = Counter()
+    for (number, kind), count in worn.false_events.items():
+        if index in (None, number):
+            kinds[kind] += count
+    return StreamScore(
+        _share(caught[rows]),
+        _share(caught[rows & worn.paused]),
+        _share(caught[rows & ~worn.paused]),
+        _share(worn.mistaken[rows]),
+        float(np.median(worn.delays_s[rows & caught])) if caught[rows].any() else None,
+        kinds.total() / worn.hours if worn.hours else None,
+        worn.hours,
+        {kind: count / kinds.total() for kind, count in kinds.most_common()},
+    )
+
+
+def _share(flags: np.ndarray) -> float | None:
+    return float(flags.mean()) if len(flags) else None
+
+
+def _verdict(trial: Trial, number: int) -> int:
+    """A lone class is always the best one, so what counts then is whether the recording is mostly known."""
+    answers = trial.answers[number]
+    return UNKNOWN if len(trial.labels) == 1 and np.mean(answers.said == UNKNOWN) > 0.5 else answers.verdict
 
 
 def _counts(trial: Trial, number: int) -> list[int]:
     """A recording's decisions: all of them, the right, the unknown and the wrong."""
     answers, truth = trial.answers[number], trial.classes[number]
     unknown = answers.said == UNKNOWN
-    return [len(unknown), (answers.best == truth).sum(), unknown.sum(), (~unknown & (answers.said != truth)).sum()]
+    right = answers.best == truth if len(trial.labels) > 1 else ~unknown
+    return [len(unknown), right.sum(), unknown.sum(), (~unknown & (answers.said != truth)).sum()]
 
 
 def _by_part(counts: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -121,6 +175,7 @@ def _interval(counts: np.ndarray, parts: np.ndarray) -> tuple[float, float]:
 
 def _untrained(trial: Trial) -> dict[str, float]:
     said: dict[str, list[np.ndarray]] = {}
-    for number in np.flatnonzero(trial.classes == UNKNOWN).tolist():
-        said.setdefault(str(trial.recordings[number].label), []).append(trial.answers[number].said)
+    for number, answers in trial.answers.items():
+        if trial.classes[number] == UNKNOWN:
+            said.setdefault(str(trial.recordings[number].label), []).append(answers.said)
     return {label: float(np.mean(np.concatenate(parts) == UNKNOWN)) for label, parts in said.items()}

@@ -1,7 +1,7 @@
 """Putting recordings to models, and keeping what they answer."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -9,13 +9,15 @@ import numpy as np
 
 from tinymgm.estimator.classifier import Classifier
 from tinymgm.estimator.labels import one_each
-from tinymgm.evaluation.split import Split, originals_of, people_of, split_of
+from tinymgm.evaluation.split import Split, originals_of, people_of, split_of, takes_of
+from tinymgm.evaluation.wearing import Wear, between_pauses, events_in, wear
 from tinymgm.reading.convert import to_samples
+from tinymgm.reference import Stream
 from tinymgm.signals.recording import Recording
-from tinymgm.training.job import spread
+from tinymgm.training.job import Job, spread
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.decider import UNKNOWN
+from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
 from tinymgm_codegen.model.signal import Signal
 
 Progress = Callable[[float], None]
@@ -39,25 +41,38 @@ class Trial:
     labels: tuple[str, ...]  # the classes that could be answered
     recordings: list[Recording]
     samples: list[np.ndarray]  # of each recording, as `signal` has them
-    classes: np.ndarray  # of each recording; UNKNOWN for a label that a given model lacks
+    classes: np.ndarray  # of each recording; UNKNOWN for a label that is ignored, or that the model lacks
     signal: Signal
     window: int | None
     split: Split | None  # None if a given model was scored
     answers: dict[int, Answers]  # by the number of each recording that was tested, in order
+    ignored: tuple[str, ...] = ()  # the labels of motion to say nothing about
+    wear: dict[int, Wear] = field(default_factory=dict)  # for a model of gestures, by sensitivity
 
 
-def try_model(model: Model, recordings: list[Recording], progress: Progress = lambda share: None) -> Trial:
-    """Score a finished model on labelled recordings."""
-    labels = model.all_labels
-    classes = np.array([labels.index(each.label) if each.label in labels else UNKNOWN for each in recordings])
-    if (classes == UNKNOWN).all():
+def try_model(
+    model: Model,
+    recordings: list[Recording],
+    progress: Progress = lambda share: None,
+    ignore: Sequence[str] = (),
+    sensitivities: Sequence[int] = (AS_TRAINED,),
+) -> Trial:
+    """Score a finished model on labelled recordings. Those labelled as in `ignore` should get no answer."""
+    labels, names = model.all_labels, [each.label for each in recordings]
+    if not set(labels) & set(names) - set(ignore):
         raise InputError(
             f"{recordings[0].name}: is labelled {recordings[0].label!r}, and no recording has one of the model's "
             f"labels ({', '.join(labels)}); rename them, or use predict"
         )
+    # Only the model's own gestures are cut into repetitions. Whatever it lacks is played as it was recorded.
+    others = sorted({str(name) for name in names if name not in labels} | set(ignore))
+    settings = Classifier(window=model.window or None, ignore=others)
+    recordings = settings.takes(recordings, _labels_of(recordings)).recordings
+    classes = _classes_of(recordings, labels, others)
     samples = [to_samples(each, model.signal) for each in recordings]
-    answers = _answer(Classifier.from_model(model), recordings, labels, progress)
-    return Trial(labels, recordings, samples, classes, model.signal, model.window, None, dict(enumerate(answers)))
+    answers, worn = _test(Classifier.from_model(model), recordings, classes, labels, progress, sensitivities)
+    numbered = dict(enumerate(answers))
+    return Trial(labels, recordings, samples, classes, model.signal, model.window, None, numbered, tuple(ignore), worn)
 
 
 def try_training(
@@ -66,69 +81,124 @@ def try_training(
     folds: int = 5,
     once: bool = False,
     progress: Progress = lambda share: None,
+    sensitivities: Sequence[int] = (AS_TRAINED,),
 ) -> Trial:
     """Hold out each fold in turn, and train on the rest with the classifier's settings.
 
-    With `once`, only the fold with the most classes is held out.
+    With `once`, only the fold with the most classes is held out. A gesture model is tried at each of `sensitivities`.
     """
-    takes = classifier.takes(recordings, one_each([each.label for each in recordings], len(recordings), "labels"))
-    recordings = [each for each in takes.recordings if each.label not in classifier.still_labels(takes)]
-    if takes.gestures:
-        classifier = Classifier(**classifier.get_params()).set_params(window=None)
-    people = people_of(recordings)
-    names = one_each([each.label for each in recordings], len(recordings), "labels")
-    whole = classifier.job(recordings, names, people)
-    whole.check_two_classes()
-    files = np.array([each.source for each in recordings])
-    split = split_of(whole.classes, people, files, originals_of(whole.recordings), folds)
-    held = [np.flatnonzero(split.testable & (split.folds == fold)) for fold in np.unique(split.folds[split.testable])]
+    if all(each.held_out for each in recordings):  # A test part is a split only beside a training part.
+        recordings = [replace(each, held_out=False) for each in recordings]
+    takes = classifier.takes(recordings, _labels_of(recordings))
+    recordings, names = takes.recordings, _labels_of(takes.recordings)
+    ignored = sorted({*names[classifier.ignores(names)].tolist(), *classifier.still_labels(takes)})
+    whole, settings = _settled(classifier, [each for each in recordings if not each.held_out], ignored, takes.gestures)
+    classes = _classes_of(recordings, whole.labels, ignored)
+    samples = [to_samples(each, whole.signal) for each in recordings]
+    split = split_of(
+        recordings, classes, takes_of(recordings, takes.origins), originals_of(samples), folds, whole.window is None
+    )
+    tested_folds = np.unique(split.folds[split.testable & (classes != UNKNOWN)])
+    held = [np.flatnonzero(split.testable & (split.folds == fold)) for fold in tested_folds]
     if once:
-        held = [max(held, key=lambda numbers: len(set(whole.classes[numbers])))]
+        held = [max(held, key=lambda numbers: len(set(classes[numbers])))]
 
-    # Left to itself, each fold would take its window and rate from its own recordings.
-    settings = classifier.get_params() | {"window": whole.window, "rate_hz": whole.signal.rate_hz}
-    settings["jobs"] = classifier.jobs if once else None
+    settings["jobs"] = classifier.jobs if len(held) == 1 else None
     tally = _Tally(len(held), progress)
     tasks = []
     for part, numbers in enumerate(held):
         training = [recordings[i] for i in np.flatnonzero(split.folds != split.folds[numbers[0]])]
-        tasks.append((settings, training, [recordings[i] for i in numbers], whole.labels, partial(tally, part)))
-    windows, parts = zip(*spread(_train_and_answer, tasks, None if once else classifier.jobs), strict=True)
+        test = partial(
+            _test,
+            recordings=[recordings[i] for i in numbers],
+            classes=classes[numbers],
+            labels=whole.labels,
+            sensitivities=sensitivities,
+            share=len(held) ** -0.5,  # Several folds together try more motion than one, but not in proportion.
+            seed=part,
+        )
+        tasks.append((settings, training, test, partial(tally, part)))
+    windows, parts, worn = zip(*spread(_train_and_answer, tasks, classifier.jobs if held[1:] else None), strict=True)
     answers = dict(zip(np.concatenate(held).tolist(), (each for part in parts for each in part), strict=True))
-    ordered = {number: answers[number] for number in sorted(answers)}
-    return Trial(whole.labels, recordings, whole.recordings, whole.classes, whole.signal, windows[0], split, ordered)
+    return Trial(
+        whole.labels,
+        recordings,
+        samples,
+        classes,
+        whole.signal,
+        windows[0],
+        split,
+        dict(sorted(answers.items())),
+        tuple(map(str, ignored)),
+        {level: Wear.join([each[level] for each in worn]) for level in worn[0]},
+    )
+
+
+def _settled(
+    classifier: Classifier, training: list[Recording], ignored: list[Any], gestures: bool
+) -> tuple[Job, dict[str, Any]]:
+    """The job that `train` would have, and settings that give each fold the same kind of model, window and rate."""
+    names, settings = _labels_of(training), classifier.get_params()
+    settings["ignore"] = [label for label in ignored if label in names]
+    if gestures:
+        settings["window"] = None
+    whole = Classifier(**settings).job(training, names, people_of(training))
+    return whole, settings | {"window": whole.window, "rate_hz": whole.signal.rate_hz}
+
+
+def _labels_of(recordings: list[Recording]) -> np.ndarray:
+    return one_each([each.label for each in recordings], len(recordings), "labels")
+
+
+def _classes_of(recordings: list[Recording], labels: tuple[str, ...], left_out: Sequence[Any]) -> np.ndarray:
+    numbers = {label: number for number, label in enumerate(labels) if label not in left_out}
+    return np.array([numbers.get(str(each.label), UNKNOWN) for each in recordings])
 
 
 def _train_and_answer(
-    settings: dict[str, Any],
-    training: list[Recording],
-    held_out: list[Recording],
+    settings: dict[str, Any], training: list[Recording], test: Callable[..., tuple], progress: Progress
+) -> tuple[int | None, list[Answers], dict[int, Wear]]:
+    classifier = Classifier(**settings).fit(training, progress=lambda share: progress(0.9 * share))
+    answers, worn = test(classifier, progress=lambda share: progress(0.9 + share / 10))
+    return classifier.model_.window, answers, worn
+
+
+def _test(
+    classifier: Classifier,
+    recordings: list[Recording],
+    classes: np.ndarray,
     labels: tuple[str, ...],
     progress: Progress,
-) -> tuple[int | None, list[Answers]]:
-    classifier = Classifier(**settings).fit(training, progress=lambda share: progress(0.9 * share))
-    return classifier.model_.window, _answer(classifier, held_out, labels, lambda share: progress(0.9 + share / 10))
-
-
-def _answer(
-    classifier: Classifier, recordings: list[Recording], labels: tuple[str, ...], progress: Progress
-) -> list[Answers]:
+    sensitivities: Sequence[int],
+    share: float = 1,
+    seed: int = 0,
+) -> tuple[list[Answers], dict[int, Wear]]:
     model = classifier.model_
     # A fold's model may lack a class, and so number the others differently. Spare slots are unknown.
     numbers = np.full(model.slots + 1, UNKNOWN)
     numbers[: len(model.all_labels)] = [labels.index(label) for label in model.all_labels]
-    shares, known = classifier.predict_proba(recordings), classifier.confidence(recordings) >= 0
+    samples, stream = [to_samples(each, model.signal) for each in recordings], Stream(model)
+    chances, known = classifier.predict_proba(recordings), classifier.confidence(recordings) >= 0
     answers = []
-    for recording, share, is_known in zip(recordings, shares, known, strict=True):
-        verdict = share.argmax()
+    for recorded, truth, chance, is_known in zip(samples, classes, chances, known, strict=True):
+        verdict = chance.argmax()
         best, said = np.array([verdict]), np.array([verdict if is_known else UNKNOWN])
-        if model.window and len((decisions := classifier.stream().push_block(recording)).index):
-            best, said = decisions.scores[:, : len(share)].argmax(axis=1), decisions.index
-        logs, leads = np.log(share.clip(np.finfo(float).tiny)), np.full(len(labels), -np.inf)
-        leads[numbers[: len(share)]] = logs - logs.mean()
+        stream.reset()
+        if model.window and len((decisions := stream.push_block(recorded)).index):
+            best, said = decisions.scores[:, : len(chance)].argmax(axis=1), decisions.index
+        elif not model.window and truth == UNKNOWN:
+            events = events_in(stream, between_pauses(recorded, model.signal.rate_hz))[1]
+            said = np.append(events, UNKNOWN)[
+                :1
+            ]  # Motion that should give no event is judged by the first that it gives.
+        logs, leads = np.log(chance.clip(np.finfo(float).tiny)), np.full(len(labels), -np.inf)
+        leads[numbers[: len(chance)]] = logs - logs.mean()
         answers.append(Answers(numbers[best], numbers[said], leads))
         progress(len(answers) / len(recordings))
-    return answers
+    if model.window:
+        return answers, {}
+    gestures = [each for each, truth in zip(samples, classes, strict=True) if truth != UNKNOWN]
+    return answers, wear(model, gestures, classes[classes != UNKNOWN], numbers, sensitivities, share, seed)
 
 
 class _Tally:

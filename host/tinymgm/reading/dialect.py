@@ -23,6 +23,7 @@ COMMENT = re.compile(r'^[ \t]*"?(?:#(?![A-Z/]+[!?0A])|//|%).*', re.MULTILINE)
 # Each entry is a character that is quick to look for, the pattern to replace if it is there, and the replacement.
 _CLEANING = (
     ("\x1b", re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]"), ""),
+    ("\0", re.compile(r"(?<=[^\W\d])\0+(?=[,;\t\n])"), ""),  # Fixed-width exports pad their texts.
     ("\0", re.compile("\0+"), "\ufffd"),
     ("\ufeff", re.compile("\ufeff"), ""),
     ("−", re.compile(r"−(?=\d)"), "-"),

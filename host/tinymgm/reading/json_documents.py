@@ -1,5 +1,6 @@
 """The JSON files of motion tools, rewritten as tables."""
 
+import json
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -48,7 +49,7 @@ def from_json(file: RecordingFile) -> Document:
     with file.text() as text:
         content = file.whole(text)
     try:
-        return _document(msgspec.json.decode(content))
+        return _document(json.loads(content))
     except (msgspec.MsgspecError, ValueError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(
             f"{file.path}: is not the JSON of Edge Impulse, CreateAI, ML Machine or Movesense, "
@@ -59,7 +60,7 @@ def from_json(file: RecordingFile) -> Document:
 def _document(content: Any) -> Document:
     match content:
         case {"payload": payload}:
-            return _edge_impulse(msgspec.convert(payload, _Payload))
+            return _edge_impulse(msgspec.convert(payload, _Payload, strict=False))
         case [{"recordings": _}, *_] | {"actions": [{"recordings": _}, *_]}:
             return _microbit(
                 msgspec.convert(content if isinstance(content, list) else content["actions"], list[_Action])

@@ -5,7 +5,7 @@ from tinymgm.evaluation.scores import Scores
 from tinymgm.evaluation.trial import Trial
 from tinymgm.reports import evaluation_text as text
 from tinymgm.reports.evaluation_classes import draw_classes
-from tinymgm.reports.evaluation_figures import draw_confusion, draw_timeline
+from tinymgm.reports.evaluation_figures import draw_confusion, draw_timeline, draw_trade_off
 from tinymgm.reports.page import Page
 from tinymgm_codegen.build.boards import BOARDS
 from tinymgm_codegen.build.sizes import footprint
@@ -19,23 +19,26 @@ def evaluation_page(trial: Trial, scores: Scores, advice: list[Advice], model: M
     """`model` is the one that was scored, or else the one that all the recordings train."""
     minutes = sum(map(len, trial.samples)) / trial.signal.rate_hz / 60
     page = Page("Evaluation", f"{len(trial.recordings)} recordings, {minutes:,.1f} minutes, preset {model.preset}")
-    page.facts(
-        {
-            "Accuracy": text.percent(scores.accuracy),
-            "Chance": text.percent(scores.chance),
-            "Unknown": text.percent(scores.unknown),
-            "Split by": scores.split,
-            "Classes": len(trial.labels),
-        }
-    )
-    page.text(" ".join(f"{name}: {line}." for name, line in text.summary(trial, scores).items()))
+    page.facts(_facts(scores) | {"Split by": scores.split, "Classes": len(trial.labels)})
+    for name, line in text.summary(trial, scores).items():
+        page.text(f"{name}: {line}.")
     if advice:
         page.heading("Advice")
     for each in advice:
         page.warning(each.text)
 
-    page.heading("Confusion")
-    draw_confusion(page, scores)
+    if trial.wear:
+        page.heading("Worn all day")
+        page.text(
+            "Each gesture was set into everyday wrist motion, and the model's stream was run over it. A gesture is "
+            "caught if it gives one event, with its own label, and mistaken if it gives another gesture's event."
+        )
+        page.table(*text.gesture_table(scores.gestures))
+        if len(trial.wear) > 1 and scores.false_events_per_hour is not None:
+            draw_trade_off(page, trial)
+    if len(trial.labels) > 1:
+        page.heading("Confusion")
+        draw_confusion(page, scores)
     page.heading("Scores")
     page.text(f"A class's spread is the standard deviation between {scores.spread_between}, in points.")
     page.table(*text.score_table("Class", scores.classes))
@@ -51,6 +54,17 @@ def evaluation_page(trial: Trial, scores: Scores, advice: list[Advice], model: M
     page.heading("Cost")
     _cost(page, model)
     return page
+
+
+def _facts(scores: Scores) -> dict[str, object]:
+    if scores.caught is not None:
+        delay = "-" if scores.delay_s is None else f"{scores.delay_s:.2f} s"
+        false_events = text.rate(scores.false_events_per_hour)
+        return {"Caught": text.percent(scores.caught), "False events an hour": false_events, "Delay": delay}
+    if len(scores.labels) == 1:
+        return {"Recognised": text.percent(scores.accuracy), "Taken for anomalies": text.percent(scores.unknown)}
+    shares = {"Accuracy": scores.accuracy, "Chance": scores.chance, "Unknown": scores.unknown}
+    return {name: text.percent(share) for name, share in shares.items()}
 
 
 def _cost(page: Page, model: Model) -> None:

@@ -1,14 +1,14 @@
-"""The confusion matrix and the timeline of decisions. Neither grows with the length of the data."""
+"""The confusion matrix, the timeline, and caught against false events. None grows with the length of the data."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from tinymgm.evaluation.scores import Scores
+from tinymgm.evaluation.scores import Scores, stream_score
 from tinymgm.evaluation.trial import Trial
 from tinymgm.reports.evaluation_text import decisions_are
 from tinymgm.reports.page import COLOURS, INK, Page
-from tinymgm_codegen.model.decider import UNKNOWN
+from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
 
 LONGEST_NAME = 24
 MOST_CLASSES_WITH_NUMBERS = 30
@@ -41,11 +41,45 @@ def draw_confusion(page: Page, scores: Scores) -> None:
                 axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", color=colour, in_layout=False)
 
 
+def draw_trade_off(page: Page, trial: Trial) -> None:
+    scores = {level: stream_score(worn) for level, worn in sorted(trial.wear.items())}
+    rates = [each.false_events_per_hour or 0 for each in scores.values()]
+    curves = {
+        "after a pause": [100 * (each.caught_after_pause or 0) for each in scores.values()],
+        "out of other motion": [100 * (each.caught_out_of_motion or 0) for each in scores.values()],
+    }
+    caption = (
+        "Gestures caught against false events. Each number is a sensitivity, which can be set at run time: "
+        f"{AS_TRAINED} is as trained, and a higher one catches more of both."
+    )
+    with page.figure(caption, height=3.6, width=7) as figure:
+        axes = figure.subplots()
+        axes.set_xscale("symlog", linthresh=1, linscale=1)  # It is linear up to 1, so that it can show 0.
+        for name, shares in curves.items():
+            axes.plot(rates, shares, marker="o", markersize=4, label=name, clip_on=False)
+        trained = list(scores).index(AS_TRAINED)
+        axes.axvline(rates[trained], color=UNSURE, linestyle=":", label="as trained")
+        ticks = [tick for tick in (0, 0.5, 1, 3, 10, 30, 100, 300, 1000, 3000) if tick <= 3 * max(*rates, 1)]
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        axes.set(
+            xlim=(0, 1.2 * max(*rates, ticks[-1])), ylim=(0, 108), xlabel="False events an hour", ylabel="Caught, %"
+        )
+        # Levels that fall on nearly the same spot would be written over each other, so only one of them is named.
+        spots = np.column_stack([rates, np.max(list(curves.values()), axis=0)])
+        places = (axes.transData + axes.transAxes.inverted()).transform(spots)
+        named: list[int] = []
+        for number in [trained, *range(len(spots))]:
+            if all(np.abs(places[number] - places[other]).max() > 0.04 for other in named):
+                named.append(number)
+                axes.annotate(f"{list(scores)[number]}", spots[number], (2, 5), textcoords="offset points")
+        axes.legend(loc="lower right")
+
+
 def draw_timeline(page: Page, trial: Trial) -> None:
     from matplotlib.colors import to_rgb
     from matplotlib.patches import Patch
 
-    rows = len(trial.labels) + 1  # UNKNOWN, being -1, is the last
+    rows = len(trial.labels) + 1  # UNKNOWN is -1, so it indexes the last row.
     numbers = sorted(trial.answers, key=lambda number: trial.classes[number] % rows)
     decisions = np.array([len(trial.answers[number].said) for number in numbers])
     seconds = np.array([len(trial.samples[number]) for number in numbers]) / trial.signal.rate_hz
@@ -65,7 +99,8 @@ def draw_timeline(page: Page, trial: Trial) -> None:
     image = image * (1 - shares.sum(axis=2, keepdims=True)) + shares @ [to_rgb(c) for c in (RIGHT, WRONG, UNSURE)]
 
     unit, length = ("Minutes", ends[-1] / 60) if ends[-1] > 180 else ("Seconds", ends[-1])
-    caption = "What the board would say, with the tested recordings laid end to end, class by class."
+    subject = "What the board would say" if trial.window else "The answer on each recording, judged alone"
+    caption = f"{subject}, with the tested recordings laid end to end, class by class."
     with page.figure(caption, height=1.1 + min(0.22 * rows, 2 + 0.13 * rows)) as figure:
         axes = figure.subplots()
         axes.imshow(image.clip(0, 1), aspect="auto", interpolation="none", extent=(0, length, rows - 0.5, -0.5))

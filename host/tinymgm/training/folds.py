@@ -1,5 +1,7 @@
 """Splitting recordings so that a model can be tried on people it never saw."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 
@@ -16,12 +18,27 @@ def share_out(classes: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray:
     return fold_of_group[numbers]
 
 
+def best_folds(classes: np.ndarray, groupings: Sequence[np.ndarray], most: int) -> tuple[int, np.ndarray]:
+    """Folds by the first grouping, which is by person, if at least half the classes can then be tested.
+
+    Otherwise by the first of the other groupings that leaves the fewest classes untested. Returns its number too.
+    """
+    by_person = share_out(classes, groupings[0], most)
+    shared = ~lone_classes(classes, by_person)
+    if shared.sum() >= max(min(2, len(shared)), len(shared) / 2):
+        return 0, by_person
+    others = enumerate((_among_enough_folds(classes, groups, most) for groups in groupings[1:]), 1)
+    return min(others, key=lambda numbered: lone_classes(classes, numbered[1]).sum())
+
+
+def _among_enough_folds(classes: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray:
+    """More folds than any class has groups would only leave each fold without some of the classes."""
+    return share_out(classes, groups, min(most, max(2, *(len(set(groups[classes == each])) for each in set(classes)))))
+
+
 def folds_of(classes: np.ndarray, people: np.ndarray, most: int) -> np.ndarray:
     """By person; by recording where leaving a person out would leave most classes unseen."""
-    by_person = share_out(classes, people, most)
-    if np.mean(lone_classes(classes, by_person)) <= 0.5:
-        return by_person
-    return share_out(classes, np.arange(len(classes)), most)
+    return best_folds(classes, [people, np.arange(len(classes))], most)[1]
 
 
 def lone_classes(classes: np.ndarray, folds: np.ndarray) -> np.ndarray:

@@ -4,8 +4,10 @@ from dataclasses import replace
 import pytest
 
 from tests.commands import tinymgm
+from tests.tables import PLAIN_HEADER, lines, write
 from tests.trials import HOSTILE_LABELS, labelled, write_folder
 from tinymgm import Classifier, read
+from tinymgm.reports.page import Page
 
 QUICK = ("--preset", "tiny", "--window", "128")
 
@@ -64,6 +66,62 @@ def test_a_report_replaces_no_recording(data, tmp_path):
     (tmp_path / "walk.csv").write_text("mine")
     assert "is not a page" in evaluate(data, "--report", tmp_path / "walk.csv", status=1).stderr
     assert (tmp_path / "walk.csv").read_text() == "mine"
+
+
+def test_a_report_replaces_an_earlier_report_but_no_other_page(data, tmp_path):
+    (page := tmp_path / "index.html").write_text("<p>mine</p>")
+    assert "is not a report" in evaluate(data, "--report", page, status=1).stderr
+    assert page.read_text() == "<p>mine</p>"
+    (report := tmp_path / "report.html").write_text(Page("Earlier").html())
+    Page("Later").write(report)
+    assert "Later" in report.read_text()
+
+
+@pytest.fixture(scope="module")
+def model(data, tmp_path_factory):
+    Classifier("tiny", window=128).fit(read(data)).save(path := tmp_path_factory.mktemp("model") / "model.mgm")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("limits", "status", "said"),
+    [
+        ("--min accuracy=60% --max wrong=0.4 --min classes.wave.recordings=2", 0, ""),
+        ("--max accuracy=0.5 --min recordings=7", 3, "Failed: recordings is 6, but must be at least 7"),
+        ("--max people.person1.accuracy=10%", 3, "but must be at most 0.1"),
+        ("--min caught=0.1", 3, "has no such figure"),
+        ("--min classes.wvae.accuracy=0", 3, "has no such figure"),
+        ("--min acuracy=0.9", 2, "there is no figure 'acuracy'"),
+        ("--max unknown=5", 2, "is a share from 0 to 1"),
+        ("--min accuracy", 2, "is not FIGURE=NUMBER"),
+    ],
+)
+def test_a_figure_can_fail_the_command(data, model, limits, status, said):
+    result = evaluate(data, "--model", model, "--json", *limits.split(), status=status)
+    assert said in result.stderr
+    assert status == 2 or json.loads(result.stdout)["recordings"] == 6
+
+
+def test_a_test_folder_is_tested_on_and_never_learned(model, tmp_path):
+    everyone = labelled(people=3, seconds=4)
+    write_folder(tmp_path / "train", everyone[:6])
+    write_folder(tmp_path / "test", everyone[6:])
+    result = json.loads(evaluate(tmp_path, *QUICK, "--json").stdout)
+    assert (result["split"], result["recordings"], list(result["people"])) == ("folder", 3, ["person2"])
+    assert json.loads(evaluate(tmp_path, "--model", model, "--json").stdout)["recordings"] == 3
+
+
+def test_ignored_motion_is_no_class_and_is_scored_by_how_often_it_is_unknown(data):
+    result = json.loads(evaluate(data, *QUICK, "--ignore", "wave", "--json").stdout)
+    assert (result["labels"], result["recordings"], result["ignored"]) == (["circle", "shake"], 4, ["wave"])
+    assert result["untrained"]["wave"] > 0.5
+
+
+def test_a_take_with_a_gap_is_not_tested_on_its_own_other_half(tmp_path):
+    for each in labelled(people=1, seconds=12):
+        rows = lines(lambda t, x, y, z, **_: f"{t + 3 * (t >= 6):.2f},{x},{y},{z}", PLAIN_HEADER, each.samples)
+        write(tmp_path / f"{each.label}.1.csv", rows)
+    assert "too few recordings" in evaluate(tmp_path, *QUICK, status=1).stderr
 
 
 @pytest.mark.parametrize("option", [("--preset", "max"), ("--seed", 0), ("--folds", 3), ("--test-then-train",)])

@@ -58,9 +58,17 @@ def test_units_rates_and_separators_give_the_same_labels(model, tmp_path, rate_h
 
 @pytest.mark.parametrize("count", [2, 40])
 def test_a_recording_shorter_than_the_window_gets_its_best_class(model, tmp_path, count):
-    result = tinymgm("predict", model, write(tmp_path / "short.csv", plain(routine()[:count])))
-    assert result.stdout.endswith(f"short.csv: {load(model).predict([routine()[:count]])[0]}\n")
+    result = tinymgm("predict", model, write(tmp_path / "short.csv", plain(routine()[:count])), "--json")
+    assert json.loads(result.stdout)["recordings"][0]["best"] == load(model).predict([routine()[:count]])[0]
     assert "shorter than the window" in result.stderr
+
+
+def test_a_recording_whose_decisions_are_all_unknown_is_unknown(model, tmp_path):
+    path = write(tmp_path / "still.csv", plain(np.tile([0, -1000, 0], (400, 1))))
+    (result,) = results("predict", model, path)
+    assert {each["label"] for each in result["decisions"]} == {result["label"]} == {None}
+    assert result["best"] in load(model).classes_
+    assert tinymgm("predict", model, path).stdout.startswith(f"{path}: (unknown)\n")
 
 
 def test_swapped_axes_warn_until_they_are_mapped_back(model, tmp_path):

@@ -5,6 +5,7 @@ import numpy as np
 from tests.trials import given_trial
 from tinymgm.evaluation.advice import advice_on
 from tinymgm.evaluation.scores import scores_of
+from tinymgm.reports.evaluation_text import headlines
 
 GOOD = [(person, label, label * 10) for person in "pqrs" for label in "abc"]
 
@@ -32,6 +33,13 @@ def test_a_recording_like_another_class():
 
 def test_a_class_that_is_never_recognised_is_confused_not_mislabelled():
     assert advice(with_answers(lambda who, label: "b" * 10 * (label == "a"))) == [("confused", ["a", "b"])]
+
+
+def test_a_rare_class_is_named_and_makes_no_sound_recording_look_mislabelled():
+    common = [(person, "a", "a" * 10) for person in "pqrs" * 50]
+    trial = given_trial([*common, ("p", "a", "b" * 10), *((who, "b", "bbbaa") for who in "pqrsp")], samples=20)
+    assert "mislabelled" not in dict(advice(trial))
+    assert "the weakest is 'b', 60.0% in 5 recordings" in headlines(scores_of(trial))["Balanced"]
 
 
 def test_a_weak_model_calls_nothing_mislabelled():

@@ -1,15 +1,19 @@
 import numpy as np
 import pytest
 
-from tinymgm.evaluation.split import originals_of, split_of
+from tests.trials import recording
+from tinymgm.evaluation.split import ALWAYS_TRAINED, originals_of, people_of, split_of
 from tinymgm_codegen.errors import InputError
 
 
-def split(classes, people, originals=None, folds=5, files=None):
-    originals = range(len(classes)) if originals is None else originals
-    return split_of(
-        np.array(classes), np.array(list(people)), np.array(list(files or people)), np.array(originals), folds
+def split(classes, people, originals=None, folds=5, files=None, takes=None, gestures=False):
+    recordings = [
+        recording(None, str(label), *rest) for label, *rest in zip(classes, people, files or people, strict=True)
+    ]
+    originals, takes = (
+        np.arange(len(classes)) if each is None else np.array(list(each)) for each in (originals, takes)
     )
+    return split_of(recordings, np.array(classes), takes, originals, folds, gestures)
 
 
 def test_a_person_stays_in_one_fold():
@@ -34,6 +38,34 @@ def test_the_pieces_of_a_file_stay_together_if_every_class_has_two_files():
     classes = [0, 0, 0, 0, 1, 1, 1, 1]
     assert split(classes, "a" * 8, files="ppqqrrss", folds=2).folds.tolist() == [0, 0, 1, 1, 0, 0, 1, 1]
     assert split(classes, "a" * 8, files="ppqqrrrr", folds=2).folds.tolist() == [0, 1, 0, 1, 0, 1, 0, 1]
+
+
+def test_a_take_is_parted_only_between_its_gestures():
+    one_take_each = {"classes": [0, 0, 1, 1], "people": "aaaa", "files": "ppqq", "takes": "ppqq"}
+    with pytest.raises(InputError, match="so would a part of one"):
+        split(**one_take_each)
+    assert split(**one_take_each, gestures=True).by == "repetition"
+    assert split([0] * 4 + [1] * 4, "a" * 8, takes="ppqqrrss", gestures=True).folds.tolist() == [0, 0, 1, 1] * 2
+
+
+def test_one_person_under_two_spellings_is_not_held_out_from_herself():
+    assert split([0, 1, 0, 1], ["Ada", "Ada", "ada", "ada"], files="pqrs").by == "recording"
+    assert people_of([recording(None, "a", name) for name in ("Ada", "ADA", None)]).tolist() == [
+        "Ada",
+        "Ada",
+        "(unnamed)",
+    ]
+
+
+def test_motion_to_ignore_is_held_out_with_its_person_unless_there_is_no_other():
+    found = split([0, 1, -1, 0, 1, -1], "aaabbb")
+    assert found.testable.all() and found.folds.tolist() == [0, 0, 0, 1, 1, 1]
+    found = split([0, 1, -1, 0, 1], "aaabb")
+    assert (found.folds[2], found.testable[2]) == (ALWAYS_TRAINED, False)
+
+
+def test_one_class_can_be_split():
+    assert split([0, 0, 0], "aaa").folds.tolist() == [0, 1, 2]
 
 
 def test_copies_stay_together():

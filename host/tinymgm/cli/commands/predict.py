@@ -21,7 +21,7 @@ _DECISIONS_AT_ONCE = 10_000
 @reading_options
 @json_option
 def predict(model_path: Path, paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> None:
-    """Label recordings: the best class of each, and what a board would have said along the way.
+    """Label recordings: the class of each, and what a board would have said along the way.
 
     \b
     Example:
@@ -40,7 +40,7 @@ def predict(model_path: Path, paths: tuple[Path, ...], reading: dict[str, Any], 
     per_source = Counter(each.source for each in predictions)
     for each in predictions:
         span = f" ({_clock(each.start_s)} to {_clock(each.time_s(each.samples))})" * (per_source[each.source] > 1)
-        say(f"{each.source}{span}: {each.label}")
+        say(f"{each.source}{span}: {each.label or '(unknown)'}")
         _show_timeline(each, model)
 
 
@@ -63,12 +63,18 @@ def _show_timeline(prediction: "Prediction", model: "Model") -> None:
 
 
 def _show_json(predictions: "list[Prediction]", model: "Model") -> None:
-    """Written in parts: a week's decisions, as Python objects, would outweigh all else."""
+    """Written in parts, since a week's decisions would take too much memory as Python objects."""
     from tinymgm.reference import Decisions
 
     click.echo(f'{{"labels": {json.dumps(model.all_labels)}, "recordings": [', nl=False)
     for number, each in enumerate(predictions):
-        facts = {"source": each.source, "label": each.label, "start_s": each.time_s(0), "samples": each.samples}
+        facts = {
+            "source": each.source,
+            "label": each.label,
+            "best": each.best,
+            "start_s": each.time_s(0),
+            "samples": each.samples,
+        }
         click.echo(f'{", " * (number > 0)}{json.dumps(facts)[:-1]}, "decisions": [', nl=False)
         for start in range(0, len(each.decisions.sample), _DECISIONS_AT_ONCE):
             some = Decisions(*(field[start : start + _DECISIONS_AT_ONCE] for field in each.decisions))

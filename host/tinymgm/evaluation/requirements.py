@@ -1,0 +1,70 @@
+"""Limits on an evaluation's figures, with which a user's CI can refuse a model that got worse."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tinymgm_codegen.errors import InputError
+
+SHARES = (
+    "accuracy",
+    "balanced_accuracy",
+    "recording_accuracy",
+    "second_half_accuracy",
+    "lowest",
+    "highest",
+    "spread",
+    "unknown",
+    "wrong",
+    "caught",
+    "caught_after_pause",
+    "caught_out_of_motion",
+    "mistaken",
+)
+AMOUNTS = ("false_events_per_hour", "delay_s", "recordings", "decisions")
+_GROUPS = ("classes", "people", "gestures", "untrained")  # These hold figures for each label or person.
+
+
+@dataclass(frozen=True)
+class Requirement:
+    name: str  # a key of the JSON, such as "accuracy" or "classes.walk.accuracy"
+    limit: float
+    at_least: bool
+
+    @classmethod
+    def parse(cls, text: str, at_least: bool) -> "Requirement":
+        form = re.fullmatch(r"(?s)\s*(.+?)\s*=\s*([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?) ?(%?)\s*", text)
+        if not form or not math.isfinite(limit := float(form[2].replace(",", "."))):
+            raise InputError(f"{text!r} is not FIGURE=NUMBER, such as accuracy=0.9 or accuracy=90%")
+        group, _, figure = _parts(form[1])
+        if group != "untrained" and figure not in SHARES + AMOUNTS:
+            raise InputError(f"there is no figure {form[1]!r}; there are {', '.join(SHARES + AMOUNTS)}")
+        if figure in AMOUNTS and form[3]:
+            raise InputError(f"{figure} is not a share; leave out the %")
+        limit /= 100 if form[3] else 1
+        if figure not in AMOUNTS and not 0 <= limit <= 1:
+            raise InputError(f"{form[1]} is a share from 0 to 1; write 0.9 or 90% for nine in ten")
+        return cls(form[1], limit, at_least)
+
+    def failure(self, figures: Mapping[str, Any]) -> str | None:
+        """A sentence, unless the figures meet this. A figure that was not measured never does."""
+        value: Any = figures
+        for key in filter(None, _parts(self.name)):
+            value = value.get(key) if isinstance(value, Mapping) else None
+        wanted = f"must be at {'least' if self.at_least else 'most'} {self.limit:g}"
+        if value is None:
+            return f"{self.name} {wanted}, but this evaluation has no such figure; --json shows those that it has"
+        if value >= self.limit - 1e-12 if self.at_least else value <= self.limit + 1e-12:
+            return None
+        return f"{self.name} is {value:.6g}, but {wanted}"
+
+
+def _parts(name: str) -> tuple[str, str, str]:
+    """The group, the label or person, and the figure. A label may itself hold dots."""
+    group, _, rest = name.partition(".")
+    if group not in _GROUPS:
+        return "", "", name
+    member, _, figure = (rest, "", "") if group == "untrained" else rest.rpartition(".")
+    return (group, member, figure) if member else ("", "", name)
