@@ -43,8 +43,8 @@ class Rows:
 
 
 def weigh(moments: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Each regime's sums, given its share of each block. A trace of all blocks keeps an empty regime solvable."""
-    return np.tensordot(shares + 1e-9, moments, (0, 0))
+    """Each regime's sums, given its share of each block. A tiny share of all keeps an empty regime solvable."""
+    return ((shares.T + 1e-9) @ moments.reshape(len(moments), -1)).reshape(-1, *moments.shape[1:])
 
 
 def fit_models(sums: np.ndarray, bandwidth: float) -> Models:
@@ -68,7 +68,7 @@ def log_densities(moments: np.ndarray, models: Models) -> np.ndarray:
 
 def choose_bandwidth(moments: np.ndarray, shares: np.ndarray) -> float:
     """By cross-validation, between the even and the odd blocks."""
-    halves = [weigh(moments, shares * (np.arange(len(shares)) % 2 == half)[:, None]) for half in (0, 1)]
+    halves = [weigh(moments[half::2], shares[half::2]) for half in (0, 1)]
 
     def held_out(bandwidth: float) -> float:
         return sum(np.trace(log_densities(halves[half], fit_models(halves[1 - half], bandwidth))) for half in (0, 1))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 from scipy.signal import oaconvolve
 
 from tinymgm_codegen.errors import InputError
@@ -43,8 +43,12 @@ class Stretches:
         self._metric = (np.eye(length) - 1 / length) / length if metric is None else _checked(metric, length)
         self._values = values - self._level  # keeps the sums below small, and changes no distance
         self._windows = sliding_window_view(self._values, length)
-        batches = map(np.ascontiguousarray, np.array_split(self._windows, len(self._windows) // 2048 + 1))
-        self._sizes = np.concatenate([np.einsum("ij,ij->i", batch @ self._metric, batch) for batch in batches])
+        if metric is None:  # A stretch's size is then its variance, which running means give at once.
+            mean, square = (uniform_filter1d(self._values**power, length)[length // 2 :] for power in (1, 2))
+            self._sizes = (square - mean**2)[: len(self._windows)].clip(0)
+        else:
+            batches = map(np.ascontiguousarray, np.array_split(self._windows, len(self._windows) // 2048 + 1))
+            self._sizes = np.concatenate([np.einsum("ij,ij->i", batch @ self._metric, batch) for batch in batches])
 
     def nearest(self, pattern: np.ndarray, count: int) -> list[Match]:
         distances = self._distances(pattern - self._level)

@@ -18,6 +18,8 @@ COMPONENTS = 3
 MOST_FITTED_BLOCKS = 8000
 MOST_SEEDS = 200
 SHORTEST_STAY = 8  # blocks; a chain that flickers faster describes outliers, not regimes
+LONGEST_REPETITION_S = 20
+BATCH_SAMPLES = 2000  # whose moments fit the processor's cache
 NOISE = 0.05  # of 1 g for motion, and of the usual step for other series
 
 
@@ -62,6 +64,8 @@ class _Pace(NamedTuple):
 
 def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
     """Without a `count`, regimes must outlast the `period` that holds throughout, or they are merely its phases."""
+    if trace.is_motion and period > LONGEST_REPETITION_S * (trace.rate_hz or 0):
+        period = 0  # A circuit of exercises repeats too, but its phases are the very regimes that are wanted.
     values = _components(trace)
     pace = _pace(trace, *values.shape)
     rows = Rows(values, pace.lag, pace.block, NOISE)
@@ -78,7 +82,7 @@ def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
     starts = clusterings(seed_sums(_sample(rows, seed_blocks, MOST_SEEDS), seed_blocks, pace.odd_share))
     fit = _fit_given(trainer, starts, count) if count else _choose(trainer, starts, pace, 1.5 * period / pace.block)
 
-    batches = np.array_split(np.arange(rows.blocks), rows.blocks // 2000 + 1)
+    batches = np.array_split(np.arange(rows.blocks), min(len(trace) // BATCH_SAMPLES + 1, rows.blocks))
     densities = np.concatenate([log_densities(rows.moments(batch), fit.models) for batch in batches])
     states = viterbi(densities * pace.evidence, fit.transitions)
     states = _without_changeovers(states) if trace.is_motion else states

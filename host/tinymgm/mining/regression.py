@@ -12,6 +12,7 @@ FOLDS = 3
 BANDWIDTH_SHARES = (4, 0.6, 0.3, 0.15, 0.07)  # of the range of x
 FEWEST_POINTS = 20
 KNOTS = 12
+MOST_PAIRS = 2**20  # of a point and an x that are weighed at once
 
 
 class Curve(NamedTuple):
@@ -31,12 +32,17 @@ def epanechnikov(u: np.ndarray) -> np.ndarray:
 def local_polynomial(x: ArrayLike, y: ArrayLike, at: ArrayLike, bandwidth: ArrayLike, degree: int = 1) -> np.ndarray:
     """The mean of y at each point of `at`. `bandwidth` is the kernel's half width: one, or one for each point."""
     x, y = np.asarray(x, float), np.asarray(y, float)
-    fits = []
-    for point, width in _points(at, bandwidth):
-        near, powers, weights = _neighbourhood(x, point, width, degree)
-        roots = np.sqrt(weights)
-        fits.append(np.linalg.lstsq(powers * roots[:, None], (y[near].T * roots).T)[0][0])
-    return np.array(fits)
+    points, fits = _points(at, bandwidth), []
+    for some in np.array_split(points, min(len(points) * len(x) // MOST_PAIRS + 1, len(points))):
+        u, weights = _neighbourhoods(x, some)
+        terms = [weights]
+        for _ in range(2 * degree):
+            terms.append(terms[-1] * u)
+        # The normal equations of all the points are solved together. Only the intercept of each is wanted.
+        sums = np.column_stack([term.sum(axis=1) for term in terms])
+        inverses = np.linalg.pinv(sums[:, np.add.outer(*[np.arange(degree + 1)] * 2)], 1e-13, hermitian=True)
+        fits.append(np.einsum("pk,kp...->p...", inverses[:, 0], [term @ y for term in terms[: degree + 1]]))
+    return np.concatenate(fits)
 
 
 def local_quantile(
@@ -46,8 +52,10 @@ def local_quantile(
     x, y = np.asarray(x, float), np.asarray(y, float)
     centre, spread = np.median(y), np.std(y) or 1.0  # the solver's tolerances are absolute
     fits = []
-    for point, width in _points(at, bandwidth):
-        near, powers, weights = _neighbourhood(x, point, width, degree)
+    for point in _points(at, bandwidth):
+        (u,), (weights,) = _neighbourhoods(x, point[None])
+        near = weights > 0
+        powers, weights = np.vander(u[near], degree + 1 if u.any() else 1, increasing=True), weights[near]
         # The dual programme has only one constraint for each coefficient, and its multipliers are the coefficients.
         solution = linprog(
             (centre - y[near]) / spread,
@@ -87,11 +95,15 @@ def _points(at: ArrayLike, bandwidth: ArrayLike) -> np.ndarray:
     return np.column_stack(np.broadcast_arrays(np.atleast_1d(at), bandwidth))
 
 
-def _neighbourhood(x: np.ndarray, point: float, bandwidth: float, degree: int) -> tuple[np.ndarray, ...]:
-    near = np.flatnonzero(np.abs(x - point) < bandwidth)
-    if not len(near):
+def _neighbourhoods(x: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A row for each point and its bandwidth: where each x lies from it, from -1 to 1, and the weight of each x."""
+    u = (x - points[:, :1]) / points[:, 1:]
+    weights = epanechnikov(u)
+    near = weights > 0
+    if not near.any(axis=1).all():
+        point, bandwidth = points[near.any(axis=1).argmin()]
         raise InputError(f"no point lies within {bandwidth:g} of {point:g}; use a wider bandwidth")
-    u = (x[near] - point) / bandwidth
+    low, high = np.where(near, u, 1).min(axis=1), np.where(near, u, -1).max(axis=1)
     # One value of x shows no slope. Otherwise, powers of numbers up to 1 keep the equations well conditioned.
-    powers = np.vander(u / np.abs(u).max(), degree + 1, increasing=True) if np.ptp(u) else np.ones((len(u), 1))
-    return near, powers, epanechnikov(u)
+    reach = np.where(high > low, np.maximum(high, -low), np.inf)
+    return u * near / reach[:, None], weights

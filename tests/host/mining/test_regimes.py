@@ -9,6 +9,8 @@ from tests.motions import motions
 from tests.series import THREE_REGIMES, share_right, switching, wave
 from tinymgm.mining.markov import forward_backward, viterbi
 from tinymgm.mining.moments import Rows, fit_models, log_densities, weigh
+from tinymgm.mining.regimes import find_regimes
+from tinymgm.mining.trace import as_trace
 
 
 def test_both_passes_agree_with_trying_every_path():
@@ -75,3 +77,8 @@ def test_rare_short_gestures_get_a_regime():
 def test_more_regimes_than_fit_are_refused():
     with pytest.raises(tinymgm.TinymgmError, match="at most 2"):
         _ = tinymgm.mine(np.arange(20), regimes=5).regimes
+
+
+def test_a_circuit_that_repeats_on_the_clock_still_has_its_exercises_as_regimes():
+    trace = as_trace(np.concatenate(motions(0, people=4, seconds=15)[0]), 50, "mg")
+    assert find_regimes(trace, None, period=45 * 50).count >= 3
