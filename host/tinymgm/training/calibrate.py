@@ -7,11 +7,14 @@ from scipy.optimize import minimize_scalar
 
 from tinymgm.reference.decide import leads, margins
 from tinymgm.training.logistic import log_shares
-from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Gestures, Windows
+from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider, Gestures, Windows
 
 LOST = 0.04  # the share of right answers that may become unknown
+UNKNOWN_WINDOWS = 0.065  # the share of all windows that may
 DOUBTED = 0.3  # and the share that is too close a call to change the label at once
 MOTION_SLACK = 2  # how far past a class's calmest and wildest examples its range reaches
+JITTER_SLACK = 1.3
+USUAL_CONFIDENCE = 90  # of the middle one of the right answers
 AT_REST = 0.1  # a class this much calmer than the usual one is rest, which cannot be too still
 
 
@@ -23,6 +26,7 @@ class Trials:
     ticks: np.ndarray
     motion: np.ndarray  # summed over the ticks
     classes: np.ndarray
+    fitted_scores: np.ndarray | None = None  # those of the finished model, which was trained on these examples too
 
 
 def calibrate(trials: Trials, spans: Windows | Gestures, tick_bound: int) -> Decider:
@@ -32,10 +36,23 @@ def calibrate(trials: Trials, spans: Windows | Gestures, tick_bound: int) -> Dec
         return Decider(spans, ranges)
     scores, ticks = trials.scores[right], trials.ticks[right]
     lead = leads(scores, ticks, 0) / ticks
+    lowest = np.quantile(lead, LOST)
+    if isinstance(spans, Windows) and trials.fitted_scores is not None:
+        # The trials are too gloomy, as they lack a third of the people, and the finished model's scores too bright.
+        both = sum(leads(each, trials.ticks, 0) for each in (trials.scores, trials.fitted_scores))
+        lowest = np.quantile(both / 2 / trials.ticks, UNKNOWN_WINDOWS)
     # Where classes lie far apart, a quantile alone would give up answers for nothing.
-    bias = int(np.clip(min(np.quantile(lead, LOST), np.median(lead) / 2), -tick_bound, tick_bound))
+    bias = int(np.clip(min(lowest, np.median(lead) / 2), -tick_bound, tick_bound))
     sure = int(np.clip(np.quantile(margins(scores, ticks, bias) / ticks, DOUBTED), 0, tick_bound))
-    return Decider(spans, ranges, bias, sure)
+    step = int(np.clip((np.median(lead) - bias) / (USUAL_CONFIDENCE - AS_TRAINED), 1, tick_bound // AS_TRAINED))
+    return Decider(spans, ranges, bias, sure, step)
+
+
+def most_jitter(trials: Trials, jitter: np.ndarray) -> int:
+    """Enough for nearly all examples of the roughest class. `jitter` is summed over each example's ticks."""
+    excess = (jitter - trials.motion) / trials.ticks
+    roughest = max(np.quantile(excess[trials.classes == each], 0.95) for each in np.unique(trials.classes))
+    return int(np.clip(np.ceil(roughest * JITTER_SLACK), 0, MOTION_CAP))
 
 
 def temperature_of(trials: Trials) -> int:

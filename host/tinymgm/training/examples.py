@@ -1,34 +1,22 @@
-"""Training examples: pieces of the recordings as another wearer might have made them, and motion of no class."""
+"""Training examples: pieces of motion as the ticks that a bank would score."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from tinymgm.reference.embed import Ticks
-from tinymgm.training.augment import STRANGER, WEARER, approach, estrange, fidget, roughen, stretch
-from tinymgm.training.folds import folds_of, lone_classes
 from tinymgm.training.job import Job
-from tinymgm.training.wearing import as_worn
+from tinymgm.training.pieces import Pieces
+from tinymgm.training.spans import Timing
 from tinymgm_codegen.model.arrays import to_int16
-from tinymgm_codegen.model.decider import Gestures, Windows
-
-FOLDS, TRIAL_FOLDS = 5, 3
-MOST_VALUES = 12_000_000  # in all examples together
-MOST_COPIES = 40
-LONGEST_TICKS = 1024  # a longer whole recording is met piece by piece
-LEAD_TICKS = 8
-UNSTRETCHED_SHARE = 0.4  # stretching smooths, and so would hide what sets fast vibrations apart
-# The share of examples met as in a running stream; the others start from a reset.
-STREAM_SHARES = {Windows: 0.5, Gestures: 0.75}
-APPROACH_SHARE = 0.6  # of the gestures among those
-FIDGET_SHARE = 0.4  # of a gesture model's strangers
+from tinymgm_codegen.model.decider import Gestures
 
 
 @dataclass(frozen=True)
 class Examples:
     ticks: Ticks
-    counted: np.ndarray  # the ticks that count; the others are history only, as in a running stream
-    bounds: np.ndarray  # example i has counted[bounds[i] : bounds[i + 1]]
+    counted: np.ndarray  # The ticks that count. The others are history only, as in a running stream.
+    bounds: np.ndarray  # Example i has counted[bounds[i] : bounds[i + 1]].
     classes: np.ndarray
     folds: np.ndarray  # for the search
     trial_folds: np.ndarray  # fewer, for calibration
@@ -42,65 +30,16 @@ class Examples:
         return np.add.reduceat(values[self.counted], self.bounds[:-1], dtype=np.int64)
 
 
-def draw(
-    job: Job, tick_shift: int, spans: Windows | Gestures, most: int, rng: np.random.Generator, strangers: bool = False
-) -> Examples:
-    """Examples in random order, equally many of each class, so that a common class cannot drown a rare one."""
-    longest = spans.longest if isinstance(spans, Windows) else LONGEST_TICKS
-    sources = _pick_recordings(job, longest << tick_shift, most, rng)
-    count, available = len(sources), job.lengths[sources]
-    speeds = np.exp(rng.uniform(-1, 1, count) * (STRANGER if strangers else WEARER).speed)
-    speeds[rng.random(count) < UNSTRETCHED_SHARE] = 1
-    in_stream, places = rng.random(count) < STREAM_SHARES[type(spans)], rng.random(count)
-    fitting = np.maximum((available / speeds).astype(np.int64) >> tick_shift, 1)
-    leads = np.clip(fitting - longest, 0, in_stream * LEAD_TICKS)
-    lengths = np.minimum(fitting, longest + leads)
-    starts = np.rint(places * np.maximum(available - (lengths << tick_shift) * speeds, 0))
-
-    limb_gestures = isinstance(spans, Gestures) and job.signal.spatial
-    approached = in_stream & (rng.random(count) < APPROACH_SHARE * limb_gestures)
-    calm = LEAD_TICKS << tick_shift
-    lengths += 2 * LEAD_TICKS * approached
-    samples = stretch(job.recordings, sources, starts - calm * speeds * approached, speeds, lengths << tick_shift)
-    pieces = np.split(samples, np.cumsum(lengths << tick_shift)[:-1])
-    if strangers:
-        idle = int(count * FIDGET_SHARE * limb_gestures)
-        for piece in pieces[:idle]:
-            fidget(piece, rng)
-        estrange(pieces[idle:], job.vectors, rng)
-    else:
-        as_worn(pieces, job, rng)
-        roughen(pieces, rng)
-    for index in np.flatnonzero(approached):
-        approach(pieces[index], calm, rng)
-    integers = to_int16(samples)
-    ticks = Ticks(integers, lengths, tick_shift, job.signal.motion_channels)
-
-    first, last = ticks.starts + leads, ticks.starts + lengths - 1
-    if isinstance(spans, Gestures):
-        first, last = _trim_calm(ticks, spans.motion, in_stream)
+def examples_of(pieces: Pieces, job: Job, timing: Timing) -> Examples:
+    lengths = np.array([len(piece) for piece in pieces.samples]) >> timing.tick_shift
+    samples = to_int16(np.concatenate(pieces.samples))
+    ticks = Ticks(samples, lengths, timing.tick_shift, job.signal.motion_channels, timing.rest)
+    first, last = ticks.starts + pieces.leads, ticks.starts + lengths - 1
+    if isinstance(timing.spans, Gestures):
+        first, last = _trim_calm(ticks, timing.spans.motion, pieces.in_stream)
     bounds = np.concatenate([[0], np.cumsum(last - first + 1)])
     counted = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], np.diff(bounds))
-    folds, trial_folds = (_folds(job, sources, places, most) for most in (FOLDS, TRIAL_FOLDS))
-    return Examples(ticks, counted, bounds, job.classes[sources], folds, trial_folds)
-
-
-def _pick_recordings(job: Job, size: int, most: int, rng: np.random.Generator) -> np.ndarray:
-    """The recording of each example of up to `size` samples."""
-    pieces = np.maximum(2 * job.lengths / size - 1, 1)
-    shares = pieces / np.bincount(job.classes, pieces)[job.classes]
-    values = np.average(np.minimum(job.lengths, size), weights=shares) * len(job.signal.channels)
-    count = int(max(min(most, MOST_COPIES * pieces.sum(), MOST_VALUES / values), 10 * len(job.labels)))
-    by_class = np.argsort(job.classes, kind="stable")
-    evenly = (np.arange(count) + 0.5) / count * len(job.labels)
-    return rng.permutation(by_class[np.searchsorted(np.cumsum(shares[by_class]), evenly)])
-
-
-def _folds(job: Job, sources: np.ndarray, places: np.ndarray, most: int) -> np.ndarray:
-    """A class that one fold would hold alone is split by time instead."""
-    folds = folds_of(job.classes, job.people, most)
-    lone = lone_classes(job.classes, folds)[job.classes[sources]]
-    return np.where(lone, (places * (folds.max() + 1)).astype(np.int64), folds[sources])
+    return Examples(ticks, counted, bounds, pieces.classes, pieces.folds, pieces.trial_folds)
 
 
 def _trim_calm(ticks: Ticks, moving: int, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,11 @@ from scipy.optimize import minimize
 CURVATURE = 0.05  # typical of p (1 - p)
 
 
+def one_hot(classes: np.ndarray, count: int | None = None) -> np.ndarray:
+    """(classes, examples): 1 for each example's class."""
+    return (classes == np.arange(count or classes.max() + 1)[:, None]).astype(np.float32)
+
+
 def log_shares(scores: np.ndarray) -> np.ndarray:
     """Log softmax down each column: classes are rows, which keeps NumPy's inner loops long."""
     shifted = np.maximum(scores - scores.max(axis=0), -50)  # smaller would make slow subnormal floats

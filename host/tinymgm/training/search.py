@@ -8,8 +8,9 @@ from scipy.sparse import csc_array
 
 from tinymgm.reference.embed import cell_of
 from tinymgm.training.candidates import random_view
-from tinymgm.training.examples import FOLDS, Examples
-from tinymgm.training.logistic import log_shares, refine
+from tinymgm.training.examples import Examples
+from tinymgm.training.logistic import log_shares, one_hot, refine
+from tinymgm.training.pieces import FOLDS
 from tinymgm_codegen.model.bank import CELLS, Stream, View
 
 SEARCH_EXAMPLES = 2500
@@ -54,22 +55,34 @@ class Search:
         most_streams: int,
         fits: Callable[[list[View]], bool],
         rng: np.random.Generator,
+        most_examples: int = SEARCH_EXAMPLES,
     ) -> None:
         self.examples, self.streams, self.most_streams, self.fits, self.rng = examples, streams, most_streams, fits, rng
-        self.bounds = examples.bounds[: SEARCH_EXAMPLES + 1].astype(np.int32)
+        self.bounds = examples.bounds[: most_examples + 1].astype(np.int32)
         self.symbols: dict[tuple[int, int], np.ndarray] = {}
         self.chosen: list[View] = []
         self.used: set[int] = set()
 
-    def run(self, views: int, jobs: int | None, progress: Callable[[float], None]) -> list[View]:
+    def go_on_from(self, views: list[View]) -> None:
+        """Count these among the chosen views. Their visits belong in `run`'s `given`."""
+        self.chosen, self.used = list(views), {stream for view in views for stream, _ in view}
+
+    def run(
+        self, views: int, jobs: int | None, progress: Callable[[float], None], given: np.ndarray | None = None
+    ) -> list[View]:
+        """`given` is (inputs, examples): what else the model will read, which the views need not repeat."""
         lengths, classes = np.diff(self.bounds), self.examples.classes.max() + 1
-        truth = np.eye(classes, dtype=np.float32)[:, self.examples.classes[: len(lengths)]]
+        truth = one_hot(self.examples.classes[: len(lengths)], classes)
         fold_cells = np.repeat(self.examples.folds[: len(lengths)] * CELLS, lengths).astype(np.int32)
-        visits = np.empty((views * CELLS, len(lengths)), np.float32)
-        table, shares = np.zeros((classes, 0), np.float32), np.full(truth.shape, 1 / classes, np.float32)
+        filled = truth[:0] if given is None else given[:, : len(lengths)]
+        visits = np.vstack([filled, np.empty((views * CELLS, len(lengths)), np.float32)])
+        table = np.zeros((classes, len(filled)), np.float32)
+        if len(filled):
+            table = refine(filled, truth, 0, table, RIDGE, 2 * STEPS)
         ranked: list[View] = []
         with Parallel(n_jobs=jobs, prefer="threads") as parallel:
             while len(self.chosen) < views and (candidates := self._candidates(ranked)):
+                shares = np.exp(log_shares(table @ filled))
                 errors = np.vstack([truth - shares, (shares * (1 - shares)).mean(axis=0)]) / lengths
                 errors = np.ascontiguousarray(errors.T, np.float32)
                 parts = np.array_split(np.array([self._cells(view) for view in candidates]), effective_n_jobs(jobs))
@@ -78,10 +91,9 @@ class Search:
                 self.chosen.append(best)
                 self.used |= {stream for stream, _ in best}
 
-                filled = visits[: len(self.chosen) * CELLS]
+                filled = visits[: len(filled) + CELLS]
                 filled[-CELLS:] = visits_of(self._cells(best), lengths)
                 table = refine(filled, truth, 0, np.pad(table, ((0, 0), (0, CELLS))), RIDGE, STEPS)
-                shares = np.exp(log_shares(table @ filled))
                 progress(len(self.chosen) / views)
         return self.chosen
 

@@ -1,17 +1,19 @@
 """How large a bank is to be: the presets, and the user's budgets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tinymgm.training.candidates import tapped
 from tinymgm.training.job import Job
+from tinymgm.training.spans import Timing, rest_for, spans_for
 from tinymgm_codegen.build.sizes import Footprint
 from tinymgm_codegen.limits import MAX_CLASSES
 from tinymgm_codegen.model.bank import CELLS, Bank, Stream, View
 from tinymgm_codegen.model.decider import Gestures, Windows
 from tinymgm_codegen.model.learnable import GAINS, Learning
+from tinymgm_codegen.model.statistics import BINS, Statistic, Statistics
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Preset:
     streams: int
     tick_seconds: float  # at most
     examples: int
+    statistics: int = 0  # at most
+    history: float = np.inf  # bytes of RAM, at most
 
 
 BANK_PRESETS = {
@@ -27,19 +31,37 @@ BANK_PRESETS = {
     "default": Preset(views=22, streams=12, tick_seconds=0.17, examples=8000),
     "max": Preset(views=64, streams=28, tick_seconds=0.085, examples=10_000),
 }
+# Tables over a window's own statistics do the work of many views.
+WINDOW_PRESETS = {
+    "tiny": Preset(views=6, streams=6, tick_seconds=0.17, examples=8000, statistics=18, history=70),
+    "default": Preset(views=12, streams=9, tick_seconds=0.17, examples=8000, statistics=18, history=90),
+    "max": Preset(views=48, streams=24, tick_seconds=0.085, examples=10_000, statistics=36),
+}
+STATISTICS_PER_VIEW = 4  # Under a budget, there are at most this many.
 GESTURE_TICKS = 24  # at least, in a typical whole recording
 WINDOW_TICKS, MOST_WINDOW_TICKS = 16, 2048
 LEARNING_VIEWS = 12  # more gain nothing, and each costs 64 bytes of RAM for every slot
 SPARE_SLOTS = 4
 
 
-def preset_for(job: Job) -> Preset:
+def plan_for(job: Job) -> tuple[Preset, Timing]:
+    """Statistics are of whole windows, so a bank has them only if most recordings fill one."""
+    preset = preset_for(job)
+    tick_shift = tick_shift_for(job, preset)
+    timing = Timing(tick_shift, spans_for(job, tick_shift))
+    if timing.window is None or np.median(job.lengths) < timing.window << tick_shift:
+        return preset, timing
+    return preset_for(job, WINDOW_PRESETS), timing._replace(rest=rest_for(job, tick_shift))
+
+
+def preset_for(job: Job, presets: dict[str, Preset] = BANK_PRESETS) -> Preset:
     """Given flash to spend, the default grows into it."""
-    preset, largest = BANK_PRESETS[job.preset], BANK_PRESETS["max"]
+    preset, largest = presets[job.preset], presets["max"]
     if job.preset != "default" or job.flash is None:
         return preset
     views = min(job.flash // (CELLS * 4 * (len(job.labels) // 8 + 1)), largest.views)
-    return replace(preset, views=views, streams=int(np.clip(views * 0.4 + 2, 4, largest.streams)))
+    streams = int(np.clip(views * 0.4 + 4, 4, largest.streams))
+    return replace(preset, views=views, streams=streams, history=largest.history)
 
 
 def tick_shift_for(job: Job, preset: Preset) -> int:
@@ -61,16 +83,43 @@ def learning_views(job: Job, views: int) -> int:
     return max(min(room, views, LEARNING_VIEWS), 1)
 
 
-def budget(job: Job, streams: list[Stream], spans: Windows | Gestures) -> Callable[[list[View]], bool]:
+def history_bytes(streams: Sequence[Stream], views: Sequence[View]) -> int:
+    """About how much RAM the past takes: a byte for each tick of a stream, and two for each tick of a source."""
+    lags = dict(sorted(tap for view in views for tap in view))
+    spans = dict(sorted((streams[stream].source, streams[stream].span) for stream in lags if streams[stream].span))
+    return sum(lag + 1 for lag in lags.values()) + sum(2 * (span + 1) for span in spans.values())
+
+
+def affordable(job: Job, timing: Timing, streams: list[Stream], ranked: list[Statistic]) -> tuple[Statistic, ...]:
+    """As many of the best statistics as leave room for some views."""
+    for count in range(len(ranked), 0, -1):
+        views: list[View] = [((0, 0), (1, 0), (2, 0))] * (count // STATISTICS_PER_VIEW + 1)
+        if _unlimited(job) or job.fits(_size(job, streams, views, timing.spans, ranked[:count])):
+            return tuple(ranked[:count])
+    return ()
+
+
+def budget(
+    job: Job, streams: list[Stream], spans: Windows | Gestures, statistics: Sequence[Statistic] = ()
+) -> Callable[[list[View]], bool]:
     """Whether a bank of some views would fit. Refuses a budget that even one view would not."""
-    if job.flash is None and job.ram is None:
+    if _unlimited(job):
         return lambda views: True
+    job.check_budget(_size(job, streams, [((0, 0), (0, 1), (0, 2))], spans, statistics))
+    return lambda views: job.fits(_size(job, streams, views, spans, statistics))
 
-    def size(views: list[View]) -> Footprint:
-        tables = np.broadcast_to(np.uint8(0), (len(views), CELLS, len(job.labels) + 1))
-        surprises = tables.transpose(2, 0, 1)[:, : learning_views(job, len(views))]
-        learning = Learning(spare_slots(job), surprises, np.zeros(GAINS), 0, 0) if job.learnable else None
-        return job.footprint(Bank(0, *tapped(streams, views), tables, learning), spans)
 
-    job.check_budget(size([((0, 0), (0, 1), (0, 2))]))
-    return lambda views: job.fits(size(views))
+def _unlimited(job: Job) -> bool:
+    return job.flash is None and job.ram is None
+
+
+def _size(
+    job: Job, streams: list[Stream], views: list[View], spans: Windows | Gestures, chosen: Sequence[Statistic]
+) -> Footprint:
+    columns = len(job.labels) + 1
+    tables = np.broadcast_to(np.uint8(0), (len(views), CELLS, columns))
+    surprises = tables.transpose(2, 0, 1)[:, : learning_views(job, len(views))]
+    learning = Learning(spare_slots(job), surprises, np.zeros(GAINS), 0, 0) if job.learnable else None
+    bins = np.zeros((len(chosen), BINS, columns), np.uint8)
+    statistics = Statistics(spans.longest // 2, tuple(chosen), bins, 1) if chosen else None
+    return job.footprint(Bank(0, *tapped(streams, views), tables, learning, statistics=statistics), spans)

@@ -1,4 +1,7 @@
-"""Defaults for the window, and for finding gestures, that follow the data."""
+"""Defaults that follow the data: the window, how gestures are found, and when a bank rests."""
+
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +11,7 @@ from tinymgm.reference.scorer import whole_ticks
 from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS
 from tinymgm.training.job import Job
 from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
+from tinymgm_codegen.model.bank import NO_REST, Rest
 from tinymgm_codegen.model.decider import Gestures, Windows
 from tinymgm_codegen.model.signal import Signal
 
@@ -16,7 +20,22 @@ GESTURE_GAP_SECONDS = 0.55
 STILL_SHARE = 0.15  # of the usual class's swing
 CALM_END = 0.6  # a gesture starts or ends calmer than this
 MOVING_SHARE = 0.45  # of a gentle gesture's brisker ticks
+RESTING_SHARE = 0.15  # of the calmest class's ticks, which are calm enough to count towards rest
+REST_AFTER = 2  # calm ticks in a row
 MEASURED_TICKS = 2000  # of each recording; more would only cost time
+
+
+class Timing(NamedTuple):
+    """How a bank divides a stream into ticks, and those into the spans that it judges."""
+
+    tick_shift: int
+    spans: Windows | Gestures
+    rest: Rest = NO_REST
+
+    @property
+    def window(self) -> int | None:
+        """In ticks; None for whole recordings."""
+        return self.spans.longest if isinstance(self.spans, Windows) else None
 
 
 def default_window(recordings: list[np.ndarray], classes: np.ndarray, signal: Signal) -> int | None:
@@ -45,13 +64,27 @@ def calmer_end(samples: np.ndarray) -> float:
 def spans_for(job: Job, tick_shift: int) -> Windows | Gestures:
     tick = 1 << tick_shift
     if job.window:
-        return Windows(max(round(job.window / tick / 2), 1))
-    recordings = [whole_ticks(recording[: MEASURED_TICKS * tick], tick) for recording in job.recordings]
-    lengths = np.array([len(recording) for recording in recordings]) >> tick_shift
-    ticks = Ticks(np.concatenate(recordings), lengths, tick_shift, job.signal.motion_channels)
-    motions = np.split(ticks.motion, ticks.starts[1:])
+        # A window is not rounded up past recordings that only just fill it.
+        hop, held = round(job.window / tick / 2), np.median(job.lengths)
+        return Windows(max(min(hop, int(held) // tick // 2) if held >= job.window else hop, 1))
+    motions = _motions(job, tick_shift)
     moving = max(round(MOVING_SHARE * np.quantile([np.quantile(motion, 0.75) for motion in motions], 0.1)), 1)
     bursts = [int(np.ptp(active)) + 1 for motion in motions if len(active := np.flatnonzero(motion >= moving))] or [1]
     gap = int(np.clip(round(GESTURE_GAP_SECONDS * job.signal.rate_hz / tick), 1, MEASURED_TICKS))
     shortest = max(int(np.quantile(bursts, 0.05) * 0.5), 1)
     return Gestures(moving, gap, shortest, longest=int(np.quantile(bursts, 0.99) * 1.5) + gap)
+
+
+def rest_for(job: Job, tick_shift: int) -> Rest:
+    """A bank rests below a motion that even its calmest class seldom falls to, so that resting costs no accuracy."""
+    motions = _motions(job, tick_shift)
+    by_class = (np.concatenate(list(compress(motions, job.classes == index))) for index in range(len(job.labels)))
+    return Rest(int(min(np.quantile(motion, RESTING_SHARE) for motion in by_class)), REST_AFTER)
+
+
+def _motions(job: Job, tick_shift: int) -> list[np.ndarray]:
+    """The motion of each recording's ticks."""
+    recordings = [whole_ticks(each[: MEASURED_TICKS << tick_shift], 1 << tick_shift) for each in job.recordings]
+    lengths = np.array([len(recording) for recording in recordings]) >> tick_shift
+    ticks = Ticks(np.concatenate(recordings), lengths, tick_shift, job.signal.motion_channels)
+    return np.split(ticks.motion, ticks.starts[1:])

@@ -1,35 +1,71 @@
-"""The bank's tables: log counts, refined by a logistic fit, with a background column, cut to four bits."""
+"""The bank's tables: log counts, refined by a logistic fit, and cut to four bits.
+
+Here all tables stand side by side, as (classes + 1, cells): the 64 cells of each view, and then the 8 bins of each
+statistic. The last row is the background's. `visits` is (cells, examples), and has the share of an example in each.
+"""
+
+from functools import reduce
 
 import numpy as np
 
-from tinymgm.training.logistic import log_shares, refine
+from tinymgm.training.logistic import one_hot, refine
 from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX
+from tinymgm_codegen.model.statistics import BINS
 
-RIDGE = 0.5 / 8000  # per example
-BACKGROUND_RIDGE = 2 / 8000
-STEPS = 18
-SMOOTHING = 0.05  # of each example's truth, shared among all classes
+RIDGE = 1.5 / 8000  # per example
+STEPS = 16
+SMOOTHING = 0.01  # of each example's truth, shared among all classes
 CLIPPED = 0.005  # of the entries, for the others' sake
+# Neighbouring symbols and bins mean much the same, so the fit expects their entries to be alike over these distances.
+SYMBOL_REACH, BIN_REACH = 1, 4
+STATISTIC_WEIGHT = 0.2  # An example's bin is 0 or 1, where its cells share it. This evens out their pull on the fit.
 
 
-def fit_tables(visits: np.ndarray, classes: np.ndarray, strangers: np.ndarray, class_count: int) -> np.ndarray:
-    """(classes + 1, cells of all views), in nats. `visits` and `strangers` are (cells of all views, examples)."""
-    truth = np.eye(class_count, dtype=np.float32)[:, classes]
-    truth = truth * np.float32(1 - SMOOTHING) + np.float32(SMOOTHING / class_count)
-    counts = (truth @ visits.T + 0.05).reshape(class_count, -1, CELLS)
-    prior = np.log(counts / counts.sum(axis=2, keepdims=True)).reshape(class_count, -1) / counts.shape[1]
-    tables = prior + refine(visits, truth, prior @ visits, np.zeros_like(prior), RIDGE * len(classes), STEPS)
-    return np.vstack([tables, _background(tables, visits[:, : 2 * strangers.shape[1]], strangers)])
+def _alike(count: int, reach: float) -> np.ndarray:
+    """A matrix that turns independent entries into ones whose correlation falls off with their distance."""
+    places = np.arange(count)
+    values, vectors = np.linalg.eigh(np.exp(-np.abs(places[:, None] - places) / reach))
+    return (vectors * np.sqrt(values)).astype(np.float32)
 
 
-def _background(tables: np.ndarray, known: np.ndarray, strangers: np.ndarray) -> np.ndarray:
-    """A rival class that outscores all others on strangers only. It is fitted last, so it costs no accuracy."""
-    visits = np.hstack([known, strangers])
-    truth = np.repeat(np.eye(2, dtype=np.float32), [known.shape[1], strangers.shape[1]], axis=1)
-    scores, average = tables @ visits, tables.mean(axis=0)
-    base = np.vstack([(scores - log_shares(scores)).min(axis=0), average @ visits])
-    change = refine(visits, truth, base, np.zeros((2, len(average))), BACKGROUND_RIDGE * visits.shape[1], STEPS // 2)
-    return average + change[1] - change[0]
+def alike_cells() -> np.ndarray:
+    """(cells, cells): times a table of independent entries, it gives one in which neighbouring cells are alike."""
+    return reduce(np.kron, [_alike(4, SYMBOL_REACH)] * 3)
+
+
+def _through(rows: np.ndarray, views: int, transposed: bool = False) -> np.ndarray:
+    """Multiply each view's rows and each statistic's rows, in place, by the matrix that makes neighbours alike."""
+    for part, matrix in (
+        (rows[: views * CELLS], alike_cells()),
+        (rows[views * CELLS :], _alike(BINS, BIN_REACH) * np.float32(STATISTIC_WEIGHT)),
+    ):
+        for block in part.reshape(-1, len(matrix), rows.shape[1]):
+            block[:] = (matrix.T if transposed else matrix) @ block
+    return rows
+
+
+def fit_tables(visits: np.ndarray, rows: np.ndarray, classes: np.ndarray, class_count: int, views: int) -> np.ndarray:
+    """The tables, in nats, that best tell the classes of the examples that `rows` marks."""
+    visits, cells = visits.compress(rows, axis=1), views * CELLS
+    truth = one_hot(classes[rows], class_count + 1) * np.float32(1 - SMOOTHING) + np.float32(
+        SMOOTHING / (class_count + 1)
+    )
+    counts = (truth @ visits[:cells].T + 0.05).reshape(len(truth), views, CELLS)
+    prior = np.log(counts / counts.sum(axis=2, keepdims=True)).reshape(len(truth), -1) / views
+    base = prior @ visits[:cells]
+
+    # With centred visits the fit needs far fewer steps. A row of ones then stands for what they all had in common.
+    usual = visits.mean(axis=1)
+    visits -= usual[:, None]
+    inputs = np.vstack([_through(visits, views, transposed=True), np.ones_like(visits[:1])])
+    found = refine(inputs, truth, base, np.zeros((len(truth), len(inputs))), RIDGE * truth.shape[1], STEPS)
+    tables = _through(found[:, :-1].T.copy(), views).T
+
+    # What a class gains whatever it visits goes to the views, as a span that is shorter than a window reads no others.
+    by_statistic = tables[:, cells:].reshape(len(truth), -1, BINS)
+    constants = found[:, -1] - tables @ usual + by_statistic.mean(axis=2).sum(axis=1)
+    centred = by_statistic - by_statistic.mean(axis=2, keepdims=True)
+    return np.hstack([prior + tables[:, :cells] + constants[:, None] / views, centred.reshape(len(truth), -1)])
 
 
 def rare_lifts(scores: np.ndarray, classes: np.ndarray, amounts: np.ndarray) -> np.ndarray:
@@ -37,7 +73,7 @@ def rare_lifts(scores: np.ndarray, classes: np.ndarray, amounts: np.ndarray) -> 
 
     However often it is copied, the little data of such a class draws its bounds too tight.
     """
-    truth, constant = np.eye(len(amounts), dtype=np.float32)[:, classes], np.ones((1, len(classes)), np.float32)
+    truth, constant = one_hot(classes, len(amounts)), np.ones((1, len(classes)), np.float32)
     lifts = refine(constant, truth, scores[:-1], np.zeros((len(amounts), 1)), 10, STEPS)[:, 0]
     rarity = np.maximum(1 - 2 * amounts / amounts.max(), 0)
     return np.append((lifts - lifts[rarity == 0].mean()) * rarity, 0).astype(np.float32)[:, None]

@@ -1,0 +1,79 @@
+"""Choosing what a bank looks at: its statistics, and then its views."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tinymgm.training.candidates import streams_for, tapped
+from tinymgm.training.examples import Examples, examples_of
+from tinymgm.training.job import Job
+from tinymgm.training.pieces import Pieces, shuffled
+from tinymgm.training.search import SEARCH_EXAMPLES, Search, visits_of
+from tinymgm.training.sizing import Preset, affordable, budget, history_bytes
+from tinymgm.training.spans import Timing
+from tinymgm.training.statistics import bin_visits, ranked_statistics
+from tinymgm.training.strangers import Strangers
+from tinymgm.training.tables import fit_tables
+from tinymgm_codegen.model.bank import CELLS, Stream, View
+from tinymgm_codegen.model.statistics import Statistic
+
+LATE_SHARE = 0.25  # of the views, streams and history: they are kept for telling the classes from hard strangers
+HARD_SHARE = 0.3  # of the pool of strangers
+SEARCH_STRANGERS = 0.5  # for each of the search's other examples
+BIN_WEIGHT = 0.3  # An example's bin is 0 or 1, where its cells share it. This evens out their pull on a rough fit.
+
+
+class Embedding(NamedTuple):
+    streams: Sequence[Stream]
+    views: Sequence[View]
+    statistics: tuple[Statistic, ...]
+
+    def visits(self, examples: Examples, timing: Timing) -> np.ndarray:
+        """(cells of all views and then bins of all statistics, examples): the share of each example in each."""
+        cells = (examples.ticks.cells(self.streams, view)[examples.counted] for view in self.views)
+        bins = bin_visits(examples, self.statistics, timing.window)
+        return np.vstack([*(visits_of(each, examples.lengths) for each in cells), bins])
+
+
+def choose_embedding(
+    job: Job, preset: Preset, timing: Timing, known: Pieces, strangers: Strangers, rng: np.random.Generator
+) -> tuple[Embedding, Pieces]:
+    """Also returns all the strangers to fit the tables against, among them those that are most easily mistaken.
+
+    The statistics come first, as they cost least. Most views then make up for what those miss about the classes.
+    The last views are chosen against the strangers that a rough model of all that still takes for a class.
+    """
+    some = known.first(SEARCH_EXAMPLES)
+    plain = examples_of(some, job, timing)
+    offered = streams_for(plain, job.signal)
+    statistics: tuple[Statistic, ...] = ()
+    if timing.window and preset.statistics:
+        statistics = affordable(job, timing, offered, ranked_statistics(plain, timing.window)[: preset.statistics])
+    within_budget = budget(job, offered, timing.spans, statistics)
+
+    def extended(views: list[View], examples: Examples, share: float) -> list[View]:
+        def fits(views: list[View]) -> bool:
+            return history_bytes(offered, views) <= share * preset.history and within_budget(views)
+
+        search = Search(examples, offered, round(share * preset.streams), fits, rng, len(examples.classes))
+        search.go_on_from(views)
+        given = Embedding(offered, views, statistics).visits(examples, timing)
+        given[len(views) * CELLS :] *= BIN_WEIGHT
+        count = round(share * preset.views)
+        return search.run(count, job.jobs, lambda done: job.progress(0.1 + 0.6 * share * done), given)
+
+    def with_some(others: Pieces) -> Examples:
+        return examples_of(shuffled([some, others.first(round(SEARCH_STRANGERS * len(some)))], rng), job, timing)
+
+    if strangers.pool is None:
+        return Embedding(*tapped(offered, extended([], plain, 1)), statistics), strangers.usual
+    early = extended([], plain, 1 - LATE_SHARE)
+    rough, examples = Embedding(offered, early, statistics), with_some(strangers.usual)
+    everyone = np.ones(len(examples.classes), bool)
+    tables = fit_tables(rough.visits(examples, timing), everyone, examples.classes, len(job.labels), len(early))
+    scores = tables @ rough.visits(examples_of(strangers.pool, job, timing), timing)
+    hardest = np.argsort(scores[-1] - scores[:-1].max(axis=0), kind="stable")[: round(HARD_SHARE * scores.shape[1])]
+    hard = strangers.pool.take(rng.permutation(hardest))
+    views = extended(early, with_some(hard), 1)
+    return Embedding(*tapped(offered, views), statistics), shuffled([strangers.usual, hard], rng)

@@ -1,0 +1,75 @@
+"""Strangers: pieces of motion that belong to no class, from which a model learns to answer "unknown"."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tinymgm.training.augment import STRANGER, WEARER, estrange, fidget
+from tinymgm.training.everyday import Everyday
+from tinymgm.training.everyday.clips import Clips
+from tinymgm.training.job import Job
+from tinymgm.training.pieces import FOLDS, TRIAL_FOLDS, Pieces, cut, shuffled, with_approaches, worn_pieces
+from tinymgm.training.spans import Timing
+
+# How many strangers of each kind there are for each piece of a class: among the usual ones, and in the pool.
+MADE_UP_SHARE = 0.15
+EVERYDAY_SHARES, IGNORED_SHARES = (0.1, 1), (0.2, 0.4)
+FIDGET_SHARE = 0.4  # of a gesture model's made-up strangers
+ANY_MOUNTING_SHARE = 0.3  # of the everyday motion. The rest is held as the classes are, which is harder to tell.
+WALKING_COPIES = 16  # Walking is the commonest rhythmic motion of a day, and the one most like an exercise.
+POSTURES = 500
+
+
+class Strangers(NamedTuple):
+    """They all have the class after the last, which is the background's."""
+
+    usual: Pieces
+    pool: Pieces | None  # more real motion, among which to look for what is most easily mistaken
+
+
+def strangers_for(job: Job, timing: Timing, known: Pieces, rng: np.random.Generator) -> Strangers:
+    usual, pool = [_made_up(job, timing, round(MADE_UP_SHARE * len(known)), rng)], []
+    if timing.window and Everyday.serves(job.signal):
+        everyday = _everyday_for(job, known)
+        for parts, share in zip((usual, pool), EVERYDAY_SHARES, strict=True):
+            parts.append(_everyday_pieces(everyday, known.first(round(share * len(known))), rng))
+    if job.ignored:
+        classes = np.zeros(len(job.ignored), np.int64)
+        alone = replace(job, recordings=job.ignored, classes=classes, people=job.ignored_people, labels=("ignored",))
+        for parts, share in zip((usual, pool), IGNORED_SHARES, strict=True):
+            parts.append(worn_pieces(alone, timing, round(share * len(known)), WEARER, rng))
+
+    def joined(parts: list[Pieces]) -> Pieces:
+        pieces = shuffled(parts, rng)
+        return replace(pieces, classes=np.full(len(pieces), len(job.labels)))
+
+    return Strangers(joined(usual), joined(pool) if pool else None)
+
+
+def _made_up(job: Job, timing: Timing, count: int, rng: np.random.Generator) -> Pieces:
+    """Noise, fidgeting, and the classes' own recordings changed out of recognition."""
+    pieces = cut(job, timing, count, STRANGER.speed, rng)
+    idle = int(len(pieces) * FIDGET_SHARE) if timing.window is None and job.signal.spatial else 0
+    for piece in pieces.samples[:idle]:
+        fidget(piece, rng)
+    estrange(pieces.samples[idle:], job.vectors, rng)
+    return with_approaches(pieces, job, timing, rng)
+
+
+def _everyday_for(job: Job, known: Pieces) -> Everyday:
+    """An activity has no posture to start from, so everyday motion is held as the activities are on average."""
+    everyday = Everyday(job.signal, known.samples)
+    everyday.postures = np.array([piece[:, :3].mean(axis=0) for piece in known.samples[:POSTURES]])
+    copies = np.where(everyday.clips.kinds == "walking", WALKING_COPIES, 1)
+    everyday.clips = Clips(*(column.repeat(copies, axis=0) for column in everyday.clips))
+    return everyday
+
+
+def _everyday_pieces(everyday: Everyday, like: Pieces, rng: np.random.Generator) -> Pieces:
+    """Each is as long as one of `like`, and has as much history, so that neither sets it apart."""
+    lengths = [len(piece) for piece in like.samples]
+    drawn = everyday.draw(len(like), max(lengths), rng, ANY_MOUNTING_SHARE)
+    people = np.unique(drawn.people, return_inverse=True)[1]
+    samples = [piece[:length] for piece, length in zip(drawn.samples, lengths, strict=True)]
+    return replace(like, samples=samples, folds=people % FOLDS, trial_folds=people % TRIAL_FOLDS)
