@@ -18,7 +18,8 @@ EVERYDAY_SHARES, IGNORED_SHARES = (0.1, 1), (0.2, 0.4)
 FIDGET_SHARE = 0.4  # of a gesture model's made-up strangers
 ANY_MOUNTING_SHARE = 0.3  # of the everyday motion. The rest is held as the classes are, which is harder to tell.
 WALKING_COPIES = 16  # Walking is the commonest rhythmic motion of a day, and the one most like an exercise.
-POSTURES = 500
+MEASURED = 500  # pieces, which are enough to show how the classes are held and how much they move
+STILL_MG = 30  # A piece is still if its axes swing less than this on average.
 
 
 class Strangers(NamedTuple):
@@ -29,11 +30,12 @@ class Strangers(NamedTuple):
 
 
 def strangers_for(job: Job, timing: Timing, known: Pieces, rng: np.random.Generator) -> Strangers:
-    usual, pool = [_made_up(job, timing, round(MADE_UP_SHARE * len(known)), rng)], []
+    usual = [_made_up(job, timing, round(MADE_UP_SHARE * len(known)), rng)]
+    pool: list[Pieces] = []
     if timing.window and Everyday.serves(job.signal):
-        everyday = _everyday_for(job, known)
+        everyday, least = _everyday_for(job, known), STILL_MG * _has_still_class(known)
         for parts, share in zip((usual, pool), EVERYDAY_SHARES, strict=True):
-            parts.append(_everyday_pieces(everyday, known.first(round(share * len(known))), rng))
+            parts.append(_everyday_pieces(everyday, known.first(round(share * len(known))), least, rng))
     if job.ignored:
         classes = np.zeros(len(job.ignored), np.int64)
         alone = replace(job, recordings=job.ignored, classes=classes, people=job.ignored_people, labels=("ignored",))
@@ -60,16 +62,27 @@ def _made_up(job: Job, timing: Timing, count: int, rng: np.random.Generator) -> 
 def _everyday_for(job: Job, known: Pieces) -> Everyday:
     """An activity has no posture to start from, so everyday motion is held as the activities are on average."""
     everyday = Everyday(job.signal, known.samples)
-    everyday.postures = np.array([piece[:, :3].mean(axis=0) for piece in known.samples[:POSTURES]])
+    everyday.postures = np.array([piece[:, :3].mean(axis=0) for piece in known.samples[:MEASURED]])
     copies = np.where(everyday.clips.kinds == "walking", WALKING_COPIES, 1)
     everyday.clips = Clips(*(column.repeat(copies, axis=0) for column in everyday.clips))
     return everyday
 
 
-def _everyday_pieces(everyday: Everyday, like: Pieces, rng: np.random.Generator) -> Pieces:
+def _swing(samples: np.ndarray) -> np.ndarray:
+    return samples[..., :3].std(axis=-2).mean(axis=-1)
+
+
+def _has_still_class(known: Pieces) -> bool:
+    """If so, a still wrist is that class, and no stranger."""
+    swings, classes = np.array([_swing(piece) for piece in known.samples[:MEASURED]]), known.classes[:MEASURED]
+    return any(np.median(swings[classes == index]) < STILL_MG for index in np.unique(classes))
+
+
+def _everyday_pieces(everyday: Everyday, like: Pieces, least_swing: float, rng: np.random.Generator) -> Pieces:
     """Each is as long as one of `like`, and has as much history, so that neither sets it apart."""
     lengths = [len(piece) for piece in like.samples]
     drawn = everyday.draw(len(like), max(lengths), rng, ANY_MOUNTING_SHARE)
     people = np.unique(drawn.people, return_inverse=True)[1]
     samples = [piece[:length] for piece, length in zip(drawn.samples, lengths, strict=True)]
-    return replace(like, samples=samples, folds=people % FOLDS, trial_folds=people % TRIAL_FOLDS)
+    pieces = replace(like, samples=samples, folds=people % FOLDS, trial_folds=people % TRIAL_FOLDS)
+    return pieces.take(np.flatnonzero(_swing(drawn.samples) >= least_swing)) if least_swing else pieces
