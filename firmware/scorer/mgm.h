@@ -21,11 +21,13 @@
 #define MGM_STEP static __attribute__((noinline, unused))
 #define MGM_RARE static __attribute__((noinline, unused, cold))
 #define MGM_ANY_TYPE __attribute__((may_alias))
+#define MGM_LIKELY(condition) __builtin_expect(condition, 1)
 #else
 #define MGM_INLINE static inline
 #define MGM_STEP static inline
 #define MGM_RARE static inline
 #define MGM_ANY_TYPE
+#define MGM_LIKELY(condition) (condition)
 #endif
 
 /* An AVR copies constants to RAM unless they are marked, and then reads them with instructions of their own. */

@@ -12,27 +12,91 @@
 #define MGM_SCORE_SHIFT 4
 #define MGM_REST_TICKS 16U /* at rest, one tick in this many is still scored */
 
-MGM_STEP void mgm_look_up_views(const mgm_pass_t *pass, const uint8_t *history, mgm_lanes_t *result)
+/* The levels are of no more use once they are embedded, so each pass's sums are kept in their place. */
+MGM_INLINE mgm_lanes_t *mgm_view_sums(const mgm_state_t *state)
 {
-    /* `at` stays four bytes before each view, so that both of its steps are small enough for one instruction. */
-    const uint8_t *at = (const uint8_t *)pass, *const end = at + MGM_READ(pass->size);
+    return (mgm_lanes_t *)(void *)mgm_levels(state);
+}
+
+MGM_INLINE uint32_t mgm_row_at(const uint8_t *rows, size_t offset)
+{
+    return MGM_READ(*(const uint32_t *)(const void *)(rows + offset));
+}
+
+/* Reads the history at a constant offset. One load reaches 32 bytes, so for the rest the pointer is moved. */
+MGM_INLINE size_t mgm_tap(const uint8_t **history, int *moved, int offset)
+{
+    if (offset < *moved || offset > *moved + 31) {
+        const int wanted = offset < 32 ? 0 : offset - 31;
+        *history += wanted - *moved;
+        *moved = wanted;
+        MGM_HOLD(*history);
+    }
+    return (*history)[offset - *moved];
+}
+
+/* A function can return one number of this size in registers, but not a struct. */
+typedef union {
+    mgm_lanes_t lanes;
+    uint64_t both;
+} mgm_returned_lanes_t;
+
+MGM_STEP uint64_t mgm_look_up_pass(const mgm_pass_t *pass, const uint8_t *history)
+{
+    const mgm_view_t *view = (const mgm_view_t *)(const void *)(pass + 1);
     mgm_lanes_t lanes = {0, 0};
-    do {
-        size_t cell = mgm_cell(history, (const mgm_taps_t *)(const void *)(at + sizeof *pass));
+#if MGM_UNROLLED >= 2
+    /* The taps are constants here, so only the rows need a pointer. */
+    const uint8_t *rows = (const uint8_t *)view->rows;
+    size_t stride = sizeof *view;
+    int moved = 0;
+    MGM_HOLD(stride);
+    MGM_UNROLL
+    for (; (const void *)view != mgm_next_pass(pass); view++, rows += stride) {
+        MGM_HOLD(rows);
+        MGM_HOLD(history);
+        size_t cell = mgm_tap(&history, &moved, view->taps.third) << 2;
+        cell |= mgm_tap(&history, &moved, view->taps.second);
         MGM_HOLD(cell);
-        at += sizeof *pass + sizeof(mgm_taps_t);
+        cell = cell << 2 | mgm_tap(&history, &moved, view->taps.first);
+        MGM_HOLD(cell);
+        mgm_add_row(&lanes, mgm_row_at(rows, cell));
+    }
+#else
+    /* `at` stays a little before each view, so that the step to its rows and the step on each fit one instruction. */
+    const uint8_t *at = (const uint8_t *)pass, *const end = at + MGM_READ(pass->size);
+    do {
+        const size_t cell = mgm_cell(history, (const mgm_taps_t *)(const void *)(at + sizeof *pass));
+        at += sizeof *pass + sizeof view->taps;
         MGM_HOLD(at);
-        mgm_add_row(&lanes, MGM_READ(*(const uint32_t *)(const void *)(at + cell)));
-        at += 4U * MGM_CELLS - sizeof *pass;
+        mgm_add_row(&lanes, mgm_row_at(at, cell));
+        at += sizeof view->rows - sizeof *pass;
         MGM_HOLD(at);
     } while (at != end);
+#endif
     mgm_separate(&lanes);
-    *result = lanes;
+    mgm_returned_lanes_t sums;
+    sums.lanes.even = lanes.even;
+    sums.lanes.odd = lanes.odd;
+    return sums.both;
+}
+
+MGM_INLINE void mgm_look_up_views(const mgm_state_t *state)
+{
+    const mgm_pass_t *pass = (const mgm_pass_t *)MGM_SECTION(state, MGM_VIEWS);
+    for (unsigned number = 0; number < (unsigned)MGM_FIELD(state, view_passes); number++, pass = mgm_next_pass(pass)) {
+        mgm_returned_lanes_t sums;
+        sums.both = mgm_look_up_pass(pass, mgm_history(state));
+        mgm_view_sums(state)[number].even = sums.lanes.even;
+        mgm_view_sums(state)[number].odd = sums.lanes.odd;
+    }
 }
 
 MGM_INLINE void mgm_add_lanes(uint32_t *sums, const mgm_lanes_t *lanes)
 {
-    const uint8_t *const bytes = (const uint8_t *)lanes;
+    const uint8_t *bytes = (const uint8_t *)lanes;
+    MGM_HOLD(sums);
+    MGM_HOLD(bytes);
     sums[0] += bytes[0];
     sums[2] += bytes[1];
     sums[4] += bytes[2];
@@ -57,37 +121,41 @@ MGM_INLINE bool mgm_is_awake(mgm_state_t *state, uint32_t motion)
     return true;
 }
 
-/* The levels are of no more use once they are embedded, so each pass's sums are kept in their place. A tick at rest
- * adds those sums again, and looks nothing up. */
-MGM_INLINE void mgm_add_views(mgm_state_t *state, bool awake)
+MGM_STEP void mgm_add_passes(mgm_state_t *state)
 {
     const mgm_pass_t *pass = (const mgm_pass_t *)MGM_SECTION(state, MGM_VIEWS);
-    mgm_lanes_t *lanes = (mgm_lanes_t *)(void *)mgm_levels(state);
-    for (unsigned left = MGM_FIELD(state, view_passes); left; left--, lanes++, pass = mgm_next_pass(pass)) {
-        if (awake) mgm_look_up_views(pass, mgm_history(state), lanes);
-        const bool narrow = MGM_FIELD(state, trained) < 8; /* so that every pass serves the first eight columns */
-        mgm_add_lanes(narrow ? mgm_total(state) + MGM_FIRST_COLUMN : mgm_columns_of(pass, mgm_total(state)), lanes);
-    }
+    const mgm_lanes_t *lanes = mgm_view_sums(state), *const end = lanes + MGM_FIELD(state, view_passes);
+    do {
+        mgm_add_lanes(mgm_columns_of(pass, mgm_total(state)), lanes);
+        pass = mgm_next_pass(pass);
+    } while (++lanes != end);
+}
+
+/* A tick at rest adds the same sums again, and looks nothing up. */
+MGM_INLINE void mgm_add_views(mgm_state_t *state)
+{
+    if (MGM_UNROLLED >= 2) mgm_add_lanes(mgm_total(state) + MGM_FIRST_COLUMN, mgm_view_sums(state));
+    else mgm_add_passes(state);
 }
 
 /* Adds the tick that ends with `sample` to the total, and returns its motion. */
 MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, const int16_t *sample, int taught, uint8_t *counts)
 {
-    if (!state->started) mgm_start_means(state);
+    if (!state->started) mgm_start_channels(state);
     const uint32_t motion = mgm_average(state);
-    const bool awake = mgm_is_awake(state, motion);
-    if (awake) {
+    if (mgm_is_awake(state, motion)) {
         mgm_levels(state)->motion = motion;
         mgm_find_details(state, sample);
         mgm_combine_channels(state);
         mgm_embed(state);
         if (!state->started) mgm_fill_history(state);
-        MGM_UNROLL_THREE
+        MGM_UNROLL
         for (unsigned number = 0; number < (unsigned)MGM_FIELD(state, channels); number++) mgm_channel(state, number)->sum = 0;
+        mgm_look_up_views(state);
     }
     const bool learns = MGM_FIELD(state, parts) & MGM_HAS_LEARNING;
     const uint32_t before = learns ? mgm_sum_classes(state) : 0;
-    mgm_add_views(state, awake);
+    mgm_add_views(state);
     if (learns) mgm_add_taught(state, counts, mgm_sum_classes(state) - before, taught);
     return motion;
 }

@@ -29,33 +29,34 @@ MGM_INLINE mgm_levels_t *mgm_levels(const mgm_state_t *state)
     return (mgm_levels_t *)(void *)mgm_channel(state, MGM_FIELD(state, channels));
 }
 
-MGM_INLINE bool mgm_counts_as_motion(const mgm_state_t *state, const mgm_channel_t *channel)
-{
-    const unsigned others = MGM_FIELD(state, other_channels);
-    return !others || channel < mgm_channel(state, MGM_FIELD(state, channels) - others);
-}
-
 /* Before the first tick the means were what they are on it, so it has no motion. */
-MGM_RARE void mgm_start_means(mgm_state_t *state)
+MGM_RARE void mgm_start_channels(mgm_state_t *state)
 {
-    MGM_EACH_CHANNEL(state, channel) channel->mean = (uint32_t)((int32_t)channel->sum >> MGM_FIELD(state, tick_shift));
+    mgm_channel_t *channel = mgm_channel(state, 0);
+    MGM_EACH_CHANNEL(state, channel, left) {
+        channel->mean = (uint32_t)((int32_t)channel->sum >> MGM_FIELD(state, tick_shift));
+        if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS) mgm_start_hop(channel);
+    }
 }
 
 /* Sets each channel's mean, and returns the motion. This much is done on every tick, even at rest. */
-MGM_STEP uint32_t mgm_average(mgm_state_t *state)
+MGM_INLINE uint32_t mgm_average(mgm_state_t *state)
 {
-    uint32_t motion = 0;
-    MGM_EACH_CHANNEL(state, channel) {
-        MGM_HOLD(channel);
+    mgm_channel_t *channel = mgm_channel(state, 0);
+    uint32_t motion = 0, zero = 0;
+    MGM_HOLD(zero);
+    MGM_UNROLL
+    MGM_EACH_CHANNEL(state, channel, left) {
         const uint32_t mean = (uint32_t)((int32_t)channel->sum >> MGM_FIELD(state, tick_shift));
         const uint32_t change = mgm_abs(mean - channel->mean);
         channel->mean = mean;
-        channel->sum = 0;
-        if (mgm_counts_as_motion(state, channel)) motion += change;
+        channel->sum = zero;
+        if (left > (unsigned)MGM_FIELD(state, other_channels)) motion += change;
         if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS) {
             channel->hop[MGM_CHANGE] = (uint16_t)(channel->hop[MGM_CHANGE] + change);
-            channel->hop[MGM_MEAN] = (uint16_t)(channel->hop[MGM_MEAN] + ((mean + 32768U) >> MGM_FIELD(state, mean_shift)));
+            channel->hop[MGM_MEAN] = (uint16_t)(channel->hop[MGM_MEAN] + (mean >> MGM_FIELD(state, mean_shift)));
         }
+        MGM_HOLD(motion);
     }
     return mgm_capped(motion >> MGM_FIELD(state, motion_shift));
 }
@@ -63,20 +64,22 @@ MGM_STEP uint32_t mgm_average(mgm_state_t *state)
 /* Puts each channel's detail in the place of its sum. Sets the roughness, and adds the jitter to the total. */
 MGM_STEP void mgm_find_details(mgm_state_t *state, const int16_t *sample)
 {
-    uint32_t roughness = 0;
-    MGM_EACH_CHANNEL(state, channel) {
-        MGM_HOLD(channel);
-        const uint32_t mean = channel->mean;
+    mgm_channel_t *channel = mgm_channel(state, 0);
+    uint32_t roughness = 0, middle = MGM_MIDDLE;
+    MGM_HOLD(middle);
+    MGM_UNROLL
+    MGM_EACH_CHANNEL(state, channel, left) {
+        uint32_t mean = channel->mean;
         channel->sum = mgm_widen(*sample++) - mean;
         const uint32_t size = mgm_abs(channel->sum);
-        if (mgm_counts_as_motion(state, channel)) roughness += size;
+        if (left > (unsigned)MGM_FIELD(state, other_channels)) roughness += size;
+        MGM_HOLD(roughness);
         if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS) {
             channel->hop[MGM_DETAIL] = (uint16_t)(channel->hop[MGM_DETAIL] + size);
-            MGM_HOLD(roughness);
-            const uint32_t most = mean + 32768U;
-            if (most > channel->hop[MGM_MOST]) channel->hop[MGM_MOST] = (uint16_t)most;
-            const uint32_t least = (uint16_t)~most; /* upside down, so that both start from 0 and only grow */
-            if (least > channel->hop[MGM_LEAST]) channel->hop[MGM_LEAST] = (uint16_t)least;
+            mean += middle;
+            MGM_SETTLE(mean);
+            if (mean < channel->hop[MGM_LEAST]) channel->hop[MGM_LEAST] = (uint16_t)mean;
+            if (mean > channel->hop[MGM_MOST]) channel->hop[MGM_MOST] = (uint16_t)mean;
         }
     }
     mgm_levels(state)->roughness = roughness;
@@ -87,10 +90,11 @@ MGM_STEP void mgm_find_details(mgm_state_t *state, const int16_t *sample)
 MGM_INLINE void mgm_combine_channels(mgm_state_t *state)
 {
     const mgm_source_t *source = (const mgm_source_t *)MGM_SECTION(state, MGM_SOURCES);
+    MGM_UNROLL
     for (; (const void *)source != MGM_SECTION(state, MGM_SOURCES + 1); source++) {
         const uint8_t *level = (const uint8_t *)mgm_level(state, MGM_READ(source->first_at));
         uint32_t sum = 0;
-        MGM_UNROLL_THREE
+        MGM_UNROLL
         for (int axis = 0; axis < 3; axis++, level += mgm_levels_at(1, MGM_FIELD(state, parts))) {
             sum += mgm_abs(*(const uint32_t *)(const void *)level);
         }
@@ -99,43 +103,57 @@ MGM_INLINE void mgm_combine_channels(mgm_state_t *state)
 }
 
 /* Moves the history up to where it started, a word at a time. Volatile, or the compiler would call memmove. */
-MGM_INLINE void mgm_move_back(mgm_state_t *state)
+MGM_INLINE size_t mgm_move_back(mgm_state_t *state)
 {
     typedef volatile uint32_t MGM_ANY_TYPE word_t;
-    word_t *const start = (word_t *)mgm_memory(state, MGM_FIELD(state, history_at));
-    word_t *word = (word_t *)mgm_memory(state, MGM_FIELD(state, history_end)) - MGM_SLIDE / 4;
-    do {
-        word--;
-        word[MGM_SLIDE / 4] = *word;
-        MGM_HOLD(word);
-    } while (word != start);
-    state->newest = MGM_SLIDE;
+    word_t *start = (word_t *)mgm_memory(state, MGM_FIELD(state, history_at));
+    MGM_HOLD(start);
+    MGM_UNROLL
+    for (size_t word = (size_t)(MGM_FIELD(state, history_end) - MGM_FIELD(state, history_at) - MGM_SLIDE) >> 2; word--;) {
+        start[word + MGM_SLIDE / 4] = start[word];
+    }
+    return MGM_SLIDE;
 }
 
-/* Adds each stream's symbol to the history. A symbol is kept as 0, 4, 8 or 12, so that three of them combine into
- * the offset of a table's row. The first entry of the history is always 0: it is what a plain level is taken from.
- */
+/* Four times the number of cuts under the value, so that three symbols combine into the offset of a table's row. */
+MGM_INLINE unsigned mgm_symbol(int32_t value, const mgm_stream_t *stream)
+{
+#define MGM_OVER_CUT(cut) (value > (int32_t)MGM_READ(stream->cuts[cut]))
+#if defined(__thumb__) || defined(__AVR__)
+    unsigned symbol = 0;
+    MGM_UNROLL
+    for (int cut = 0; cut < 3; cut++) {
+        MGM_HOLD(symbol);
+        if (!MGM_LIKELY(MGM_OVER_CUT(cut))) break;
+        symbol += 4;
+    }
+    return symbol;
+#else /* a larger processor loses more by guessing a branch wrongly than by comparing with every cut */
+    return (unsigned)(MGM_OVER_CUT(0) + MGM_OVER_CUT(1) + MGM_OVER_CUT(2)) << 2;
+#endif
+}
+
+/* Adds each stream's symbol to the history. */
 MGM_STEP void mgm_embed(mgm_state_t *state)
 {
-    if (!state->newest) mgm_move_back(state);
-    state->newest = (uint8_t)(state->newest - 2);
-    const mgm_stream_t *stream = (const mgm_stream_t *)MGM_SECTION(state, MGM_STREAMS);
-    const void *const end = MGM_SECTION(state, MGM_STREAMS + 1);
-    uint8_t *history = mgm_history(state), *memory = (uint8_t *)mgm_memory(state, 0);
+    size_t newest = state->newest;
+    if (!newest) newest = mgm_move_back(state);
+    state->newest = (uint8_t)(newest -= 2);
+    uint8_t *history = (uint8_t *)mgm_memory(state, MGM_FIELD(state, history_at)) + newest;
     MGM_HOLD(history);
-    MGM_HOLD(memory);
-    *(int16_t *)(void *)history = 0;
-    do {
-        uint32_t value = *(const uint32_t *)(const void *)(memory + MGM_READ(stream->level_at));
-        *(int16_t *)(void *)(history + MGM_READ(stream->keep)) = (int16_t)value;
-        value -= mgm_int16_at(history, MGM_READ(stream->before));
-        /* The top bit of a cut less the value says whether the value is over that cut. This needs no branches. */
-        const size_t upper = (size_t)((MGM_READ(stream->cuts[1]) - value) >> 31) << 3;
-        const uint32_t cut = MGM_READ(*(const uint32_t *)(const void *)((const uint8_t *)stream->cuts + upper));
-        history[MGM_READ(stream->symbol)] = (uint8_t)(upper + ((cut - value) >> 31 << 2));
-        stream++;
-        MGM_HOLD(stream);
-    } while (stream != end);
+    const mgm_stream_t *stream = (const mgm_stream_t *)MGM_SECTION(state, MGM_STREAMS);
+    MGM_UNROLL
+    for (; (const void *)stream != MGM_SECTION(state, MGM_STREAMS + 1); stream++) {
+        uint32_t value = *mgm_level(state, MGM_READ(stream->level_at));
+        if (MGM_READ(stream->before)) {
+            *(int16_t *)(void *)(history + MGM_READ(stream->keep)) = (int16_t)value;
+            value -= mgm_int16_at(history, (ptrdiff_t)MGM_READ(stream->before));
+        }
+        unsigned symbol = mgm_symbol((int32_t)value, stream);
+        MGM_HOLD(symbol);
+        history[MGM_READ(stream->symbol)] = (uint8_t)symbol;
+        MGM_SETTLE(history);
+    }
 }
 
 /* All history before the first tick equals it, so that tick is embedded again until it fills the history. */
@@ -155,11 +173,11 @@ MGM_RARE void mgm_fill_history(mgm_state_t *state)
 /* Four times the number of the cell that three symbols name. */
 MGM_INLINE size_t mgm_cell(const uint8_t *history, const mgm_taps_t *taps)
 {
-    size_t cell = (size_t)history[MGM_READ(taps->third)] << 2;
+    size_t cell = (size_t)history[MGM_READ(taps->third)] << 2 | history[MGM_READ(taps->second)];
     MGM_HOLD(cell);
-    cell += history[MGM_READ(taps->second)];
+    cell = cell << 2 | history[MGM_READ(taps->first)];
     MGM_HOLD(cell);
-    return ((cell << 2) + history[MGM_READ(taps->first)]) & MGM_CELL_MASK;
+    return cell & MGM_CELL_MASK;
 }
 
 #endif

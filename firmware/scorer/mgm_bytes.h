@@ -45,7 +45,8 @@ typedef struct {
     uint32_t shift;
 } mgm_source_t;
 
-/* A level, less the one at `before` in the history, becomes a symbol. The level is kept at `keep` in the history. */
+/* A level becomes a symbol. Unless `before` is 0, the level is kept at `keep` in the history, and the earlier one at
+ * `before` is subtracted from it first. */
 typedef struct {
     uint32_t cuts[3]; /* signed, in rising order */
     uint16_t level_at, keep, before, symbol;

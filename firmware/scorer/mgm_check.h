@@ -175,7 +175,6 @@ MGM_INLINE bool mgm_bank_fits(const mgm_header_t *model)
     const uint32_t counts_size = mgm_section_size(model, MGM_COUNTS);
     const uint32_t passes = mgm_count_passes(model, MGM_VIEWS, sizeof(mgm_view_t), mgm_taps_fit, total_at);
     return passes && passes == (uint32_t)MGM_READ(model->view_passes) &&
-           mgm_in_memory(model, total_at + 4 * MGM_FIRST_COLUMN, 32, 4) &&
            mgm_in_memory(model, levels_at, passes * (uint32_t)sizeof(mgm_lanes_t), 4) &&
            mgm_in_memory(model, way_at, 0, 4) && mgm_way_fits(model, (MGM_READ(model->memory_size) - way_at) >> 2) &&
            mgm_section_fits(model, MGM_SOURCES, sizeof(mgm_source_t), mgm_source_fits) &&

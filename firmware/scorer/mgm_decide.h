@@ -17,9 +17,10 @@ MGM_INLINE uint8_t mgm_confidence_of(uint32_t lead, uint32_t step)
     unsigned points = 0;
     if (left >> 31) return 0;
     for (int bit = 6; bit >= 0; bit--) {
+        points <<= 1;
         if (left >> bit >= step) {
             left -= step << bit;
-            points += 1U << bit;
+            points++;
         }
     }
     return (uint8_t)(points > 100 ? 100 : points);
@@ -59,7 +60,8 @@ MGM_STEP bool mgm_judge(mgm_state_t *state, const uint32_t *evidence)
 
 MGM_INLINE void mgm_count_tick(mgm_state_t *state, uint32_t motion)
 {
-    uint32_t *const total = mgm_total(state);
+    uint32_t *total = mgm_total(state);
+    MGM_HOLD(total);
     total[MGM_TICKS]++;
     total[MGM_MOTION] += motion;
 }

@@ -29,12 +29,27 @@ MGM_INLINE mgm_channel_t *mgm_channel(const mgm_state_t *state, unsigned number)
 
 MGM_INLINE mgm_channel_t *mgm_next_channel(const mgm_state_t *state, mgm_channel_t *channel)
 {
-    return (mgm_channel_t *)(void *)((uint8_t *)channel + mgm_levels_at(1, MGM_FIELD(state, parts)));
+    channel = (mgm_channel_t *)(void *)((uint8_t *)channel + mgm_levels_at(1, MGM_FIELD(state, parts)));
+    MGM_SETTLE(channel);
+    return channel;
 }
 
-#define MGM_EACH_CHANNEL(state, channel)                                                                       \
-    for (mgm_channel_t *channel = mgm_channel(state, 0); channel != mgm_channel(state, MGM_FIELD(state, channels)); \
-         channel = mgm_next_channel(state, channel))
+/* Steps the variable `channel` through all of them. `left` counts down to 1. */
+#define MGM_EACH_CHANNEL(state, channel, left) \
+    for (unsigned left = MGM_FIELD(state, channels); left; left--, channel = mgm_next_channel(state, channel))
+
+#define MGM_MIDDLE 32768U /* adding this turns a mean into a number from 0 to 65,535 */
+
+/* Makes ready for a hop's measures. A mean starts from the middle of the range, so that negative ones fit. */
+MGM_INLINE void mgm_start_hop(mgm_channel_t *channel)
+{
+    volatile uint16_t *const hop = channel->hop; /* volatile: no call to memset */
+    hop[MGM_MEAN] = MGM_MIDDLE;
+    hop[MGM_CHANGE] = 0;
+    hop[MGM_DETAIL] = 0;
+    hop[MGM_LEAST] = UINT16_MAX;
+    hop[MGM_MOST] = 0;
+}
 
 typedef struct {
     uint16_t tick_samples, shift;
@@ -56,47 +71,53 @@ MGM_STEP void mgm_count_repetitions(mgm_state_t *state, const int16_t *sample, c
     }
 }
 
-MGM_INLINE uint32_t mgm_int16_at(const void *start, size_t offset)
+MGM_INLINE uint32_t mgm_int16_at(const void *start, ptrdiff_t offset)
 {
     return mgm_widen(*(const int16_t *)(const void *)((const uint8_t *)start + offset));
+}
+
+MGM_INLINE void mgm_gather_one(mgm_state_t *state, const int16_t *sample)
+{
+    MGM_UNROLL
+    for (unsigned number = 0; number < (unsigned)MGM_FIELD(state, channels); number++) {
+        mgm_channel(state, number)->sum += mgm_widen(sample[number]);
+    }
 }
 
 /* Adds the samples from `sample` up to `end`, of which there is at least one, to each channel's sum. */
 MGM_STEP void mgm_gather(mgm_state_t *state, const int16_t *sample, const int16_t *end)
 {
     const unsigned channels = MGM_FIELD(state, channels);
-    if (channels == 3) { /* the usual case, whose sums all fit in registers */
-        uint32_t x = mgm_channel(state, 0)->sum, y = mgm_channel(state, 1)->sum, z = mgm_channel(state, 2)->sum;
-        size_t one = 2, two = 4;
-        MGM_HOLD(one);
-        MGM_HOLD(two);
-        do {
-            x += mgm_widen(sample[0]);
-            MGM_HOLD(x);
-            y += mgm_int16_at(sample, one);
-            MGM_HOLD(y);
-            z += mgm_int16_at(sample, two);
-            sample += 3;
-            MGM_HOLD(sample);
-        } while (sample != end);
-        mgm_channel(state, 0)->sum = x;
-        mgm_channel(state, 1)->sum = y;
-        mgm_channel(state, 2)->sum = z;
+    if (channels != 3) {
+        for (; sample != end; sample += channels) mgm_gather_one(state, sample);
         return;
     }
+    /* In the usual case all three sums fit in registers. A Cortex-M0 needs two more for the offsets of y and z. */
+    uint32_t x = mgm_channel(state, 0)->sum, y = mgm_channel(state, 1)->sum, z = mgm_channel(state, 2)->sum;
+    ptrdiff_t y_offset = 2, z_offset = 4;
+    MGM_HOLD(y_offset);
+    MGM_HOLD(z_offset);
     do {
-        MGM_EACH_CHANNEL(state, channel) channel->sum += mgm_widen(*sample++);
+        uint32_t bits = (uint16_t)*sample;
+        MGM_HOLD(bits);
+        x += mgm_widen((int16_t)bits);
+        MGM_HOLD(x);
+        y += mgm_int16_at(sample, y_offset);
+        MGM_HOLD(y);
+        z += mgm_int16_at(sample, z_offset);
+        sample += 3;
+        MGM_HOLD(sample);
     } while (sample != end);
+    mgm_channel(state, 0)->sum = x;
+    mgm_channel(state, 1)->sum = y;
+    mgm_channel(state, 2)->sum = z;
 }
 
 MGM_INLINE bool mgm_feed(mgm_state_t *state, const int16_t *sample, int taught, mgm_tick_t *tick)
 {
     const unsigned channels = MGM_FIELD(state, channels);
     if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER) mgm_count_repetitions(state, sample, sample + channels);
-    if (MGM_FIELD(state, parts) & MGM_HAS_BANK) {
-        MGM_UNROLL_THREE
-        for (unsigned number = 0; number < channels; number++) mgm_channel(state, number)->sum += mgm_widen(sample[number]);
-    }
+    if (MGM_FIELD(state, parts) & MGM_HAS_BANK) mgm_gather_one(state, sample);
     unsigned left = state->samples_left - 1U;
     MGM_HOLD(left);
     state->samples_left = (uint16_t)left;
@@ -114,10 +135,13 @@ MGM_INLINE size_t mgm_feed_block(mgm_state_t *state, const int16_t *sample, size
         if (taken > left) taken = left;
         state->samples_left = (uint16_t)(state->samples_left - taken);
         left -= taken;
+        MGM_HOLD(left);
         const int16_t *const first = sample;
         sample += taken * channels;
+        MGM_HOLD(sample);
         if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER) mgm_count_repetitions(state, first, sample);
         if (MGM_FIELD(state, parts) & MGM_HAS_BANK) mgm_gather(state, first, sample);
+        MGM_SETTLE(state);
         if (state->samples_left || tick(state, sample - channels, taught)) break;
     }
     return count - left;

@@ -6,29 +6,19 @@
 #include "mgm_tables.h"
 
 /* Turns each measure of this hop into that of the window, and keeps the hop's own for the next window. */
-MGM_STEP void mgm_measure_window(mgm_state_t *state)
+MGM_INLINE void mgm_measure_window(mgm_state_t *state)
 {
-    MGM_EACH_CHANNEL(state, channel) {
-        MGM_HOLD(channel);
-        MGM_UNROLL_THREE
-        for (int measure = MGM_MEAN; measure < MGM_LEAST; measure++) {
-            const uint32_t now = channel->hop[measure];
-            channel->hop[measure] = (uint16_t)((now + channel->last_hop[measure]) >> 1);
+    mgm_channel_t *channel = mgm_channel(state, 0);
+    MGM_EACH_CHANNEL(state, channel, left) {
+        MGM_UNROLL
+        for (int measure = MGM_MEAN; measure < MGM_RANGE; measure++) {
+            const uint32_t now = channel->hop[measure], before = channel->last_hop[measure];
             channel->last_hop[measure] = (uint16_t)now;
+            if (measure < MGM_LEAST) channel->hop[measure] = (uint16_t)((now + before) >> 1);
+            else if (measure == MGM_LEAST ? before < now : before > now) channel->hop[measure] = (uint16_t)before;
             MGM_SETTLE(channel);
         }
-        uint32_t range = 1;
-        MGM_UNROLL_THREE
-        for (int measure = MGM_LEAST; measure < MGM_RANGE; measure++) {
-            uint32_t now = channel->hop[measure];
-            const uint32_t before = channel->last_hop[measure];
-            channel->last_hop[measure] = (uint16_t)now;
-            if (before > now) now = before;
-            channel->hop[measure] = (uint16_t)now;
-            range += now;
-            MGM_SETTLE(channel);
-        }
-        channel->sum = range;
+        channel->sum = (uint32_t)channel->hop[MGM_MOST] - channel->hop[MGM_LEAST];
     }
 }
 
@@ -83,12 +73,10 @@ MGM_INLINE void mgm_add_statistics(mgm_state_t *state)
     for (unsigned left = MGM_FIELD(state, statistic_passes); left && state->calm_ticks; left--, pass = mgm_next_pass(pass)) {
         mgm_add_to_window(state, pass);
     }
-    MGM_EACH_CHANNEL(state, channel) {
-        volatile uint32_t MGM_ANY_TYPE *const words = &channel->sum; /* volatile: no call to memset */
-        words[0] = 0;
-        words[1] = 0;
-        words[2] = 0;
-        channel->hop[MGM_MOST] = 0;
+    mgm_channel_t *channel = mgm_channel(state, 0);
+    MGM_EACH_CHANNEL(state, channel, left) {
+        channel->sum = 0;
+        mgm_start_hop(channel);
     }
 }
 

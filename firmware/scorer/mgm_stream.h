@@ -27,8 +27,9 @@ enum { MGM_TICKS, MGM_MOTION, MGM_FIRST_COLUMN };
 /* C99 leaves it to the compiler whether >> rounds a negative number down. */
 typedef char mgm_shifts_round_down[(INT32_C(-3) >> 1) == -2 ? 1 : -1];
 
-/* This emits nothing, but makes the compiler keep a value in a register as it stands. A Cortex-M0 has eight
- * registers that load and store, and the compiler's own rewriting of a loop often needs more. */
+/* These emit nothing. A Cortex-M0 has only eight registers that can load, store and shift, and the compiler's own
+ * rewriting of a loop often needs more. MGM_HOLD makes it finish a value where it stands, in one of those eight.
+ * MGM_SETTLE also makes it drop what it has read from memory. */
 #if defined(__GNUC__) && defined(__thumb__) && !defined(__thumb2__)
 #define MGM_HOLD(value) __asm__ volatile("" : "+l"(value))
 #define MGM_SETTLE(value) __asm__ volatile("" : "+l"(value) : : "memory")
@@ -37,10 +38,17 @@ typedef char mgm_shifts_round_down[(INT32_C(-3) >> 1) == -2 ? 1 : -1];
 #define MGM_SETTLE(value) (void)(value)
 #endif
 
-#if defined(__clang__) || __GNUC__ >= 8
-#define MGM_UNROLL_THREE _Pragma("GCC unroll 3")
+/* The export of a small model sets MGM_UNROLLED: to 1 for the loops over its channels and streams, or to 2 for that
+ * over its views as well. The compiler then turns their records into constants, which saves a quarter of the
+ * instructions for a tenth more flash. A build for size, such as Arduino's, keeps the loops. */
+#if !defined(MGM_UNROLLED) || defined(__OPTIMIZE_SIZE__) || defined(__AVR__) || !(defined(__clang__) || __GNUC__ >= 8)
+#undef MGM_UNROLLED
+#define MGM_UNROLLED 0
+#endif
+#if MGM_UNROLLED >= 1
+#define MGM_UNROLL _Pragma("GCC unroll 64")
 #else
-#define MGM_UNROLL_THREE
+#define MGM_UNROLL
 #endif
 
 MGM_INLINE void *mgm_memory(const mgm_state_t *state, size_t at)

@@ -15,7 +15,7 @@ MGM_INLINE void mgm_add_row(mgm_lanes_t *lanes, uint32_t row)
     lanes->even += row;
     MGM_HOLD(lanes->even);
     lanes->odd += row >> 4 & UINT32_C(0x0F0F0F0F);
-    MGM_HOLD(lanes->odd);
+    MGM_SETTLE(lanes->odd);
 }
 
 /* Taking the odd entries out of the whole words leaves the sums of the even ones. */

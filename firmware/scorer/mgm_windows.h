@@ -24,7 +24,7 @@ MGM_INLINE void mgm_smooth(mgm_state_t *state, bool sure)
     state->label = state->held;
 }
 
-MGM_STEP void mgm_end_hop(mgm_state_t *state)
+MGM_INLINE void mgm_end_hop(mgm_state_t *state)
 {
     const size_t columns = MGM_FIELD(state, columns);
     const uint32_t *const total = mgm_total(state);

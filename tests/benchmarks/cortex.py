@@ -47,7 +47,8 @@ class Cost:
 def harness(model, teach=None):
     """A model's C with `start()`, `step(sample)` and `step_block(samples, count)`.
 
-    The last two return the label of their last decision, or -2 if they made none.
+    `step` returns the label, or -2 between decisions. `step_block` takes samples up to the next decision, and returns
+    256 times how many it took, plus 2 more than what `step` would.
     """
     push = "model_push(&state, sample)" if teach is None else f"model_learn(&state, sample, {teach})"
     return c_files(model, "model") | {
@@ -57,14 +58,8 @@ void start(void) {{ model_init(&state); }}
 int step(const int16_t *sample) {{ return {push} ? model_label(&state) : -2; }}
 int step_block(const int16_t *samples, size_t count)
 {{
-    int label = -2;
-    while (count) {{
-        const size_t taken = model_push_block(&state, samples, count);
-        if (model_ready(&state)) label = model_label(&state);
-        samples += taken * MODEL_CHANNELS;
-        count -= taken;
-    }}
-    return label;
+    const size_t taken = model_push_block(&state, samples, count);
+    return (int)taken << 8 | (model_ready(&state) ? model_label(&state) + 2 : 0);
 }}
 """
     }
@@ -145,8 +140,12 @@ class _Machine:
         calls = []
         for start in range(0, len(samples), block):
             some = samples[start : start + block].astype("<i2")
-            self.cpu.mem_write(SAMPLE, some.tobytes())
-            calls.append(self.call(entry, len(some)))
+            while len(some):
+                self.cpu.mem_write(SAMPLE, some.tobytes())
+                count, result = self.call(entry, len(some))
+                taken, answer = (1, result) if entry == "step" else (result >> 8, (result & 255) - 2)
+                calls.append((count, answer))
+                some = some[taken:]
         counts, answers = zip(*calls, strict=True)
         stack = len(bytes(self.cpu.mem_read(RAM + RAM_SIZE - painted, painted)).lstrip(bytes([PAINT])))
         profile = {

@@ -49,6 +49,7 @@ COUNTER = struct.Struct("<2HI")
 LANES = 8  # columns whose entries share a 32-bit word
 PASS_TABLES = 255 // ENTRY_MAX  # tables whose entries can be summed in one byte
 SLIDE = 8  # bytes by which the history slides before it is moved back
+MOST_UNROLLED_STREAMS = 16
 _MEAN_AT, _DETAIL_AT, _HOP_AT, _HOPS_SIZE = 0, 4, 8, 20  # within a channel's record
 
 
@@ -66,7 +67,7 @@ class BankLayout:
     """The part of working memory that belongs to a bank. Offsets into the history count from its newest entries."""
 
     def __init__(self, bank: Bank, signal: Signal) -> None:
-        self.bank = bank
+        self.bank, self.channels = bank, len(signal.channels)
         self.channel_size = _HOP_AT + _HOPS_SIZE * bool(bank.statistics)
         motion_at = len(signal.channels) * self.channel_size
         self._level_at = {Source("motion"): motion_at}
@@ -88,18 +89,28 @@ class BankLayout:
         self.size = self.history_end + padded(bank.learning.views if bank.learning else 0)
 
     def _lay_out_history(self) -> int:
-        """Returns its size. A level takes two bytes for each tick, and the symbols of two streams share two."""
-        self.keep: dict[Source, int] = {}
-        end = 4  # after a zero, and a place for the levels that nothing looks back at
-        for source in sorted({stream.source for stream in self.bank.streams if stream.span}):
-            self.keep[source] = end
-            end += 2 * (1 + max(stream.span for stream in self.bank.streams if stream.source == source))
-        ends, self.symbol = [end, end + 1], [0] * len(self.lags)
-        for stream in sorted(range(len(self.lags)), key=lambda stream: -self.lags[stream]):
+        """Returns its size. The symbols of two streams share two bytes for each tick, and a level takes both.
+
+        The symbols come first, as they are read most often and a Cortex-M0 reaches small offsets most cheaply.
+        """
+        ends, self.symbol = [0, 1], [0] * len(self.lags)
+        for stream in sorted(range(len(self.lags)), key=self.lags.__getitem__):
             lane = ends.index(min(ends))
             self.symbol[stream] = ends[lane]
             ends[lane] += 2 * (1 + self.lags[stream])
-        return max(ends) - 1
+        end = max(ends) & ~1
+        self.keep: dict[Source, int] = {}
+        for source in sorted({stream.source for stream in self.bank.streams if stream.span}):
+            self.keep[source] = end
+            end += 2 * (1 + max(stream.span for stream in self.bank.streams if stream.source == source))
+        return end
+
+    @property
+    def unrolled(self) -> int:
+        """MGM_UNROLLED for an export, which mgm_stream.h explains. A larger bank would cost too much flash."""
+        if self.channels != 3 or len(self.bank.streams) > MOST_UNROLLED_STREAMS:
+            return 0
+        return 2 if len(self.view_passes) == 1 else 1
 
     @property
     def depth(self) -> int:
@@ -113,8 +124,7 @@ class BankLayout:
 
     def looks_back(self, stream: Stream) -> tuple[int, int]:
         """Where a stream keeps its level in the history, and where it finds the level to subtract."""
-        keep = self.keep.get(stream.source, 2)
-        return keep, keep + 2 * stream.span if stream.span else 0
+        return (self.keep[stream.source], self.keep[stream.source] + 2 * stream.span) if stream.span else (0, 0)
 
     def value_at(self, statistic: Statistic) -> int:
         place = _DETAIL_AT if statistic.measure == "range" else _HOP_AT + 2 * MEASURES.index(statistic.measure)

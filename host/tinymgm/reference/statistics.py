@@ -5,26 +5,27 @@ import numpy as np
 from tinymgm.reference.embed import Ticks
 from tinymgm_codegen.model.statistics import MEASURES, VALUE_MAX, Statistic, Statistics, mean_shift
 
-_OFFSET = 32_768  # turns an int16 into a number from 0 to VALUE_MAX
+_MIDDLE = 32_768  # turns an int16 into a number from 0 to VALUE_MAX
 
 
 def window_statistics(ticks: Ticks, starts: np.ndarray, hop: int, channels: int) -> np.ndarray:
     """(measures, channels, windows) for the windows of two hops that begin at the ticks `starts`."""
     hops = starts[:, None, None] + np.arange(2 * hop).reshape(2, hop)
-    means, scored = ticks.means[:channels, hops] + _OFFSET, ticks.scored[hops]
+    means, scored = ticks.means[:channels, hops], ticks.scored[hops]
 
-    def summed(values: np.ndarray) -> np.ndarray:
-        return (values.sum(axis=-1, dtype=np.int64) & VALUE_MAX).sum(axis=-1) >> 1
+    def summed(values: np.ndarray, start: int = 0) -> np.ndarray:
+        """The average of the two hops' sums, each of which wraps round at 16 bits."""
+        return (start + values.sum(axis=-1, dtype=np.int64) & VALUE_MAX).sum(axis=-1) >> 1
 
-    # The least is kept upside down, so that a board tracks it just as it does the most.
-    least, most = (((side * scored).max(axis=(2, 3))) for side in (VALUE_MAX - means, means))
+    least = np.where(scored, means + _MIDDLE, VALUE_MAX).min(axis=(2, 3))
+    most = np.where(scored, means + _MIDDLE, 0).max(axis=(2, 3))
     values = {
-        "mean": summed(means >> mean_shift(hop)),
+        "mean": summed(means >> mean_shift(hop), _MIDDLE),
         "change": summed(np.abs(ticks.changes[:channels, hops])),
-        "detail": summed(np.abs(ticks.lasts[:channels, hops] - (means - _OFFSET)) * scored),
+        "detail": summed(np.abs(ticks.lasts[:channels, hops] - means) * scored),
         "least": least,
         "most": most,
-        "range": most + least + 1 & VALUE_MAX,
+        "range": most - least & VALUE_MAX,
     }
     return np.array([values[measure] for measure in MEASURES])
 
