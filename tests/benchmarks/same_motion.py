@@ -17,6 +17,7 @@ from tests.benchmarks.protocol import SETS, split
 from tinymgm import Classifier, TinymgmError, read
 from tinymgm.reading import signal_warnings
 from tinymgm.reading.convert import as_recording, signal_for, to_samples
+from tinymgm.signals.gravity import holds_gravity
 
 UNITS = {"g": 0.001, "mg": 1, "m/s2": 0.00980665}
 
@@ -70,8 +71,23 @@ def guards(folder, name):
     print(f"{name:15}", "; ".join(f"{what} {np.mean(share):.1%}" for what, share in shares.items()), flush=True)
 
 
+def gravity(path):
+    """Every recording of a set, and windows of 2 to 20 s from all over it."""
+    data = np.load(path)
+    rate_hz, recordings = float(data["rate_hz"]), np.split(data["x"][:, :3], data["offsets"][1:-1])
+    lengths = [round(seconds * rate_hz) for seconds in (2, 3, 5, 8, 12, 20)]
+    windows = [each[at : at + n] for each in recordings for n in lengths for at in range(0, len(each) - n + 1, n)]
+    sound = [holds_gravity(each, rate_hz) is False for each in recordings + windows]
+    long = [each for each in recordings if len(each) > 21 * rate_hz]
+    removed = [holds_gravity(without_gravity(each, rate_hz), rate_hz) is False for each in long]
+    print(f"{path.stem:15} refused: {sum(sound)} of {len(sound)} sound; {sum(removed)} of {len(long)} without gravity")
+
+
 if __name__ == "__main__":
     data = Path(sys.argv[1])
+    for path in sorted(data.glob("*.npz")):
+        if path.stem not in ("character_trajectories", "msr_action3d"):
+            gravity(path)
     for each in [name for name in SETS if name != "character_trajectories"]:
         guards(data, each)
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,4 @@
-"""Putting recordings to models, and keeping what they answer."""
+"""Trains models without some of the recordings, and keeps what they answer on those."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -188,9 +188,8 @@ def _test(
             best, said = decisions.scores[:, : len(chance)].argmax(axis=1), decisions.index
         elif not model.window and truth == UNKNOWN:
             events = events_in(stream, between_pauses(recorded, model.signal.rate_hz))[1]
-            said = np.append(events, UNKNOWN)[
-                :1
-            ]  # Motion that should give no event is judged by the first that it gives.
+            # Motion that should give no event is judged by the first that it gives.
+            said = events[:1] if len(events) else np.array([UNKNOWN])
         logs, leads = np.log(chance.clip(np.finfo(float).tiny)), np.full(len(labels), -np.inf)
         leads[numbers[: len(chance)]] = logs - logs.mean()
         answers.append(Answers(numbers[best], numbers[said], leads))

@@ -10,10 +10,10 @@ from tinymgm.mining.states import STATES, nine_states
 
 LONGEST_CYCLE = 400
 FEWEST_CYCLES = 5
-PRICE = 2.5  # of each position in a cycle, in log likelihood, so that a multiple of the period loses to it
+PRICE = 2.5  # Each position of a cycle costs this much log likelihood, so that a period beats its own multiples.
 NEARLY_ALL = 0.9
 LEAST_RECURRENCE = 0.45
-LEAST_LIFT = 0.25  # a position's state must have won this much of the share that it lacks overall
+LEAST_LIFT = 0.25  # A state holds a position if its share there is this far along the way from its overall share to 1.
 
 
 class Cycle(NamedTuple):
@@ -42,7 +42,7 @@ def find_cycles(values: np.ndarray, dead_band: float, false_alarms: float) -> li
     cycles: list[Cycle] = []
     tried: list[int] = []
     for _, length, usual, proven in sorted(candidates, key=lambda candidate: -candidate[0]):
-        # A length inherits positions from a stronger one if they share a factor, or if a drifting pace spans both.
+        # A stronger cycle can make a false one appear, if their lengths share a factor or a drifting pace passes both.
         if all(gcd(length, other) == 1 and not near_multiples(length, other) for other in tried):
             tried.append(length)
             cycles.extend(_locate(values, states, usual, proven, chance[usual]))
@@ -84,7 +84,7 @@ def _locate(
 
 
 def _is_noisy_wave(turns: np.ndarray) -> bool:
-    """Noise blurs the states where a wave is flat. Still, most positions have their own level, and the same noise."""
+    """Whether the whole cycle repeats, judged by levels: noise hides the states wherever a wave is flat."""
     levels = turns.mean(axis=0)
     noises = np.diff(turns, axis=0).std(axis=0) / np.sqrt(2)
     distinct = np.abs(levels - np.median(levels)) > noises.mean() * max(0.3, 2 / np.sqrt(len(turns)))

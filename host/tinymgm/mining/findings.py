@@ -126,7 +126,7 @@ class Findings:
     @cached_property
     def regimes(self) -> Regimes:
         period = max((period.length for period in self.periods if period.full), default=0)
-        with threadpool_limits(1):  # many small products: on a busy computer, threads make them four times slower
+        with threadpool_limits(1):  # On a busy computer, threads make these small products four times slower.
             return find_regimes(self.trace, self._regime_count, period)
 
     @cached_property

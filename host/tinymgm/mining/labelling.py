@@ -44,4 +44,4 @@ def _as_seen_from(folder: Path, recording: Path) -> str:
     if folder.anchor != recording.anchor:  # another Windows drive
         return recording.as_posix()
     name = Path(os.path.relpath(recording, folder)).as_posix()
-    return name if name[0].isalnum() or name[0] == "." else f"./{name}"  # a spreadsheet would run =name
+    return name if name[0].isalnum() or name[0] == "." else f"./{name}"  # A spreadsheet would run =name.

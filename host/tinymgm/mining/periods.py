@@ -47,6 +47,9 @@ def _related(rhythm: Rhythm, cycle: Cycle) -> bool:
 
 
 def _explains(rhythm: Rhythm, cycle: Cycle) -> bool:
-    """A wave of 12.5 steps makes a cycle of 25, and a drifting one makes a cycle for a while."""
+    """Whether a cycle only echoes a rhythm.
+
+    A wave of 12.5 steps also repeats after 25, and a wave whose pace drifts fits a fixed length for a while.
+    """
     span_ratio = (rhythm.end - rhythm.start) / (cycle.end - cycle.start)
     return _related(rhythm, cycle) and span_ratio > (0.5 if rhythm.length < cycle.length / 1.5 else 1.5)

@@ -17,10 +17,10 @@ PATIENCE = 3  # how many more regimes are tried after the best number so far
 COMPONENTS = 3
 MOST_FITTED_BLOCKS = 8000
 MOST_SEEDS = 200
-SHORTEST_STAY = 8  # blocks; a chain that flickers faster describes outliers, not regimes
+SHORTEST_STAY = 8  # In blocks. A chain that changes state more often than this is describing outliers, not regimes.
 LONGEST_REPETITION_S = 20
 BATCH_SAMPLES = 2000  # whose moments fit the processor's cache
-NOISE = 0.05  # of 1 g for motion, and of the usual step for other series
+NOISE = 0.05  # Differences below this count for little. It is in g for motion, and in usual steps for other series.
 
 
 class Segment(NamedTuple):

@@ -17,7 +17,7 @@ from tinymgm.signals.recording import AXES
 from tinymgm_codegen.errors import InputError
 
 SLOWEST_MOTION_HZ = 5
-LARGEST_VALUE = 1e100  # squares of squares must stay finite
+LARGEST_VALUE = 1e100  # Larger values would overflow in the sums of their powers.
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from tinymgm.mining.regression import local_polynomial
 
 DEGREE = 2
 BANDWIDTHS = (12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
-LEFT_OUT = 3  # steps either side of a tested point, whose residuals would give its own away
+LEFT_OUT = 3  # Cross-validation also leaves out this many steps on each side, whose errors are like the point's.
 RESIDUAL_LAGS = 3
 SHORTEST = 4 * BANDWIDTHS[0]
 

@@ -21,9 +21,9 @@ _FASTEST_SENSOR_HZ = 30_000
 @dataclass(frozen=True)
 class Clock:
     rate_hz: float
-    tick_s: float = 0  # of the numbers in the time column
+    tick_s: float = 0  # how many seconds a step of 1 in the time column stands for
     long_gap_s: float = _LONG_GAP_S
-    bursts: bool = True  # the times, if any, tell when samples arrived, not when they were taken
+    bursts: bool = True  # True if the times are missing, or tell only when samples arrived in batches
 
 
 class Times:
@@ -84,7 +84,7 @@ def untimed_clock(table: TextTable, given_hz: float | None, notes: list[str]) ->
 def timed_clock(table: TextTable, column: int, times: np.ndarray, given_hz: float | None, notes: list[str]) -> Clock:
     steps = np.diff(times)
     forward = steps[steps > 0]
-    # Stamps that change only once are too coarse to count by.
+    # Times that repeat, and then change only once, are too coarse to give a rate.
     if len(forward) < (2 if (steps == 0).any() else 1):
         return untimed_clock(table, given_hz, notes)
     usual = float(np.minimum(steps[steps >= 0], np.quantile(forward, 0.95, method="lower")).mean())
@@ -132,14 +132,14 @@ def _measured(steps: np.ndarray, tick_s: float) -> Clock:
     long_gap_s = max(_LONG_GAP_S, 5 * float(np.median(steps[steps > 0])))
     steps = steps[(steps <= long_gap_s) & (steps >= -long_gap_s / 20)]
     if np.mean(steps < 0.1 * steps.mean()) > 0.25:
-        # From the start of one burst to the start of another.
+        # The rate is measured over whole bursts, from the start of the first to the start of the last.
         starts = np.flatnonzero(steps > steps.mean())
         period = steps[starts[0] + 1 : starts[-1] + 1].mean() if len(starts) > 1 else steps.mean()
         return Clock(_rate(period), tick_s, long_gap_s, bursts=True)
     median = float(np.median(steps))
     steady = np.quantile(steps, 0.1) > 0.8 * median
-    steps = steps[steps < (1.6 if steady else 5) * median]  # lost samples do not slow the clock
-    # The median is the nominal step, unless times are rounded so coarsely that it drifts from them.
+    steps = steps[steps < (1.6 if steady else 5) * median]  # Longer steps are lost samples, not a slower rate.
+    # The median step is the most exact, unless rounding biases it: 60 Hz in whole milliseconds has a median of 17.
     drifts = abs(steps.mean() - median) > median * min(0.005, 1 / len(steps))
     rate_hz = _rate(steps.mean() if drifts else median)
     return Clock(rate_hz, tick_s, min(long_gap_s, 200 / rate_hz), bursts=False)

@@ -21,7 +21,7 @@ _SHORTEST_WINDOW_ROW = 48
 
 
 def time_columns(table: TextTable) -> list[int]:
-    """Those named so, those of dates, and those at either end that keep rising though no name says why."""
+    """The columns that could be times: by their names, as dates, or because they are at either end and keep rising."""
     found, values = [], []
     for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True)):
         if meaning.role in _ROLES_OF_TIMES.get(kind, ()):
@@ -41,7 +41,7 @@ def time_columns(table: TextTable) -> list[int]:
 def _rises(table: TextTable, column: int) -> bool:
     values = table.head.numbers([column])[:, 0]
     steps = np.diff(values[~np.isnan(values)])
-    if len(steps) and values[~np.isnan(values)].min() > 1e9:  # too large for a sensor: a clock, however coarse
+    if len(steps) and values[~np.isnan(values)].min() > 1e9:  # No sensor reads so much, so this is a clock.
         return True
     usual = np.median(steps) if len(steps) > 1 else 0
     return bool(usual > 0 and np.mean(steps > 0) > 0.9 and np.mean(np.abs(steps - usual) < 0.6 * usual) > 0.7)
@@ -53,7 +53,7 @@ def value_columns(table: TextTable) -> list[int]:
         index
         for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True))
         if (kind == "number" or meaning.axis) and meaning.role == "value" and index not in times
-        if not (index == 0 and table.names and not table.names[0])  # a DataFrame's index
+        if not (index == 0 and table.names and not table.names[0])  # pandas writes its row numbers without a name.
     ]
 
 
@@ -79,7 +79,7 @@ def columns_named(table: TextTable, names: Sequence[str]) -> list[int]:
 
 
 def _column_named(table: TextTable, name: str) -> int | None:
-    """By its name, with or without the unit; as x or gx and so on; or by its number, counted from 1."""
+    """Finds a column by its name, with or without its unit; by its axis, such as x or gx; or by its number from 1."""
     for spell in (str, words, lambda text: words(re.sub(r"[(\[].*", "", text))):
         if spell(name) in (spelled := list(map(spell, table.names))):
             return spelled.index(spell(name))
@@ -141,7 +141,7 @@ def _acceleration(table: TextTable, available: list[int], notes: list[str]) -> l
 
 
 def _unnamed_accelerations(table: TextTable, columns: list[int]) -> list[list[int]]:
-    """Without telling names: the only three columns that move, or any three side by side that hold gravity."""
+    """For columns whose names say nothing: the only three that move, or else any three in a row that hold gravity."""
     values = table.head.numbers(columns)
     values = values[~np.isnan(values).any(axis=1)]
     if len(columns) == 3 or not len(values):
@@ -158,7 +158,7 @@ def _unnamed_accelerations(table: TextTable, columns: list[int]) -> list[list[in
 
 
 def values_per_sample(table: TextTable, options: Options) -> int | None:
-    """Where each row is a whole recording, x y z x y z and so on: after how many values the channels repeat."""
+    """If each row is a whole recording (x y z x y z and so on), the number of channels in it. Otherwise None."""
     columns = value_columns(table)
     if table.names or len(columns) < _SHORTEST_WINDOW_ROW or isinstance(options.channels, tuple):
         return None
@@ -167,7 +167,7 @@ def values_per_sample(table: TextTable, options: Options) -> int | None:
     values = table.head.numbers(columns)
     values = values[~np.isnan(values).any(axis=1)][:50]
     counts = [count for count in dict.fromkeys((options.channels or 3, 3, 6, 9, 1)) if len(columns) % count == 0]
-    # Neighbouring samples of one channel differ less than those of two.
+    # With the right count, values that far apart are successive samples of one channel, and so differ least.
     change = {count: np.abs(values[:, count:] - values[:, :-count]).sum() for count in counts}
     best = min(count for count in counts if change[count] <= 1.25 * min(change.values()))
     if best < (options.channels or (1 if options.unit == "raw" else 3)):

@@ -23,7 +23,7 @@ _CLIPPED = "some values do not fit the model's 16 bits (32.767 g for acceleratio
 
 
 def to_samples(recording: Recording, signal: Signal) -> np.ndarray:
-    """int16 (n, channels) at the model's rate and scales. What is so already is not copied."""
+    """The samples as int16 (n, channels), at the model's rate and scales. They are copied only if they must change."""
     order = _channel_order(recording, signal)
     _check_fit(recording, signal)
     samples = recording.samples
@@ -52,7 +52,7 @@ def _convert(pieces: Iterable[Recording], order: list[int] | None, signal: Signa
     )
     for block in resampled(blocks, first.rate_hz, signal.rate_hz):
         scaled = block * np.array(signal.scales, float)
-        # A file's samples have a note of this from reading. An array has no notes that anyone would see.
+        # Reading a file adds a note about such values. Nobody sees an array's notes, so it gets a warning.
         if not first.source and max(scaled.max(initial=0), -scaled.min(initial=0)) > LARGEST_VALUE + 1:
             warnings.warn(_CLIPPED, stacklevel=2)
         yield to_int16(scaled)
@@ -109,6 +109,6 @@ def _check_fit(recording: Recording, signal: Signal) -> None:
 
 
 def _tiny_fractions(samples: np.ndarray) -> bool:
-    """Values in g that were taken for milli-g. No sensor reads so little, even in free fall."""
+    """Whether the values look like g that were taken for milli-g. No sensor reads so little, even in free fall."""
     some = samples[:: len(samples) // 256 + 1, :3]
     return some.dtype.kind == "f" and np.abs(some).max() < 16 and bool((some % 1).any())

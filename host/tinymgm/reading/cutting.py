@@ -18,7 +18,7 @@ from tinymgm.reading.units import plan_conversion
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
-_LONGEST_STEP_BACK = 3  # periods; more is a clock that starts again
+_LONGEST_STEP_BACK = 3  # In samples. A time that goes further back is a clock that has started again.
 _LONGEST_GAP_IN_A_TAKE_S = 300
 _TOO_LARGE = "samples past 32.767 g or rad/s, which is the most that a model or a board can hold"
 
@@ -31,8 +31,8 @@ class Cutter:
             raise InputError(f"{table.name}: {table.format.refusal}")
         self._table, self._file, self._notes = table, file, notes
         self._tally: Counter[str] = Counter()
-        self._end_s = 0.0  # of the latest recording
-        self._latest: Readings | None = None  # its last reading
+        self._end_s = 0.0  # when the latest recording ended
+        self._latest: Readings | None = None  # the last reading of the latest recording
         self._take = 0
         self._select = select = Selection(table, file, options, notes)
         self._head = head = select(table.head)
@@ -47,7 +47,7 @@ class Cutter:
         self._by_paragraph = not (select.times or table.format.unbroken or double_spaced)
 
     def recordings(self) -> Iterator[Iterator[Recording]]:
-        """Each recording in one or more pieces, which must be taken before the next recording."""
+        """Yields each recording as an iterator of pieces. Use up one recording's pieces before asking for the next."""
         origin = None
         for _, numbered in groupby(self._runs(), itemgetter(0)):
             runs = map(itemgetter(1), numbered)
@@ -71,7 +71,7 @@ class Cutter:
         return timed_clock(self._table, self._select.times.column, times, given_hz, self._notes)
 
     def _runs(self) -> Iterator[tuple[int, Readings]]:
-        """Unbroken readings, with the number of their recording."""
+        """Yields runs of readings that belong to one recording, each with that recording's number."""
         number, latest = 0, self._head[:0]
         for block in chain([self._head], map(self._select, self._table.rest())):
             if not len(block):

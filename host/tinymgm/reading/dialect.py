@@ -37,7 +37,7 @@ class Dialect:
     separator: str  # a space stands for any run of blanks
     decimal: str = "."
     thousands: str = ""
-    stamped: bool = False  # by a serial monitor
+    stamped: bool = False  # whether a serial monitor has put its own time before each line
     template: Template | None = None
     kinds: list[Kind] = field(default_factory=list)
     names: list[str] = field(default_factory=list)  # empty without a header

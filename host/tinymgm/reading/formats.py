@@ -15,7 +15,7 @@ class Format:
     banner: str = ""
     header: str = ""
     kinds: str = ""
-    # What is known then.
+    # What is known about a file that matches.
     names: tuple[str, ...] = ()  # of its columns, if it writes no header
     unit: str | None = None
     counts_per_g: float | None = None

@@ -20,7 +20,7 @@ def with_header(dialect: Dialect, lines: list[str], name: str) -> Dialect:
     above = {
         number: cells for number in range(start) if _is_text(dialect, cells := _header_cells(dialect, lines[number]))
     }
-    # Damaged rows just above the first good one are counted like any others.
+    # Damaged rows just above the first good one belong to the table, so that they are reported and not passed over.
     while start and _is_damaged_row(dialect, lines[start - 1]):
         start -= 1
     if dialect.template and dialect.template.names:
@@ -66,7 +66,7 @@ def _is_text(dialect: Dialect, cells: list[str]) -> bool:
 
 
 def _best_names(dialect: Dialect, above: dict[int, list[str]]) -> list[str]:
-    """Of the lines wide enough, the one with the most known names. A line of units under it is joined to it."""
+    """The header is the line that is wide enough and has the most known names. A line of units under it is added."""
     needed = _needed(dialect)
     fitting = [
         number

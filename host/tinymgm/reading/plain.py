@@ -12,7 +12,7 @@ from tinymgm.signals.recording import AXES, Recording
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_LABEL_BYTES
 
-# What some file system, shell or `read` itself would take for more than text.
+# Characters and names that have a special meaning to a file system, to a shell or to `read` itself.
 _UNSAFE = re.compile(
     r"""[\x00-\x1f\x7f-\x9f/\\:*?"<>|%.]|^[\s\-=+@~_$]|\s$|^(?=(con|prn|aux|nul|com\d|lpt\d|readme|licen[cs]e)$).""",
     re.IGNORECASE,

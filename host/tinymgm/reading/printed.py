@@ -23,7 +23,7 @@ class Template:
     names: list[str]  # empty unless every value has one
 
     def rewrite(self, text: str) -> str:
-        """Line for line. One that does not fit has no numbers left."""
+        """Turns each line into a row. A line that does not fit the template loses its digits, to count as damaged."""
         return "\n".join(map(self._row, text.split("\n")))
 
     def _row(self, line: str) -> str:

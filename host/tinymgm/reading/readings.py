@@ -19,7 +19,7 @@ class Readings:
     values: np.ndarray
     times: np.ndarray  # in the column's unit; zeros without one
     keys: np.ndarray  # label, subject and take, as text
-    paragraphs: np.ndarray  # rises at each blank line
+    paragraphs: np.ndarray  # a count of the blank lines before each reading
 
     def __len__(self) -> int:
         return len(self.values)
@@ -47,7 +47,7 @@ class Selection:
 
     def __init__(self, table: TextTable, file: RecordingFile, options: Options, notes: list[str]) -> None:
         self._table = table
-        self.per_sample = values_per_sample(table, options)  # where each row is a whole recording
+        self.per_sample = values_per_sample(table, options)  # None unless each row is a whole recording
         if self.per_sample:
             self._columns = value_columns(table)
             self.channels = self._columns[: min(options.channel_count(self.per_sample), self.per_sample)]
@@ -107,7 +107,7 @@ def _label_by_another_name(
         if kind == "text" and each.role == "value" and not each.axis and column != sensor_column
         for cells in [table.head.texts(column)]
     }
-    # A label lasts for many rows. Where one lasts through the head, the next may still come.
+    # A label stays the same for many rows. If it does so all through the head, it may still change further on.
     changes = {column: np.count_nonzero(cells[1:] != cells[:-1]) for column, cells in texts.items()}
     likely = [column for column, count in changes.items() if 0 < count < len(texts[column]) / 5]
     if not likely and table.goes_on and not file.spare_label:

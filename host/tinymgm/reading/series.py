@@ -87,7 +87,7 @@ def _apart(table: TextTable, dates: list[int]) -> bool:
 
 
 def _dated(texts: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The stamps, and the order that sorts them. Of two ways to read dates, one that finds them in order is right."""
+    """The dates, and the order that sorts them. If day and month could be swapped, the way that is in order wins."""
     readings = _readings(texts)
     if not readings:
         return texts, np.arange(len(texts))
@@ -107,7 +107,7 @@ def _dated(texts: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
 def _readings(texts: np.ndarray) -> list[np.ndarray]:
     """Every way in which all of the texts are dates."""
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # pandas warns of the very doubt that is settled here
+        warnings.simplefilter("ignore")  # pandas warns that the day may come first; both ways are tried here.
         if texts[0][:4].isdigit():
             spellings: list[str | None] = ["ISO8601", guess_datetime_format(texts[0]), "mixed"]
             return next(([dates] for each in spellings if (dates := _parsed(texts, each)) is not None), [])

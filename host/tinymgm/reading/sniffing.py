@@ -26,12 +26,12 @@ def sniff(head: str, name: str) -> Dialect:
         raise InputError(f"{name}: {problem}; a recording is a table such as time_s,x_mg,y_mg,z_mg")
     text = "\n".join(sample)
     template = find_template(Dialect(";").tidy(text).split("\n"))
-    # One name above numbers such as 1,5 means one column.
+    # Under a header with only one name, 1,5 is a number with a decimal comma, not two columns.
     lone = re.match(r"[^\d,;\t\n]+\n", head) and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in sample)
     plain = Dialect(";", ",") if lone else _best_fit(text)
     if not template:
         return _with_columns(plain, text, lines, name)
-    with suppress(InputError):  # a label such as speed=3 does not make a table a log
+    with suppress(InputError):  # A plain table with a cell such as speed=3 can look like printed lines.
         plain = _with_columns(plain, text, lines, name)
         columns = zip(plain.names, plain.kinds, strict=False)
         if sum(kind == "number" and meaning(title).axis is not None for title, kind in columns) >= 3:
@@ -52,7 +52,7 @@ def _with_columns(dialect: Dialect, text: str, lines: list[str], name: str) -> D
 
 
 def _sample(lines: list[str]) -> list[str]:
-    """Lines from all over the head, so that neither a banner nor a quiet start decides."""
+    """Takes lines from all over the head, since the first ones may be a banner, or zeros without a decimal mark."""
     candidates = [line for line in lines[:: len(lines) // 400 + 1] if re.search(r"\d", line)]
     candidates = [line for line in candidates if not COMMENT.match(line)] or candidates[1:]
     most = max(2, min(40, 8000 * len(candidates) // (sum(map(len, candidates)) + 1)))
@@ -60,7 +60,9 @@ def _sample(lines: list[str]) -> list[str]:
 
 
 def _best_fit(text: str) -> Dialect:
-    """The first that leaves the most digits inside numbers and dates."""
+    """Tries each separator and decimal mark, and keeps the first that puts the most digits into valid numbers and
+    dates.
+    """
     stamped = bool(MONITOR_STAMP.search(text))
     best, best_digits = Dialect(","), 0
     for separator in _SEPARATORS:
@@ -91,7 +93,7 @@ def _usual_rows(dialect: Dialect, text: str) -> list[list[str]]:
 
 
 def _groups_thousands(rows: list[list[str]], mark: str) -> bool:
-    """Whether a column runs like 998 and 1,024, and no other number has the mark."""
+    """Whether `mark` groups thousands: a column mixes numbers like 998 and 1,024, and no number uses it otherwise."""
     grouped = re.compile(rf"-?[1-9]\d?\{mark}\d{{3}}")
     marked = [cell for row in rows for cell in row if re.fullmatch(rf"[-+\d]*\{mark}[-+\deE]*", cell)]
     return all(map(grouped.fullmatch, marked)) and any(

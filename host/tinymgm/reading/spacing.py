@@ -10,19 +10,19 @@ _STRETCH = 512  # readings that are judged together, counted from a recording's 
 
 
 class Spacer:
-    """Takes one recording's readings in any portions, and gives the same samples whatever the portions."""
+    """Spaces one recording's readings evenly. The result is the same however the readings are split into calls."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self.interpolated = False
 
     def even(self, portions: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[np.ndarray]:
-        """From times and values to samples."""
+        """Takes pairs of times and values, and yields evenly spaced samples."""
         held: list[tuple[np.ndarray, np.ndarray]] = []
         for portion in portions:
             times, values = map(np.concatenate, zip(*held, portion, strict=True))
             done = (len(times) - 1) // _STRETCH * _STRETCH
-            # Each stretch also sees the first reading of the next, up to which it lasts.
+            # A stretch lasts until the first reading of the next one, so it is given that reading too.
             stretches = [slice(start, start + _STRETCH + 1) for start in range(0, done, _STRETCH)]
             if stretches:
                 yield np.concatenate([self._even(times[each], values[each])[:-1] for each in stretches])

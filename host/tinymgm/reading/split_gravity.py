@@ -33,6 +33,10 @@ def missing_gravity(table: TextTable, file: RecordingFile, axes: list[int], note
     if _includes(table.head.numbers(axes), gravity(table.head)):
         return None
     notes.append(f"added gravity from {where}, since a board's sensor measures the sum")
+    if table.format.tool == "Sensor Logger":
+        notes.append(
+            "on Apple devices this app reverses all three axes, unless standardised; --axes=-x,-y,-z undoes that"
+        )
     # From here on, the columns are no longer the linear acceleration that their names may speak of.
     for column in axes:
         table.meanings[column] = replace(table.meanings[column], sensor="acceleration", gravity=True)

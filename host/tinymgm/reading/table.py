@@ -21,7 +21,7 @@ from tinymgm_codegen.limits import MAX_FILE_BYTES, MAX_LABEL_BYTES, MAX_LINE_BYT
 
 HEAD_CHARACTERS = 2**19  # all that is inferred about a file is inferred from these
 BLOCK_CHARACTERS = MAX_LINE_BYTES
-_MOST_CELLS = 2**23  # in one block, once short lines are padded
+_MOST_CELLS = 2**23  # The limit on one block's rows times its columns, since short lines are padded to the full width.
 _NAMING_ROLES = ("label", "subject", "take", "sensor", "regime")
 
 
@@ -53,7 +53,7 @@ class Rows:
         return short
 
     def only_other_cells(self, columns: list[int], time_column: int) -> np.ndarray:
-        """Rows that another sensor wrote: these columns are empty, but not all."""
+        """Finds rows that another sensor wrote: `columns` are all empty there, but some other number is filled in."""
         numbers = [index for index, kind in enumerate(self.dialect.kinds) if kind == "number" and index != time_column]
         return self.frame[columns].isna().all(axis=1).to_numpy() & self.frame[numbers].notna().any(axis=1).to_numpy()
 
@@ -187,7 +187,7 @@ class TextTable:
         if count * len(self.kinds) > _MOST_CELLS:
             raise InputError(f"{self.name}: most lines after line {first_line} are far too short; remove them")
         frame = self._frame(text)
-        if frame is None or len(frame) != count:  # a stray quote has swallowed lines
+        if frame is None or len(frame) != count:  # A quote that is never closed has joined several lines.
             frame = self._frame("\n".join(map(self._requoted, text.split("\n"))))
         if frame is None or len(frame) != count:
             raise InputError(f"{self.name}: cannot be split into rows after line {first_line}; check its quotes")

@@ -77,7 +77,7 @@ def _numbers(item: Any) -> np.ndarray:
 
 
 def _channels_of(frame: Any, unit: str) -> tuple[Any, tuple[str, ...] | None]:
-    """Without the time, label and subject columns, and with acceleration first, as x, y, z."""
+    """A DataFrame's channels and their names: acceleration first, as x, y, z, and no time, label or subject."""
     if not all(isinstance(name, str) for name in frame.columns):
         return frame, None
     names = [name for name in frame.columns if meaning(name).role == "value"]

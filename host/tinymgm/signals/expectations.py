@@ -14,7 +14,7 @@ from tinymgm.signals.units import LARGEST_VALUE
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.signal import Signal, Unit
 
-NARROWEST_RANGE_MG = 1400  # a flat top below this is gravity at rest, not a sensor's limit
+NARROWEST_RANGE_MG = 1400  # A flat top below this is gravity at rest, not a sensor's limit.
 _MOST_POSTURES = 48
 _RARE_POSTURES = 0.02
 _SAME_POSTURE = np.cos(np.radians(12))
@@ -23,11 +23,14 @@ _SENSOR_RANGES_MG = (2000, 4000, 8000, 16000)
 _LARGEST_SCALED = 2**14  # half the range, so that later data may be larger
 _FEWEST_LEVELS = 256
 _FEWEST_STEPS = 4
-_OUTLIER = 20  # times the usual size; such a value is clipped, so that it cannot cost the others their resolution
+_OUTLIER = 20  # A value of over this many times the usual size is a glitch, and does not set a channel's scale.
 
 
 def signal_for(recordings: Sequence[Recording], rate_hz: float | None, unit: str | None) -> Signal:
-    """`unit` is that of the bare arrays to come. Without `rate_hz`, the recordings' middle rate is taken."""
+    """Describes the input of a model for these recordings.
+
+    `unit` is that of the bare arrays that the model will be given. `rate_hz` defaults to the recordings' median rate.
+    """
     if not recordings:
         raise InputError("there are no recordings")
     first = recordings[0]
@@ -89,7 +92,7 @@ def _ranges(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _scales(names: tuple[str, ...], peaks: np.ndarray, whole: np.ndarray, unit: str) -> np.ndarray:
-    """Powers of ten, shared between channels where resolution allows, so that their geometry is kept."""
+    """A power of ten for each channel that fills 16 bits well. Channels of like size share one, to stay comparable."""
     fixed = whole.copy()
     peaks = peaks.copy()
     if unit != "raw":
@@ -163,7 +166,8 @@ def clipping_limit(samples: np.ndarray) -> int | None:
     """The size at which the first three channels are cut off flat, if they are."""
     sizes = np.abs(samples[:, :3].astype(np.int32))
     limit = int(sizes.max())
-    # Sensors' two limits differ by a step. A smooth crest spends longer just below its top than on it.
+    # A sensor's upper and lower limits differ by one step, hence the margin. A natural peak spends more samples just
+    # below its top than on it, while a clipped one stays on the top.
     on_limit = sizes >= limit - limit // 500
     just_below = np.count_nonzero(sizes >= 0.95 * limit) - np.count_nonzero(on_limit)
     hits = np.count_nonzero(on_limit)

@@ -45,7 +45,7 @@ def unit_shown(samples: np.ndarray, rate_hz: float) -> str | None:
 
 
 def holds_gravity(samples_mg: np.ndarray, rate_hz: float) -> bool | None:
-    """None unless it is plain."""
+    """Whether the acceleration includes gravity, or None if the samples do not plainly show it."""
     seconds = len(samples_mg) / rate_hz
     if samples_mg.shape[1] < 3 or seconds < 0.9 or len(samples_mg) < 8:
         return None

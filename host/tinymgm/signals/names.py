@@ -61,7 +61,7 @@ class Meaning:
     axis: str | None = None
     vector: str = ""  # the name without its axis, shared by the three columns of one sensor
     sensor: str | None = None
-    gravity: bool | None = None  # whether the name says that it is held
+    gravity: bool | None = None  # whether the name says that gravity is included
 
 
 def words(name: str) -> str:

@@ -10,12 +10,12 @@ _SAME_RATE = 0.015
 MOST_DOWNSAMPLING = 2000
 MOST_UPSAMPLING = 20
 _LOBES = 20
-# The filter halves just past the new Nyquist frequency, so that all below it stays as a slower sensor would give it.
+# The filter's edge lies just above the new Nyquist frequency, so that it weakens nothing that the new rate can hold.
 _CUTOFF = 1.1
 
 
 def rate_after(from_hz: float, to_hz: float) -> float:
-    """Clocks that nearly agree are left alone."""
+    """The rate after resampling. Rates that are within 1.5% of each other are not resampled."""
     return from_hz if abs(from_hz / to_hz - 1) <= _SAME_RATE else to_hz
 
 
@@ -52,6 +52,6 @@ def _design(from_hz: float, to_hz: float) -> tuple[int, int, np.ndarray]:
     )
     up, down = (small, large) if to_hz < from_hz else (large, small)
     taps = firwin(2 * _LOBES * large + 1, min(_CUTOFF / down, 1 / up), window=("kaiser", 5.0))
-    # Each phase passes a constant unchanged, or gravity would ripple.
+    # Each output sample uses one phase of the taps. All phases must sum to the same, or constant gravity would ripple.
     phases = np.arange(len(taps)) % up
     return up, down, taps / (up * np.bincount(phases, taps)[phases])

@@ -5,6 +5,7 @@ import pytest
 
 from tests.commands import tinymgm
 from tests.tables import PLAIN_HEADER, lines, write
+from tests.test_docs import ROOT, blocks, commands, run
 from tests.trials import HOSTILE_LABELS, labelled, write_folder
 from tinymgm import Classifier, read
 from tinymgm.reports.page import Page
@@ -127,3 +128,17 @@ def test_a_take_with_a_gap_is_not_tested_on_its_own_other_half(tmp_path):
 @pytest.mark.parametrize("option", [("--preset", "max"), ("--seed", 0), ("--folds", 3), ("--test-then-train",)])
 def test_options_that_a_given_model_would_ignore_are_refused(data, option):
     assert option[0] in evaluate(data, "--model", "model.mgm", *option, status=2).stderr
+
+
+def test_the_manual_s_page_runs(tmp_path, monkeypatch):
+    """A small data set stands in for the demo's, which takes long to train five times over."""
+    monkeypatch.chdir(tmp_path)
+    page = ROOT / "docs/evaluate.md"
+    demo, *steps = commands(page)
+    assert demo == ["demo", "-o", "demo"]
+    write_folder(tmp_path / "demo/test", labelled(1, people=1))
+    Classifier("tiny").fit(read(write_folder(tmp_path / "demo/train", labelled(people=2)))).save("demo/model.mgm")
+    for arguments in steps:
+        run(arguments)
+    exec(blocks(page, "python")[0], {})
+    assert (tmp_path / "report.html").is_file()

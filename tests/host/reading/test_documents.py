@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from tests.tables import MG, PLAIN_HEADER, SECONDS, assert_is_the_motion, lines, plain, read_text
+from tests.test_docs import ROOT, blocks
 from tinymgm.reading import documents, read_series, table
-from tinymgm.reading.formats import Document
 from tinymgm_codegen.errors import InputError
 
 M_S2 = MG * 0.00980665
@@ -142,11 +142,7 @@ def test_a_gz_file_is_limited_by_what_it_unpacks_to(tmp_path, monkeypatch):
         read_text(tmp_path, gzip.compress("\n".join(plain()).encode()), "a.csv.gz")
 
 
-def test_a_new_format_is_one_function(tmp_path, monkeypatch):
-    def from_logger(file):
-        with file.binary() as stream:
-            samples = np.frombuffer(file.whole(stream), "<i2").reshape(-1, 3)
-        return Document.of(pd.DataFrame(samples, columns=["x_mg", "y_mg", "z_mg"]))
-
-    monkeypatch.setitem(documents.CONVERTERS, ".acc", from_logger)
+def test_the_manual_s_new_format_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(documents, "CONVERTERS", dict(documents.CONVERTERS))
+    exec(blocks(ROOT / "docs/recordings.md", "python")[0], {})
     assert_is_the_motion(read_text(tmp_path, MG.astype("<i2").tobytes(), "a.acc", rate_hz=50))
