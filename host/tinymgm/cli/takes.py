@@ -7,10 +7,9 @@ import numpy as np
 
 from tinymgm.cli.output import note
 from tinymgm.estimator.settings import Settings
+from tinymgm.signals.bursts import ENOUGH_REPETITIONS
 from tinymgm.signals.recording import Recording
 from tinymgm.training.takes import Motion, Repetition
-
-_ENOUGH_REPETITIONS = 5
 
 
 def report_takes(settings: Settings, recordings: list[Recording]) -> dict[str, int] | None:
@@ -34,8 +33,8 @@ def report_takes(settings: Settings, recordings: list[Recording]) -> dict[str, i
     learned = labels[takes.origins][~settings.ignores(labels)[takes.origins]]
     counts = Counter(label for label in learned if label not in still)
     note(f"Repetitions found: {', '.join(f'{label} {count}' for label, count in counts.items())}.")
-    if few := [label for label, count in counts.items() if count < _ENOUGH_REPETITIONS]:
-        note(f"Record more of {_listed(few)}: a gesture needs about {_ENOUGH_REPETITIONS}. tinymgm inspect shows each.")
+    if few := [label for label, count in counts.items() if count < ENOUGH_REPETITIONS]:
+        note(f"Record more of {_listed(few)}: a gesture needs about {ENOUGH_REPETITIONS}. tinymgm inspect shows each.")
     return dict(counts)
 
 

@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 
 import click
@@ -12,10 +12,21 @@ import numpy as np
 
 from tinymgm.cli.output import note
 from tinymgm.device.capture import POLL_SECONDS, Capture
-from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS, MARGIN_SECONDS, find_bursts, finished_gesture
+from tinymgm.device.source import Sample
+from tinymgm.signals.bursts import (
+    ENOUGH_REPETITIONS,
+    LONGEST_GESTURE_SECONDS,
+    MARGIN_SECONDS,
+    Bursts,
+    find_bursts,
+    finished_gesture,
+)
 from tinymgm_codegen.errors import TinymgmError
 
+TAKE_SECONDS = 20
 GESTURE_WAIT_SECONDS = 20
+_LONGEST_TAKE_SECONDS = 60
+_GIVEN_UP_SECONDS = 8  # A wearer who has finished no repetition for this long has stopped.
 _LEVEL_SAMPLES = 25
 _LEVEL_WIDTH = 20
 _REDRAW_SECONDS = 0.1
@@ -23,22 +34,28 @@ _RECOUNT_SECONDS = 0.25
 _MOST_COUNTED_SAMPLES = 30_000  # Each count reads the whole take, and must not hold up the serial port.
 
 
-def take(capture: Capture, label: str, countdown: int, seconds: float, keep: Callable[[], None] = lambda: None) -> None:
-    """Count down, and then fill the capture. `keep` is called whenever samples have come."""
+def take(
+    capture: Capture, label: str, countdown: int, seconds: float | None, keep: Callable[[], None] = lambda: None
+) -> None:
+    """Count down, and then fill the capture. `keep` is called whenever samples have come.
+
+    Without `seconds`, the take has the usual length, but waits for a wearer who is still making repetitions.
+    """
     for left in range(countdown, 0, -1):
         note(f"{left}...")
         until = time.monotonic() + 1
         while time.monotonic() < until:
             capture.source.poll()
             time.sleep(POLL_SECONDS)
-    note(f"Go: {label}, for {seconds:g} s.")
+    note(f"Go: {label}, for {seconds:g} s." if seconds else f"Go: {label}, for about {TAKE_SECONDS} s.")
     announced, counted_at = 0, 0
-    with closing(_follow(capture, seconds)) as arrivals:
+    batches = capture.run(seconds) if seconds else capture.run(TAKE_SECONDS, lambda: _more_are_coming(capture))
+    with closing(_follow(capture, batches)) as arrivals:
         for say in arrivals:
             keep()
             rate_hz = capture.rate_so_far_hz
             if rate_hz and counted_at + _RECOUNT_SECONDS * rate_hz <= len(capture) <= _MOST_COUNTED_SAMPLES:
-                counted_at, count = len(capture), _repetitions_so_far(capture.since(0)[1], rate_hz)
+                counted_at, count = len(capture), _count_finished(_bursts_so_far(capture, rate_hz))
                 for number in range(announced + 1, count + 1):
                     say(f"Repetition {number}")
                 announced = max(announced, count)
@@ -52,7 +69,7 @@ def take_gesture(capture: Capture, label: str, countdown: int) -> np.ndarray:
     prompts = deque(
         enumerate([*(f"{left}..." for left in range(countdown, 0, -1)), f"Go: {label} once, then hold still."])
     )
-    with closing(_follow(capture, countdown + GESTURE_WAIT_SECONDS)) as arrivals:
+    with closing(_follow(capture, capture.run(countdown + GESTURE_WAIT_SECONDS))) as arrivals:
         for say in arrivals:
             rate_hz = capture.rate_hz
             while prompts and prompts[0][0] * rate_hz <= capture.span:
@@ -67,17 +84,32 @@ def take_gesture(capture: Capture, label: str, countdown: int) -> np.ndarray:
     )
 
 
-def _repetitions_so_far(samples: np.ndarray, rate_hz: float) -> int:
+def _bursts_so_far(capture: Capture, rate_hz: float) -> Bursts:
+    _, samples = capture.since(0)
     size = np.median(np.linalg.norm(samples[:, :3], axis=1))
     if samples.shape[1] < 3 or not size:
-        return 0
-    bursts = find_bursts(samples * (1000 / size), rate_hz)  # A forwarder's unit is unknown, but gravity is 1000 mg.
-    over = bursts.spans[:, 1] <= len(samples) - MARGIN_SECONDS * rate_hz
+        return Bursts(np.zeros((0, 2), np.int64), len(samples), rate_hz)
+    return find_bursts(samples * (1000 / size), rate_hz)  # A forwarder's unit is unknown, but gravity is 1000 mg.
+
+
+def _count_finished(bursts: Bursts) -> int:
+    over = bursts.spans[:, 1] <= bursts.length - MARGIN_SECONDS * bursts.rate_hz
     return int(np.sum(over & (bursts.seconds <= LONGEST_GESTURE_SECONDS)))
 
 
-def _follow(capture: Capture, seconds: float) -> Generator[Callable[[str], None], None, None]:
-    """Fill the capture, with a live level on a terminal. As samples come, yields a function to print a line with."""
+def _more_are_coming(capture: Capture) -> bool:
+    """Whether the wearer is repeating a gesture, has not yet made enough of them, and has not stopped."""
+    rate_hz = capture.rate_so_far_hz
+    if not rate_hz or capture.span > _LONGEST_TAKE_SECONDS * rate_hz:
+        return False
+    bursts = _bursts_so_far(capture, rate_hz)
+    if not (bursts.are_brief and 2 <= _count_finished(bursts) < ENOUGH_REPETITIONS):
+        return False
+    return bool(bursts.length - bursts.spans[-1, 1] < _GIVEN_UP_SECONDS * rate_hz)
+
+
+def _follow(capture: Capture, batches: Iterator[list[Sample]]) -> Generator[Callable[[str], None], None, None]:
+    """Show a live level on a terminal. For each batch of samples, yields a function to print a line with."""
     recent: deque[Sequence[float]] = deque(maxlen=_LEVEL_SAMPLES)
     shown, drawn_at = "", 0.0
 
@@ -87,7 +119,7 @@ def _follow(capture: Capture, seconds: float) -> Generator[Callable[[str], None]
         note(line)
 
     try:
-        for samples in capture.run(seconds):
+        for samples in batches:
             yield say
             recent.extend(values[:3] for _, values in samples)
             if sys.stderr.isatty() and time.monotonic() - drawn_at > _REDRAW_SECONDS:

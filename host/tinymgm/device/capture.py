@@ -2,7 +2,7 @@
 
 import time
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -18,6 +18,7 @@ from tinymgm_codegen.errors import TinymgmError
 
 POLL_SECONDS = 0.005
 _GREETING_SECONDS = 0.5
+_OVERTIME_STEP_SECONDS = 0.5
 _LONGEST_BRIDGED_SECONDS = 0.25
 _TRUSTED_RATE = 0.1  # A sensor's own clock may be off by this share.
 
@@ -54,13 +55,20 @@ class Capture:
     def __len__(self) -> int:
         return len(self._places)
 
-    def run(self, seconds: float) -> Iterator[list[Sample]]:
-        """Yields samples as they come, until there are enough."""
+    def run(self, seconds: float, goes_on: Callable[[], bool] = lambda: False) -> Iterator[list[Sample]]:
+        """Yields samples as they come: for that many seconds, and after that for as long as `goes_on` says."""
         started = None
+
+        def is_over(elapsed_s: float) -> bool:
+            nonlocal seconds
+            if elapsed_s >= seconds and goes_on():
+                seconds = elapsed_s + _OVERTIME_STEP_SECONDS
+            return elapsed_s >= seconds
+
         while True:
             samples = self.source.poll()
             for place, values in samples:
-                if self._places and self.source.stated_hz and self.span >= seconds * self.source.stated_hz:
+                if self.source.stated_hz and is_over(self.span / self.source.stated_hz):
                     return
                 self._width = len(values)
                 self._values.extend(values)
@@ -70,7 +78,7 @@ class Capture:
                     self._drop_frozen_end()
                 raise TinymgmError(f"{self.source.name}: {self.source.fault}")
             started = started or (time.monotonic() if samples else None)
-            if started and not self.source.stated_hz and time.monotonic() - started >= seconds:
+            if started and not self.source.stated_hz and is_over(time.monotonic() - started):
                 return
             if samples:
                 yield samples

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+ENOUGH_REPETITIONS = 5  # to train a gesture on
 LONGEST_GESTURE_SECONDS = 6
 MARGIN_SECONDS = 0.5  # A repetition keeps this much of the pause on each side.
 _PAUSE_SECONDS = 0.5  # A shorter calm is part of the gesture.

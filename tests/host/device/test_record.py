@@ -30,7 +30,7 @@ def lines(samples, scale=1.0, separator=","):
 def record(bench, tmp_path):
     def run(wire, *options, label="wave", seconds=10, countdown=0):
         bench.plug(wire)
-        times = ("--seconds", seconds, "--countdown", countdown)
+        times = ("--countdown", countdown, *(("--seconds", seconds) if seconds else ()))
         result = tinymgm("record", label, "--port", "wire", "-o", tmp_path, *times, "--json", *options)
         result.report = json.loads(result.stdout or "{}")
         result.takes = [package.read(path)[0] for path in result.report.get("files", [])]
@@ -67,6 +67,24 @@ def test_repetitions_are_counted_as_they_come_and_inspect_shows_where(record, fo
     (facts,) = json.loads(tinymgm("inspect", path, "--json").stdout)["recordings"]
     assert facts["repetitions"] == pytest.approx(np.cumsum(list(map(len, parts))).reshape(-1, 2) / 50, abs=0.3)
     assert "5 repetitions, at 1." in tinymgm("inspect", path).stdout
+
+
+@pytest.mark.parametrize("forwarder", [False, True])
+@pytest.mark.parametrize(
+    ("made", "seconds", "found", "lasts_s"), [(9, None, 5, 28), (3, None, 3, 24.5), (1, None, 1, 20), (9, 18, 3, 18)]
+)
+def test_a_take_waits_for_a_slow_wearers_five_repetitions(record, forwarder, made, seconds, found, lasts_s):
+    rng = np.random.default_rng(0)
+    parts = [part for _ in range(made) for part in (gestures.pause(4), gestures.gesture("circle", rng))]
+    samples = gestures.as_recorded([*parts, gestures.pause(40)], None, rng).samples
+    wire = LinesWire(lines(samples, 1e-3), 50) if forwarder else BoardWire(DesktopBoard(None, samples))
+    report = record(wire, seconds=seconds).report
+    assert (report["repetitions"], report["lost"]) == (found, 0)
+    assert report["samples"] / 50 == pytest.approx(lasts_s, abs=1.5)
+
+
+def test_an_activitys_take_lasts_twenty_seconds(record):
+    assert record(BoardWire(DesktopBoard(None, moved())), seconds=None).report["samples"] == 1000
 
 
 def test_takes_never_overwrite_and_train_as_they_are(record, tmp_path):

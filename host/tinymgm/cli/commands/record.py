@@ -26,7 +26,12 @@ if TYPE_CHECKING:
     show_default=True,
     help="Where LABEL.001.csv and later takes go.",
 )
-@click.option("--seconds", type=SECONDS, metavar="N", default=20, show_default=True, help="How long to record.")
+@click.option(
+    "--seconds",
+    type=SECONDS,
+    metavar="N",
+    help="How long to record. Default: 20 s, or longer if a gesture's five repetitions need it.",
+)
 @countdown_option
 @click.option("--subject", metavar="NAME", help="Who wears the board, so that evaluate can test on new people.")
 @click.option("--baud", type=click.IntRange(300, 12_000_000), default=115_200, help="Of a data-forwarder sketch.")
@@ -36,7 +41,7 @@ def record(
     label: str,
     port: str | None,
     folder: Path,
-    seconds: float,
+    seconds: float | None,
     countdown: int,
     subject: str | None,
     baud: int,
