@@ -29,11 +29,10 @@ def leaky_sums(evidence: np.ndarray, before: np.ndarray, fresh: np.ndarray) -> n
     """
     length = min(len(evidence), _RUN_TICKS)
     runs = -(-len(evidence) // length)
-    added, kept = np.zeros((runs * length, len(before)), np.int32), np.ones((runs * length, 1), np.int32)
-    added[: len(evidence)] = evidence
-    added[fresh] <<= LEAK_SHIFT
-    kept[fresh] = 0
-    added, kept = added.reshape(runs, length, -1), kept.reshape(runs, length, 1)
+    added, kept = np.zeros((runs, length, len(before)), np.int32), np.ones((runs, length, 1), np.int32)
+    added.reshape(runs * length, -1)[: len(evidence)] = evidence
+    added[np.divmod(fresh, length)] <<= LEAK_SHIFT
+    kept[np.divmod(fresh, length)] = 0
     sums, starts, wrong = np.empty_like(added), np.tile(before.astype(np.int32), (runs, 1)), np.arange(runs)
     while len(wrong):
         latest, rows = starts[wrong], added[wrong].swapaxes(0, 1)
@@ -127,7 +126,7 @@ class SpottingWay(Way):
         def fire_by(tick: int) -> None:
             if self._peak and self._peak[2] <= tick:
                 events.append(self._peak)
-                self._peak, self._quiet_until = None, self._peak[2] + self._settings.quiet
+                self._peak, self._quiet_until = None, events[-1][2] + self._settings.quiet
 
         for tick, height, index in zip(ticks, heights, classes, strict=True):
             fire_by(tick - 1)
