@@ -14,7 +14,6 @@ from tinymgm.training.sizing import learning_views, plan_for, spare_slots
 from tinymgm.training.spans import Timing
 from tinymgm.training.strangers import strangers_for
 from tinymgm.training.tables import entry_size, fit_tables, quantise, rare_lifts
-from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import CELLS, SCORE_SHIFT, Bank
 from tinymgm_codegen.model.statistics import BINS, Statistics
@@ -22,10 +21,6 @@ from tinymgm_codegen.model.statistics import BINS, Statistics
 
 def train_bank(job: Job) -> Model:
     job.check_two_classes()
-    if job.spare and not job.learnable:
-        raise InputError("spare slots are for a model that learns; add --learnable")
-    if job.options:
-        raise InputError(f"{', '.join(job.options)}: only the paper preset takes that; leave it out")
     (preset, timing), rng = plan_for(job), np.random.default_rng(job.seed)
     with one_thread():
         known = worn_pieces(job, timing, preset.examples, WEARER, rng)

@@ -11,7 +11,7 @@ from tinymgm.training.spans import Timing, rest_for, spans_for
 from tinymgm_codegen.build.sizes import Footprint
 from tinymgm_codegen.limits import MAX_CLASSES
 from tinymgm_codegen.model.bank import CELLS, Bank, Stream, View
-from tinymgm_codegen.model.decider import Gestures, Windows
+from tinymgm_codegen.model.decider import Gestures, Spotting, Windows
 from tinymgm_codegen.model.learnable import GAINS, Learning
 from tinymgm_codegen.model.statistics import BINS, Statistic, Statistics
 
@@ -100,7 +100,7 @@ def affordable(job: Job, timing: Timing, streams: list[Stream], ranked: list[Sta
 
 
 def budget(
-    job: Job, streams: list[Stream], spans: Windows | Gestures, statistics: Sequence[Statistic] = ()
+    job: Job, streams: list[Stream], spans: Windows | Gestures | Spotting, statistics: Sequence[Statistic] = ()
 ) -> Callable[[list[View]], bool]:
     """Whether a bank of some views would fit. Refuses a budget that even one view would not."""
     if _unlimited(job):
@@ -114,7 +114,11 @@ def _unlimited(job: Job) -> bool:
 
 
 def _size(
-    job: Job, streams: list[Stream], views: list[View], spans: Windows | Gestures, chosen: Sequence[Statistic]
+    job: Job,
+    streams: list[Stream],
+    views: list[View],
+    spans: Windows | Gestures | Spotting,
+    chosen: Sequence[Statistic],
 ) -> Footprint:
     columns = len(job.labels) + 1
     tables = np.broadcast_to(np.uint8(0), (len(views), CELLS, columns))

@@ -1,0 +1,43 @@
+"""Fitting a spotting model's tables, to more and more moments."""
+
+import numpy as np
+
+from tinymgm.training.logistic import one_hot, refine
+from tinymgm.training.tables import alike_cells
+from tinymgm_codegen.model.bank import CELLS
+
+RIDGE = 0.5
+SMOOTHING = 0.02  # of each moment's truth, shared among all classes
+
+
+class Fit:
+    """A logistic fit whose last class is the background. Each fit starts where the one before it stopped."""
+
+    def __init__(self, class_count: int, visits: np.ndarray, classes: np.ndarray, room: int = 0) -> None:
+        """`visits` is (moments, cells). `room` is for moments that are added later."""
+        self._usual, self._alike = visits.mean(axis=0), alike_cells()
+        self._inputs = np.ones((visits.shape[1] + 1, len(visits) + room), np.float32)
+        self._classes = np.pad(classes, (0, room), constant_values=class_count)
+        self._weights = np.zeros((class_count + 1, len(self._inputs)), np.float32)
+        self._count = 0
+        self.add(visits)
+
+    def add(self, visits: np.ndarray) -> None:
+        """More moments of the background."""
+        self.replace(self._count, visits)
+        self._count += len(visits)
+
+    def replace(self, first: int, visits: np.ndarray) -> None:
+        """Centred visits need far fewer steps. The matrix makes the fit expect neighbouring cells to be alike."""
+        by_view = (visits - self._usual).T.reshape(-1, CELLS, len(visits))
+        self._inputs[:-1, first : first + len(visits)] = (self._alike.T @ by_view).reshape(-1, len(visits))
+
+    def tables(self, steps: int) -> np.ndarray:
+        """(classes + 1, cells), in nats, after some more steps."""
+        columns = len(self._weights)
+        truth = one_hot(self._classes[: self._count], columns) * np.float32(1 - SMOOTHING) + SMOOTHING / columns
+        self._weights = refine(self._inputs[:, : self._count], truth, 0, self._weights, RIDGE, steps)
+        tables = (self._weights[:, :-1].reshape(-1, CELLS) @ self._alike.T).reshape(columns, -1)
+        # Each view's visits add up to 1, so a class's constant can be spread over all the entries.
+        constants = self._weights[:, -1] - tables @ self._usual
+        return tables + constants[:, None] * (CELLS / len(self._usual))

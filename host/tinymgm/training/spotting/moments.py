@@ -1,0 +1,40 @@
+"""The moments that a model learns from: the ticks on which it should fire, and those on which it must not."""
+
+import numpy as np
+
+from tinymgm.training.spotting.stage import Stage
+
+EARLY_SHARE = 0.25  # A model may fire in this last part of a gesture.
+NEIGHBOURS = 8  # Of so many ticks in a row, only the hardest is worth learning from.
+HARD_CHOICE = 1.5  # Hard moments are drawn from this many times as many.
+CALM_WEIGHT = 5  # A moment is drawn by its motion plus this, so that stillness is drawn too.
+
+
+def _earliest(stage: Stage) -> np.ndarray:
+    return stage.stops - ((stage.stops - stage.starts) * EARLY_SHARE).astype(np.int64)
+
+
+def late_moments(stage: Stage, rng: np.random.Generator) -> np.ndarray:
+    """A tick near the end of each gesture."""
+    return rng.integers(_earliest(stage), stage.stops + 1)
+
+
+def best_moments(stage: Stage, classes: np.ndarray, leads: np.ndarray) -> np.ndarray:
+    """The tick near the end of each gesture at which its class leads most. One such tick is all that it takes."""
+    earliest = _earliest(stage) - 1
+    late = np.minimum(earliest[:, None] + np.arange((stage.stops - earliest).max() + 2), stage.stops[:, None] + 1)
+    return late[np.arange(len(late)), leads[classes[:, None], late].argmax(axis=1)]
+
+
+def idle_moments(stage: Stage, count: int, rng: np.random.Generator) -> np.ndarray:
+    idle, motion = np.flatnonzero(stage.idle), stage.ticks.motion
+    weights = np.minimum(motion[idle], np.median(motion[_earliest(stage)])) + CALM_WEIGHT
+    return rng.choice(idle, count, p=weights / weights.sum())
+
+
+def hard_moments(stage: Stage, leads: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Idle ticks on which some class leads most."""
+    heights = np.where(stage.idle, leads.max(axis=0), -np.inf)
+    runs = heights[: len(heights) // NEIGHBOURS * NEIGHBOURS].reshape(-1, NEIGHBOURS)
+    peaks = runs.argmax(axis=1) + NEIGHBOURS * np.arange(len(runs))
+    return rng.permutation(peaks[np.argsort(-heights[peaks], kind="stable")[: int(HARD_CHOICE * count)]])[:count]

@@ -1,0 +1,58 @@
+"""What follows from how long and how brisk the gestures are: the tick, the rest and the waits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tinymgm.reference.embed import Ticks
+from tinymgm.reference.scorer import whole_ticks
+from tinymgm.training.everyday import moving_span
+from tinymgm.training.job import Job
+from tinymgm_codegen.model.arrays import to_int16
+from tinymgm_codegen.model.bank import NO_REST, Rest
+from tinymgm_codegen.model.decider import Spotting
+
+GESTURE_TICKS = 24  # The leak and the views' lags suit a gesture of about this length.
+TICK_SECONDS = (0.08, 0.5)  # Shorter ticks would cost the board more and gain nothing.
+LARGEST_SHIFT = 3  # Training skips samples of a faster sensor, as 8 show a tick's mean and detail well enough.
+WAIT_SECONDS = 0.5
+QUIET_SECONDS = (0.2, 0.8)  # Between these, a model is quiet after an event for half the length of a gesture.
+REST_SHARE, MOST_REST_MOTION, REST_AFTER = 0.15, 60, 6
+MEASURED_TAKES = 400
+
+
+@dataclass(frozen=True)
+class Pace:
+    tick_shift: int  # of the model
+    stride: int  # Training takes one sample in this many.
+    brisk: float  # the motion of a gentle gesture's brisker ticks
+    rest: Rest
+    way: Spotting
+
+    @property
+    def tick(self) -> int:
+        """In training's samples."""
+        return (1 << self.tick_shift) // self.stride
+
+    def ticks_of(self, pieces: list[np.ndarray]) -> Ticks:
+        """Of pieces at training's rate, each from a reset."""
+        return _ticks_of(pieces, self.tick, self.rest)
+
+
+def pace_for(job: Job) -> Pace:
+    rate_hz, takes = job.signal.rate_hz, job.recordings[:: len(job.recordings) // MEASURED_TAKES + 1]
+    gestures = [take[slice(*moving_span(take, rate_hz))] for take in takes]
+    seconds = float(np.median(list(map(len, gestures)))) / rate_hz
+    tick_shift = max(round(np.log2(np.clip(seconds / GESTURE_TICKS, *TICK_SECONDS) * rate_hz)), 0)
+    ticks = _ticks_of(gestures, 1 << tick_shift, NO_REST)
+    brisk = float(np.quantile([np.quantile(each, 0.75) for each in np.split(ticks.motion, ticks.starts[1:])], 0.1))
+    rest = Rest(int(min(REST_SHARE * brisk, MOST_REST_MOTION)), REST_AFTER)
+    waits = WAIT_SECONDS, float(np.clip(seconds / 2, *QUIET_SECONDS))
+    way = Spotting(*(max(round(wait * rate_hz / (1 << tick_shift)), 1) for wait in waits))
+    return Pace(tick_shift, 1 << max(tick_shift - LARGEST_SHIFT, 0), brisk, rest, way)
+
+
+def _ticks_of(pieces: list[np.ndarray], tick: int, rest: Rest) -> Ticks:
+    whole = [whole_ticks(piece, tick) for piece in pieces]
+    lengths = np.array([len(piece) for piece in whole]) // tick
+    return Ticks(to_int16(np.concatenate(whole, dtype=np.float32)), lengths, tick.bit_length() - 1, 3, rest)

@@ -1,0 +1,89 @@
+"""Choosing a spotting model's views, against ever harder moments of everyday motion."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tinymgm.reference.embed import Ticks
+from tinymgm.training.candidates import streams_for
+from tinymgm.training.examples import Examples
+from tinymgm.training.folds import folds_of
+from tinymgm.training.job import Job
+from tinymgm.training.pieces import FOLDS
+from tinymgm.training.search import Search
+from tinymgm.training.sizing import Preset, budget, history_bytes
+from tinymgm.training.spotting.fit import Fit
+from tinymgm.training.spotting.levels import Visited, ages_by_weight
+from tinymgm.training.spotting.moments import best_moments, hard_moments, idle_moments, late_moments
+from tinymgm.training.spotting.stage import Stage, Stager
+from tinymgm_codegen.model.bank import MAX_LAG, Stream, View
+
+ROUNDS = 4  # After each, the hardest moments are drawn again.
+SEARCH_MOMENTS, TICKS_OF_A_MOMENT = 3000, 16
+ROUGH_STEPS = 8
+DELAYED_SHARE = 0.5
+FIRST_HISTORY = 0.6
+
+
+class Found(NamedTuple):
+    streams: list[Stream]  # All that were offered.
+    views: list[View]
+    gesture_moments: np.ndarray  # Two for each gesture: first the best of each, and then a random one of each.
+    idle_moments: np.ndarray
+
+
+class _DelayedSearch(Search):
+    """A view whose taps are all delayed sees a gesture's start while the others see its end, and so knows the order."""
+
+    def _candidates(self, ranked: list[View]) -> list[View]:
+        views = (view if view in ranked else self._delayed(view) for view in super()._candidates(ranked))
+        return list(dict.fromkeys(filter(self._allowed, views)))
+
+    def _delayed(self, view: View) -> View:
+        room = MAX_LAG - max(lag for _, lag in view)
+        delay = int(self.rng.integers(room + 1)) if self.rng.random() < DELAYED_SHARE else 0
+        first, second, third = ((stream, lag + delay) for stream, lag in view)
+        return first, second, third
+
+
+def choose_views(job: Job, preset: Preset, stager: Stager, stage: Stage, progress: Callable[[float], None]) -> Found:
+    offered, rng = _streams_of(job, stager.gesture_ticks()), stager.rng
+    within_budget, classes = budget(job, offered, stager.pace.way), job.classes[stage.sources]
+
+    def fits(history: float, views: list[View]) -> bool:
+        return history_bytes(offered, views) <= history and within_budget(views)
+
+    best, late = late_moments(stage, rng), late_moments(stage, rng)
+    idle = idle_moments(stage, len(classes) * 3 // 2, rng)
+    all_classes = np.concatenate([classes, classes, np.full(len(idle), len(job.labels))])
+    folds = np.tile(folds_of(job.classes, job.people, FOLDS)[stage.sources], 2)
+    folds = np.concatenate([folds, rng.integers(FOLDS, size=len(idle))])
+    views: list[View] = []
+    for done in range(1, ROUNDS + 1):
+        some, given = rng.permutation(len(folds))[:SEARCH_MOMENTS], None
+        if views:
+            visited = Visited(stage.ticks, offered, views)
+            rough = Fit(len(job.labels), visited.visits(np.concatenate([best, late, idle])[some]), all_classes[some])
+            leads = visited.leads(rough.tables(ROUGH_STEPS))
+            best, hard = best_moments(stage, classes, leads), hard_moments(stage, leads, len(idle) // 2, rng)
+            idle = np.concatenate([rng.permutation(idle)[len(hard) :], hard])
+            given = visited.visits(np.concatenate([best, late, idle])[some]).T
+        counted = np.concatenate([best, late, idle])[some, None] - ages_by_weight(len(some), TICKS_OF_A_MOMENT, rng)
+        bounds = np.arange(0, counted.size + 1, TICKS_OF_A_MOMENT)
+        examples = Examples(stage.ticks, counted.ravel().clip(0), bounds, all_classes[some], folds[some], folds[some])
+        # The first views would otherwise take all the RAM, and leave the later ones no new stream.
+        history = preset.history * (FIRST_HISTORY + (1 - FIRST_HISTORY) * done / ROUNDS)
+        search = _DelayedSearch(examples, offered, preset.streams, partial(fits, history), rng, len(some))
+        search.go_on_from(views)
+        views = search.run(-(-preset.views * done // ROUNDS), job.jobs, lambda share: None, given)
+        progress(done / ROUNDS)
+    return Found(offered, views, np.concatenate([best, late]), idle)
+
+
+def _streams_of(job: Job, gestures: Ticks) -> list[Stream]:
+    """Their cuts are the quartiles of the gestures alone, which everyday motion would draw toward stillness."""
+    one = np.zeros(1, np.int64)
+    whole = Examples(gestures, np.arange(len(gestures)), np.array([0, len(gestures)]), one, one, one)
+    return streams_for(whole, job.signal)
