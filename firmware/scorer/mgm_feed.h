@@ -113,6 +113,30 @@ MGM_STEP void mgm_gather(mgm_state_t *state, const int16_t *sample, const int16_
     mgm_channel(state, 2)->sum = z;
 }
 
+#define MGM_MOST_UNROLLED_SAMPLES 8U
+
+/* The same for all the samples of one tick, in an unrolled export. It has three channels, and their sums start at 0. */
+MGM_STEP void mgm_gather_tick(mgm_state_t *state, const int16_t *sample)
+{
+    uint32_t x = 0, y = 0, z = 0;
+    ptrdiff_t first = 0, second = 2; /* a Cortex-M0 loads a signed value only at an offset that is in a register */
+    MGM_HOLD(first);
+    MGM_HOLD(second);
+    MGM_UNROLL
+    for (unsigned value = 0; value < 3U * mgm_tick_samples(state); value++) {
+        uint32_t sum = x + mgm_int16_at(sample, value & 1 ? second : first);
+        MGM_HOLD(sum);
+        if (value & 1) sample += 2;
+        MGM_HOLD(sample);
+        x = y; /* the three sums take turns, and are back in their places after each sample */
+        y = z;
+        z = sum;
+    }
+    mgm_channel(state, 0)->sum = x;
+    mgm_channel(state, 1)->sum = y;
+    mgm_channel(state, 2)->sum = z;
+}
+
 MGM_INLINE bool mgm_feed(mgm_state_t *state, const int16_t *sample, int taught, mgm_tick_t *tick)
 {
     const unsigned channels = MGM_FIELD(state, channels);
@@ -140,7 +164,11 @@ MGM_INLINE size_t mgm_feed_block(mgm_state_t *state, const int16_t *sample, size
         sample += taken * channels;
         MGM_HOLD(sample);
         if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER) mgm_count_repetitions(state, first, sample);
-        if (MGM_FIELD(state, parts) & MGM_HAS_BANK) mgm_gather(state, first, sample);
+        if (MGM_UNROLLED && taken == mgm_tick_samples(state) && taken <= MGM_MOST_UNROLLED_SAMPLES) {
+            mgm_gather_tick(state, first);
+        } else if (MGM_FIELD(state, parts) & MGM_HAS_BANK) {
+            mgm_gather(state, first, sample);
+        }
         MGM_SETTLE(state);
         if (state->samples_left || tick(state, sample - channels, taught)) break;
     }
