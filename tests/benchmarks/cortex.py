@@ -38,6 +38,7 @@ class Cost:
     stack: int
     answers: list  # what `step` returned for each call
     profile: dict = field(default_factory=dict)  # for each function, its instructions per sample and its size
+    calls: tuple = ()  # the instructions of each
 
     @property
     def ram(self):
@@ -51,6 +52,9 @@ def harness(model, teach=None):
     256 times how many it took, plus 2 more than what `step` would.
     """
     push = "model_push(&state, sample)" if teach is None else f"model_learn(&state, sample, {teach})"
+    block = "model_push_block(&state, samples, count)"
+    if teach is not None:  # only an mgm_t learns from blocks, and that would link more code than a sample a call does
+        block = f"(model_learn(&state, samples, {teach}), (void)count, 1)"
     return c_files(model, "model") | {
         "harness.c": f"""#include "model.h"
 static model_state_t state;
@@ -58,7 +62,7 @@ void start(void) {{ model_init(&state); }}
 int step(const int16_t *sample) {{ return {push} ? model_label(&state) : -2; }}
 int step_block(const int16_t *samples, size_t count)
 {{
-    const size_t taken = model_push_block(&state, samples, count);
+    const size_t taken = {block};
     return (int)taken << 8 | (model_ready(&state) ? model_label(&state) + 2 : 0);
 }}
 """
@@ -152,4 +156,5 @@ class _Machine:
             name: (sum(count for at, count in self.executed_at.items() if at in code) / len(samples), len(code))
             for name, code in self.functions.items()
         }
-        return Cost(sum(counts) / len(samples), max(counts), self.flash, self.static_ram, stack, list(answers), profile)
+        mean = sum(counts) / len(samples)
+        return Cost(mean, max(counts), self.flash, self.static_ram, stack, list(answers), profile, counts)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tests.boards import firmware, require_emulator
 from tests.codegen.test_export import PAPER_MODELS, STRICT, run, write
-from tests.codegen.test_sizes import linked
+from tests.codegen.test_sizes import assert_size_is_reported
 from tests.models import random_samples
 from tests.motions import motions
 from tests.paper_models import paper_classifier, random_paper_model, taught_table
@@ -18,7 +18,6 @@ from tinymgm import bridge
 from tinymgm.demo import excerpt
 from tinymgm.emulators import emulate
 from tinymgm.reference import Stream
-from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.file import MAGIC, decode_model, encode_model
 from tinymgm_codegen.model.paper.transitions import COUNT_LIMIT, Table, write_taught
@@ -74,10 +73,8 @@ def test_it_calls_no_library(tmp_path, name, core):
 
 
 @pytest.mark.parametrize("name", PAPER_MODELS)
-def test_the_footprint_is_never_under_the_linkers_and_within_a_tenth(name):
-    cost, size = linked(PAPER_MODELS[name]), footprint(PAPER_MODELS[name])
-    assert cost.flash <= size.flash <= 1.1 * cost.flash
-    assert cost.ram <= size.ram <= 1.1 * cost.ram
+def test_the_footprint_is_never_under_the_linkers_and_close_to_it(name):
+    assert_size_is_reported(PAPER_MODELS[name])
 
 
 def nearly_saturated(model):

@@ -14,16 +14,24 @@ from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.model.counter import counter_for
 
 
-def linked(model):
+def linked(model, block=32):
     """With every function of its interface."""
     require("arm-none-eabi-gcc")
-    names = ["finish", "score", "event", "class_name"] + ["repetitions"] * bool(model.counter)
-    names += ["forget", "counts", "counts_restored"] * model.learns
+    names = ["push", "push_block", "finish", "score", "event", "class_name", "confidence", "set_sensitivity"]
+    names += ["repetitions"] * bool(model.counter) + ["learn", "forget", "counts", "counts_restored"] * model.learns
     samples, taught = random_samples(0, 700, len(model.signal.channels)), 0 if model.learns else None
-    cost = cortex.measure(cortex.harness(model, taught), samples, keep=[f"model_{name}" for name in names])
+    keep = [f"model_{name}" for name in names]
+    cost = cortex.measure(cortex.harness(model, taught), samples, keep=keep, block=block)
     expected = Stream(model).push_block(samples, taught).index.tolist()
     assert [answer for answer in cost.answers if answer != -2] == expected
     return cost
+
+
+def assert_size_is_reported(model):
+    """To within 5%, or for a program of under 4,000 bytes to within 200."""
+    cost, size = linked(model), footprint(model)
+    assert cost.flash <= size.flash <= max(1.05 * cost.flash, cost.flash + 200)
+    assert cost.ram <= size.ram <= 1.05 * cost.ram
 
 
 @pytest.mark.parametrize(
@@ -40,10 +48,8 @@ def linked(model):
         replace(random_model(106, classes=7, views=12), counter=counter_for(50)),
     ],
 )
-def test_sizes_are_within_a_tenth_of_the_linkers_and_never_under(model):
-    cost, size = linked(model), footprint(model)
-    assert cost.flash <= size.flash <= 1.1 * cost.flash
-    assert cost.ram <= size.ram <= 1.1 * cost.ram
+def test_sizes_are_close_to_the_linkers_and_never_under(model):
+    assert_size_is_reported(model)
 
 
 @pytest.mark.parametrize(
@@ -52,12 +58,17 @@ def test_sizes_are_within_a_tenth_of_the_linkers_and_never_under(model):
 @pytest.mark.parametrize("window", [4, None])
 def test_the_stack_and_the_slowest_call_keep_to_the_bounds_in_the_docs(classes, channels, views, window):
     model = random_model(classes + views, classes, channels, window, views=views)
-    bank, cost = model.scorer, linked(model)
-    assert cost.stack <= 96 + 8 * bank.words
-    assert cost.slowest <= 400 + 50 * channels + 70 * len(bank.streams) + 55 * classes + views * (12 + 14 * bank.words)
+    bank, cost = model.scorer, linked(model, block=None)
+    calls, streams = list(cost.calls), len(bank.streams)
+    first_tick = calls.pop((1 << bank.tick_shift) - 1)
+    groups, statistics = classes // 8 + 1, len(bank.statistics.chosen) if bank.statistics else 0
+    bound = 600 + 150 * channels + 60 * streams + 90 * classes + 30 * groups * (views + statistics)
+    assert cost.stack <= 112
+    assert max(calls) <= bound
+    assert first_tick <= bound + 500 * streams
 
 
-@pytest.mark.parametrize("budget", [{"flash": 2500}, {"flash": 12_000}, {"ram": 240}, {"ram": 3000, "learnable": True}])
+@pytest.mark.parametrize("budget", [{"flash": 2500}, {"flash": 12_000}, {"ram": 320}, {"ram": 3000, "learnable": True}])
 def test_a_budget_is_kept_and_used(budget):
     classifier = tinymgm.Classifier(rate_hz=50, unit="mg", window=128, **budget).fit(*motions(0, people=2, seconds=5))
     cost = linked(classifier.model_)

@@ -1,19 +1,22 @@
 """What a model costs on a Cortex-M0, worked out without a compiler.
 
-A model's data and state follow exactly from their layout. The scorer's code is the same for every model that uses
-the same parts, so each part's size is a constant, which a test holds to arm-none-eabi-gcc 12 at -O2.
+A model's data and state follow exactly from their layout. To those, each piece of the scorer that the model uses adds
+its code and its stack. A test holds the sum to what arm-none-eabi-gcc 12 links at -O2.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.decider import WaySettings
-from tinymgm_codegen.model.layout import Layout, Parts
+from tinymgm_codegen.model.layout import SLIDE, BankLayout, Layout
 from tinymgm_codegen.model.paper.nearest import Nearest
 from tinymgm_codegen.model.paper.scorer import Paper
 from tinymgm_codegen.model.scorer import Scorer
 from tinymgm_codegen.model.signal import Signal
+
+MOST_UNROLLED_SAMPLES = 8  # as in mgm_feed.h
 
 
 class Footprint(NamedTuple):
@@ -21,24 +24,59 @@ class Footprint(NamedTuple):
     ram: int  # one state, the taught counts and the stack
 
 
-# Code, and the RAM that the layout leaves out: the stack, the start of the state, and the counter.
-_WAYS = {"windows": Footprint(1200, 120), "bursts": Footprint(1200, 120), "spotting": Footprint(1200, 120)}
-_PARTS = {
-    Parts.BANK: Footprint(1200, 0),
-    Parts.STATISTICS: Footprint(400, 0),
-    Parts.LEARNING: Footprint(600, 40),
-    Parts.COUNTER: Footprint(700, 100),
+# Each piece's code, and the RAM that the layout leaves out: its stack, the start of the state, and the counter.
+PIECES = {
+    "windows": Footprint(1100, 127),
+    "bursts": Footprint(1124, 131),
+    "spotting": Footprint(1190, 127),
+    "bank": Footprint(345, 0),
+    "statistics": Footprint(480, 8),
+    "learning": Footprint(770, 32),
+    "counter": Footprint(712, 76),
+    "several passes": Footprint(131, 0),
+    "sources": Footprint(258, 0),
+    "unrolled": Footprint(23, 0),
+    "unrolled difference": Footprint(13, 0),
+    "unrolled history word": Footprint(10, 0),
+    "unrolled sample": Footprint(14, 0),
+    "unrolled source": Footprint(20, 0),
+    "unrolled statistics": Footprint(68, 0),
+    "unrolled stream": Footprint(20, 0),
+    "unrolled view": Footprint(30, 0),
 }
+
+
+def _bank_pieces(layout: BankLayout) -> Counter[str]:
+    bank = layout.bank
+    pieces = Counter({"several passes": len(layout.view_passes) > 1})
+    if layout.unrolled:
+        pieces["unrolled"] = 1
+        pieces["unrolled stream"] = len(bank.streams)
+        pieces["unrolled difference"] = sum(stream.span > 0 for stream in bank.streams)
+        pieces["unrolled source"] = len(layout.combined)
+        pieces["unrolled history word"] = (layout.history_end - layout.history_at - SLIDE) // 4
+        pieces["unrolled sample"] = 1 << bank.tick_shift if 1 << bank.tick_shift <= MOST_UNROLLED_SAMPLES else 0
+        pieces["unrolled view"] = len(bank.views) if layout.unrolled > 1 else 0
+        pieces["unrolled statistics"] = bool(bank.statistics)
+    elif layout.combined:
+        pieces["sources"] = 1
+    return pieces
+
+
+def pieces_of(layout: Layout, way: WaySettings) -> Counter[str]:
+    """How often each piece of the scorer is in a model's program."""
+    pieces = Counter([way.name, *(str(part.name).lower() for part in layout.parts)])
+    return pieces + _bank_pieces(layout.bank) if layout.bank else pieces
 
 
 def footprint_of(scorer: Scorer, signal: Signal, labels: Sequence[str], way: WaySettings, counter: bool) -> Footprint:
     layout = Layout(scorer, signal, way, counter)
     names = sum(len(label.encode()) + 1 for label in labels)
-    pieces = [(layout.packed_size + names, layout.memory_size + scorer.counts_size), _WAYS[way.name]]
-    pieces += [size for part, size in _PARTS.items() if part in layout.parts]
+    sizes = [(layout.packed_size + names, layout.memory_size + scorer.counts_size)]
+    sizes += [PIECES[piece] for piece in pieces_of(layout, way).elements()]
     if isinstance(scorer, Paper | Nearest):
-        pieces.append(scorer.memory(len(signal.channels)))
-    return Footprint(*map(sum, zip(*pieces, strict=True)))
+        sizes.append(scorer.memory(len(signal.channels)))
+    return Footprint(*map(sum, zip(*sizes, strict=True)))
 
 
 def footprint(model: Model) -> Footprint:

@@ -178,14 +178,15 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
 
     def memory(self, channels: int) -> tuple[int, int]:
         grid, sums = self.grid, self.slots * self.grid.groups
-        code = 3780 if grid.groups > 1 else 3580 if grid.width > 1 else 3380
+        code = 3780 if grid.groups > 1 else 3580 if grid.width > 1 else 3200
         flash = (
             code
             + 200 * self.pools
             + 4 * (channels + grid.groups + sums)
             + table_flash(Table.from_records(self.trained))
         )
-        return flash, 160 + channels * (2 * grid.tau + grid.depth) + grid.record_size + 12 * self.slots + 4 * sums
+        stack = 140 if grid.groups > 1 else 108
+        return flash, stack + channels * (2 * grid.tau + grid.depth) + grid.record_size + 12 * self.slots + 4 * sums
 
 
 def scale_for(cell: float) -> tuple[int, int]:
