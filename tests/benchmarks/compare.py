@@ -3,15 +3,11 @@
 from pathlib import Path
 
 import click
-import numpy as np
 
-from tests.benchmarks import avr, cortex, forest
-from tests.benchmarks.accuracy import accuracy, over_sets, print_header, print_row, trained
-from tests.benchmarks.protocol import SETS, split
-from tinymgm.reference import Stream
-
-PRESETS = ("tiny", "default", "max")
-COST_SET, COST_SAMPLES = "shoulder_watch", 128  # from each test recording
+from tests.benchmarks import forest
+from tests.benchmarks.accuracy import accuracy, over_sets, print_header, print_row
+from tests.benchmarks.costs import PRESETS, costs
+from tests.benchmarks.protocol import SETS
 
 
 def accuracies(folder, seeds, jobs):
@@ -23,32 +19,6 @@ def accuracies(folder, seeds, jobs):
     for name, row in rows.items():
         print_row(name, [*row, row.mean()])
     return {name: row.mean() for name, row in rows.items()}
-
-
-def costs(folder):
-    """Prints a table for each core, and returns the Cortex-M0's figures."""
-    training, testing = split(folder, COST_SET)
-    samples = np.concatenate([recording[256 : 256 + COST_SAMPLES] for recording in testing.recordings])
-    models = {preset: trained(training, SETS[COST_SET], preset=preset).model_ for preset in PRESETS}
-    programs = {preset: cortex.harness(model) for preset, model in models.items()}
-    windows = training.windows(SETS[COST_SET], None)
-    programs |= {f"forest, {trees} trees": forest.harness(windows, trees) for trees in forest.DEPTHS}
-    # A program that gave wrong answers on a core would make its cost there meaningless.
-    expected = {preset: Stream(model).push_block(samples).index.tolist() for preset, model in models.items()}
-    found = {}
-    for core in (*cortex.CORES, "atmega328p"):
-        unit = "instructions" if core in cortex.CORES else "cycles"
-        print_header(core, [f"{unit} per sample", "slowest call", "flash, B", "RAM with stack, B"])
-        for name, files in programs.items():
-            cost = cortex.measure(files, samples, core) if core in cortex.CORES else avr.measure(files, samples)
-            found[core, name] = cost
-            if cost is None:
-                print_row(name, ["does not fit", "", "", ""])
-                continue
-            labels = [answer for answer in cost.answers if answer != -2]
-            assert labels == expected.setdefault(name, labels), f"{name} gives other labels on {core}"
-            print_row(name, [round(cost.mean), cost.slowest, cost.flash, cost.ram])
-    return {name: found["cortex-m0", name] for name in programs}
 
 
 def draw_picture(right, cost, path):
@@ -74,14 +44,11 @@ def draw_picture(right, cost, path):
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
 @click.option("--seeds", default=3)
 @click.option("--jobs", default=1)
-@click.option("--cost-only", is_flag=True)
 @click.option("--picture", type=click.Path(path_type=Path), help="Where to draw accuracy against cost.")
-def main(folder, seeds, jobs, cost_only, picture):
-    cost = costs(folder)
-    if not cost_only:
-        right = accuracies(folder, seeds, jobs)
-        if picture:
-            draw_picture(right, cost, picture)
+def main(folder, seeds, jobs, picture):
+    right = accuracies(folder, seeds, jobs)
+    if picture:
+        draw_picture(right, costs(folder), picture)
 
 
 if __name__ == "__main__":

@@ -75,7 +75,7 @@ def _integer_features(windows):
 
 
 def harness(windows, trees):
-    """The C of a forest on windows of 128 samples, with the `start` and `step` that `cortex.measure` calls."""
+    """The C of a forest on windows of 128 samples, with the functions that `cortex.measure` calls."""
     import emlearn
 
     forest = grown(_integer_features(windows.recordings), windows.labels, trees, seed=0)
@@ -84,6 +84,10 @@ def harness(windows, trees):
     code = emlearn.convert(forest, method="inline", dtype="int16_t").save(name="forest")
     step = """#include "forest.h"
     int step(const int16_t *sample) { return features_push(&state, sample) ? forest_predict(state.values, 27) : -2; }
+    int step_block(const int16_t *samples, size_t count) {
+        const int answer = features_push_block(&state, samples, &count) ? forest_predict(state.values, 27) + 2 : 0;
+        return (int)count << 8 | answer;
+    }
     """
     headers = {path.name: path.read_text() for path in Path(emlearn.includedir).glob("*.h")}
     return headers | {"window_features.h": FEATURES_C.read_text(), "forest.h": code, "harness.c": _STATE + step}

@@ -1,0 +1,29 @@
+"""mgm_load, under any bytes."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tests.models import random_model
+from tinymgm_codegen.model.block import model_bytes
+from tinymgm_codegen.model.counter import counter_for
+from tinymgm_codegen.model.decider import Spotting
+from tinymgm_codegen.targets.c import loader_files
+
+RUNS = 1000
+
+
+def c_files():
+    return loader_files() | {"loader_fuzzer.c": Path(__file__).with_suffix(".c").read_text("utf-8")}
+
+
+def seeds():
+    """Small models, so that a change is likely to hit a field and not a table."""
+    models = []
+    for seed in range(24):
+        classes, channels = [1, 2, 9][seed // 8], [3, 3, 1, 6][seed % 4]
+        model = random_model(seed, classes, channels, [4, 16, None][seed % 3], learnable=seed % 5 == 0, views=1)
+        if seed % 6 == 5:
+            model = replace(model, decider=replace(model.decider, spans=Spotting(2, 3)))
+        models.append(replace(model, counter=counter_for(10)) if seed % 8 == 1 else model)
+    return [model_bytes(model) for model in models]
