@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from tinymgm.training.learnable import learning_for
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, MAX_LAG, Bank, Rest, Source, Stream
+from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, INVARIANTS, MAX_LAG, Bank, Rest, Source, Stream
 from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Gestures, Windows
 from tinymgm_codegen.model.signal import Signal
 from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic, Statistics
@@ -58,6 +58,34 @@ def random_statistics(rng, classes, channels, hop):
         chosen.append(Statistic(measure, int(rng.integers(channels)), tuple(sorted(cuts.tolist()))))
     tables = rng.integers(ENTRY_MAX + 1, size=(len(chosen), BINS, classes + 1), dtype=np.uint8)
     return Statistics(hop, tuple(chosen), tables, int(rng.integers(1, hop + 1)))
+
+
+def with_invariants(model, seed=0):
+    """The same model, but its streams of means and its statistics read invariants."""
+    rng, bank = np.random.default_rng(seed), model.scorer
+
+    def cuts(count, middle):
+        return tuple(sorted((middle + rng.integers(-300, 1000, count)).tolist()))
+
+    streams = [
+        Stream(Source("invariant", number % INVARIANTS), stream.span, cuts(3, 0))
+        if stream.source.kind == "mean" or not number
+        else stream
+        for number, stream in enumerate(bank.streams)
+    ]
+    if bank.statistics:
+        chosen = [
+            Statistic(each.measure, number % INVARIANTS, cuts(BINS - 1, max(each.cuts[3], 300)), invariant=True)
+            for number, each in enumerate(bank.statistics.chosen)
+        ]
+        bank = replace(bank, statistics=replace(bank.statistics, chosen=tuple(chosen)))
+    return replace(model, scorer=replace(bank, streams=tuple(streams)))
+
+
+def with_modes(model):
+    """A model of one class, whose modes are the columns of the given one."""
+    bank = replace(model.scorer, other_modes=len(model.labels) - 1)
+    return replace(model, labels=model.labels[:1], scorer=bank, decider=model.decider.with_slots(1))
 
 
 def random_learning(rng, classes, views):

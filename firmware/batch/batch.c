@@ -34,6 +34,11 @@ size_t batch_push(const int16_t *samples, size_t count, int taught, int32_t *row
     return decisions;
 }
 
+uint16_t batch_repetitions_of(int index)
+{
+    return mgm_repetitions_of(&model, index);
+}
+
 void batch_finish(int32_t *row)
 {
     model_finish(&state);

@@ -1,6 +1,7 @@
 /* Score: a row of each view's table is added on every tick. Part of tinymgm (MIT licence).
  *
- * A bank's columns of evidence are the trained classes, the background, the spare slots and, last, the jitter.
+ * A bank's columns of evidence are the trained classes, the background, the spare slots and, last, the jitter. A bank of
+ * one class may have several modes, such as the speeds of a machine. The others then take the place of spare slots.
  */
 #ifndef MGM_BANK_H
 #define MGM_BANK_H
@@ -143,6 +144,7 @@ MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, const int16_t *sample, in
 {
     if (!state->started) mgm_start_channels(state);
     const uint32_t motion = mgm_average(state);
+    if (MGM_FIELD(state, parts) & MGM_HAS_INVARIANTS) mgm_find_invariants(state, sample);
     if (mgm_is_awake(state, motion)) {
         mgm_levels(state)->motion = motion;
         mgm_find_details(state, sample);
@@ -178,6 +180,9 @@ MGM_INLINE uint32_t mgm_readout(const mgm_state_t *state, const uint32_t *eviden
             top = score;
             taught_leads = slot >= trained;
         }
+    }
+    for (unsigned mode = MGM_FIELD(state, slots) + 1U; mode < MGM_FIELD(state, columns) - 1U - MGM_FIRST_COLUMN; mode++) {
+        if (sum[mode] << MGM_SCORE_SHIFT > (uint32_t)scores[0]) scores[0] = (int32_t)(sum[mode] << MGM_SCORE_SHIFT);
     }
     const uint32_t jitter = evidence[MGM_FIELD(state, columns) - 1U], motion = evidence[MGM_MOTION];
     if (taught_leads || jitter <= motion || jitter - motion <= MGM_FIELD(state, most_jitter) * evidence[MGM_TICKS]) {

@@ -7,7 +7,7 @@
 #ifndef MGM_BANK_EMBED_H
 #define MGM_BANK_EMBED_H
 
-#include "mgm_feed.h"
+#include "mgm_invariants.h"
 
 /* The levels that every bank has. They follow the channels in working memory. */
 typedef struct {
@@ -26,7 +26,7 @@ MGM_INLINE uint32_t *mgm_level(const mgm_state_t *state, size_t at)
 
 MGM_INLINE mgm_levels_t *mgm_levels(const mgm_state_t *state)
 {
-    return (mgm_levels_t *)(void *)mgm_channel(state, MGM_FIELD(state, channels));
+    return (mgm_levels_t *)mgm_memory(state, mgm_levels_at(MGM_FIELD(state, channels), MGM_FIELD(state, parts)));
 }
 
 /* Before the first tick the means were what they are on it, so it has no motion. */
@@ -35,7 +35,7 @@ MGM_RARE void mgm_start_channels(mgm_state_t *state)
     mgm_channel_t *channel = mgm_channel(state, 0);
     MGM_EACH_CHANNEL(state, channel, left) {
         channel->mean = (uint32_t)((int32_t)channel->sum >> MGM_FIELD(state, tick_shift));
-        if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS) mgm_start_hop(channel);
+        if (mgm_measures_input(state)) mgm_start_hop(channel);
     }
 }
 
@@ -52,10 +52,7 @@ MGM_INLINE uint32_t mgm_average(mgm_state_t *state)
         channel->mean = mean;
         channel->sum = zero;
         if (left > (unsigned)MGM_FIELD(state, other_channels)) motion += change;
-        if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS) {
-            channel->hop[MGM_CHANGE] = (uint16_t)(channel->hop[MGM_CHANGE] + change);
-            channel->hop[MGM_MEAN] = (uint16_t)(channel->hop[MGM_MEAN] + (mean >> MGM_FIELD(state, mean_shift)));
-        }
+        if (mgm_measures_input(state)) mgm_measure_mean(state, channel, mean, change);
         MGM_HOLD(motion);
     }
     return mgm_capped(motion >> MGM_FIELD(state, motion_shift));
@@ -74,12 +71,11 @@ MGM_STEP void mgm_find_details(mgm_state_t *state, const int16_t *sample)
         const uint32_t size = mgm_abs(channel->sum);
         if (left > (unsigned)MGM_FIELD(state, other_channels)) roughness += size;
         MGM_HOLD(roughness);
-        if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS) {
+        if (mgm_measures_input(state)) {
             channel->hop[MGM_DETAIL] = (uint16_t)(channel->hop[MGM_DETAIL] + size);
             mean += middle;
             MGM_SETTLE(mean);
-            if (mean < channel->hop[MGM_LEAST]) channel->hop[MGM_LEAST] = (uint16_t)mean;
-            if (mean > channel->hop[MGM_MOST]) channel->hop[MGM_MOST] = (uint16_t)mean;
+            mgm_measure_extremes(channel, mean);
         }
     }
     mgm_levels(state)->roughness = roughness;
@@ -95,7 +91,7 @@ MGM_INLINE void mgm_combine_channels(mgm_state_t *state)
         const uint8_t *level = (const uint8_t *)mgm_level(state, MGM_READ(source->first_at));
         uint32_t sum = 0;
         MGM_UNROLL
-        for (int axis = 0; axis < 3; axis++, level += mgm_levels_at(1, MGM_FIELD(state, parts))) {
+        for (int axis = 0; axis < 3; axis++, level += mgm_channels_end(1, MGM_FIELD(state, parts))) {
             sum += mgm_abs(*(const uint32_t *)(const void *)level);
         }
         *mgm_level(state, MGM_READ(source->result_at)) = sum >> MGM_READ(source->shift);

@@ -58,7 +58,7 @@ MGM_RARE bool mgm_taps_fit(const mgm_header_t *model, const void *record)
 MGM_RARE bool mgm_source_fits(const mgm_header_t *model, const void *record)
 {
     const mgm_source_t *const source = (const mgm_source_t *)record;
-    const uint32_t stride = (uint32_t)mgm_levels_at(1, MGM_READ(model->parts));
+    const uint32_t stride = (uint32_t)mgm_channels_end(1, MGM_READ(model->parts));
     return mgm_in_memory(model, MGM_READ(source->first_at), 2 * stride + 4, 4) &&
            mgm_in_memory(model, MGM_READ(source->result_at), 4, 4) && MGM_READ(source->shift) < 32;
 }
@@ -158,7 +158,7 @@ MGM_INLINE bool mgm_header_fits(const mgm_header_t *model)
            MGM_READ(model->tick_shift) <= 14 && (MGM_READ(model->motion_shift) | MGM_READ(model->mean_shift)) < 16 &&
            MGM_READ(model->trained) && MGM_READ(model->trained) <= MGM_READ(model->classes) &&
            (unsigned)MGM_READ(model->classes) <= slots && slots <= MGM_MOST_SLOTS &&
-           MGM_READ(model->columns) == MGM_FIRST_COLUMN + slots + 2U &&
+           MGM_READ(model->columns) >= MGM_FIRST_COLUMN + slots + 2U && (channels >= 3 || !(parts & MGM_HAS_INVARIANTS)) &&
            mgm_section_size(model, MGM_RANGES) == slots * sizeof(mgm_range_t) &&
            memory_size <= MGM_MOST_MEMORY && !(memory_size & 3) &&
            mgm_levels_at(channels, parts) + sizeof(mgm_levels_t) <= memory_size &&

@@ -29,6 +29,10 @@ typedef struct {
 typedef struct {
     uint16_t filled; /* samples in this tick */
     uint16_t total;
+    uint16_t settled;  /* what the total was when repetitions were last credited or dropped */
+    uint16_t credited; /* to any class */
+    int8_t label;      /* of the latest decision */
+    uint8_t run;       /* decisions in a row that had that label */
     uint16_t period; /* usual distance between recurrences of a turn, in sixteenths of a tick; 0 until one is seen */
     uint8_t since;   /* ticks since the last turn */
     uint8_t before;  /* ticks between the last two turns */
@@ -136,7 +140,22 @@ static inline void mgm_counter_push(mgm_counter_t *counter, const int16_t *sampl
     mgm_counter_decide(counter, mgm_counter_embed(counter, shift), dead_band);
 }
 
-/* Repetitions since the counter was set to all zeros. After 65,535 comes 0. */
+/* Call after each decision. Repetitions wait until `steady` decisions in a row have had one label, so that a moment of
+ * doubt loses none. They are then added to that class's count, or dropped if the label is unknown and has none. */
+static inline void mgm_counter_settle(mgm_counter_t *counter, int8_t label, uint8_t steady, uint16_t *of_class)
+{
+    if (label != counter->label) counter->run = 0;
+    counter->label = label;
+    if (counter->run < steady) counter->run++;
+    if (counter->run < steady) return;
+    const uint16_t waiting = (uint16_t)(counter->total - counter->settled);
+    counter->settled = counter->total;
+    if (!of_class) return;
+    *of_class = (uint16_t)(*of_class + waiting);
+    counter->credited = (uint16_t)(counter->credited + waiting);
+}
+
+/* Repetitions of any motion since the counter was set to all zeros. After 65,535 comes 0. */
 static inline uint16_t mgm_counter_total(const mgm_counter_t *counter)
 {
     return counter->total;

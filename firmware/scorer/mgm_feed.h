@@ -16,20 +16,47 @@ typedef struct {
     uint16_t hop[MGM_RANGE], last_hop[MGM_RANGE]; /* what two hops measured; only a bank with statistics has these */
 } mgm_channel_t;
 
+#define MGM_INVARIANTS 6U
+#define MGM_PAST_TICKS 16U
+
+/* What mgm_invariants.h keeps of the latest ticks. It follows the invariants in working memory. */
+typedef struct {
+    uint32_t sums[3];
+    int16_t means[MGM_PAST_TICKS][3];
+} mgm_past_t;
+
 /* Where the first `channels` channels end. */
-MGM_INLINE size_t mgm_levels_at(unsigned channels, unsigned parts)
+MGM_INLINE size_t mgm_channels_end(unsigned channels, unsigned parts)
 {
     return channels * (parts & MGM_HAS_STATISTICS ? sizeof(mgm_channel_t) : offsetof(mgm_channel_t, hop));
 }
 
+/* The other levels come after the channels, and after the invariants if there are any. */
+MGM_INLINE size_t mgm_levels_at(unsigned channels, unsigned parts)
+{
+    if (parts & MGM_HAS_INVARIANTS) return mgm_channels_end(channels + MGM_INVARIANTS, parts) + sizeof(mgm_past_t);
+    return mgm_channels_end(channels, parts);
+}
+
 MGM_INLINE mgm_channel_t *mgm_channel(const mgm_state_t *state, unsigned number)
 {
-    return (mgm_channel_t *)mgm_memory(state, mgm_levels_at(number, MGM_FIELD(state, parts)));
+    return (mgm_channel_t *)mgm_memory(state, mgm_channels_end(number, MGM_FIELD(state, parts)));
+}
+
+MGM_INLINE mgm_past_t *mgm_past(const mgm_state_t *state)
+{
+    return (mgm_past_t *)(void *)mgm_channel(state, MGM_FIELD(state, channels) + MGM_INVARIANTS);
+}
+
+/* A bank with invariants takes its statistics of those, and any other bank takes them of its input. */
+MGM_INLINE bool mgm_measures_input(const mgm_state_t *state)
+{
+    return (MGM_FIELD(state, parts) & (MGM_HAS_STATISTICS | MGM_HAS_INVARIANTS)) == MGM_HAS_STATISTICS;
 }
 
 MGM_INLINE mgm_channel_t *mgm_next_channel(const mgm_state_t *state, mgm_channel_t *channel)
 {
-    channel = (mgm_channel_t *)(void *)((uint8_t *)channel + mgm_levels_at(1, MGM_FIELD(state, parts)));
+    channel = (mgm_channel_t *)(void *)((uint8_t *)channel + mgm_channels_end(1, MGM_FIELD(state, parts)));
     MGM_SETTLE(channel);
     return channel;
 }
@@ -51,8 +78,22 @@ MGM_INLINE void mgm_start_hop(mgm_channel_t *channel)
     hop[MGM_MOST] = 0;
 }
 
+MGM_INLINE void mgm_measure_mean(const mgm_state_t *state, mgm_channel_t *channel, uint32_t mean, uint32_t change)
+{
+    channel->hop[MGM_CHANGE] = (uint16_t)(channel->hop[MGM_CHANGE] + change);
+    channel->hop[MGM_MEAN] = (uint16_t)(channel->hop[MGM_MEAN] + (mean >> MGM_FIELD(state, mean_shift)));
+}
+
+/* `raised` is a mean plus MGM_MIDDLE. */
+MGM_INLINE void mgm_measure_extremes(mgm_channel_t *channel, uint32_t raised)
+{
+    if (raised < channel->hop[MGM_LEAST]) channel->hop[MGM_LEAST] = (uint16_t)raised;
+    if (raised > channel->hop[MGM_MOST]) channel->hop[MGM_MOST] = (uint16_t)raised;
+}
+
 typedef struct {
-    uint16_t tick_samples, shift;
+    uint16_t tick_samples;
+    uint8_t shift, steady;
     uint32_t dead_band;
 } mgm_counter_settings_t;
 
@@ -62,9 +103,44 @@ MGM_INLINE mgm_counter_t *mgm_counter_of(const mgm_state_t *state)
     return (mgm_counter_t *)mgm_memory(state, (size_t)MGM_FIELD(state, memory_size));
 }
 
+/* Each slot's repetitions come after the counter. */
+MGM_INLINE uint16_t *mgm_class_repetitions(const mgm_state_t *state)
+{
+    return (uint16_t *)(void *)(mgm_counter_of(state) + 1);
+}
+
+MGM_INLINE const mgm_counter_settings_t *mgm_counter_settings(const mgm_state_t *state)
+{
+    return (const mgm_counter_settings_t *)MGM_SECTION(state, MGM_COUNTER);
+}
+
+/* Call last in a tick. True if a decision is ready, which then also settles whose the latest repetitions were. */
+MGM_INLINE bool mgm_end_tick(mgm_state_t *state)
+{
+    if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER && state->decided) {
+        const uint8_t steady = (uint8_t)MGM_READ(mgm_counter_settings(state)->steady);
+        uint16_t *const of_class = mgm_is_slot(state, state->label) ? mgm_class_repetitions(state) + state->label : NULL;
+        mgm_counter_settle(mgm_counter_of(state), state->label, steady, of_class);
+    }
+    return state->decided;
+}
+
+/* Of all classes together. A model that waits for no steady label counts whatever the wearer repeats. */
+MGM_INLINE uint16_t mgm_state_repetitions(const mgm_state_t *state)
+{
+    if (!(MGM_FIELD(state, parts) & MGM_HAS_COUNTER)) return 0;
+    const mgm_counter_t *const counter = mgm_counter_of(state);
+    return MGM_READ(mgm_counter_settings(state)->steady) ? counter->credited : mgm_counter_total(counter);
+}
+
+MGM_INLINE uint16_t mgm_state_repetitions_of(const mgm_state_t *state, int index)
+{
+    return MGM_FIELD(state, parts) & MGM_HAS_COUNTER && mgm_is_slot(state, index) ? mgm_class_repetitions(state)[index] : 0;
+}
+
 MGM_STEP void mgm_count_repetitions(mgm_state_t *state, const int16_t *sample, const int16_t *end)
 {
-    const mgm_counter_settings_t *const settings = (const mgm_counter_settings_t *)MGM_SECTION(state, MGM_COUNTER);
+    const mgm_counter_settings_t *const settings = mgm_counter_settings(state);
     for (; sample != end; sample += MGM_FIELD(state, channels)) {
         mgm_counter_push(mgm_counter_of(state), sample, (uint16_t)MGM_READ(settings->tick_samples),
                          (uint8_t)MGM_READ(settings->shift), (int32_t)MGM_READ(settings->dead_band));

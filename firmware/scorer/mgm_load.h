@@ -12,8 +12,9 @@
 /* The caller's memory holds the mgm_t, the state, its working memory, the counter if any, and the taught counts. */
 MGM_INLINE size_t mgm_loaded_state_size(const mgm_header_t *model)
 {
-    const size_t counter_size = MGM_READ(model->parts) & MGM_HAS_COUNTER ? sizeof(mgm_counter_t) : 0;
-    return sizeof(mgm_state_t) + (size_t)MGM_READ(model->memory_size) + counter_size;
+    const size_t size = sizeof(mgm_state_t) + (size_t)MGM_READ(model->memory_size);
+    if (!(MGM_READ(model->parts) & MGM_HAS_COUNTER)) return size;
+    return size + sizeof(mgm_counter_t) + sizeof(uint16_t) * (size_t)MGM_READ(model->slots);
 }
 
 MGM_STEP bool mgm_loaded_tick(mgm_state_t *state, const int16_t *sample, int taught)
@@ -23,7 +24,7 @@ MGM_STEP bool mgm_loaded_tick(mgm_state_t *state, const int16_t *sample, int tau
 #define MGM_DECIDE(number, name) \
     if (MGM_FIELD(state, way) == number) mgm_##name##_decide(state, motion);
     MGM_EACH_WAY(MGM_DECIDE)
-    return state->decided;
+    return mgm_end_tick(state);
 }
 
 MGM_STEP size_t mgm_loaded_push(mgm_state_t *state, const int16_t *samples, size_t count, int taught)

@@ -48,10 +48,8 @@ MGM_INLINE int mgm_confidence(const mgm_t *model) { return model->state->confide
 MGM_INLINE int32_t mgm_score(const mgm_t *model, int index) { return mgm_state_score(model->state, index); }
 
 /* 0 for a model that does not count them. */
-MGM_INLINE uint16_t mgm_repetitions(const mgm_t *model)
-{
-    return MGM_READ(model->state->model->parts) & MGM_HAS_COUNTER ? mgm_counter_total(mgm_counter_of(model->state)) : 0;
-}
+MGM_INLINE uint16_t mgm_repetitions(const mgm_t *model) { return mgm_state_repetitions(model->state); }
+MGM_INLINE uint16_t mgm_repetitions_of(const mgm_t *model, int index) { return mgm_state_repetitions_of(model->state, index); }
 
 MGM_INLINE uint32_t mgm_hash(const mgm_t *model) { return MGM_READ(model->state->model->hash); }
 MGM_INLINE uint32_t mgm_rate_millihz(const mgm_t *model) { return MGM_READ(model->state->model->rate_millihz); }

@@ -5,11 +5,21 @@
 #include "mgm_feed.h"
 #include "mgm_tables.h"
 
+MGM_INLINE mgm_channel_t *mgm_first_measured(const mgm_state_t *state)
+{
+    return mgm_channel(state, mgm_measures_input(state) ? 0U : MGM_FIELD(state, channels));
+}
+
+/* Steps the variable `channel` through those that statistics are taken of. */
+#define MGM_EACH_MEASURED(state, channel)                                                                 \
+    for (unsigned left = mgm_measures_input(state) ? MGM_FIELD(state, channels) : MGM_INVARIANTS; left; \
+         left--, channel = mgm_next_channel(state, channel))
+
 /* Turns each measure of this hop into that of the window, and keeps the hop's own for the next window. */
 MGM_INLINE void mgm_measure_window(mgm_state_t *state)
 {
-    mgm_channel_t *channel = mgm_channel(state, 0);
-    MGM_EACH_CHANNEL(state, channel, left) {
+    mgm_channel_t *channel = mgm_first_measured(state);
+    MGM_EACH_MEASURED(state, channel) {
         MGM_UNROLL
         for (int measure = MGM_MEAN; measure < MGM_RANGE; measure++) {
             const uint32_t now = channel->hop[measure], before = channel->last_hop[measure];
@@ -73,8 +83,8 @@ MGM_INLINE void mgm_add_statistics(mgm_state_t *state)
     for (unsigned left = MGM_FIELD(state, statistic_passes); left && state->calm_ticks; left--, pass = mgm_next_pass(pass)) {
         mgm_add_to_window(state, pass);
     }
-    mgm_channel_t *channel = mgm_channel(state, 0);
-    MGM_EACH_CHANNEL(state, channel, left) {
+    mgm_channel_t *channel = mgm_first_measured(state);
+    MGM_EACH_MEASURED(state, channel) {
         channel->sum = 0;
         mgm_start_hop(channel);
     }

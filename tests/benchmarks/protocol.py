@@ -9,10 +9,16 @@ SETS = {
     "shoulder_watch": 128,
     "dsa_right_arm": 64,
     "wisdm_watch": 64,
-    "spsw_watch": None,
+    "wisdm_everyday": 64,
     "utd_mhad_wrist": None,
+    "spsw_watch": None,
+    "grwd_gestures": None,
+    "tev_gestures": None,
     "character_trajectories": None,
 }
+ACTIVITY_SETS = [name for name, window in SETS.items() if window]
+# The characters have one writer, so they say nothing of new wearers.
+GESTURE_SETS = [name for name, window in SETS.items() if not window and name != "character_trajectories"]
 MOST_TEST_WINDOWS = 6000
 
 
@@ -40,6 +46,11 @@ class Part:
         kept = np.linspace(0, len(pieces) - 1, min(most or len(pieces), len(pieces))).astype(int)
         owners = np.array(owners)[kept]
         return Part([pieces[i] for i in kept], self.labels[owners], self.people[owners], self.rate_hz, self.unit)
+
+
+def balanced(answers, truth):
+    """Percent right, with every class counting alike."""
+    return 100 * np.mean([np.mean(answers[truth == label] == label) for label in np.unique(truth)])
 
 
 def load(folder, name, channels=3):

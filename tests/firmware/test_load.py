@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from tests.models import random_model, random_samples
+from tests.models import random_model, random_samples, with_invariants, with_modes
 from tests.paper_models import random_paper_model
 from tinymgm.reference import Stream
 from tinymgm_codegen.build.desktop import compile_library
@@ -83,6 +83,10 @@ def rows_of(decisions):
 def test_a_loaded_model_answers_as_the_reference_does(seed):
     classes, channels = [1, 2, 7, 8, 21][seed % 5], [3, 1, 6, 3, 20, 2, 3][seed % 7]
     model = random_model(seed, classes, channels, [32, None, 2, 128][seed % 4], learnable=seed % 3 == 0)
+    if channels >= 3 and seed % 8 < 3:
+        model = with_invariants(model, seed)
+    if seed % 10 > 6 and not model.learns:
+        model = with_modes(model)
     if channels >= 3 and seed % 2:
         model = replace(model, counter=counter_for(50))
     samples, sensitivity = random_samples(seed, 4000, channels), [50, 0, 100, 35, 70, 50][seed % 6]

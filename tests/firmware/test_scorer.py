@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from tests.models import random_model, random_samples
+from tests.models import random_model, random_samples, with_invariants, with_modes
 from tests.motions import motion
 from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
@@ -58,10 +58,24 @@ def test_the_largest_entries_and_motion_overflow_nothing(window):
     assert min(compiled.finish().scores[2:]) > 2**27
 
 
-def test_repetitions_come_with_each_decision():
-    model = replace(random_model(5), counter=counter_for(50))
-    samples = motion(np.random.default_rng(0), "circle", seconds=30).astype(np.int16)
-    assert assert_same(model, samples)[-1].repetitions in range(26, 35)
+@pytest.mark.parametrize("seed", range(8))
+def test_invariants_and_modes_agree(seed):
+    channels = [3, 3, 6][seed % 3]
+    model = with_invariants(random_model(seed, [3, 9][seed % 2], channels, [32, 128, 2, None][seed % 4]), seed)
+    assert_same(with_modes(model) if seed > 4 else model, random_samples(seed, 6000, channels), seed)
+
+
+@pytest.mark.parametrize("steady", [0, 1, 3])
+def test_repetitions_come_with_each_decision_and_by_class(steady):
+    model = replace(random_model(5), counter=replace(counter_for(50), steady=steady))
+    circles = motion(np.random.default_rng(0), "circle", seconds=30).astype(np.int16)
+    samples = np.concatenate([circles, random_samples(0, 2000), circles // 2, circles[:, ::-1]])
+    decisions = assert_same(model, samples)
+    reference, compiled = Stream(model), CompiledStream(model)
+    assert reference.push(samples) == compiled.push(samples)
+    assert reference.repetitions() == compiled.repetitions()
+    assert sum(compiled.repetitions()) > 0
+    assert (sum(compiled.repetitions()) == decisions[-1].repetitions) or not steady
 
 
 def test_a_reset_forgets_the_stream():

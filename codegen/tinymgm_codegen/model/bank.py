@@ -19,10 +19,11 @@ SCORE_SHIFT = 4  # scores count sixteenths of an entry, which leaves thresholds 
 MAX_LAG = 14
 MAX_VIEWS = 255
 REST_TICKS = 16  # at rest, one tick in this many is still scored, so that a slow change of posture is noticed
+INVARIANTS, PAST_TICKS = 6, 16  # firmware/scorer/mgm_invariants.h explains both
 
 # What a source reads on each tick. "mean" and "detail" take one channel, "size" and "roughness" three from
-# `channel` on; "motion" is the decide step's.
-SourceKind = Literal["mean", "detail", "size", "roughness", "motion"]
+# `channel` on; "motion" is the decide step's. An "invariant" reads the first three, and `channel` says which it is.
+SourceKind = Literal["mean", "detail", "size", "roughness", "motion", "invariant"]
 VECTOR_KINDS = ("size", "roughness")
 Span = Literal[0, 1, 2, 4, 8]
 Cut = Annotated[int, Meta(ge=-(2**20), le=2**20)]
@@ -45,10 +46,12 @@ class Source(Struct, frozen=True, order=True, array_like=True):
     @property
     def has_history(self) -> bool:
         """Whether it fits an int16, in which its past values are kept."""
-        return self.kind in ("mean", "size")
+        return self.kind in ("mean", "size", "invariant")
 
     @property
     def last_channel(self) -> int:
+        if self.kind == "invariant":
+            return 2
         return self.channel + 2 if self.kind in VECTOR_KINDS else self.channel
 
 
@@ -79,6 +82,8 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
     most_jitter: Motion = MOTION_CAP  # per tick, beyond the motion; a span with more is noise
     rest: Rest = NO_REST
     statistics: Statistics | None = None
+    # A lone class may have more modes than one, with their columns after the background's. Its score is their best.
+    other_modes: Annotated[int, Meta(ge=0, le=64)] = 0
 
     def __post_init__(self) -> None:
         require(self.tables.ndim == 3, "the tables have the wrong shape")
@@ -89,7 +94,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     @property
     def classes(self) -> int:
-        return self.tables.shape[2] - 1
+        return self.tables.shape[2] - 1 - self.other_modes
 
     @property
     def slots(self) -> int:
@@ -97,8 +102,13 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     @property
     def columns(self) -> int:
-        """The trained classes, the background, the spare slots, and the jitter, which is capped as motion is."""
-        return self.slots + 2
+        """The trained classes, the background, the spare slots or other modes, and the jitter."""
+        return self.slots + self.other_modes + 2
+
+    @property
+    def has_invariants(self) -> bool:
+        measured = self.statistics is not None and self.statistics.chosen[0].invariant
+        return measured or any(stream.source.kind == "invariant" for stream in self.streams)
 
     @property
     def tick_bound(self) -> int:
@@ -125,19 +135,25 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     def check(self, channels: int, classes: int, counts: bytes) -> None:
         require(0 < len(self.views) <= MAX_VIEWS, "the bank has too few or too many views")
-        require(self.tables.shape == (len(self.views), CELLS, classes + 1), "the tables have the wrong shape")
+        columns = classes + 1 + self.other_modes
+        require(self.tables.shape == (len(self.views), CELLS, columns), "the tables have the wrong shape")
+        require(not self.other_modes or (classes == 1 and not self.learning), "only a lone, fixed class has modes")
         require(self.tables.dtype == np.uint8 and self.tables.max() <= ENTRY_MAX, "a table entry is too large")
         require(classes > 0, "the bank has no class")
         if self.learning:
             self.learning.check(classes, len(self.views), CELLS)
         if self.statistics:
-            self.statistics.check(channels, classes, ENTRY_MAX)
+            self.statistics.check(INVARIANTS if self.has_invariants else channels, columns, ENTRY_MAX)
+            alike = all(each.invariant == self.has_invariants for each in self.statistics.chosen)
+            require(alike, "a bank with invariants takes all its statistics of those")
+        require(channels >= 3 or not self.has_invariants, "invariants need three channels")
         tapped = {stream for view in self.views for stream, _ in view}
         require(tapped == set(range(len(self.streams))), "the views and the streams do not match")
         for stream in self.streams:
             require(stream.source.last_channel < channels, "a stream reads a channel that is not there")
+            require(stream.source.kind != "invariant" or stream.source.channel < INVARIANTS, "no such invariant")
             require(list(stream.cuts) == sorted(stream.cuts), "a stream's cuts are out of order")
-            require(stream.source.has_history or not stream.span, "only a mean or a size has a derivative")
+            require(stream.source.has_history or not stream.span, "this kind of source has no derivative")
 
     def with_slots(self, slots: int, counts: bytes) -> tuple["Bank", bytes]:
         assert self.learning

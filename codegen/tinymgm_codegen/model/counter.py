@@ -1,6 +1,8 @@
 """The settings of the repetition counter, firmware/scorer/mgm_counter.h."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_RATE_HZ, MIN_COUNTER_RATE_HZ
@@ -10,11 +12,14 @@ TICK_SECONDS = 0.12
 MAX_TICK_SAMPLES = round(MAX_RATE_HZ * TICK_SECONDS)
 MAX_DEAD_BAND = 32_767
 FULL_WEIGHT = 128
+STEADY_WINDOWS = 3
 
 
 class Counter(Struct, frozen=True, forbid_unknown_fields=True):
     tick_samples: int  # how many samples are summed into one step
     dead_band: int = 12  # a smoothed step up to this size, in the samples' unit, is "same"
+    # Repetitions count for a class once this many decisions in a row have named it. With 0, all repetitions count.
+    steady: Annotated[int, Meta(ge=0, le=255)] = 0
 
     def __post_init__(self) -> None:
         if not 1 <= self.tick_samples <= MAX_TICK_SAMPLES:
@@ -29,9 +34,9 @@ class Counter(Struct, frozen=True, forbid_unknown_fields=True):
         return self.tick_samples, shift, self.dead_band * FULL_WEIGHT * self.tick_samples >> shift
 
 
-def counter_for(rate_hz: float) -> Counter:
+def counter_for(rate_hz: float, windows: bool = True) -> Counter:
     if not MIN_COUNTER_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
         raise InputError(
             f"cannot count repetitions at {rate_hz:g} Hz; record at {MIN_COUNTER_RATE_HZ} to {MAX_RATE_HZ} Hz"
         )
-    return Counter(round(rate_hz * TICK_SECONDS))
+    return Counter(round(rate_hz * TICK_SECONDS), steady=STEADY_WINDOWS if windows else 1)

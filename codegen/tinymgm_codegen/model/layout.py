@@ -6,7 +6,7 @@ docs/model-bytes.md specifies both, and firmware/scorer/mgm_bytes.h declares the
 import struct
 from enum import IntFlag
 
-from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, VECTOR_KINDS, Bank, Source, Stream
+from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, INVARIANTS, PAST_TICKS, VECTOR_KINDS, Bank, Source, Stream
 from tinymgm_codegen.model.decider import FIRST_COLUMN, WaySettings
 from tinymgm_codegen.model.learnable import GAINS, LOGS
 from tinymgm_codegen.model.scorer import Scorer
@@ -21,6 +21,7 @@ class Parts(IntFlag):
     STATISTICS = 2
     LEARNING = 4
     COUNTER = 8
+    INVARIANTS = 16
 
 
 SECTIONS = (
@@ -44,13 +45,14 @@ PASS = struct.Struct("<2H")
 TAPS = struct.Struct("<3H2x")
 STATISTIC = struct.Struct(f"<{BINS}H")
 LEARNING = struct.Struct(f"<2HIiI{len(LOGS)}s{GAINS + 3}s")
-COUNTER = struct.Struct("<2HI")
+COUNTER = struct.Struct("<H2BI")
 
 LANES = 8  # columns whose entries share a 32-bit word
 PASS_TABLES = 255 // ENTRY_MAX  # tables whose entries can be summed in one byte
 SLIDE = 8  # bytes by which the history slides before it is moved back
 MOST_UNROLLED_STREAMS = 16
 _MEAN_AT, _DETAIL_AT, _HOP_AT, _HOPS_SIZE = 0, 4, 8, 20  # within a channel's record
+_PAST_SIZE = 3 * (4 + 2 * PAST_TICKS)
 
 
 def padded(size: int) -> int:
@@ -69,14 +71,16 @@ class BankLayout:
     def __init__(self, bank: Bank, signal: Signal) -> None:
         self.bank, self.channels = bank, len(signal.channels)
         self.channel_size = _HOP_AT + _HOPS_SIZE * bool(bank.statistics)
-        motion_at = len(signal.channels) * self.channel_size
+        motion_at = self.channels * self.channel_size
+        if bank.has_invariants:
+            motion_at += INVARIANTS * self.channel_size + _PAST_SIZE
         self._level_at = {Source("motion"): motion_at}
         if signal.motion_channels == 3:
             self._level_at[Source("roughness")] = motion_at + 4  # it comes free with the jitter
         sources = sorted({stream.source for stream in bank.streams} - self._level_at.keys())
         self.combined = [source for source in sources if source.kind in VECTOR_KINDS]
         self._level_at |= {source: motion_at + 8 + 4 * place for place, source in enumerate(self.combined)}
-        self.view_passes = passes_of(len(bank.views), bank.classes + 1)
+        self.view_passes = passes_of(len(bank.views), bank.tables.shape[2])
         # The levels are of no more use once the views are looked up, so the passes' sums take their place.
         self.history_at = motion_at + max(8 + 4 * len(self.combined), 8 * len(self.view_passes))
 
@@ -85,7 +89,7 @@ class BankLayout:
             for stream, lag in view:
                 self.lags[stream] = max(self.lags[stream], lag)
         self.history_end = self.history_at + SLIDE + padded(self._lay_out_history())
-        self.statistic_passes = passes_of(len(bank.statistics.chosen), bank.slots + 1) if bank.statistics else []
+        self.statistic_passes = passes_of(len(bank.statistics.chosen), bank.columns - 1) if bank.statistics else []
         self.size = self.history_end + padded(bank.learning.views if bank.learning else 0)
 
     def _lay_out_history(self) -> int:
@@ -118,6 +122,8 @@ class BankLayout:
         return 1 + max(stream.span + lag for stream, lag in zip(self.bank.streams, self.lags, strict=True))
 
     def level_at(self, source: Source) -> int:
+        if source.kind == "invariant":
+            return (self.channels + source.channel) * self.channel_size + _MEAN_AT
         if source.kind in ("mean", "detail"):
             return source.channel * self.channel_size + (_MEAN_AT if source.kind == "mean" else _DETAIL_AT)
         return self._level_at[Source("motion") if source.kind == "motion" else source]
@@ -128,7 +134,7 @@ class BankLayout:
 
     def value_at(self, statistic: Statistic) -> int:
         place = _DETAIL_AT if statistic.measure == "range" else _HOP_AT + 2 * MEASURES.index(statistic.measure)
-        return statistic.channel * self.channel_size + place
+        return (statistic.channel + self.channels * statistic.invariant) * self.channel_size + place
 
     @property
     def packed_size(self) -> int:
@@ -155,6 +161,7 @@ class Layout:
         if self.bank:
             bank = self.bank.bank
             self.parts |= Parts.BANK | Parts.STATISTICS * bool(bank.statistics) | Parts.LEARNING * bool(bank.learning)
+            self.parts |= Parts.INVARIANTS * bank.has_invariants
             self.packed_size += self.bank.packed_size
             # A pass adds to eight columns, and zeros to those that do not exist. They must still lie in memory.
             words = max(words, FIRST_COLUMN + self.bank.view_passes[-1][1] + LANES)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tinymgm_codegen.model import layout
 from tinymgm_codegen.model.bank import Source, View, jitter_scale
+from tinymgm_codegen.model.counter import Counter
 from tinymgm_codegen.model.decider import FIRST_COLUMN, Windows, motion_shift
 from tinymgm_codegen.model.layout import LANES, BankLayout, Layout
 from tinymgm_codegen.model.learnable import LOGS
@@ -30,7 +31,7 @@ def pack(model: "Model", model_hash: int, labels: Sequence[str], description: by
     sections = {
         "ranges": b"".join(layout.RANGE.pack(*each) for each in model.decider.motion_ranges),
         "way": model.decider.spans.packed(),
-        "counter": layout.COUNTER.pack(*model.counter.arguments) if model.counter else b"",
+        "counter": _counter_section(model.counter) if model.counter else b"",
         "names": b"".join(label.encode() + b"\0" for label in labels),
         "description": description.ljust(layout.padded(len(description))),  # spaces keep it valid JSON
         "counts": counts,
@@ -42,6 +43,11 @@ def pack(model: "Model", model_hash: int, labels: Sequence[str], description: by
     content = layout.HEADER.pack(MAGIC, *values, *accumulate(map(len, bodies), initial=layout.HEADER.size))
     content += b"".join(bodies)
     return content + zlib.crc32(content).to_bytes(4, "little")
+
+
+def _counter_section(counter: Counter) -> bytes:
+    tick_samples, shift, dead_band = counter.arguments
+    return layout.COUNTER.pack(tick_samples, shift, counter.steady, dead_band)
 
 
 def _header_fields(model: "Model", plan: Layout) -> dict[str, int]:
@@ -99,7 +105,9 @@ def _bank_sections(plan: BankLayout) -> dict[str, bytes]:
     }
     if statistics := bank.statistics:
         heads = [layout.STATISTIC.pack(plan.value_at(each), *each.cuts) for each in statistics.chosen]
-        sections["statistics"] = _passes(plan.statistic_passes, heads, statistics.columns_for(bank.slots))
+        sections["statistics"] = _passes(
+            plan.statistic_passes, heads, statistics.columns_for(bank.slots + bank.other_modes)
+        )
     if learning := bank.learning:
         numbers = learning.views, plan.history_end, learning.untaught, learning.newcomer, bank.reciprocal
         head = layout.LEARNING.pack(*numbers, bytes(LOGS.tolist()), learning.gains.tobytes())

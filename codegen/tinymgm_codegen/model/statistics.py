@@ -22,6 +22,7 @@ class Statistic(Struct, frozen=True, array_like=True):
     measure: Measure
     channel: Annotated[int, Meta(ge=0)]
     cuts: Annotated[tuple[Cut, ...], Meta(min_length=BINS - 1, max_length=BINS - 1)]
+    invariant: bool = False  # If so, `channel` is the number of an invariant.
 
 
 class Statistics(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
@@ -45,10 +46,10 @@ class Statistics(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         """The most that they add to a column, for each tick of the stream."""
         return -(-len(self.chosen) * entry_max * self.weight // self.hop)
 
-    def check(self, channels: int, classes: int, entry_max: int) -> None:
+    def check(self, channels: int, columns: int, entry_max: int) -> None:
         require(0 < len(self.chosen) <= MAX_STATISTICS, "the bank has too few or too many statistics")
         require(all(each.channel < channels for each in self.chosen), "a statistic reads a channel that is not there")
-        require(self.tables.shape == (len(self.chosen), BINS, classes + 1), "the statistics have the wrong shape")
+        require(self.tables.shape == (len(self.chosen), BINS, columns), "the statistics have the wrong shape")
         require(self.tables.dtype == np.uint8 and self.tables.max() <= entry_max, "a table entry is too large")
         require(all(list(each.cuts) == sorted(each.cuts) for each in self.chosen), "some cuts are out of order")
 

@@ -141,7 +141,10 @@ class Classifier(Settings):
         return f"Classifier({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
 
     def _train(self, recordings: Any, labels: Any, groups: Any, **details: Any) -> Self:
-        from tinymgm.training.presets import TRAINERS  # slow to import, and scoring does without
+        # These are slow to import, and scoring does without them.
+        from tinymgm.training.confusion import confusions
+        from tinymgm.training.presets import TRAINERS
+        from tinymgm.training.wearing import signal_as_worn
 
         if self.preset not in TRAINERS:
             raise InputError(f"there is no preset {self.preset!r}; choose one of {', '.join(TRAINERS)}")
@@ -152,8 +155,10 @@ class Classifier(Settings):
         job = self.job(items, names, one_each(groups, len(items), "groups"), **details)
         if self.repetitions and not job.signal.spatial:
             raise InputError("repetitions are counted on three axes of acceleration; give a unit other than raw")
-        counter = counter_for(job.signal.rate_hz) if self.repetitions else None
-        self.model_ = replace(TRAINERS[self.preset](job), label_type=label_type_of(names), counter=counter)
+        counter = counter_for(job.signal.rate_hz, job.window is not None) if self.repetitions else None
+        model = TRAINERS[self.preset](job)
+        self.model_ = replace(model, signal=signal_as_worn(job), label_type=label_type_of(names), counter=counter)
+        self.confusions_ = confusions(self.model_, job) if job.worn != "fixed" or job.mirror else []
         return self
 
     def _count(self, recordings: Any, labels: Any) -> None:

@@ -16,6 +16,7 @@ _DECLARATIONS = """
 void batch_reset(int sensitivity);
 size_t batch_push(const int16_t *samples, size_t count, int taught, int32_t *rows, size_t most_rows);
 void batch_finish(int32_t *row);
+uint16_t batch_repetitions_of(int index);
 void model_forget(int index);
 uint8_t *model_counts(void);
 bool model_counts_restored(void);
@@ -72,6 +73,9 @@ class CompiledStream:
         row = np.empty((1, _FIELDS + self.model.slots), np.int32)
         self._c.batch_finish(_ffi().from_buffer("int32_t[]", row))
         return self._decisions(row).listed(self.model.all_labels)[0]
+
+    def repetitions(self) -> list[int]:
+        return [self._c.batch_repetitions_of(slot) for slot in range(self.model.slots)]
 
     def forget(self, index: int) -> None:
         self._c.model_forget(index)

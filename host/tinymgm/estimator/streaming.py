@@ -56,6 +56,10 @@ class ClassifierStream:
         decision = self._stream.finish()
         return decision._replace(label=dict(enumerate(self._labels)).get(decision.index))
 
+    def repetitions(self) -> dict[Any, int]:
+        """How many of each class since the reset, for a model that counts them."""
+        return dict(zip(self._labels, self._stream.repetitions(), strict=False))
+
     def reset(self) -> None:
         self._stream.reset()
 

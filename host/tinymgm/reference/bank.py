@@ -10,7 +10,7 @@ from tinymgm.reference.scorer import ScorerReference
 from tinymgm.reference.statistics import statistics_evidence
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.bank import REST_TICKS, SCORE_SHIFT, Bank
+from tinymgm_codegen.model.bank import PAST_TICKS, REST_TICKS, SCORE_SHIFT, Bank
 from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS
 
 
@@ -24,7 +24,7 @@ def _reach(bank: Bank) -> int:
     """A tick's evidence depends on this many ticks before it, and on nothing older."""
     scored = max(lag + max(bank.streams[stream].span, 1) for view in bank.views for stream, lag in view)
     ticks = (scored + 1) * REST_TICKS + bank.rest.after + 1 if bank.rest.motion else scored
-    return max(ticks, 3 * (bank.hop or 0))
+    return max(ticks, 3 * (bank.hop or 0)) + (PAST_TICKS + 1) * bank.has_invariants
 
 
 class BankReference(ScorerReference):
@@ -59,13 +59,13 @@ class BankReference(ScorerReference):
         """Of every tick but the first `skip`, which were scored before."""
         bank = self.bank
         cells = np.array([ticks.cells(bank.streams, view)[skip:] for view in bank.views])
-        sums = np.zeros((cells.shape[1], bank.classes + 1), np.uint16)
+        sums = np.zeros((cells.shape[1], self.tables.shape[2]), np.uint16)
         for table, visited in zip(self.tables, cells, strict=True):
             sums += table.take(visited, axis=0)
         columns = self.taught.evidence(sums, cells, taught) if self.taught else sums
         evidence = np.column_stack([np.ones(len(sums), np.int64), ticks.motion[skip:], columns, ticks.jitter[skip:]])
         if bank.statistics:
-            ends, added, corrections = statistics_evidence(ticks, bank.statistics, bank.slots)
+            ends, added, corrections = statistics_evidence(ticks, bank.statistics, bank.slots + bank.other_modes)
             new = ends >= skip
             evidence[ends[new] - skip, FIRST_COLUMN:-1] += added[new]
             self._corrections = corrections[new]
@@ -80,6 +80,8 @@ class BankReference(ScorerReference):
         bank, ticks = self.bank, evidence[:, TICKS]
         sums = evidence[:, FIRST_COLUMN:-1] << SCORE_SHIFT
         scores = np.delete(sums, bank.classes, axis=1)
+        if bank.other_modes:
+            scores = scores.max(axis=1, keepdims=True)
         jittery = evidence[:, -1] - evidence[:, MOTION] > bank.most_jitter * ticks
         noise = jittery & (scores.argmax(axis=1) < bank.classes)
         return np.column_stack([scores, np.where(noise, 2 * bank.tick_bound * ticks, sums[:, bank.classes])])

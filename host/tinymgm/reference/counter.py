@@ -3,11 +3,36 @@
 import numpy as np
 
 from tinymgm_codegen.model.counter import COUNTER_CHANNELS, FULL_WEIGHT, Counter
+from tinymgm_codegen.model.decider import UNKNOWN
 
 PAUSE_TICKS = 42
 TRUST_NEEDED = 4
 MOST_TRUST = 6
 MOST_HELD = 16
+
+
+class Tally:
+    """Gives repetitions to the class whose label is steady, and drops those of unknown motion."""
+
+    def __init__(self, steady: int, slots: int) -> None:
+        self.by_class = [0] * slots
+        self._steady, self._label = steady, 0
+        self._run = self._settled = 0
+
+    def settle(self, labels: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        """From each decision's label and the counter's total then, to the repetitions of all classes together."""
+        credited = []
+        for label, total in zip(labels.tolist(), totals.tolist(), strict=True):
+            self._run, self._label = self._run + 1 if label == self._label else 1, label
+            if self._run >= self._steady:
+                if label != UNKNOWN:
+                    self.by_class[label] = self.by_class[label] + total - self._settled & 0xFFFF
+                self._settled = total
+            credited.append(self.overall(total))
+        return np.array(credited, np.int64)
+
+    def overall(self, total: int) -> int:
+        return sum(self.by_class) & 0xFFFF if self._steady else total
 
 
 class CounterReference:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tinymgm.reference.invariants import invariants_of
 from tinymgm.reference.scorer import motion_of
 from tinymgm_codegen.model.bank import NO_REST, REST_TICKS, Rest, Source, Stream, jitter_scale
 
@@ -79,9 +80,16 @@ class Ticks:
     @cached_property
     def changes(self) -> np.ndarray:
         """(channels, ticks): how far each mean has moved since the tick before, whether that was scored or not."""
-        changes = np.diff(self.means, prepend=self.means[:, :1])
+        return self.changes_of(self.means)
+
+    def changes_of(self, levels: np.ndarray) -> np.ndarray:
+        changes = np.diff(levels, prepend=levels[:, :1])
         changes[:, self.starts] = 0
         return changes
+
+    @cached_property
+    def invariants(self) -> np.ndarray:
+        return invariants_of(self.means[:3], self.lasts[:3], self._first)
 
     @cached_property
     def motion(self) -> np.ndarray:
@@ -105,6 +113,8 @@ class Ticks:
                 return np.abs(self.lasts[vector] - self.means[vector]).sum(axis=0)
             case "motion":
                 return self.motion
+            case "invariant":
+                return self.invariants[one]
 
     def values(self, source: Source, span: int) -> np.ndarray:
         level = self.source(source)

@@ -8,21 +8,25 @@ from tinymgm_codegen.model.statistics import MEASURES, VALUE_MAX, Statistic, Sta
 _MIDDLE = 32_768  # turns an int16 into a number from 0 to VALUE_MAX
 
 
-def window_statistics(ticks: Ticks, starts: np.ndarray, hop: int, channels: int) -> np.ndarray:
-    """(measures, channels, windows) for the windows of two hops that begin at the ticks `starts`."""
-    hops = starts[:, None, None] + np.arange(2 * hop).reshape(2, hop)
-    means, scored = ticks.means[:channels, hops], ticks.scored[hops]
+def window_statistics(ticks: Ticks, starts: np.ndarray, hop: int, channels: int, invariant: bool) -> np.ndarray:
+    """(measures, channels or invariants, windows) for the windows of two hops that begin at the ticks `starts`."""
+    hops = starts + np.arange(2 * hop).reshape(2, hop, 1)
+    if invariant:  # These are measured on every tick, even at rest, and have no detail.
+        levels, changes, lasts = ticks.invariants, ticks.changes_of(ticks.invariants), ticks.invariants
+    else:
+        levels, changes, lasts = ticks.means[:channels], ticks.changes[:channels], ticks.lasts[:channels]
+    means, scored = levels.take(hops, axis=1), ticks.scored[hops] | invariant
 
     def summed(values: np.ndarray, start: int = 0) -> np.ndarray:
         """The average of the two hops' sums, each of which wraps round at 16 bits."""
-        return (start + values.sum(axis=-1, dtype=np.int64) & VALUE_MAX).sum(axis=-1) >> 1
+        return (start + values.sum(axis=2, dtype=np.int64) & VALUE_MAX).sum(axis=1) >> 1
 
-    least = np.where(scored, means + _MIDDLE, VALUE_MAX).min(axis=(2, 3))
-    most = np.where(scored, means + _MIDDLE, 0).max(axis=(2, 3))
+    least = np.where(scored, means + _MIDDLE, VALUE_MAX).min(axis=(1, 2))
+    most = np.where(scored, means + _MIDDLE, 0).max(axis=(1, 2))
     values = {
         "mean": summed(means >> mean_shift(hop), _MIDDLE),
-        "change": summed(np.abs(ticks.changes[:channels, hops])),
-        "detail": summed(np.abs(ticks.lasts[:channels, hops] - means) * scored),
+        "change": summed(np.abs(changes.take(hops, axis=1))),
+        "detail": summed(np.abs((lasts - levels).take(hops, axis=1)) * scored),
         "least": least,
         "most": most,
         "range": most - least & VALUE_MAX,
@@ -44,7 +48,7 @@ def statistics_evidence(ticks: Ticks, statistics: Statistics, slots: int) -> tup
     hop, ended = statistics.hop, ticks.numbers + 1
     held = ended - np.repeat(ticks.numbers[ticks.starts], ticks.lengths)
     ends = np.flatnonzero((ended % hop == 0) & (held >= 2 * hop))
-    values = window_statistics(ticks, ends + 1 - 2 * hop, hop, len(ticks.means))
+    values = window_statistics(ticks, ends + 1 - 2 * hop, hop, len(ticks.means), statistics.chosen[0].invariant)
     rows = np.zeros((len(ends), slots + 1), np.int64)
     for table, statistic in zip(statistics.columns_for(slots), statistics.chosen, strict=True):
         rows += table[bins_of(values, statistic)]

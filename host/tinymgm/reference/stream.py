@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tinymgm.reference.counter import CounterReference
+from tinymgm.reference.counter import CounterReference, Tally
 from tinymgm.reference.decisions import Decision, Decisions
 from tinymgm.reference.scorers import reference_for
 from tinymgm.reference.ways import way_for
@@ -24,7 +24,8 @@ class Stream:
         self._way = way_for(self.scorer, self.sensitivity)
         self._waiting = np.zeros((0, len(self.model.signal.channels)), np.int16)  # less than a tick
         self._counter = CounterReference(self.model.counter) if self.model.counter else None
-        self._repetitions = 0
+        self._tally = Tally(self.model.counter.steady if self.model.counter else 0, self.model.slots)
+        self._repetitions = 0  # of any motion
         self._samples = 0
 
     def push(self, samples: np.ndarray) -> list[Decision]:
@@ -47,14 +48,20 @@ class Stream:
             if whole:
                 tick, index, event, scores, confidence = self._way.push(self.scorer.score(joined[:whole], taught))
                 sample = tick * self.model.scorer.tick
-                parts.append(Decisions(sample, index, event, scores, repetitions[sample - seen - 1], confidence))
+                totals = repetitions[sample - seen - 1]
+                credited = self._tally.settle(index, totals) if self._counter else totals
+                parts.append(Decisions(sample, index, event, scores, credited, confidence))
         return Decisions.join(parts, self.model.slots)
 
     def finish(self) -> Decision:
         """Decide now, on all since the reset."""
         _, index, event, scores, confidence = self._way.finish()
-        sample, repetitions = np.array([[self._samples], [self._repetitions]])
+        sample, repetitions = np.array([[self._samples], [self._tally.overall(self._repetitions)]])
         return Decisions(sample, index, event, scores, repetitions, confidence).listed(self.model.all_labels)[0]
+
+    def repetitions(self) -> list[int]:
+        """Of each slot, since the reset."""
+        return self._tally.by_class.copy()
 
     def best(self) -> int:
         """The best class over all since the reset, however doubtful."""

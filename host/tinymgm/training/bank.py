@@ -3,9 +3,11 @@
 import numpy as np
 from msgspec.structs import replace
 
+from tinymgm.training.anomaly import moves_like_a_limb, train_anomaly
 from tinymgm.training.augment import WEARER
 from tinymgm.training.calibrate import Trials, calibrate, most_jitter, temperature_of
 from tinymgm.training.embedding import Embedding, choose_embedding
+from tinymgm.training.everyday import Everyday
 from tinymgm.training.examples import Examples, examples_of
 from tinymgm.training.job import Job, one_thread, spread
 from tinymgm.training.learnable import learning_for, shares_of
@@ -20,8 +22,11 @@ from tinymgm_codegen.model.statistics import BINS, Statistics
 
 
 def train_bank(job: Job) -> Model:
-    job.check_two_classes()
+    if not job.window:
+        job.check_two_classes()
     (preset, timing), rng = plan_for(job), np.random.default_rng(job.seed)
+    if preset.statistics and _watches_for_anomalies(job):
+        return train_anomaly(job, timing.tick_shift)
     with one_thread():
         known = worn_pieces(job, timing, preset.examples, WEARER, rng)
         embedding, strangers = choose_embedding(job, preset, timing, known, strangers_for(job, timing, known, rng), rng)
@@ -40,6 +45,12 @@ def train_bank(job: Job) -> Model:
         decider = decider.with_slots(bank.slots)
     counts = bytes(bank.counts_size)
     return Model(job.signal, job.labels, bank, decider, preset=job.preset, temperature=temperature, counts=counts)
+
+
+def _watches_for_anomalies(job: Job) -> bool:
+    """A lone class of a limb is best told from everyday motion. For a machine, nothing shows what else may come."""
+    lone = len(job.labels) == 1 and not (job.learnable or job.ignored)
+    return lone and not (Everyday.serves(job.signal) and moves_like_a_limb(job))
 
 
 def _fit_and_try(

@@ -6,7 +6,7 @@ from typing import TypeVar, get_args
 import numpy as np
 
 from tinymgm.training.examples import Examples
-from tinymgm_codegen.model.bank import Source, Span, Stream, View
+from tinymgm_codegen.model.bank import INVARIANTS, Source, Span, Stream, View
 from tinymgm_codegen.model.signal import Signal
 
 LAGS = (0, 1, 2, 3, 4, 6, 8, 11, 14)
@@ -15,19 +15,22 @@ QUARTILE_TICKS = 20_000
 Choice = TypeVar("Choice")
 
 
-def streams_for(examples: Examples, signal: Signal) -> list[Stream]:
+def streams_for(examples: Examples, signal: Signal, worn: str = "fixed") -> list[Stream]:
     """Each cut at its quartiles. A change over more than a third of an example would mostly show its start."""
     spans = [span for span in get_args(Span) if 3 * span <= max(np.median(examples.lengths), 3)]
     streams = []
-    for source in _sources(len(signal.channels)):
+    for source in _sources(len(signal.channels), worn):
         for span in spans if source.has_history else spans[:1]:
             values = examples.ticks.values(source, span)[:: len(examples.ticks) // QUARTILE_TICKS | 1]
             streams.append(Stream(source, span, tuple(np.quantile(values, [0.25, 0.5, 0.75], method="lower").tolist())))
     return streams
 
 
-def _sources(channels: int) -> Iterator[Source]:
-    for channel in range(channels):
+def _sources(channels: int, worn: str) -> Iterator[Source]:
+    """A single axis says nothing if the device may be worn any way round, so invariants then take the axes' place."""
+    if worn == "any":
+        yield from (Source("invariant", number) for number in range(INVARIANTS))
+    for channel in range(channels // 3 * 3 if worn == "any" else 0, channels):
         yield Source("mean", channel)
         yield Source("detail", channel)
     for start in range(0, channels - 2, 3):

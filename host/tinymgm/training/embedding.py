@@ -45,11 +45,16 @@ def choose_embedding(
     The last views are chosen against the strangers that a rough model of all that still takes for a class.
     """
     some = known.first(SEARCH_EXAMPLES)
-    plain = examples_of(some, job, timing)
-    offered = streams_for(plain, job.signal)
+
+    def with_some(others: Pieces) -> Examples:
+        return examples_of(shuffled([some, others.first(round(SEARCH_STRANGERS * len(some)))], rng), job, timing)
+
+    plain = examples_of(some, job, timing) if len(job.labels) > 1 else with_some(strangers.usual)
+    offered = streams_for(plain, job.signal, job.worn)
     statistics: tuple[Statistic, ...] = ()
     if timing.window and preset.statistics:
-        statistics = affordable(job, timing, offered, ranked_statistics(plain, timing.window)[: preset.statistics])
+        ranked = ranked_statistics(plain, timing.window, invariant=job.worn == "any")
+        statistics = affordable(job, timing, offered, ranked[: preset.statistics])
     within_budget = budget(job, offered, timing.spans, statistics)
 
     def extended(views: list[View], examples: Examples, share: float) -> list[View]:
@@ -62,9 +67,6 @@ def choose_embedding(
         given[len(views) * CELLS :] *= BIN_WEIGHT
         count = round(share * preset.views)
         return search.run(count, job.jobs, lambda done: job.progress(0.1 + 0.6 * share * done), given)
-
-    def with_some(others: Pieces) -> Examples:
-        return examples_of(shuffled([some, others.first(round(SEARCH_STRANGERS * len(some)))], rng), job, timing)
 
     if strangers.pool is None:
         return Embedding(*tapped(offered, extended([], plain, 1)), statistics), strangers.usual

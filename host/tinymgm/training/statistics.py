@@ -13,19 +13,19 @@ MOST_CHANNELS = 12  # A board tracks every channel up to the last that a statist
 RANKING_RIDGE, RANKING_STEPS = 30, 8
 
 
-def measured(examples: Examples, window: int) -> tuple[np.ndarray, np.ndarray]:
+def measured(examples: Examples, window: int, invariant: bool) -> tuple[np.ndarray, np.ndarray]:
     """Which examples fill a window of that many ticks, and the (measures, channels, examples) statistics of those."""
     full = examples.lengths == window
     starts = examples.counted[examples.bounds[:-1][full]]
-    return full, window_statistics(examples.ticks, starts, window // 2, min(len(examples.ticks.means), MOST_CHANNELS))
+    return full, window_statistics(examples.ticks, starts, window // 2, MOST_CHANNELS, invariant)
 
 
-def ranked_statistics(examples: Examples, window: int) -> list[Statistic]:
+def ranked_statistics(examples: Examples, window: int, invariant: bool) -> list[Statistic]:
     """All that vary, each cut into equally full bins. Those that tell most about the classes come first."""
-    _, values = measured(examples, window)
+    _, values = measured(examples, window, invariant)
     cuts = np.quantile(values, np.arange(1, BINS) / BINS, axis=2, method="lower").transpose(1, 2, 0)
     offered = [
-        Statistic(MEASURES[measure], channel, tuple(cuts[measure, channel].tolist()))
+        Statistic(MEASURES[measure], channel, tuple(cuts[measure, channel].tolist()), invariant)
         for measure, channel in np.argwhere(np.ptp(values, axis=2)).tolist()
     ]
     if not offered:
@@ -43,7 +43,7 @@ def bin_visits(examples: Examples, statistics: Sequence[Statistic], window: int 
     """
     visits = np.full((len(statistics), BINS, len(examples.classes)), 1 / BINS, np.float32)
     if statistics and window:
-        full, values = measured(examples, window)
+        full, values = measured(examples, window, statistics[0].invariant)
         for rows, statistic in zip(visits, statistics, strict=True):
             rows[:, full] = bins_of(values, statistic) == np.arange(BINS)[:, None]
     return visits.reshape(-1, len(examples.classes))

@@ -80,8 +80,9 @@ def rare_lifts(scores: np.ndarray, classes: np.ndarray, amounts: np.ndarray) -> 
 
 
 def entry_size(tables: np.ndarray) -> float:
-    """Nats per step of an entry."""
-    return max(float(np.quantile(tables[:-1].max(axis=0) - tables[:-1], 1 - CLIPPED)), 1e-6) / ENTRY_MAX
+    """Nats per step of an entry. The background only sets it if there is no second class to differ from."""
+    rivals = tables[:-1] if len(tables) > 2 else tables
+    return max(float(np.quantile(rivals.max(axis=0) - rivals, 1 - CLIPPED)), 1e-6) / ENTRY_MAX
 
 
 def quantise(tables: np.ndarray, step: float) -> np.ndarray:

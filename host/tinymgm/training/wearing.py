@@ -3,23 +3,32 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from tinymgm.training.augment import WEARER, Variety, vary
 from tinymgm.training.job import MIRRORS, Job
+from tinymgm_codegen.model.signal import Signal
 
-LOOSE_DEGREES = 35
+# The spread of the turn about each axis. One this wide leaves every way round equally likely.
+DEGREES = {"loose": 35, "any": 360}
 
 
 def as_worn(pieces: list[np.ndarray], job: Job, rng: np.random.Generator, wearer: Variety = WEARER) -> None:
-    """Change each piece, in place, into what another wearer might give, given the job's `worn` and `mirror`.
-
-    A model that is worn any way round sees only what turning leaves the same, so its pieces need no more turning.
-    """
-    vary(pieces, job.vectors, replace(wearer, degrees=LOOSE_DEGREES) if job.worn == "loose" else wearer, rng)
+    """Change each piece, in place, into what another wearer might give, given the job's `worn` and `mirror`."""
+    vary(pieces, job.vectors, replace(wearer, degrees=DEGREES.get(job.worn, wearer.degrees)), rng)
     if job.mirror:
         signs = mirror_signs(job.mirror, len(job.signal.channels))
         for index in np.flatnonzero(rng.random(len(pieces)) < 0.5):
             pieces[index] *= signs
+
+
+def signal_as_worn(job: Job) -> Signal:
+    """The signal names the postures that a model knows, so that a stream in any other can be warned of."""
+    postures = job.signal.postures if job.worn == "fixed" else ()
+    if job.mirror:
+        signs = mirror_signs(job.mirror, 3).astype(int).tolist()
+        postures += tuple((x * signs[0], y * signs[1], z * signs[2]) for x, y, z in postures)
+    return structs.replace(job.signal, postures=postures)
 
 
 def mirror_signs(axis: str, channels: int) -> np.ndarray:

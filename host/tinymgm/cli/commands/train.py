@@ -53,10 +53,16 @@ def train(
         note(
             f"No recording fills one window: the longest has {longest_s:.3g} s. A shorter --window would serve better."
         )
+    for first, second, share in classifier.confusions_:
+        note(
+            f"Worn in all the ways that --worn and --mirror allow, {first} and {second} can hardly be told apart: "
+            f"{share:.0%} are mixed up. Give both one label, change one of the motions, or allow fewer ways."
+        )
     if not as_json:
         say(f"Trained on {len(recordings)} recordings, and saved {output}")
         show_model(model)
     estimated = None if no_estimate else estimate(classifier, recordings, as_json)
     if as_json:
         facts = {"model": str(output), "recordings": len(recordings), "repetitions_found": found}
+        facts["confusions"] = [each._asdict() for each in classifier.confusions_]
         say_json({**facts, **describe_model(model), "estimate": estimated})

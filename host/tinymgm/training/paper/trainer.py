@@ -17,6 +17,7 @@ from tinymgm.training.paper.nearest import train_nearest
 from tinymgm.training.paper.options import check_spans, check_width, checked_options
 from tinymgm.training.paper.trials import Fold, accuracy, distorted, fewer, finished, make_folds, slots_for, try_out
 from tinymgm.training.spans import spans_for
+from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_MODEL_BYTES
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.decider import Gestures, Windows
@@ -55,6 +56,8 @@ ROOMY_TABLE = 2**18  # the same for each slot, where no board sets the size
 
 
 def train_paper(job: Job) -> Model:
+    if job.worn != "fixed" or job.mirror:
+        raise InputError("the paper preset counts recordings as they are; for worn or mirror, use another preset")
     job = replace(job, options=checked_options(job.options))
     if job.options["match"] == "nearest":
         return train_nearest(job)

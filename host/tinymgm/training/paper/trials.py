@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tinymgm.reference.scorers import reference_for
+from tinymgm.training.augment import stretch
 from tinymgm.training.calibrate import Trials, calibrate, temperature_of
 from tinymgm.training.folds import folds_of, lone_classes
 from tinymgm.training.job import Job
@@ -20,6 +21,7 @@ from tinymgm_codegen.model.paper.scorer import Paper
 
 FOLDS = 4
 SPARE_SLOTS = 2
+CHANGES = (0.9, 1.1)  # of tempo and of size, in distorted copies
 LONGEST_TRIAL = 2048  # samples; more would only cost time
 
 
@@ -49,12 +51,10 @@ def make_folds(job: Job, values: int) -> list[Fold]:
 
 def distorted(job: Job) -> Fold:
     """Copies of the recordings, in another tempo and size, stand in for other recordings."""
-    pieces = []
-    for (tempo, size), recording in product(product((0.9, 1.1), repeat=2), job.recordings):
-        times = np.arange(0, min(len(recording), LONGEST_TRIAL), tempo)
-        copy = np.column_stack([np.interp(times, np.arange(len(recording)), channel) for channel in recording.T])
-        pieces.append(to_int16(size * copy))
-    return Fold(job, pieces, np.tile(job.classes, 4))
+    tempos, swings, sources = map(np.array, zip(*product(CHANGES, CHANGES, range(len(job.recordings))), strict=True))
+    sizes = np.ceil(np.minimum(job.lengths[sources], LONGEST_TRIAL) / tempos).astype(np.int64)
+    copies = stretch(job.recordings, sources, np.zeros(len(sources)), tempos, sizes) * swings.repeat(sizes)[:, None]
+    return Fold(job, np.split(to_int16(copies), np.cumsum(sizes)[:-1]), job.classes[sources])
 
 
 def fewer(fold: Fold, values: int) -> Fold:

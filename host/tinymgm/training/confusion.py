@@ -1,0 +1,42 @@
+"""Finding the classes that a model cannot tell apart when it is worn as the job allows."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from tinymgm.reference.scorers import reference_for
+from tinymgm.reference.ways import way_for
+from tinymgm.training.augment import WEARER
+from tinymgm.training.job import Job
+from tinymgm.training.pieces import cut
+from tinymgm.training.spans import Timing
+from tinymgm.training.wearing import as_worn
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.arrays import to_int16
+
+PIECES_PER_CLASS = 100
+MOST_MIXED = 0.2  # Guessing between two classes would mix up half of their pieces.
+
+
+class Confusion(NamedTuple):
+    first: str
+    second: str
+    share: float  # of the two classes' pieces, that were taken for the other class
+
+
+def confusions(model: Model, job: Job) -> list[Confusion]:
+    """The worst come first. The model was trained on these recordings, so on new ones it does no better."""
+    rng, count = np.random.default_rng(job.seed), len(job.labels)
+    timing = Timing(model.scorer.tick.bit_length() - 1, model.decider.spans)
+    pieces = cut(job, timing, PIECES_PER_CLASS * count, WEARER.speed, rng)
+    as_worn(pieces.samples, job, rng)
+    scores = way_for(reference_for(model)).rate([to_int16(piece) for piece in pieces.samples]).scores
+    taken = np.zeros((count, count))
+    np.add.at(taken, (pieces.classes, scores[:, :count].argmax(axis=1)), 1)
+    found = []
+    for pair in combinations(range(count), 2):
+        among = taken[np.ix_(pair, pair)]
+        if (share := 1 - among.trace() / among.sum() if among.any() else 0) > MOST_MIXED:
+            found.append(Confusion(job.labels[pair[0]], job.labels[pair[1]], float(share)))
+    return sorted(found, key=lambda each: -each.share)
