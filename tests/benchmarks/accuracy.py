@@ -8,12 +8,16 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import tinymgm
-from tests.benchmarks.protocol import SETS, split
+from tests.benchmarks.protocol import SETS, balanced, split
 
 
 def trained(part, window, **settings):
     classifier = tinymgm.Classifier(rate_hz=part.rate_hz, unit=part.unit, window=window, **settings)
     return classifier.fit(part.recordings, part.labels, groups=part.people)
+
+
+def percent_right(classifier, part):
+    return balanced(classifier.predict(part.recordings), part.labels)
 
 
 def accuracy(folder, name, channels=3, **settings):
@@ -22,8 +26,7 @@ def accuracy(folder, name, channels=3, **settings):
     began = time.process_time()
     classifier = trained(training, SETS[name], **settings)
     seconds = time.process_time() - began
-    testing = testing.windows(SETS[name])
-    return 100 * classifier.score(testing.recordings, testing.labels), seconds
+    return percent_right(classifier, testing.windows(SETS[name])), seconds
 
 
 def over_sets(measure, folder, seeds, jobs, **settings):

@@ -10,7 +10,7 @@ from tinymgm.reference.ways import way_for
 from tinymgm.training.augment import WEARER
 from tinymgm.training.job import Job
 from tinymgm.training.pieces import cut
-from tinymgm.training.spans import Timing
+from tinymgm.training.spans import Timing, spans_for
 from tinymgm.training.wearing import as_worn
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.arrays import to_int16
@@ -28,7 +28,8 @@ class Confusion(NamedTuple):
 def confusions(model: Model, job: Job) -> list[Confusion]:
     """The worst come first. The model was trained on these recordings, so on new ones it does no better."""
     rng, count = np.random.default_rng(job.seed), len(job.labels)
-    timing = Timing(model.scorer.tick.bit_length() - 1, model.decider.spans)
+    tick_shift = model.scorer.tick.bit_length() - 1
+    timing = Timing(tick_shift, spans_for(job, tick_shift))
     pieces = cut(job, timing, PIECES_PER_CLASS * count, WEARER.speed, rng)
     as_worn(pieces.samples, job, rng)
     scores = way_for(reference_for(model)).rate([to_int16(piece) for piece in pieces.samples]).scores

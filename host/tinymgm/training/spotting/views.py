@@ -86,4 +86,4 @@ def _streams_of(job: Job, gestures: Ticks) -> list[Stream]:
     """Their cuts are the quartiles of the gestures alone, which everyday motion would draw toward stillness."""
     one = np.zeros(1, np.int64)
     whole = Examples(gestures, np.arange(len(gestures)), np.array([0, len(gestures)]), one, one, one)
-    return streams_for(whole, job.signal)
+    return streams_for(whole, job.signal, job.worn)
