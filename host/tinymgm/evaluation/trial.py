@@ -104,7 +104,7 @@ def try_training(
         held = [max(held, key=lambda numbers: len(set(classes[numbers])))]
 
     settings["jobs"] = classifier.jobs if len(held) == 1 else None
-    tally = _Tally(len(held), progress)
+    tally = _SharedProgress(len(held), progress)
     tasks = []
     for part, numbers in enumerate(held):
         training = [recordings[i] for i in np.flatnonzero(split.folds != split.folds[numbers[0]])]
@@ -200,7 +200,7 @@ def _test(
     return answers, wear(model, gestures, classes[classes != UNKNOWN], numbers, sensitivities, share, seed)
 
 
-class _Tally:
+class _SharedProgress:
     """Adds up the progress of several parts. A copy that is sent to another process reports to no one."""
 
     def __init__(self, parts: int, progress: Progress = lambda share: None) -> None:
@@ -211,4 +211,4 @@ class _Tally:
         self._progress(sum(self._shares) / len(self._shares))
 
     def __reduce__(self) -> tuple[type, tuple[int]]:
-        return _Tally, (len(self._shares),)
+        return _SharedProgress, (len(self._shares),)

@@ -21,7 +21,7 @@ class Models(NamedTuple):
     covariances: np.ndarray  # (regimes, channels, channels), of the residuals
 
 
-class Rows:
+class LaggedRows:
     def __init__(self, values: np.ndarray, lag: int, block: int, noise: float) -> None:
         """Differences under `noise` count for little: every value is taken to be blurred by that much."""
         self._padded = np.pad(values, ((LAGS * lag, 0), (0, 0)), mode="reflect")

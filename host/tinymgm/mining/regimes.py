@@ -8,7 +8,7 @@ import numpy as np
 
 from tinymgm.mining.em import Fit, Trainer, clusterings, seed_sums
 from tinymgm.mining.markov import viterbi
-from tinymgm.mining.moments import Rows, log_densities
+from tinymgm.mining.moments import LaggedRows, log_densities
 from tinymgm.mining.trace import Trace
 from tinymgm_codegen.errors import InputError
 
@@ -68,7 +68,7 @@ def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
         period = 0  # A circuit of exercises repeats too, but its phases are the very regimes that are wanted.
     values = _components(trace)
     pace = _pace(trace, *values.shape)
-    rows = Rows(values, pace.lag, pace.block, NOISE)
+    rows = LaggedRows(values, pace.lag, pace.block, NOISE)
     if count and count > 1 and rows.blocks < count * SHORTEST_STAY:
         most = max(rows.blocks // SHORTEST_STAY, 1)
         raise InputError(f"{trace.name}: is too short for {count} regimes; ask for at most {most}")
@@ -132,7 +132,7 @@ def _pace(trace: Trace, length: int, channels: int) -> _Pace:
     )
 
 
-def _sample(rows: Rows, length: int, most: int) -> np.ndarray:
+def _sample(rows: LaggedRows, length: int, most: int) -> np.ndarray:
     """The moments of up to `most` evenly spread runs of `length` blocks."""
     firsts = np.linspace(0, rows.blocks - length, min(most, rows.blocks // length)).astype(int)
     return np.concatenate([rows.moments(first + np.arange(length)) for first in firsts])

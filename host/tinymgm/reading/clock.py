@@ -76,9 +76,16 @@ def untimed_clock(table: TextTable, given_hz: float | None, notes: list[str]) ->
     if given_hz is None and (nominal_hz := table.format.nominal_rate_hz):
         notes.append(f"took the rate for {nominal_hz:g} Hz, which {table.format.tool} aims for; --rate overrides")
         return Clock(nominal_hz)
-    if given_hz is None:
-        raise InputError(f"{table.name}: has no times that show its rate; give --rate HZ")
-    return Clock(given_hz)
+    if given_hz is not None:
+        return Clock(given_hz)
+    for column in table.columns("time"):
+        if table.kinds[column] == "text":
+            example = max(table.head.texts(column)[:9])[:40]
+            raise InputError(
+                f"{table.name}: the times in {table.title(column)}, such as {example!r}, are not understood; "
+                "write them as plain numbers or like 2027-01-02 14:10:05.123, or give --rate HZ"
+            )
+    raise InputError(f"{table.name}: has no times that show its rate; give --rate HZ")
 
 
 def timed_clock(table: TextTable, column: int, times: np.ndarray, given_hz: float | None, notes: list[str]) -> Clock:

@@ -13,6 +13,7 @@ Kind = Literal["number", "date", "text", "empty"]
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = (
     r"\d{1,4}(?P<mark>[-/.]) ?\d{1,2}(?P=mark) ?\d{1,4}|\d{4}[-/]\d\d|\d\d?/\d{4}|\d{4}[- ]?q[1-4]|\d{4}年\d+月\d+日"
+    r"|\d{8}(?=[ t_]\d\d:)"
     rf"|(?:\d\d?(?:st|nd|rd|th|\.)?[- /]?)?{_MONTH}[- /]?(?:\d\d?(?:st|nd|rd|th)?,? )?\d{{2,4}}"
 )
 _HOUR = r"\d{1,2}:\d\d(?::\d\d)?(?:[.:]\d+|,\d{3})?(?: ?[ap]m)?(?: ?(?:z|utc|gmt))?(?: ?[-+]\d\d(?::?\d\d)?)?"

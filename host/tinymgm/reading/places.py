@@ -1,5 +1,6 @@
 """What a file's folders and name say about it: its label, and whether it is kept for testing."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path, PurePath
 from tinymgm.reading.plain import name_to_label
 from tinymgm.reading.sources import RecordingFile, abridged, files_under, without_gz
 
-_TRAINING, _TESTING = {"train", "training"}, {"test", "testing", "val", "valid", "validation"}
+_PART = re.compile(r"(?:(?P<train>train(?:ing)?)|(?P<test>test(?:ing)?|val|valid|validation))(?:[-_ ]?(?:data|set)+)?")
 _AS_RECORD_NAMES_IT = re.compile(r"[^.]+\.\d{3}\.csv")
 # The first dot of these names belongs to a date or a time: 2027-01-02 14.10.csv, 02.01.2027.csv, 1709632800.25.csv.
 _DOT_IN_A_TIME = re.compile(r"[^.]*?(\d{4}-\d\d-\d\d[^.]*\d\.\d|\d{6}\.\d|\d\.\d\d?\.\d\d)")
@@ -16,10 +17,17 @@ _DOT_IN_A_TIME = re.compile(r"[^.]*?(\d{4}-\d\d-\d\d[^.]*\d\.\d|\d{6}\.\d|\d\.\d
 
 def find_files(paths: Iterable[Path], labels: str | None = None) -> list[RecordingFile]:
     """The files under all the paths, each with its label. `labels` is "folders" or "names", if the user chose."""
-    files = [each for path in paths for each in _without_split(_unwrapped(files_under(path), zipped=path.is_file()))]
+    paths = list(paths)
+    files = [
+        replace(each, held_out=each.held_out or for_testing)
+        for path, for_testing in zip(paths, _given_for_testing(paths), strict=True)
+        for each in _without_split(_unwrapped(files_under(path), zipped=path.is_file()))
+    ]
     doubt = None
     if not labels:
         labels, doubt = _choose(files)
+    if not (labels or doubt):
+        doubt = _doubt_about_nesting(files)
     if doubt:
         return [replace(each, label_doubt=doubt) for each in files]
     if labels == "folders":
@@ -51,6 +59,26 @@ def _choose(files: list[RecordingFile]) -> tuple[str | None, str | None]:
     )
 
 
+def _doubt_about_nesting(files: list[RecordingFile]) -> str | None:
+    """Why the first folders may not be the labels: one only wraps the rest, or each repeats the same inner folders.
+
+    In ada/row/1.csv beside bob/row/1.csv and so on, nothing tells the people from the classes.
+    """
+    inner: dict[str | None, set[str]] = {}
+    for each in files:
+        name = each.place[1] if each.place[2:] else _label_in_name(each)
+        if not each.place[1:] or not name or re.search(r"\d", name):  # Numbered folders are takes or sessions.
+            return None
+        inner.setdefault(_inner_folder(each), set()).add(name)
+    shared = sorted(set.intersection(*inner.values()))
+    if len(shared) < 2:
+        return None
+    return (
+        f"the labels could be the outer folders ({abridged(sorted(map(str, inner)))}) or what is in them "
+        f"({abridged(shared)}); give --labels folders for the outer ones, or else give each of those as a path"
+    )
+
+
 def _agree(name: str, folder: str) -> bool:
     return re.match(rf"{re.escape(folder.casefold())}(?![^\W\d_])", name.casefold()) is not None
 
@@ -78,6 +106,18 @@ def _unwrapped(files: list[RecordingFile], zipped: bool) -> list[RecordingFile]:
     return files
 
 
+def _given_for_testing(paths: list[Path]) -> list[bool]:
+    """Which paths are the test part, where the user or a shell's * gave it beside the training part."""
+    whole = [path.absolute().parts for path in paths]
+    common = len(os.path.commonprefix(whole))  # noqa: RUF071 (These are tuples of names, not strings.)
+    parts = [
+        {*map(_part, names[common:-1]), _part(names[-1], is_file=path.is_file())}
+        for path, names in zip(paths, whole, strict=True)
+    ]
+    has_training = any("train" in found for found in parts)
+    return [has_training and "test" in found for found in parts]
+
+
 def _without_split(files: list[RecordingFile]) -> list[RecordingFile]:
     """Folders such as train/ and test/ are no labels. They say which files are held out."""
     parts = [{*map(_part, each.place[:-1]), _part(each.place[-1], is_file=True)} for each in files]
@@ -98,7 +138,7 @@ def _without_split(files: list[RecordingFile]) -> list[RecordingFile]:
 def _part(name: str, is_file: bool = False) -> str | None:
     """Whether this names the part to train on or to test on. A file may, as in test.csv or Walks_TEST.ts."""
     word = (re.split(r"[_\-]", PurePath(without_gz(name)).stem)[-1] if is_file else name).lower().removesuffix(".zip")
-    return "train" if word in _TRAINING else "test" if word in _TESTING else None
+    return found.lastgroup if (found := _PART.fullmatch(word)) else None
 
 
 def _inner_folder(file: RecordingFile) -> str | None:

@@ -8,7 +8,7 @@ import tinymgm
 from tests.motions import motions
 from tests.series import THREE_REGIMES, share_right, switching, wave
 from tinymgm.mining.markov import forward_backward, viterbi
-from tinymgm.mining.moments import Rows, fit_models, log_densities, weigh
+from tinymgm.mining.moments import LaggedRows, fit_models, log_densities, weigh
 from tinymgm.mining.regimes import find_regimes
 from tinymgm.mining.trace import as_trace
 
@@ -27,7 +27,7 @@ def test_both_passes_agree_with_trying_every_path():
 
 
 def test_unchecked_linear_steps_never_lower_the_likelihood():
-    moments = Rows(switching("dynamics", 0, 600, 60)[0][:, None], 1, 1, 0.05).moments(np.arange(600))
+    moments = LaggedRows(switching("dynamics", 0, 600, 60)[0][:, None], 1, 1, 0.05).moments(np.arange(600))
     shares, moves, history = np.random.default_rng(0).dirichlet(np.ones(3), 600), np.eye(3) + 0.1, []
     for _ in range(25):
         densities = log_densities(moments, fit_models(weigh(moments, shares), np.inf))

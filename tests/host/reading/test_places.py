@@ -86,6 +86,7 @@ def test_train_may_be_a_class(labels_of):
     [
         ("train/a/1.csv", "train/b/1.csv", "test/c/1.csv"),
         ("Training/a.1.csv", "Training/b.1.csv", "Testing/c.1.csv"),
+        ("training_set/a/1.csv", "training_set/b/1.csv", "test data/c/1.csv"),
         ("a/train/1.csv", "b/train/1.csv", "c/val/1.csv"),
     ],
 )
@@ -93,6 +94,28 @@ def test_test_folders_are_not_learned(labels_of, tmp_path, names, capsys):
     assert labels_of(names) == [each.label for each in read(tmp_path)] == ["a", "b"]
     assert "kept for testing" in capsys.readouterr().err
     assert [(each.label, each.held_out) for each in read(tmp_path, part="test")] == [("c", True)]
+
+
+@pytest.mark.parametrize("given", ["train test", "train/a train/b test/c", "train/a/1.csv train/b/1.csv test/c/1.csv"])
+def test_a_test_folder_that_is_given_beside_the_training_folder_is_not_learned(labels_of, given):
+    names = ["train/a/1.csv", "train/b/1.csv", "test/c/1.csv"]
+    assert labels_of(names, given) == ["a", "b"]
+    assert labels_of(names, given, with_held_out=True) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("outer", [["all"], ["ada", "bob"]])
+def test_where_outer_and_inner_folders_could_both_be_labels_the_user_chooses(labels_of, outer):
+    names = [f"{folder}/{label}/1.csv" for folder in outer for label in ("abd", "row")]
+    with pytest.raises(InputError, match=rf"outer folders \({', '.join(outer)}\) or what is in them \(abd, row\)"):
+        labels_of(names)
+    assert labels_of(names, " ".join(outer)) == ["abd", "row"] * len(outer)
+    assert labels_of(names, labels="folders") == sorted(outer * 2)
+
+
+@pytest.mark.parametrize("inner", [("day1", "day2", "day1", "day2"), ("park", "road", "home", "park")])
+def test_inner_folders_that_are_numbered_or_differ_are_sessions(labels_of, inner):
+    labels = ["run", "run", "walk", "walk"]
+    assert labels_of([f"{label}/{folder}/1.csv" for label, folder in zip(labels, inner, strict=True)]) == labels
 
 
 def test_one_person_may_be_spelled_in_several_ways(tmp_path):

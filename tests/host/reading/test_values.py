@@ -77,6 +77,7 @@ def test_hundreds_of_times_with_a_zone(tmp_path, zone):
         ("2024-03-31T01:59:{:06.3f}+01:00", "2024-03-31T03:00:{:06.3f}+02:00"),
         ("2024/02/29 23:59:{:06.3f}", "2024/03/01 00:00:{:06.3f}"),
         ("3/5/2024 11:59:{:06.3f} AM", "3/5/2024 12:00:{:06.3f} PM"),
+        ("20240229 23:59:{:06.3f}", "20240301 00:00:{:06.3f}"),
         ("5.3.2024 9:59:{:06.3f}", "5.3.2024 10:00:{:06.3f}"),
     ],
 )
@@ -85,6 +86,13 @@ def test_a_change_of_zone_month_or_half_day_is_no_gap(tmp_path, before, after):
         return f"{(before if t < 1 else after).format((59 + t) % 60)},{x},{y},{z}"
 
     assert_is_the_motion(read_text(tmp_path, lines(row, "time,x,y,z")))
+
+
+def test_times_that_are_not_understood_are_named(tmp_path):
+    content = lines("{t} s,{x},{y},{z}", "time,x,y,z")
+    with pytest.raises(InputError, match=r"the times in time, such as '[\d.]+ s', are not understood"):
+        read_text(tmp_path, content)
+    assert_is_the_motion(read_text(tmp_path, content, rate_hz=50))
 
 
 @pytest.mark.parametrize("header", ["Time (ms),X,Y,Z", "time_ms,x (counts),y (counts),z (counts)"])
