@@ -159,6 +159,7 @@ MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, const int16_t *sample, in
     const uint32_t before = learns ? mgm_sum_classes(state) : 0;
     mgm_add_views(state);
     if (learns) mgm_add_taught(state, counts, mgm_sum_classes(state) - before, taught);
+    if (MGM_FIELD(state, parts) & MGM_HAS_LESSONS) mgm_attend(state, counts, motion, taught);
     return motion;
 }
 

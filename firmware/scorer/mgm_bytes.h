@@ -14,7 +14,7 @@
 /* The optional parts of the scorer. */
 enum {
     MGM_HAS_BANK = 1, MGM_HAS_STATISTICS = 2, MGM_HAS_LEARNING = 4, MGM_HAS_COUNTER = 8, MGM_HAS_INVARIANTS = 16,
-    MGM_ALL_PARTS = 31
+    MGM_HAS_LESSONS = 32, MGM_ALL_PARTS = 63
 };
 
 /* The sections, in their order. Each ends where the next begins. */

@@ -119,6 +119,18 @@ MGM_INLINE bool mgm_learning_fits(const mgm_header_t *model)
            mgm_records_fit(model, learning + 1, taps_size, sizeof(mgm_taps_t), mgm_taps_fit);
 }
 
+MGM_INLINE bool mgm_lessons_fit(const mgm_header_t *model)
+{
+    const mgm_lessons_t *const settings = (const mgm_lessons_t *)mgm_section(model, MGM_LEARNING);
+    if (mgm_section_size(model, MGM_LEARNING) != sizeof *settings) return false;
+    const uint32_t slots = MGM_READ(model->slots), lessons = slots * MGM_READ(settings->kept);
+    return lessons && MGM_READ(model->counts_size) == lessons * sizeof(mgm_lesson_t) &&
+           MGM_READ(model->channels) >= MGM_AXES && !(MGM_READ(model->parts) & MGM_HAS_LEARNING) &&
+           mgm_in_memory(model, MGM_READ(settings->pupil_at), sizeof(mgm_pupil_t), 4) &&
+           mgm_in_memory(model, MGM_READ(settings->matches_at), slots, 1) &&
+           mgm_in_memory(model, MGM_READ(settings->credits_at), lessons * 2 * MGM_MOST_POINTS, 2);
+}
+
 /* The counter's arithmetic is signed, and these bounds keep it from overflowing. */
 MGM_INLINE bool mgm_counter_fits(const mgm_header_t *model)
 {
@@ -182,7 +194,9 @@ MGM_INLINE bool mgm_bank_fits(const mgm_header_t *model)
            mgm_section_fits(model, MGM_STREAMS, sizeof(mgm_stream_t), mgm_stream_fits) &&
            (!(parts & MGM_HAS_STATISTICS) || (uint32_t)MGM_READ(model->statistic_passes) <=
             mgm_count_passes(model, MGM_STATISTICS, sizeof(mgm_statistic_t), mgm_statistic_fits, way_at + columns_size)) &&
-           (parts & MGM_HAS_LEARNING ? mgm_learning_fits(model) : !MGM_READ(model->counts_size)) &&
+           (parts & MGM_HAS_LESSONS    ? mgm_lessons_fit(model)
+            : parts & MGM_HAS_LEARNING ? mgm_learning_fits(model)
+                                       : !MGM_READ(model->counts_size)) &&
            (!(parts & MGM_HAS_COUNTER) || mgm_counter_fits(model)) &&
            (!counts_size || counts_size == MGM_READ(model->counts_size)) && mgm_names_fit(model);
 }

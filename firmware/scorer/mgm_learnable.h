@@ -7,7 +7,7 @@
 #ifndef MGM_LEARNABLE_H
 #define MGM_LEARNABLE_H
 
-#include "mgm_bank_embed.h"
+#include "mgm_lessons.h"
 
 #define MGM_SLOT_HEADER 4U
 #define MGM_LOG_STEPS 8
@@ -40,7 +40,9 @@ MGM_INLINE unsigned mgm_slot_ticks(const uint8_t *slot)
 
 MGM_INLINE void mgm_forget_slot(const mgm_header_t *model, uint8_t *counts, int index)
 {
-    const size_t size = mgm_slot_size(mgm_learning(model));
+    const size_t size = MGM_READ(model->parts) & MGM_HAS_LESSONS
+                            ? mgm_lessons_size((const mgm_lessons_t *)mgm_section(model, MGM_LEARNING))
+                            : mgm_slot_size(mgm_learning(model));
     if ((unsigned)index < (unsigned)MGM_READ(model->slots)) mgm_clear(counts + (size_t)index * size, size);
 }
 

@@ -33,9 +33,17 @@ MGM_INLINE uint32_t mgm_height_of(const mgm_state_t *state, uint32_t sum)
     return ((sum - background) << MGM_HEIGHT_SHIFT) - MGM_FIELD(state, background_bias) + mgm_depth(state);
 }
 
+MGM_INLINE bool mgm_has_lessons(const mgm_state_t *state)
+{
+    return MGM_FIELD(state, parts) & MGM_HAS_LESSONS;
+}
+
+/* A class that was taught has the height of its best match, where that is greater. */
 MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot)
 {
-    return mgm_height_of(state, mgm_total(state)[MGM_FIRST_COLUMN + slot + (slot >= MGM_FIELD(state, trained))]);
+    const uint32_t height = mgm_height_of(state, mgm_total(state)[MGM_FIRST_COLUMN + slot + (slot >= MGM_FIELD(state, trained))]);
+    const uint32_t matched = mgm_has_lessons(state) ? mgm_matches(state)[slot] * MGM_FIELD(state, confidence_step) : 0;
+    return matched && (int32_t)matched > (int32_t)height ? matched : height;
 }
 
 /* Adds each height to its area. Returns the best height, or 0 if the motion is not that class's own. */
@@ -107,7 +115,7 @@ MGM_INLINE void mgm_spotting_decide(mgm_state_t *state, uint32_t motion)
     spare[-1] -= spare[-1] >> MGM_LEAK_SHIFT;
     const uint32_t top = mgm_leak(spare, end, mgm_leak(classes, spare - 1, 0));
 
-    const uint32_t height = mgm_height_of(state, top) >> 31 ? 0 : mgm_best_height(state);
+    const uint32_t height = mgm_height_of(state, top) >> 31 && !mgm_has_lessons(state) ? 0 : mgm_best_height(state);
     const bool high = height && height >= (100U - state->sensitivity) * MGM_FIELD(state, confidence_step);
     uint32_t *const peak = mgm_way_memory(state) + MGM_PEAK;
     if (state->calm_ticks) {

@@ -32,6 +32,7 @@ PIECES = {
     "bank": Footprint(345, 0),
     "statistics": Footprint(480, 8),
     "learning": Footprint(770, 32),
+    "lessons": Footprint(1100, 48),
     "invariants": Footprint(1300, 64),
     "counter": Footprint(820, 100),
     "several passes": Footprint(131, 0),

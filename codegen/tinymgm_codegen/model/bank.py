@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from tinymgm_codegen.model.arrays import Array, require
 from tinymgm_codegen.model.decider import MOTION_CAP, Motion
 from tinymgm_codegen.model.learnable import Learning
+from tinymgm_codegen.model.lessons import AXES, Lessons
 from tinymgm_codegen.model.scorer import Scorer
 from tinymgm_codegen.model.statistics import Statistics
 
@@ -84,6 +85,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
     statistics: Statistics | None = None
     # A lone class may have more modes than one, with their columns after the background's. Its score is their best.
     other_modes: Annotated[int, Meta(ge=0, le=64)] = 0
+    lessons: Lessons | None = None  # A bank that spots gestures learns by these, in place of `learning`.
 
     def __post_init__(self) -> None:
         require(self.tables.ndim == 3, "the tables have the wrong shape")
@@ -97,8 +99,12 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         return self.tables.shape[2] - 1 - self.other_modes
 
     @property
+    def learner(self) -> Learning | Lessons | None:
+        return self.learning or self.lessons
+
+    @property
     def slots(self) -> int:
-        return self.classes + (self.learning.spare if self.learning else 0)
+        return self.classes + (self.learner.spare if self.learner else 0)
 
     @property
     def columns(self) -> int:
@@ -122,7 +128,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     @property
     def counts_size(self) -> int:
-        return self.slots * self.learning.slot_size if self.learning else 0
+        return self.slots * self.learner.slot_size if self.learner else 0
 
     @property
     def reciprocal(self) -> int:
@@ -137,9 +143,10 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         require(0 < len(self.views) <= MAX_VIEWS, "the bank has too few or too many views")
         columns = classes + 1 + self.other_modes
         require(self.tables.shape == (len(self.views), CELLS, columns), "the tables have the wrong shape")
-        require(not self.other_modes or (classes == 1 and not self.learning), "only a lone, fixed class has modes")
+        require(not self.other_modes or (classes == 1 and not self.learner), "only a lone, fixed class has modes")
         require(self.tables.dtype == np.uint8 and self.tables.max() <= ENTRY_MAX, "a table entry is too large")
         require(classes > 0, "the bank has no class")
+        require(not self.lessons or (channels >= AXES and not self.learning), "this bank cannot keep lessons")
         if self.learning:
             self.learning.check(classes, len(self.views), CELLS)
         if self.statistics:
@@ -156,8 +163,9 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
             require(stream.source.has_history or not stream.span, "this kind of source has no derivative")
 
     def with_slots(self, slots: int, counts: bytes) -> tuple["Bank", bytes]:
-        assert self.learning
-        grown = replace(self, learning=replace(self.learning, spare=slots - self.classes))
+        assert self.learner
+        learner = replace(self.learner, spare=slots - self.classes)
+        grown = replace(self, lessons=learner) if self.lessons else replace(self, learning=learner)
         return grown, counts.ljust(grown.counts_size, b"\0")
 
     def describe(self) -> str:

@@ -9,6 +9,7 @@ from enum import IntFlag
 from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, INVARIANTS, PAST_TICKS, VECTOR_KINDS, Bank, Source, Stream
 from tinymgm_codegen.model.decider import FIRST_COLUMN, WaySettings
 from tinymgm_codegen.model.learnable import GAINS, LOGS
+from tinymgm_codegen.model.lessons import AXES, LESSON_SIZE, MOST_POINTS
 from tinymgm_codegen.model.scorer import Scorer
 from tinymgm_codegen.model.signal import Signal
 from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic
@@ -22,6 +23,7 @@ class Parts(IntFlag):
     LEARNING = 4
     COUNTER = 8
     INVARIANTS = 16
+    LESSONS = 32
 
 
 SECTIONS = (
@@ -45,6 +47,7 @@ PASS = struct.Struct("<2H")
 TAPS = struct.Struct("<3H2x")
 STATISTIC = struct.Struct(f"<{BINS}H")
 LEARNING = struct.Struct(f"<2HIiI{len(LOGS)}s{GAINS + 3}s")
+LESSONS = struct.Struct("<4H3Bx")
 COUNTER = struct.Struct("<H2BI")
 
 LANES = 8  # columns whose entries share a 32-bit word
@@ -53,6 +56,7 @@ SLIDE = 8  # bytes by which the history slides before it is moved back
 MOST_UNROLLED_STREAMS = 16
 _MEAN_AT, _DETAIL_AT, _HOP_AT, _HOPS_SIZE = 0, 4, 8, 20  # within a channel's record
 _PAST_SIZE = 3 * (4 + 2 * PAST_TICKS)
+_PUPIL_SIZE = 4 * AXES + 4 + LESSON_SIZE  # of mgm_pupil_t
 
 
 def padded(size: int) -> int:
@@ -91,6 +95,10 @@ class BankLayout:
         self.history_end = self.history_at + SLIDE + padded(self._lay_out_history())
         self.statistic_passes = passes_of(len(bank.statistics.chosen), bank.columns - 1) if bank.statistics else []
         self.size = self.history_end + padded(bank.learning.views if bank.learning else 0)
+        if bank.lessons:
+            self.matches_at = self.history_end + _PUPIL_SIZE
+            self.credits_at = self.matches_at + padded(bank.slots)
+            self.size = self.credits_at + bank.slots * bank.lessons.kept * 2 * MOST_POINTS
 
     def _lay_out_history(self) -> int:
         """Returns its size. The symbols of two streams share two bytes for each tick, and a level takes both.
@@ -145,7 +153,7 @@ class BankLayout:
         size += sum(PASS.size + len(tables) * (STATISTIC.size + 4 * BINS) for tables, _ in self.statistic_passes)
         if bank.learning:
             size += LEARNING.size + TAPS.size * bank.learning.views + bank.learning.surprises.size
-        return size
+        return size + LESSONS.size * bool(bank.lessons)
 
 
 class Layout:
@@ -162,6 +170,7 @@ class Layout:
             bank = self.bank.bank
             self.parts |= Parts.BANK | Parts.STATISTICS * bool(bank.statistics) | Parts.LEARNING * bool(bank.learning)
             self.parts |= Parts.INVARIANTS * bank.has_invariants
+            self.parts |= Parts.LESSONS * bool(bank.lessons)
             self.packed_size += self.bank.packed_size
             # A pass adds to eight columns, and zeros to those that do not exist. They must still lie in memory.
             words = max(words, FIRST_COLUMN + self.bank.view_passes[-1][1] + LANES)

@@ -112,6 +112,9 @@ def _bank_sections(plan: BankLayout) -> dict[str, bytes]:
         numbers = learning.views, plan.history_end, learning.untaught, learning.newcomer, bank.reciprocal
         head = layout.LEARNING.pack(*numbers, bytes(LOGS.tolist()), learning.gains.tobytes())
         sections["learning"] = head + b"".join(taps[: learning.views]) + learning.surprises.tobytes()
+    if lessons := bank.lessons:
+        places = plan.history_end, plan.matches_at, plan.credits_at
+        sections["learning"] = layout.LESSONS.pack(*places, lessons.moving, lessons.kept, lessons.pause, lessons.floor)
     return sections
 
 

@@ -1,6 +1,7 @@
 """The reference of each kind of scorer."""
 
 from tinymgm.reference.bank import BankReference
+from tinymgm.reference.learning_spotter import LearningSpotter
 from tinymgm.reference.paper.nearest import NearestReference
 from tinymgm.reference.paper.scorer import PaperReference
 from tinymgm.reference.scorer import ScorerReference
@@ -13,4 +14,6 @@ _REFERENCES: dict[type, type[ScorerReference]] = {Bank: BankReference, Paper: Pa
 
 
 def reference_for(model: Model) -> ScorerReference:
+    if isinstance(model.scorer, Bank) and model.scorer.lessons:
+        return LearningSpotter(model)
     return _REFERENCES[type(model.scorer)](model)

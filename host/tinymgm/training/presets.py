@@ -18,7 +18,7 @@ def _train_bank(job: Job) -> Model:
         raise InputError("spare slots are for a model that learns; add --learnable")
     if job.options:
         raise InputError(f"{', '.join(job.options)}: only the paper preset takes that; leave it out")
-    spotted = job.window is None and Everyday.serves(job.signal) and not job.learnable
+    spotted = job.window is None and Everyday.serves(job.signal)
     return train_spotting(job) if spotted else train_bank(job)
 
 

@@ -13,6 +13,7 @@ from tinymgm_codegen.limits import MAX_CLASSES
 from tinymgm_codegen.model.bank import CELLS, Bank, Stream, View
 from tinymgm_codegen.model.decider import Gestures, Spotting, Windows
 from tinymgm_codegen.model.learnable import GAINS, Learning
+from tinymgm_codegen.model.lessons import LESSON_SIZE, MOST_KEPT, MOST_POINTS, Lessons
 from tinymgm_codegen.model.statistics import BINS, Statistic, Statistics
 
 
@@ -83,6 +84,13 @@ def learning_views(job: Job, views: int) -> int:
     return max(min(room, views, LEARNING_VIEWS), 1)
 
 
+def kept_lessons(job: Job) -> int:
+    """For each slot of a spotting model. Under a RAM budget, they take what a bank of the usual size leaves."""
+    slots = len(job.labels) + spare_slots(job)
+    room = MOST_KEPT if job.ram is None else (job.ram - 600 - 20 * slots) // ((LESSON_SIZE + 2 * MOST_POINTS) * slots)
+    return max(min(room, MOST_KEPT), 1)
+
+
 def history_bytes(streams: Sequence[Stream], views: Sequence[View]) -> int:
     """About how much RAM the past takes: a byte for each tick of a stream, and two for each tick of a source."""
     lags = dict(sorted(tap for view in views for tap in view))
@@ -126,4 +134,7 @@ def _size(
     learning = Learning(spare_slots(job), surprises, np.zeros(GAINS), 0, 0) if job.learnable else None
     bins = np.zeros((len(chosen), BINS, columns), np.uint8)
     statistics = Statistics(spans.longest // 2, tuple(chosen), bins, 1) if chosen else None
-    return job.footprint(Bank(0, *tapped(streams, views), tables, learning, statistics=statistics), spans)
+    bank = Bank(0, *tapped(streams, views), tables, learning, statistics=statistics)
+    if job.learnable and isinstance(spans, Spotting):
+        bank = Bank(0, bank.streams, bank.views, tables, lessons=Lessons(spare_slots(job), kept_lessons(job), 0, 1, 0))
+    return job.footprint(bank, spans)

@@ -8,9 +8,9 @@ from tests.firmware.test_scorer import assert_same
 from tests.models import plain_signal, random_model, random_samples
 from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
+from tinymgm.reference.leak import leaky_sums
 from tinymgm.reference.scorers import reference_for
 from tinymgm.reference.ways import way_for
-from tinymgm.reference.ways.spotting import leaky_sums
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import Bank, Source
 from tinymgm_codegen.model.bank import Stream as BankStream

@@ -10,40 +10,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from tinymgm.reference.decide import confidence_of
+from tinymgm.reference.leak import leaky_sums
 from tinymgm.reference.scorer import ScorerReference, whole_ticks
 from tinymgm.reference.ways import Ratings, Verdicts, Way
 from tinymgm_codegen.model.bank import SCORE_SHIFT
-from tinymgm_codegen.model.decider import AS_TRAINED, LEAK_SHIFT, MOTION, UNKNOWN, Spotting
+from tinymgm_codegen.model.decider import AS_TRAINED, FIRST_COLUMN, LEAK_SHIFT, MOTION, UNKNOWN, Spotting
 
 LARGEST_AREA = 2**31 - 1
-_LEAKING = slice(MOTION, -1)  # the motion, the trained classes, the background and the spare slots
-_RUN_TICKS = 192
 _AREA_TICKS = 8  # An area divided by this is about as large as a lead, which suits the model's temperature.
-
-
-def leaky_sums(evidence: np.ndarray, before: np.ndarray, fresh: np.ndarray) -> np.ndarray:
-    """The sums after each tick. A `fresh` tick is the first of its stream, and all history before it equals it.
-
-    Rounding makes each sum depend on the one before it, which NumPy cannot follow quickly. But a sum soon forgets
-    where it started. So short runs of ticks are summed side by side, and again wherever a run's start was wrong.
-    """
-    length = min(len(evidence), _RUN_TICKS)
-    runs = -(-len(evidence) // length)
-    added, kept = np.zeros((runs, length, len(before)), np.int32), np.ones((runs, length, 1), np.int32)
-    added.reshape(runs * length, -1)[: len(evidence)] = evidence
-    added[np.divmod(fresh, length)] <<= LEAK_SHIFT
-    kept[np.divmod(fresh, length)] = 0
-    sums, starts, wrong = np.empty_like(added), np.tile(before.astype(np.int32), (runs, 1)), np.arange(runs)
-    while len(wrong):
-        latest, rows = starts[wrong], added[wrong].swapaxes(0, 1)
-        for row, keep in zip(rows, kept[wrong].swapaxes(0, 1), strict=True):
-            row += latest * keep
-            row -= row >> LEAK_SHIFT
-            latest = row
-        sums[wrong] = rows.swapaxes(0, 1)
-        wrong = np.flatnonzero((starts[1:] != sums[:-1, -1]).any(axis=1)) + 1
-        starts[1:] = sums[:-1, -1]
-    return sums.reshape(runs * length, -1)[: len(evidence)].astype(np.int64)
 
 
 class SpottingWay(Way):
@@ -55,6 +29,8 @@ class SpottingWay(Way):
         self._depth = AS_TRAINED * self._step
         self._elapsed = 0
         self._sums = np.zeros(self.model.slots + 2, np.int64)
+        self._leaking = slice(MOTION, MOTION + len(self._sums))  # the motion, each slot and the background
+        self._latest = np.full(self.model.slots, self._depth - self.model.decider.background_bias)  # heights
         self._areas = np.zeros(self.model.slots, np.int64)  # the sum of each class's heights above 0
         self._highest = 0
         self._peak: tuple[int, int, int] | None = None  # its height, its class, and the tick on which it is due
@@ -62,8 +38,9 @@ class SpottingWay(Way):
 
     def push(self, evidence: np.ndarray) -> Verdicts:
         first, fresh = self._elapsed + 1, np.zeros(int(not self._elapsed), np.int64)
-        sums = leaky_sums(evidence[:, _LEAKING], self._sums, fresh)
-        heights = self._heights(sums)
+        sums = leaky_sums(evidence[:, self._leaking], self._sums, fresh)
+        heights = self._heights(sums, evidence)
+        self._latest = heights[-1]
         best, tops = self._best(sums, heights)
         self._sums, self._elapsed = sums[-1], self._elapsed + len(sums)
         self._areas = np.minimum(self._areas + heights.clip(0).sum(axis=0), LARGEST_AREA)
@@ -83,7 +60,7 @@ class SpottingWay(Way):
 
     def overall_scores(self) -> np.ndarray:
         """The areas. A class that has none gets its present height, which is not above 0."""
-        return np.where(self._areas, self._areas, self._heights(self._sums[None])[0])
+        return np.where(self._areas, self._areas, self._latest)
 
     def rate(self, recordings: Sequence[np.ndarray]) -> Ratings:
         trimmed = [whole_ticks(recording, self.model.scorer.tick) for recording in recordings]
@@ -94,8 +71,8 @@ class SpottingWay(Way):
         for rows in self.scorer.batches(lengths):
             ticks = lengths[rows] // self.model.scorer.tick
             starts, evidence = np.cumsum(ticks) - ticks, self.scorer.evidence_of([trimmed[row] for row in rows])
-            sums = leaky_sums(evidence[:, _LEAKING], self._sums * 0, starts)
-            heights = self._heights(sums)
+            sums = leaky_sums(evidence[:, self._leaking], self._sums * 0, starts)
+            heights = self._heights(sums, evidence)
             areas = np.minimum(np.add.reduceat(heights.clip(0), starts), LARGEST_AREA)
             scores[rows] = np.where(areas, areas, heights[starts + ticks - 1])
             highest[rows] = np.maximum.reduceat(self._best(sums, heights)[1], starts)
@@ -108,10 +85,13 @@ class SpottingWay(Way):
             way.push(self.scorer.score(recording[start : start + self.scorer.block]))
         return way.overall_scores(), way._highest
 
-    def _heights(self, sums: np.ndarray) -> np.ndarray:
+    def _heights(self, sums: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+        """A class that was taught has the height of its best match, where that is greater."""
         background = 1 + len(self.model.labels)
         leads = np.delete(sums, [0, background], axis=1) - sums[:, background, None] << SCORE_SHIFT - LEAK_SHIFT
-        return leads - self.model.decider.background_bias + self._depth
+        heights = leads - self.model.decider.background_bias + self._depth
+        matched = evidence[:, FIRST_COLUMN + self.model.scorer.columns :] * self._step
+        return np.where(matched, np.maximum(matched, heights), heights) if matched.size else heights
 
     def _best(self, sums: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each tick's best class and its height, or 0 if the motion is not that class's own."""

@@ -6,6 +6,7 @@ from tinymgm.training.candidates import tapped
 from tinymgm.training.job import Job, one_thread
 from tinymgm.training.sizing import Preset, preset_for
 from tinymgm.training.spotting.fit import Fit
+from tinymgm.training.spotting.learning import lessons_for
 from tinymgm.training.spotting.levels import KEPT, Visited, leaky_mean
 from tinymgm.training.spotting.moments import best_moments, hard_moments
 from tinymgm.training.spotting.pace import Pace, pace_for
@@ -49,12 +50,14 @@ def train_spotting(job: Job) -> Model:
         threshold = _threshold(job, pace, held_out, leads, ranges)
 
     by_view = entries.T.reshape(len(found.views), CELLS, -1)
-    bank = Bank(pace.tick_shift, *tapped(found.streams, found.views), by_view, rest=pace.rest)
+    lessons = lessons_for(job, pace) if job.learnable else None
+    bank = Bank(pace.tick_shift, *tapped(found.streams, found.views), by_view, rest=pace.rest, lessons=lessons)
     nat = KEPT * (1 << SCORE_SHIFT) / step  # The board reads its sums just after they have leaked.
     bias = int(np.clip(round(threshold * nat), -bank.tick_bound, bank.tick_bound))
     confidence_step = int(np.clip(round(nat / POINTS_PER_NAT), 1, bank.tick_bound // AS_TRAINED))
-    decider = Decider(pace.way, ranges, bias, confidence_step=confidence_step)
-    return Model(job.signal, job.labels, bank, decider, preset=job.preset, temperature=max(round(nat), 1))
+    decider = Decider(pace.way, ranges, bias, confidence_step=confidence_step).with_slots(bank.slots)
+    temperature, counts = max(round(nat), 1), bytes(bank.counts_size)
+    return Model(job.signal, job.labels, bank, decider, preset=job.preset, temperature=temperature, counts=counts)
 
 
 def _fit(job: Job, stager: Stager, stage: Stage, found: Found) -> tuple[np.ndarray, np.ndarray]:

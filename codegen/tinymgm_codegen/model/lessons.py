@@ -1,0 +1,27 @@
+"""What a bank that spots gestures needs in order to learn: room for lessons, which it keeps as paths."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+AXES = 3  # A path is of the acceleration alone.
+MOST_POINTS, FEWEST_POINTS = 40, 4  # A path has a point for each tick.
+LESSON_HEADER = 4  # A lesson starts with its length, its toll, and its spread as a little-endian uint16.
+LESSON_SIZE = LESSON_HEADER + AXES * MOST_POINTS
+MOST_KEPT = 4
+
+Byte = Annotated[int, Meta(ge=0, le=255)]
+
+
+class Lessons(Struct, frozen=True, forbid_unknown_fields=True):
+    """Each slot keeps its latest lessons. Motion that follows one of them closely enough gives that slot's event."""
+
+    spare: Byte
+    kept: Annotated[int, Meta(ge=1, le=MOST_KEPT)]  # lessons for each slot
+    moving: Annotated[int, Meta(ge=0, le=65_535)]  # A lesson begins and ends on a tick with this much motion.
+    pause: Annotated[int, Meta(ge=1, le=255)]  # So many calmer ticks in a row part one lesson from the next.
+    floor: Byte  # The closeness, in 256ths, at which a match has a confidence of 0. Each 256th more adds a point.
+
+    @property
+    def slot_size(self) -> int:
+        return self.kept * LESSON_SIZE

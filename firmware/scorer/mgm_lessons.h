@@ -1,0 +1,169 @@
+/* A bank that spots gestures learns by keeping each lesson as a path. Part of tinymgm (MIT licence).
+ *
+ * A path has a point for each tick. To match one, motion starts with credit equal to the path's spread, and moves
+ * along it, paying its distance from each point. It may linger on a point or skip one for a toll, which allows for
+ * other speeds. The share of the credit that is left at the end is the closeness. This is dynamic time warping.
+ *
+ * In the counts, each slot has its latest lessons, the newest first. Any bytes at all are safe to match.
+ */
+#ifndef MGM_LESSONS_H
+#define MGM_LESSONS_H
+
+#include "mgm_bank_embed.h"
+
+#define MGM_AXES 3U
+#define MGM_MOST_POINTS 40U
+#define MGM_FEWEST_POINTS 4U
+#define MGM_ENTRY_TOLLS 4U /* Short paths are easily matched by chance, and this weighs most on them. */
+
+typedef struct {
+    uint8_t length, toll, spread[2]; /* The spread is the points' summed distance from their mean, low byte first. */
+    uint8_t points[MGM_MOST_POINTS][MGM_AXES];
+} mgm_lesson_t;
+
+typedef struct {
+    uint16_t pupil_at, matches_at, credits_at, moving;
+    uint8_t kept, pause, floor, unused;
+} mgm_lessons_t;
+
+typedef struct {
+    uint32_t postures[MGM_AXES]; /* a leaky sum of each axis */
+    uint8_t lively;              /* counts down the pause after the latest moving tick */
+    uint8_t matching;            /* whether there may be credits */
+    uint8_t taught;              /* the slot that the draft is for, plus 1, or 0 if there is no draft */
+    uint8_t drafted;             /* how many points the draft has; its length counts only up to the last moving one */
+    mgm_lesson_t draft;
+} mgm_pupil_t;
+
+MGM_INLINE size_t mgm_lessons_size(const mgm_lessons_t *settings)
+{
+    return (size_t)MGM_READ(settings->kept) * sizeof(mgm_lesson_t);
+}
+
+/* For each slot, the confidence of its best match on this tick. It may be over 100. */
+MGM_INLINE uint8_t *mgm_matches(const mgm_state_t *state)
+{
+    return (uint8_t *)mgm_memory(state, MGM_READ(((const mgm_lessons_t *)MGM_SECTION(state, MGM_LEARNING))->matches_at));
+}
+
+/* Long division, for quotients up to 255. */
+MGM_RARE uint8_t mgm_quotient(uint32_t dividend, uint32_t divisor)
+{
+    unsigned quotient = 0;
+    for (int bit = 7; bit >= 0; bit--) {
+        quotient <<= 1;
+        if (dividend >> bit >= divisor) {
+            dividend -= divisor << bit;
+            quotient++;
+        }
+    }
+    return (uint8_t)quotient;
+}
+
+/* Two thirds of the posture are taken off, so that a strap that has slipped a little does not spoil a match. */
+MGM_INLINE void mgm_find_point(const mgm_state_t *state, mgm_pupil_t *pupil, uint8_t *point)
+{
+    for (unsigned axis = 0; axis < MGM_AXES; axis++) {
+        const uint32_t mean = mgm_channel(state, axis)->mean;
+        uint32_t posture = mgm_total(state)[MGM_TICKS] ? pupil->postures[axis] + mean : mean << 3;
+        pupil->postures[axis] = posture -= (uint32_t)((int32_t)posture >> 3);
+        const int32_t level = ((int32_t)(32 * mean - 3 * posture) >> 10) + 128;
+        point[axis] = (uint8_t)(level < 0 ? 0 : level > 255 ? 255 : level);
+    }
+}
+
+MGM_RARE void mgm_measure_lesson(mgm_lesson_t *lesson)
+{
+    uint32_t spread = 0;
+    for (unsigned axis = 0; axis < MGM_AXES; axis++) {
+        uint32_t sum = 0;
+        for (unsigned place = 0; place < lesson->length; place++) sum += lesson->points[place][axis];
+        const uint32_t mean = mgm_quotient(sum, lesson->length);
+        for (unsigned place = 0; place < lesson->length; place++) spread += mgm_abs(lesson->points[place][axis] - mean);
+    }
+    lesson->toll = mgm_quotient(5 * spread >> 4, lesson->length);
+    lesson->spread[0] = (uint8_t)spread;
+    lesson->spread[1] = (uint8_t)(spread >> 8);
+}
+
+/* A lesson can end at any time, so the slot takes each longer version of it at once. A mere twitch is never taken. */
+MGM_RARE void mgm_draft(mgm_pupil_t *pupil, const uint8_t *point, bool moves, volatile uint8_t *slot, size_t size)
+{
+    mgm_lesson_t *const draft = &pupil->draft;
+    if (pupil->drafted >= MGM_MOST_POINTS) return;
+    for (unsigned axis = 0; axis < MGM_AXES; axis++) draft->points[pupil->drafted][axis] = point[axis];
+    if (++pupil->drafted < MGM_FEWEST_POINTS || !moves) return;
+    if (!draft->length) {
+        while (size-- > sizeof *draft) slot[size] = slot[size - sizeof *draft];
+    }
+    draft->length = pupil->drafted;
+    mgm_measure_lesson(draft);
+    for (size_t at = 0; at < sizeof *draft; at++) slot[at] = ((const uint8_t *)draft)[at];
+}
+
+/* Moves each point's credit on by a tick, and returns the closeness in 256ths. */
+MGM_STEP unsigned mgm_follow(const mgm_lesson_t *lesson, const uint8_t *point, uint16_t *credits)
+{
+    const unsigned length = lesson->length < MGM_MOST_POINTS ? lesson->length : MGM_MOST_POINTS;
+    const int32_t spread = lesson->spread[0] | (int32_t)lesson->spread[1] << 8, toll = lesson->toll;
+    if (!length || !spread) return 0;
+    int32_t two_back = 0, one_back = spread - (int32_t)MGM_ENTRY_TOLLS * toll, credit = 0;
+    for (unsigned place = 0; place < length; place++) {
+        const int32_t here = credits[place];
+        credit = 0;
+        if (here | one_back | two_back) {
+            int32_t distance = 0;
+            for (unsigned axis = 0; axis < MGM_AXES; axis++) {
+                distance += (int32_t)mgm_abs((uint32_t)point[axis] - lesson->points[place][axis]);
+            }
+            credit = two_back - distance > here ? two_back - distance - toll : here - toll;
+            credit = (one_back > credit ? one_back : credit) - distance;
+            if (credit < 0) credit = 0;
+            credits[place] = (uint16_t)credit;
+        }
+        two_back = one_back;
+        one_back = here;
+    }
+    return credit ? mgm_quotient((uint32_t)credit << 8, (uint32_t)spread) : 0U;
+}
+
+/* Adds this tick to a lesson, or else matches it. Nothing is matched during a pause. */
+MGM_STEP void mgm_attend(mgm_state_t *state, uint8_t *counts, uint32_t motion, int taught)
+{
+    const mgm_lessons_t *const settings = (const mgm_lessons_t *)MGM_SECTION(state, MGM_LEARNING);
+    mgm_pupil_t *const pupil = (mgm_pupil_t *)mgm_memory(state, MGM_READ(settings->pupil_at));
+    uint16_t *credits = (uint16_t *)mgm_memory(state, MGM_READ(settings->credits_at));
+    const size_t slots = MGM_FIELD(state, slots), kept = MGM_READ(settings->kept), size = mgm_lessons_size(settings);
+    const bool moves = motion >= MGM_READ(settings->moving), teaches = mgm_is_slot(state, taught);
+    uint8_t point[MGM_AXES];
+    mgm_find_point(state, pupil, point);
+    if (moves) pupil->lively = (uint8_t)MGM_READ(settings->pause);
+    else if (pupil->lively) pupil->lively--;
+
+    if (!pupil->lively || !teaches || pupil->taught != taught + 1) pupil->taught = 0;
+    if (teaches && moves && !pupil->taught) {
+        mgm_clear(&pupil->draft, sizeof pupil->draft);
+        pupil->drafted = 0;
+        pupil->taught = (uint8_t)(taught + 1);
+    }
+    if (pupil->taught) mgm_draft(pupil, point, moves, counts + (size_t)taught * size, size);
+
+    if (teaches || !pupil->lively) {
+        if (pupil->matching) mgm_clear(credits, slots * kept * MGM_MOST_POINTS * sizeof *credits);
+        if (pupil->matching) mgm_clear(mgm_matches(state), slots);
+        pupil->matching = false;
+        return;
+    }
+    pupil->matching = true;
+    const mgm_lesson_t *lesson = (const mgm_lesson_t *)(const void *)counts;
+    for (size_t slot = 0; slot < slots; slot++) {
+        unsigned best = MGM_READ(settings->floor);
+        for (size_t number = 0; number < kept; number++, lesson++, credits += MGM_MOST_POINTS) {
+            const unsigned closeness = mgm_follow(lesson, point, credits);
+            if (closeness > best) best = closeness;
+        }
+        mgm_matches(state)[slot] = (uint8_t)(best - MGM_READ(settings->floor));
+    }
+}
+
+#endif

@@ -1,0 +1,32 @@
+"""Sums that lose an eighth on every tick, rounded as on a board."""
+
+import numpy as np
+
+from tinymgm_codegen.model.decider import LEAK_SHIFT
+
+_RUN_TICKS = 192
+
+
+def leaky_sums(evidence: np.ndarray, before: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+    """The sums after each tick. A `fresh` tick is the first of its stream, and all history before it equals it.
+
+    Rounding makes each sum depend on the one before it, which NumPy cannot follow quickly. But a sum soon forgets
+    where it started. So short runs of ticks are summed side by side, and again wherever a run's start was wrong.
+    """
+    length = min(len(evidence), _RUN_TICKS)
+    runs = -(-len(evidence) // length)
+    added, kept = np.zeros((runs, length, len(before)), np.int32), np.ones((runs, length, 1), np.int32)
+    added.reshape(runs * length, -1)[: len(evidence)] = evidence
+    added[np.divmod(fresh, length)] <<= LEAK_SHIFT
+    kept[np.divmod(fresh, length)] = 0
+    sums, starts, wrong = np.empty_like(added), np.tile(before.astype(np.int32), (runs, 1)), np.arange(runs)
+    while len(wrong):
+        latest, rows = starts[wrong], added[wrong].swapaxes(0, 1)
+        for row, keep in zip(rows, kept[wrong].swapaxes(0, 1), strict=True):
+            row += latest * keep
+            row -= row >> LEAK_SHIFT
+            latest = row
+        sums[wrong] = rows.swapaxes(0, 1)
+        wrong = np.flatnonzero((starts[1:] != sums[:-1, -1]).any(axis=1)) + 1
+        starts[1:] = sums[:-1, -1]
+    return sums.reshape(runs * length, -1)[: len(evidence)].astype(np.int64)

@@ -1,0 +1,53 @@
+"""The score step of a bank that keeps lessons. Its evidence ends with a column for each slot's best match."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tinymgm.reference.bank import BankReference
+from tinymgm.reference.embed import Ticks
+from tinymgm.reference.lessons import Matcher
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.bank import Bank
+
+
+class LearningSpotter(BankReference):
+    def __init__(self, model: Model) -> None:
+        assert isinstance(model.scorer, Bank)
+        self.matcher = Matcher(model.scorer, model.counts)
+        super().__init__(model)
+
+    def reset(self) -> None:
+        super().reset()
+        self.pupil = self.matcher.new_pupil()
+
+    def evidence_of(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        self.reset()
+        return super().evidence_of(recordings)
+
+    def _evidence(self, ticks: Ticks, skip: int, taught: int | None) -> np.ndarray:
+        evidence, fresh = super()._evidence(ticks, skip, None), ticks.starts[:0] if skip else ticks.starts
+        matches = self.matcher.attend(self.pupil, ticks.means.T[skip:], ticks.motion[skip:], fresh, taught)
+        spare = np.zeros_like(matches[:, self.bank.classes :])
+        return np.hstack([evidence[:, :-1], spare, evidence[:, -1:], matches])
+
+    def counts(self) -> bytes:
+        return self.matcher.bytes.tobytes()
+
+    def restore(self, counts: bytes) -> None:
+        self.matcher.restore(counts)
+
+    def forget(self, slot: int) -> None:
+        self.matcher.bytes[slot] = 0
+
+    def merge(self, other: Model, slots: Sequence[int]) -> Model:
+        theirs = other.scorer
+        if not (isinstance(theirs, Bank) and theirs.lessons) or (other.signal, theirs.tick) != (
+            self.model.signal,
+            self.bank.tick,
+        ):
+            raise InputError("the models embed differently; merge only banks that were taught from one trained model")
+        for lessons, slot in zip(Matcher(theirs, other.counts).bytes, slots, strict=False):
+            self.matcher.merge(slot, lessons)
+        return self.model.with_taught(self.model.taught_labels, self.counts())

@@ -1,0 +1,122 @@
+"""The lessons that a bank that spots gestures is taught, and how closely motion follows them.
+
+firmware/scorer/mgm_lessons.h explains the matching. This does the same for many ticks at once.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tinymgm.reference.leak import leaky_sums
+from tinymgm_codegen.model.bank import Bank
+from tinymgm_codegen.model.lessons import AXES, FEWEST_POINTS, LESSON_HEADER, LESSON_SIZE, MOST_POINTS
+
+ENTRY_TOLLS = 4
+_ALL_CREDIT = 1 << 16  # No credit survives paying this much.
+_CHUNK_VALUES = 2**16  # Matching so many ticks times lessons at once keeps the arrays in the processor's cache.
+
+
+@dataclass
+class Pupil:
+    """What one stream remembers from tick to tick."""
+
+    credits: np.ndarray  # (points, lessons)
+    postures: np.ndarray | None = None
+    lively: int = 0
+    taught: int | None = None  # the slot that the draft is for
+    draft: list[list[int]] = field(default_factory=list)
+    stored: bool = False  # whether the slot has a version of the draft
+
+
+class Matcher:
+    def __init__(self, bank: Bank, counts: bytes) -> None:
+        assert bank.lessons
+        self.settings, self.slots = bank.lessons, bank.slots
+        self.restore(counts)
+
+    def restore(self, counts: bytes) -> None:
+        self.bytes = np.frombuffer(counts, np.uint8).reshape(self.slots, self.settings.kept, LESSON_SIZE).copy()
+
+    def new_pupil(self) -> Pupil:
+        return Pupil(np.zeros((MOST_POINTS, self.slots * self.settings.kept), np.int64))
+
+    def merge(self, slot: int, lessons: np.ndarray) -> None:
+        """If there is no room for all, the newest of both are kept. A lesson that both have is kept once."""
+        both = np.concatenate([lessons, self.bytes[slot]])
+        ages = np.concatenate([np.arange(len(lessons)), np.arange(self.settings.kept)])
+        both = both[np.lexsort((ages, both[:, 0] == 0))]
+        firsts = np.sort(np.unique(both, axis=0, return_index=True)[1])[: self.settings.kept]
+        self.bytes[slot] = np.pad(both[firsts], ((0, self.settings.kept - len(firsts)), (0, 0)))
+
+    def attend(
+        self, pupil: Pupil, means: np.ndarray, motion: np.ndarray, fresh: np.ndarray, taught: int | None
+    ) -> np.ndarray:
+        """(ticks, slots): the confidence of each slot's best match. A `fresh` tick is the first of its stream."""
+        means = means[:, :AXES]
+        postures = leaky_sums(means, means[0] if pupil.postures is None else pupil.postures, fresh)
+        points = np.clip((32 * means - 3 * postures >> 10) + 128, 0, 255)
+        moves, pause = motion >= self.settings.moving, self.settings.pause
+        ticks = np.arange(len(means))
+        lively_until = np.where(moves, ticks + pause, np.where(np.isin(ticks, fresh), ticks, pupil.lively - 1))
+        known = np.maximum.accumulate(np.where(moves | np.isin(ticks, fresh), ticks, 0))
+        lively = lively_until[known] > ticks
+        pupil.postures, pupil.lively = postures[-1], max(int(lively_until[known[-1]] - ticks[-1]), 0)
+
+        matches = np.zeros((len(means), self.slots), np.int64)
+        if taught is None:
+            pupil.taught = None
+            anew = np.concatenate([[False], ~lively[:-1]]) | np.isin(ticks, fresh)
+            step, active = max(_CHUNK_VALUES // pupil.credits.shape[1], 1), np.flatnonzero(lively)
+            for start in range(0, len(active), step):
+                chunk = active[start : start + step]
+                matches[chunk] = self._match(pupil.credits, points[chunk], anew[chunk])
+        else:
+            self._draft(pupil, points.tolist(), moves.tolist(), lively.tolist(), taught)
+        if taught is not None or not lively[-1]:
+            pupil.credits[:] = 0
+        return matches
+
+    def _draft(self, pupil: Pupil, points: list[list[int]], moves: list[bool], lively: list[bool], slot: int) -> None:
+        latest = None
+        for point, moving, in_motion in zip(points, moves, lively, strict=True):
+            if not in_motion or pupil.taught != slot:
+                self._store(slot, latest)
+                pupil.taught, pupil.draft, pupil.stored, latest = slot if moving else None, [], False, None
+            if pupil.taught is None or len(pupil.draft) >= MOST_POINTS:
+                continue
+            pupil.draft.append(point)
+            if moving and len(pupil.draft) >= FEWEST_POINTS:
+                if not pupil.stored:
+                    self.bytes[slot, 1:] = self.bytes[slot, :-1].copy()
+                pupil.stored, latest = True, pupil.draft.copy()
+        self._store(slot, latest)
+
+    def _store(self, slot: int, draft: list[list[int]] | None) -> None:
+        if draft:
+            points = np.array(draft)
+            spread = int(np.abs(points - points.sum(axis=0) // len(points)).sum())
+            header = len(points), (5 * spread >> 4) // len(points), spread & 255, spread >> 8
+            self.bytes[slot, 0] = np.pad([*header, *points.flat], (0, AXES * MOST_POINTS - points.size))
+
+    def _match(self, credits: np.ndarray, points: np.ndarray, anew: np.ndarray) -> np.ndarray:
+        """Each point's credit over time is a running maximum, less what lingering on that point has cost since."""
+        lessons = self.bytes.reshape(-1, LESSON_SIZE).astype(np.int64)
+        lengths, spreads = np.minimum(lessons[:, 0], MOST_POINTS), lessons[:, 2] + 256 * lessons[:, 3]
+        used, earlier = (lengths > 0) & (spreads > 0), credits.copy()
+        credits *= not anew.any()
+        closeness = np.zeros((len(lessons), len(points)), np.int64)
+        paths = lessons[used, LESSON_HEADER:].reshape(-1, MOST_POINTS, AXES)
+        rows, lengths, tolls, spreads = np.flatnonzero(used), lengths[used], lessons[used, 1:2], spreads[used, None]
+        two_back, one_back = np.zeros_like(tolls), spreads - ENTRY_TOLLS * tolls
+        lost, goes_on = tolls + anew * _ALL_CREDIT, ~anew
+        for place in range(lengths.max(initial=0)):
+            distances = sum(np.abs(points[:, axis] - paths[:, place, axis, None]) for axis in range(AXES))
+            arriving = np.maximum(one_back, two_back - distances - tolls) - distances
+            paid, before = np.cumsum(distances + lost, axis=1), earlier[place, rows, None]
+            here = (np.maximum(np.maximum.accumulate(arriving + paid, axis=1), before) - paid).clip(0)
+            two_back, one_back = one_back, np.hstack([before, here[:, :-1]]) * goes_on
+            credits[place, rows] = np.where(place < lengths, here[:, -1], credits[place, rows])
+            ending = lengths == place + 1
+            closeness[rows[ending]] = np.minimum((here[ending] << 8) // spreads[ending], 255)
+        best = closeness.reshape(self.slots, self.settings.kept, -1).max(axis=1)
+        return (best - self.settings.floor).clip(0).T
