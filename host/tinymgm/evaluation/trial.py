@@ -104,6 +104,7 @@ def try_training(
         held = [max(held, key=lambda numbers: len(set(classes[numbers])))]
 
     settings["jobs"] = classifier.jobs if len(held) == 1 else None
+    kind = _QuickClassifier if len(held) > 1 and not ignored else Classifier
     tally = _SharedProgress(len(held), progress)
     tasks = []
     for part, numbers in enumerate(held):
@@ -117,7 +118,7 @@ def try_training(
             share=len(held) ** -0.5,  # Several folds together try more motion than one, but not in proportion.
             seed=part,
         )
-        tasks.append((settings, training, test, partial(tally, part)))
+        tasks.append((kind(**settings), training, test, partial(tally, part)))
     windows, parts, worn = zip(*spread(_train_and_answer, tasks, classifier.jobs if held[1:] else None), strict=True)
     answers = dict(zip(np.concatenate(held).tolist(), (each for part in parts for each in part), strict=True))
     return Trial(
@@ -156,9 +157,9 @@ def _classes_of(recordings: list[Recording], labels: tuple[str, ...], left_out: 
 
 
 def _train_and_answer(
-    settings: dict[str, Any], training: list[Recording], test: Callable[..., tuple], progress: Progress
+    classifier: Classifier, training: list[Recording], test: Callable[..., tuple], progress: Progress
 ) -> tuple[int | None, list[Answers], dict[int, Wear]]:
-    classifier = Classifier(**settings).fit(training, progress=lambda share: progress(0.9 * share))
+    classifier.fit(training, progress=lambda share: progress(0.9 * share))
     answers, worn = test(classifier, progress=lambda share: progress(0.9 + share / 10))
     return classifier.model_.window, answers, worn
 
@@ -198,6 +199,16 @@ def _test(
         return answers, {}
     gestures = [each for each, truth in zip(samples, classes, strict=True) if truth != UNKNOWN]
     return answers, wear(model, gestures, classes[classes != UNKNOWN], numbers, sensitivities, share, seed)
+
+
+class _QuickClassifier(Classifier):
+    """With few classes, a model with a window scores as well on a part of the varied copies that `train` makes.
+
+    The rest teach it to refuse other motion, which an evaluation measures only if some motion is to be ignored.
+    """
+
+    def job(self, *arguments: Any, **details: Any) -> Job:
+        return super().job(*arguments, quick=True, **details)
 
 
 class _SharedProgress:

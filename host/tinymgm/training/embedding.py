@@ -44,7 +44,7 @@ def choose_embedding(
     The statistics come first, as they cost least. Most views then make up for what those miss about the classes.
     The last views are chosen against the strangers that a rough model of all that still takes for a class.
     """
-    some = known.first(SEARCH_EXAMPLES)
+    some = known.first(min(SEARCH_EXAMPLES, preset.examples // 2))
 
     def with_some(others: Pieces) -> Examples:
         return examples_of(shuffled([some, others.first(round(SEARCH_STRANGERS * len(some)))], rng), job, timing)

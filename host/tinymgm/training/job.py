@@ -31,6 +31,7 @@ class Job:
     preset: str = "default"
     seed: int = 0
     first_batch: bool = False  # most of the data is still to come, through partial_fit
+    quick: bool = False  # The model is only one of several that an evaluation scores, so it may learn from less.
     learnable: bool = False
     spare: int | None = None  # class slots to keep free; None leaves it to the trainer
     repetitions: bool = False

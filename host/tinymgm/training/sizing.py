@@ -38,6 +38,7 @@ WINDOW_PRESETS = {
     "default": Preset(views=12, streams=9, tick_seconds=0.17, examples=8000, statistics=18, history=90),
     "max": Preset(views=48, streams=24, tick_seconds=0.085, examples=10_000, statistics=36),
 }
+LEAST_QUICK_SHARE = 0.3  # A quick job has a tenth of the examples for each class, but no less than this share.
 STATISTICS_PER_VIEW = 4  # Under a budget, there are at most this many.
 GESTURE_TICKS = 24  # at least, in a typical whole recording
 WINDOW_TICKS, MOST_WINDOW_TICKS = 16, 2048
@@ -52,7 +53,10 @@ def plan_for(job: Job) -> tuple[Preset, Timing]:
     timing = Timing(tick_shift, spans_for(job, tick_shift))
     if timing.window is None or np.median(job.lengths) < timing.window << tick_shift:
         return preset, timing
-    return preset_for(job, WINDOW_PRESETS), timing._replace(rest=rest_for(job, tick_shift))
+    preset = preset_for(job, WINDOW_PRESETS)
+    if job.quick:
+        preset = replace(preset, examples=round(preset.examples * np.clip(len(job.labels) / 10, LEAST_QUICK_SHARE, 1)))
+    return preset, timing._replace(rest=rest_for(job, tick_shift))
 
 
 def preset_for(job: Job, presets: dict[str, Preset] = BANK_PRESETS) -> Preset:
