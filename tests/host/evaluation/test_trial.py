@@ -9,6 +9,7 @@ from tinymgm import Classifier
 from tinymgm.evaluation.advice import advice_on
 from tinymgm.evaluation.scores import scores_of
 from tinymgm.evaluation.trial import try_model, try_training
+from tinymgm.training.presets import TRAINERS
 from tinymgm_codegen.errors import InputError
 
 DATA = labelled(seconds=4)
@@ -127,5 +128,24 @@ def test_a_given_model_notices_swapped_axes(trained):
 def test_refusals(trained):
     with pytest.raises(InputError, match="no recording has one of the model's labels"):
         try_model(trained.model_, [replace(DATA[0], label="other")])
-    with pytest.raises(InputError, match="only one class"):
-        try_training(tiny(), DATA[::3])
+    with pytest.raises(InputError, match="too few recordings"):
+        try_training(tiny(), DATA[:1])
+
+
+def test_one_class_is_scored_by_how_often_it_is_recognised():
+    scores = scores_of(try_training(tiny(), labelled(seconds=20)[::3]))
+    assert len(scores.labels) == 1 and scores.accuracy == pytest.approx(1 - scores.unknown)
+
+
+def test_only_the_folds_of_an_evaluation_that_ignores_nothing_are_trained_quickly(monkeypatch):
+    jobs = []
+
+    def trainer(job):
+        jobs.append(job)
+        raise InputError("seen")
+
+    monkeypatch.setitem(TRAINERS, "tiny", trainer)
+    for settings, once in (({}, False), ({}, True), ({"ignore": ["wave"]}, False)):
+        with pytest.raises(InputError, match="seen"):
+            try_training(tiny(**settings), DATA, once=once)
+    assert [job.quick for job in jobs] == [True, False, False]
