@@ -7,12 +7,14 @@ import numpy as np
 
 from tinymgm.reading.columns import time_columns
 from tinymgm.reading.dates import DAY_S, seconds_of, starts_with_the_year
+from tinymgm.reading.options import Options
 from tinymgm.reading.table import Rows, TextTable
 from tinymgm.signals.arrays import check_rate
 from tinymgm_codegen.errors import InputError
 
 _SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
 _USUAL_RATES_HZ = (1.1, 900)  # These differ by less than a factor of 1000, so only one unit can fit.
+_SLOWEST_MOTION_HZ = 4  # An accelerometer that seems slower than this may as well be a thousand times faster.
 _UNIX_SECONDS = (9e8, 3e9)
 _LONG_GAP_S = 1.0
 _FASTEST_SENSOR_HZ = 30_000
@@ -88,8 +90,8 @@ def untimed_clock(table: TextTable, given_hz: float | None, notes: list[str]) ->
     raise InputError(f"{table.name}: has no times that show its rate; give --rate HZ")
 
 
-def timed_clock(table: TextTable, column: int, times: np.ndarray, given_hz: float | None, notes: list[str]) -> Clock:
-    steps = np.diff(times)
+def timed_clock(table: TextTable, column: int, times: np.ndarray, options: Options, notes: list[str]) -> Clock:
+    steps, given_hz = np.diff(times), options.rate_hz
     forward = steps[steps > 0]
     # Times that repeat, and then change only once, are too coarse to give a rate.
     if len(forward) < (2 if (steps == 0).any() else 1):
@@ -113,6 +115,12 @@ def timed_clock(table: TextTable, column: int, times: np.ndarray, given_hz: floa
         if unit is None:
             raise InputError(
                 f"{table.name}: {table.title(column)} rises by {usual:.4g} a row, in an unknown unit; give --rate HZ"
+            )
+        slow_hz = 1 / (usual * _SECONDS_PER_UNIT[unit])
+        if slow_hz < _SLOWEST_MOTION_HZ and options.unit != "raw" and not (certain or unit == table.format.time_unit):
+            raise InputError(
+                f"{table.name}: {table.title(column)} has no unit, so the rate could be {slow_hz:.4g} Hz or "
+                f"{1000 * slow_hz:.4g} Hz; give --rate HZ"
             )
         notes.append(f"took {table.title(column)} for times in {unit}")
     clock = _measured(steps * _SECONDS_PER_UNIT[unit], _SECONDS_PER_UNIT[unit])

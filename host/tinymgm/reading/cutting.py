@@ -41,7 +41,7 @@ class Cutter:
             raise InputError(
                 f"{table.name}: the label or subject changes on most rows; keep each recording's rows together"
             )
-        self._clock = self._find_clock(options.rate_hz)
+        self._clock = self._find_clock(options)
         self._convert = plan_conversion(table, select.channels, head.values, self._clock.rate_hz, options, notes)
         double_spaced = np.count_nonzero(np.diff(head.paragraphs)) > len(head) / 2
         self._by_paragraph = not (select.times or table.format.unbroken or double_spaced)
@@ -64,11 +64,11 @@ class Cutter:
         self._notes += self._table.damage_notes(self._select.usable)
         self._notes += [f"{what}: {count}" for what, count in sorted(self._tally.items()) if count]
 
-    def _find_clock(self, given_hz: float | None) -> Clock:
+    def _find_clock(self, options: Options) -> Clock:
         if self._select.times is None:
-            return untimed_clock(self._table, given_hz, self._notes)
+            return untimed_clock(self._table, options.rate_hz, self._notes)
         times = self._head.times[~self._head.repeats(self._table.format.holds_values)]
-        return timed_clock(self._table, self._select.times.column, times, given_hz, self._notes)
+        return timed_clock(self._table, self._select.times.column, times, options, self._notes)
 
     def _runs(self) -> Iterator[tuple[int, Readings]]:
         """Yields runs of readings that belong to one recording, each with that recording's number."""

@@ -143,6 +143,13 @@ def test_a_guess_at_the_unit_of_time_never_overrules_the_rate(tmp_path, start, s
     assert (recording.rate_hz, len(recording)) == (rate_hz or 2000, len(MG))
 
 
+def test_times_that_fit_two_hertz_and_two_kilohertz_alike_need_the_rate(tmp_path):
+    content = lines(lambda n, x, y, z, **_: f"{n / 2},{x},{y},{z}", "time,x,y,z")
+    with pytest.raises(InputError, match="could be 2 Hz or 2000 Hz; give --rate"):
+        read_text(tmp_path, content)
+    assert [read_text(tmp_path, content, rate_hz=rate_hz)[0].rate_hz for rate_hz in (2, 2000)] == [2, 2000]
+
+
 def test_a_guess_at_the_tool_never_overrules_the_unit(tmp_path):
     (recording,) = read_text(tmp_path, csv("seconds_elapsed,z,y,x", (MG - GRAVITY)[:, ::-1] / 1000), unit="g")
     np.testing.assert_allclose(recording.samples, MG - GRAVITY, atol=0.01)
