@@ -7,6 +7,7 @@ import pytest
 
 from tests.commands import tinymgm
 from tests.motions import motions
+from tests.test_docs import ROOT, blocks, commands, run
 from tinymgm import load, mine, read
 
 PRICES = "date,<b>$price$\n2001-01-02,1.0001\n2001-01-03,1.0002\n2001-01-08,1.0002\n2001-01-09,1.0001\n"
@@ -79,3 +80,18 @@ def test_the_report_has_every_part(workout, prices, tmp_path):
 def test_a_missing_matplotlib_is_told_before_anything_is_read(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert "needs matplotlib" in tinymgm("mine", tmp_path / "absent.csv", "--report", tmp_path / "page.html").stderr
+
+
+def test_the_manual_s_page_runs(workout, prices, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, table = ROOT / "docs/mining.md", tmp_path / "regimes.csv"
+    workout.rename("workout.csv")
+    for arguments in commands(page):
+        run(arguments)
+        if arguments[0] == "mine" and "-o" in arguments:
+            table.write_text(table.read_text().replace(",1,\n", ",1,curl\n").replace(",2,\n", ",2,row\n"))
+    model = load("model.mgm").model_
+    assert model.labels == ("curl", "row") and model.counter
+    names = {}
+    exec(blocks(page, "python")[0], names)
+    assert names["found"].periods[0].length == pytest.approx(25, abs=0.1)

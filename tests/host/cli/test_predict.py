@@ -8,6 +8,7 @@ import pytest
 from tests.commands import tinymgm
 from tests.motions import motion, motions
 from tests.tables import MG, lines, plain, write
+from tests.test_docs import ROOT, blocks, commands, run
 from tinymgm import Classifier, load, read
 from tinymgm.reading import table
 
@@ -136,3 +137,12 @@ def test_a_model_of_one_axis_finds_that_axis_again(tmp_path):
         assert [each["scores"] for each in result["decisions"]] == expected
     assert [list(each.scores) for each in load(path).stream().push(read(last)[0])] == expected
     assert "the model takes y" in tinymgm("predict", path, last, "--channels", "z_mg").stderr
+
+
+def test_the_manual_s_page_runs_on_its_own_plain_recording(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = ROOT / "docs/recordings.md"
+    (tmp_path / "model.mgm").write_bytes(model.read_bytes())
+    (tmp_path / "walk.csv").write_text(blocks(page, "csv")[0])
+    inspected, predicted = map(run, commands(page))
+    assert "12, -40, 998 mg" in inspected and predicted.startswith("walk.csv: ")
