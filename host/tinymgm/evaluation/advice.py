@@ -16,8 +16,9 @@ from tinymgm_codegen.model.decider import UNKNOWN
 MOST_OF_A_KIND = 5
 CONFUSED_SHARE = 0.1
 FEWEST_RECORDINGS, FEWEST_GESTURES, FEWEST_SECONDS = 3, 5, 30
-SCARCE_SHARE = 1 / 3  # of what the usual class has
-MISFIT, GOOD_FIT = -0.1, 0.5  # in units of the usual lead of a recording's own label
+SCARCE_SHARE = 1 / 3  # A class is scarce if it has less than this share of what the usual class has.
+# These are multiples of the usual lead that a recording's own label has over the average class.
+MISFIT, GOOD_FIT = -0.1, 0.5
 FAR_BELOW = 0.2
 OFTEN_UNKNOWN = 0.2
 OFTEN_MISSED = 0.2

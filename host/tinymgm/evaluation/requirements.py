@@ -49,7 +49,7 @@ class Requirement:
         return cls(form[1], limit, at_least)
 
     def failure(self, figures: Mapping[str, Any]) -> str | None:
-        """A sentence, unless the figures meet this. A figure that was not measured never does."""
+        """Says how the figures miss this limit, or None if they meet it. A figure that was not measured misses it."""
         value: Any = figures
         for key in filter(None, _parts(self.name)):
             value = value.get(key) if isinstance(value, Mapping) else None

@@ -15,7 +15,10 @@ Z_95 = 1.96
 
 @dataclass(frozen=True)
 class Score:
-    """Of some recordings. `spread`, `lowest` and `highest` compare their parts, and need at least two."""
+    """The scores of some recordings.
+
+    `spread`, `lowest` and `highest` compare their parts, such as people, and are None if there is only one part.
+    """
 
     accuracy: float  # decisions whose best class is right; with one class only, those that are not unknown
     spread: float | None  # the standard deviation
@@ -29,7 +32,7 @@ class Score:
 
 @dataclass(frozen=True)
 class StreamScore:
-    """Of gestures in the running stream. A figure is None where it cannot be measured, as for a model with a window."""
+    """How gestures do in the running stream. A figure that cannot be measured, as with a window, is None."""
 
     caught: float | None = None  # gestures that gave one event, with their own label
     caught_after_pause: float | None = None
@@ -101,7 +104,7 @@ def scores_of(trial: Trial) -> Scores:
 
 
 def stream_score(worn: Wear, index: int | None = None) -> StreamScore:
-    """Of the class `index`, or of all."""
+    """The scores of the class `index`, or of all classes together."""
     rows = np.full(len(worn.classes), True) if index is None else worn.classes == index
     caught = ~np.isnan(worn.delays_s)
     kinds: Counter[str] = Counter()

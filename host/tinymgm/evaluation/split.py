@@ -14,7 +14,7 @@ from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.decider import UNKNOWN
 
 NOBODY = "(unnamed)"
-ALWAYS_TRAINED = -1  # in place of a fold's number
+ALWAYS_TRAINED = -1  # This stands in place of a fold's number, for recordings that are never held out.
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,11 @@ from tinymgm_codegen.model.paper.nearest import Nearest
 LATEST_SECONDS = 1.5  # An event that comes later than this after a gesture's end has not caught it.
 PAUSE_SECONDS = 1.0
 PIECE_SECONDS, FEWEST_PIECES = 30, 30
-HOURS = 5.0  # of everyday motion, which is about all that no model trains on
-MOST_SAMPLES = 2_000_000  # of everyday motion, so that a fast sensor does not take longer
+HOURS = 5.0  # This is about all the everyday motion that no model trains on.
+MOST_SAMPLES = 2_000_000  # No more everyday motion than this is tried, so that a fast sensor does not take longer.
 ENOUGH_EVENTS = 60  # These give their rate to within a quarter, so more everyday motion would only cost time.
-FEWEST_SCENES, MOST_SCENES = 60, 300  # of each kind; a few gestures are each tried in several
+# These count the scenes with a pause, and again those without. Where gestures are few, each is tried in several.
+FEWEST_SCENES, MOST_SCENES = 60, 300
 SWEEP = (5, 20, 30, 40, AS_TRAINED, 60, 70, 80, 95)  # the sensitivities that a report draws
 
 

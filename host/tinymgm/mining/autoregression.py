@@ -19,5 +19,5 @@ def autoregression(residuals: np.ndarray, most_lags: int) -> np.ndarray:
 
 
 def innovations(residuals: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    """What the earlier residuals do not foretell of each."""
+    """The part of each residual that the earlier ones do not predict."""
     return lfilter([1, *-coefficients], [1], residuals)

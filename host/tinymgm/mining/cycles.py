@@ -20,12 +20,16 @@ class Cycle(NamedTuple):
     length: int
     start: int
     end: int
-    positions: tuple[int, ...] | None  # steps modulo the length, of the middle one of a state's values; None for all
+    # The steps, modulo the length, that keep to one state, or None if all do. A state is at its middle value.
+    positions: tuple[int, ...] | None
     recurrence: float  # the share of states at those positions that recur one period later
 
 
 def find_cycles(values: np.ndarray, dead_band: float, false_alarms: float) -> list[Cycle]:
-    """Visits a cycle apart are independent in white noise, so a binomial test tells whether a position holds."""
+    """Finds the cycles in which some positions have one state more often than chance would give.
+
+    In white noise, states that are a whole cycle apart are independent, so a binomial test can judge each position.
+    """
     states = nine_states(values, dead_band)
     lengths = range(2, min(LONGEST_CYCLE, len(states) // FEWEST_CYCLES) + 1)
     chance = np.bincount(states, minlength=STATES) / len(states)

@@ -9,7 +9,7 @@ from tinymgm.mining.markov import Posterior, forward_backward
 from tinymgm.mining.moments import BINS, Models, choose_bandwidth, fit_models, log_densities, weigh
 
 MOST_ITERATIONS = 30
-SMALLEST_GAIN = 5e-4  # per block, for EM to go on
+SMALLEST_GAIN = 5e-4  # EM stops once a step gains less log likelihood than this for each block.
 
 
 class Fit(NamedTuple):
@@ -23,23 +23,29 @@ class Fit(NamedTuple):
 
 class Trainer:
     def __init__(self, moments: np.ndarray, piece: int, stickiness: float) -> None:
-        """`moments` come in runs of `piece` blocks. The prior has seen each regime stay `stickiness` times."""
+        """`moments` come in unbroken runs of `piece` blocks.
+
+        The prior counts as if each regime had already been seen to follow itself `stickiness` times.
+        """
         self._moments, self._piece, self._stickiness = moments, piece, stickiness
         self._unbinned = moments.sum(axis=1, keepdims=True)
 
     def fit(self, sums: np.ndarray) -> Fit:
-        """From one start: with linear models until they settle, and then with local ones."""
+        """Runs EM from the regimes that `sums` describe: first with linear models, and then with curved ones."""
         linear = self._improve(self._unbinned, fit_models(sums, np.inf), self._prior(len(sums)), np.inf)
         start = linear.models._replace(coefficients=linear.models.coefficients.repeat(BINS, axis=1))
         fit = linear._replace(models=start)
-        # As the regimes come apart their curves show, and a narrower bandwidth may win.
+        # Once the regimes are better told apart, their curves show, so the bandwidth is chosen again.
         while (bandwidth := choose_bandwidth(self._moments, fit.shares)) < fit.bandwidth:
             local = self._improve(self._moments, fit.models, fit.transitions, bandwidth)
             fit = local._replace(objective=fit.objective + local.objective[1:])
         return fit
 
     def pruned(self, fit: Fit) -> Fit:
-        """Refitted without the regime that is missed least. Fitting too many and pruning escapes many a poor start."""
+        """Fits again without the regime whose loss costs least.
+
+        EM can get stuck after a poor start. Fitting too many regimes and then dropping some often gets past that.
+        """
         densities = log_densities(self._moments, fit.models).reshape(-1, self._piece, len(fit.transitions))
 
         def without(regime: int) -> Posterior:
@@ -53,7 +59,10 @@ class Trainer:
         return self._improve(self._moments, models, moves + self._prior(len(moves)), bandwidth)
 
     def least_gap(self, fit: Fit) -> float:
-        """How much better, per observation, a regime's model suits it than another's does, for the closest pair."""
+        """How distinct the two most alike regimes are.
+
+        That is the log likelihood that an observation loses when the other regime's model scores it.
+        """
         sums = weigh(self._moments, fit.shares)
         suits = log_densities(sums, fit.models) / sums[..., 0, 0].sum(axis=1, keepdims=True)
         gaps = suits.diagonal()[:, None] - suits
@@ -79,7 +88,7 @@ class Trainer:
         for _ in range(MOST_ITERATIONS):
             better, moves = expect(fit_models(weigh(moments, fit.shares), bandwidth), moves + prior, fit.objective)
             gain = better.objective[-1] - fit.objective[-1]
-            # A kernel fit maximises each bin's weighted likelihood, not the whole, so it may lose: then it is dropped.
+            # A curved model is fitted bin by bin, which can lower the whole likelihood. Such a step is not kept.
             if gain >= 0:
                 fit = better
             if gain < SMALLEST_GAIN * len(moments):
@@ -88,7 +97,10 @@ class Trainer:
 
 
 def seed_sums(moments: np.ndarray, length: int, odd_share: float) -> np.ndarray:
-    """The sums of each run of `length` blocks, without its oddest few: changeovers would cluster with each other."""
+    """Adds up the moments of each run of `length` blocks, leaving out its most unusual blocks.
+
+    Those are often changes from one activity to the next, which would otherwise form a cluster of their own.
+    """
     unbinned = moments.sum(axis=1, keepdims=True)
     usual = log_densities(unbinned, fit_models(unbinned.sum(axis=0, keepdims=True), np.inf)).reshape(-1, length)
     kept = usual.argsort(axis=1)[:, int(length * odd_share) :] + length * np.arange(len(usual))[:, None]
@@ -96,7 +108,10 @@ def seed_sums(moments: np.ndarray, length: int, odd_share: float) -> np.ndarray:
 
 
 def clusterings(seeds: np.ndarray) -> list[np.ndarray]:
-    """The sums of 1, 2, 3 ... clusters of `seeds`, made by merging again and again the pair that loses least by it."""
+    """The sums of each cluster, for 1, 2, 3 and more clusters of `seeds`.
+
+    Starting from one cluster for each seed, it always merges the two that lose the least likelihood by it.
+    """
     seeds = seeds.copy()
     alive = np.ones(len(seeds), bool)
     own = _costs(seeds)

@@ -99,7 +99,7 @@ class Findings:
 
     @cached_property
     def patterns(self) -> list[Pattern]:
-        """The most repeated ones, most members first."""
+        """The most repeated patterns, starting with the one that has most members."""
         length = self._pattern_length or len(np.atleast_1d(() if self._metric is None else self._metric))
         if not length:
             usual = round(self.periods[0].length) if self.periods else PATTERN_STEPS_WITHOUT_PERIOD
@@ -113,7 +113,7 @@ class Findings:
         return Stretches(self.trace.main, len(wanted), metric).nearest(wanted, count)
 
     def like(self, start: int, length: int, count: int = 5) -> list[Match]:
-        """The other stretches that are nearest to one of the series' own."""
+        """The stretches that are most like the one at `start`, leaving out that one itself."""
         _check_count("a pattern's length", length, 3, min(len(self.trace), MAX_PATTERN_STEPS))
         _check_count("the pattern's first step", start, 0, len(self.trace) - length)
         matches = self.similar(self.trace.main[start : start + length], count + 2, self._metric)
@@ -142,7 +142,7 @@ class Findings:
         write_table(self.trace, self.regimes, Path(path))
 
     def to_dict(self) -> dict[str, Any]:
-        """All but the values for each step, ready for JSON."""
+        """The findings, ready for JSON. Those that have a value for every step are left out."""
         trace, trend, ahead, tested = self.trace, self.trend, self.forecast, self.backtest
         return {
             "steps": len(trace),

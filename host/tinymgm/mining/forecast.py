@@ -76,7 +76,7 @@ class Forecaster:
         return self._bounded(expected, self._volatility(shocks)[-len(later) - 1 : -1])
 
     def ahead(self, horizon: int) -> np.ndarray:
-        """The same rows for the next steps. Past the first, they come from paths simulated with past shocks."""
+        """Rows as in `follow`, for the coming steps. After the first step they come from simulated paths."""
         residuals = self._residuals(self._history)
         volatility = self._volatility(innovations(residuals, self._coefficients))[-1:].repeat(PATHS)
         recent = np.tile(self._history[-3:, None], PATHS)
@@ -101,13 +101,13 @@ class Forecaster:
         return np.diff(values)[2:] - self._expected_steps(values[:-1])
 
     def _volatility(self, shocks: np.ndarray) -> np.ndarray:
-        """A running mean of the size of shocks: as known before each one, and after the last."""
+        """A running mean of the size of the shocks. It has a value from before each shock, and one after the last."""
         excess = np.concatenate([[0], np.abs(shocks) - self._usual_shock])
         running = self._usual_shock + lfilter([1 - VOLATILITY_MEMORY], [1, -VOLATILITY_MEMORY], excess)
         return running.clip(self._usual_shock / 100)
 
     def _width(self, volatility: np.ndarray) -> np.ndarray:
-        """Of the interval, but never nothing: a series that seldom moves may still move."""
+        """The width of the forecast interval. It is never zero, since a series that seldom moves may still move."""
         return volatility * np.maximum(self._upper(volatility) - self._lower(volatility), 1)
 
     def _bounded(self, expected: np.ndarray, volatility: np.ndarray) -> np.ndarray:

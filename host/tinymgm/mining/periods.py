@@ -23,7 +23,7 @@ class Period:
 
 
 def find_periods(trace: Trace, dead_band: float) -> list[Period]:
-    """Those that hold for longest come first."""
+    """Finds the periods, starting with the one that holds for the longest stretch."""
     liveliest = np.argsort(-trace.values.std(axis=0))[:SEARCHED_CHANNELS] if trace.rate_hz else [trace.main_index]
     rhythms = find_rhythms(trace.values[:, liveliest], dead_band, FALSE_ALARMS)
     cycles = find_cycles(trace.main, dead_band, FALSE_ALARMS)

@@ -19,7 +19,7 @@ MOST_FITTED_BLOCKS = 8000
 MOST_SEEDS = 200
 SHORTEST_STAY = 8  # In blocks. A chain that changes state more often than this is describing outliers, not regimes.
 LONGEST_REPETITION_S = 20
-BATCH_SAMPLES = 2000  # whose moments fit the processor's cache
+BATCH_SAMPLES = 2000  # The moments of this many samples fit the processor's cache.
 NOISE = 0.05  # Differences below this count for little. It is in g for motion, and in usual steps for other series.
 
 
@@ -54,12 +54,12 @@ class _Pace(NamedTuple):
     lag: int  # samples between the values of a row
     block: int  # regimes change only between blocks of this many samples
     seed_blocks: int  # the length of the stretches that are clustered to start EM
-    odd_share: float  # see seed_sums
+    odd_share: float  # the share of each such stretch's blocks that is left out as unusual
     evidence: float  # how many independent observations a block is worth
     stickiness: float
     price: float  # the log likelihood that one more regime must gain
-    curve_price: float  # what its curves add to that, over their bandwidth
-    least_gap: float  # see Trainer.least_gap
+    curve_price: float  # This, divided by the bandwidth, is added to the price where the models are curved.
+    least_gap: float  # how distinct any two regimes must be, as Trainer.least_gap measures it
 
 
 def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:

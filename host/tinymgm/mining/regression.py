@@ -12,11 +12,11 @@ FOLDS = 3
 BANDWIDTH_SHARES = (4, 0.6, 0.3, 0.15, 0.07)  # of the range of x
 FEWEST_POINTS = 20
 KNOTS = 12
-MOST_PAIRS = 2**20  # of a point and an x that are weighed at once
+MOST_PAIRS = 2**20  # At most this many pairs of a point and an x are weighed at once, which bounds the memory.
 
 
 class Curve(NamedTuple):
-    """A fit at some knots. It is straight between them, and level beyond them."""
+    """A fitted curve, kept as its values at some points. It is straight between them, and level beyond them."""
 
     knots: np.ndarray
     values: np.ndarray

@@ -9,13 +9,14 @@ from scipy.signal import correlate, find_peaks
 
 from tinymgm.mining.states import nine_states
 
-FIRST_INDEPENDENT_LAG = 3  # states that are closer share a value
+FIRST_INDEPENDENT_LAG = 3  # States that are closer than this are made from some of the same values.
 FINE_LAGS = range(4, 25)
-COARSE_LAGS = range(7, 17)  # on means of 2, 4, 8 ... samples, which quiet the noise on a slow rhythm
+# These are tried on means of 2, 4, 8 and more samples, in which a slow rhythm is less noisy.
+COARSE_LAGS = range(7, 17)
 FEWEST_STATES = 24
 DRIFT = 0.08
-LEAST_EXCESS = 0.25  # of the share of states that recur, over chance
-CHANCE_DEVIATION = 0.62  # of a sum of n excesses in white noise, over the root of n
+LEAST_EXCESS = 0.25  # In a rhythm, the share of states that recur is at least this much above chance.
+CHANCE_DEVIATION = 0.62  # In white noise, a sum of n excesses has a standard deviation of this times the root of n.
 
 
 class Rhythm(NamedTuple):
@@ -44,7 +45,7 @@ def find_rhythms(values: np.ndarray, dead_band: float, false_alarms: float) -> l
 
 
 def _joined(rhythms: list[Rhythm]) -> list[Rhythm]:
-    """A stumble, or a slow change of pace, does not end a rhythm."""
+    """Joins rhythms that follow each other closely at much the same pace, so that a stumble does not end one."""
     joined: list[Rhythm] = []
     for rhythm in sorted(rhythms, key=lambda each: each.start):
         last = joined[-1] if joined else None
@@ -89,7 +90,10 @@ def _recurrences(states: np.ndarray, lags: range) -> Iterator[tuple[int, np.ndar
 
 
 def _fundamental(values: np.ndarray, rough: float) -> float | None:
-    """The shortest lag at which the values repeat nearly as well as at any: `rough` may be a multiple, or a half."""
+    """The shortest lag at which the values repeat nearly as well as at the best one.
+
+    `rough` is a first guess, which may be a multiple of the true period, or half of it.
+    """
     wave = values - uniform_filter1d(values, 2 * round(rough), axis=0)
     lags = np.arange(min(round(2.4 * rough), len(wave) // 2))
     products = sum(correlate(channel, channel, method="fft")[len(wave) - 1 + lags] for channel in wave.T)

@@ -16,7 +16,7 @@ def nine_states(values: np.ndarray, dead_band: float = 0) -> np.ndarray:
 
 
 def transition_matrix(states: np.ndarray) -> np.ndarray:
-    """The share of each state's visits that each other follows; a row of zeros for a state that is never left."""
+    """For each state, the share of the times that each state comes next. A state that is never left has zeros."""
     counts = np.bincount(states[:-1] * STATES + states[1:], minlength=STATES**2).reshape(STATES, STATES)
     return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 

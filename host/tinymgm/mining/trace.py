@@ -97,7 +97,7 @@ def _from_file(
 
 
 def _joined(recordings: list[Recording], archive: Path | None = None) -> Trace:
-    """The parts of one file, end to end. Each sample keeps its time in that file."""
+    """Joins the recordings of one file end to end. Each sample keeps its time in that file."""
     first = recordings[0]
     if len({(each.source, each.rate_hz, each.unit, each.channels) for each in recordings}) > 1:
         raise InputError(f"{first.name} and {recordings[-1].name} are separate recordings; mine one file at a time")

@@ -6,7 +6,7 @@ import numpy as np
 
 from tinymgm.reading.clock import Clock
 
-_STRETCH = 512  # readings that are judged together, counted from a recording's start
+_STRETCH = 512  # Readings are spaced in stretches of this many, counted from a recording's start.
 
 
 class Spacer:

@@ -12,7 +12,8 @@ from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.paper.nearest import Nearest
 
-TIGHT_SHARE = 0.25  # of a board's memory; above it, the rest of a small board's firmware may decide
+# A model that takes more of a board's memory than this may leave too little for the rest of the firmware.
+TIGHT_SHARE = 0.25
 
 
 def evaluation_page(trial: Trial, scores: Scores, advice: list[Advice], model: Model) -> Page:

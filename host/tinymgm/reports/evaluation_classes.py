@@ -32,7 +32,7 @@ class Plane:
     reach: float  # the derivative at the edge of the grid
 
     def states(self, samples: np.ndarray) -> np.ndarray:
-        """(states, 2), in cells. These are finer near zero, so that calm classes show too."""
+        """Where each state lies on the grid, as (states, 2). Cells are finer near zero, so that calm classes show."""
         slopes = _slopes(samples[:, self.channel], self.step) / self.reach
         places = (np.sign(slopes) * np.abs(slopes).clip(0, 1) ** 0.7 + 1) / 2 * (BINS - 1)
         return np.column_stack([places[self.step :], places[: -self.step]])
@@ -65,7 +65,7 @@ def draw_classes(page: Page, trial: Trial, model: Model) -> None:
             "A visit to a blue cell speaks for the class, and one to a red cell against it."
         )
     with page.figure("Each class's signal and embedding map.", TOP_INCHES + ROW_INCHES * len(pieces)) as figure:
-        figure.set_layout_engine("none")  # it takes seconds with many axes
+        figure.set_layout_engine("none")  # Automatic layout takes seconds with so many pictures.
         signal_width = 4.6 if len(tables) else 7.2
         for row, (index, samples) in enumerate(pieces.items()):
             axes = _axes(figure, row, 0.6, signal_width)
@@ -105,7 +105,7 @@ def _leanings(bank: Bank) -> np.ndarray:
 
 
 def _axes(figure: "Figure", row: int, left: float, width: float) -> "Axes":
-    """Placed in inches."""
+    """Adds a picture to a row of the figure. `left` and `width` are in inches."""
     height = figure.get_figheight()
     bottom = height - TOP_INCHES - row * ROW_INCHES - PICTURE_INCHES
     return figure.add_axes((left / WIDTH_INCHES, bottom / height, width / WIDTH_INCHES, PICTURE_INCHES / height))

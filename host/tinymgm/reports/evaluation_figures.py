@@ -17,7 +17,7 @@ RIGHT, WRONG, UNSURE, TRUTH = COLOURS[0], COLOURS[5], "#52606d", "#e3edf7"
 
 
 def short(labels: Iterable[str]) -> list[str]:
-    """One line each, of a length that leaves the picture room."""
+    """Shortens each label to one line that leaves room for the picture."""
     lines = (" ".join(label.split()) for label in labels)
     return [line if len(line) <= LONGEST_NAME else f"{line[:12]}…{line[13 - LONGEST_NAME :]}" for line in lines]
 

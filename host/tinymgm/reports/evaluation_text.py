@@ -11,7 +11,7 @@ HeaderAndRows = tuple[list[str], list[list[str]]]
 
 
 def percent(share: float) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """A share as text. It is never rounded to 100% or to 0%, which would hide a few errors or a few successes."""
     return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
 
 

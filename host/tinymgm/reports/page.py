@@ -35,7 +35,7 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.0,
     "svg.fonttype": "none",  # the browser draws the text, and has fonts for every script
-    "svg.hashsalt": "tinymgm",  # the same result gives the same file
+    "svg.hashsalt": "tinymgm",  # A fixed salt makes the same result give the same file.
     "text.color": INK,
     "text.parse_math": False,  # a label may hold dollar signs
     "xtick.color": "#52606d",
