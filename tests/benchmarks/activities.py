@@ -123,7 +123,7 @@ def anomaly(folder, seed):
     """The first half of each normal state of a fan trains, as one class. A weight on a blade is the fault."""
     fan = load(folder, "ceiling_fan")
     fan = fan.where(np.load(folder / "ceiling_fan.npz")["sessions"] == "main")
-    faulty, early = np.char.find(fan.labels, "weight") >= 0, np.zeros(len(fan.labels), bool)
+    faulty, early = np.char.find(fan.labels, "unbalanced") >= 0, np.zeros(len(fan.labels), bool)
     for label in np.unique(fan.labels[~faulty]):
         early[np.array_split(np.flatnonzero(fan.labels == label), 2)[0]] = True
     classifier = tinymgm.Classifier(rate_hz=fan.rate_hz, unit="mg", seed=seed)
