@@ -138,7 +138,7 @@ MGM_INLINE bool mgm_counter_fits(const mgm_header_t *model)
     if (mgm_section_size(model, MGM_COUNTER) != sizeof *settings) return false;
     const unsigned samples = MGM_READ(settings->tick_samples), shift = MGM_READ(settings->shift);
     return MGM_READ(model->channels) >= MGM_COUNTER_CHANNELS && samples && shift < 12 && samples >> shift < 8 &&
-           MGM_READ(settings->dead_band) >> 26 == 0;
+           MGM_READ(settings->steady) <= 40 && MGM_READ(settings->dead_band) >> 26 == 0;
 }
 
 MGM_INLINE bool mgm_names_fit(const mgm_header_t *model)

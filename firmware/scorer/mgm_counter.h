@@ -31,8 +31,9 @@ typedef struct {
     uint16_t total;
     uint16_t settled;  /* what the total was when repetitions were last credited or dropped */
     uint16_t credited; /* to any class */
-    int8_t label;      /* of the latest decision */
-    uint8_t run;       /* decisions in a row that had that label */
+    uint16_t seen;     /* what the total was at the latest decision */
+    uint8_t label;     /* the latest one that was not unknown */
+    int8_t belief;
     uint16_t period; /* usual distance between recurrences of a turn, in sixteenths of a tick; 0 until one is seen */
     uint8_t since;   /* ticks since the last turn */
     uint8_t before;  /* ticks between the last two turns */
@@ -140,19 +141,33 @@ static inline void mgm_counter_push(mgm_counter_t *counter, const int16_t *sampl
     mgm_counter_decide(counter, mgm_counter_embed(counter, shift), dead_band);
 }
 
-/* Call after each decision. Repetitions wait until `steady` decisions in a row have had one label, so that a moment of
- * doubt loses none. They are then added to that class's count, or dropped if the label is unknown and has none. */
-static inline void mgm_counter_settle(mgm_counter_t *counter, int8_t label, uint8_t steady, uint16_t *of_class)
+/* Call after each decision, with its label, which is negative if it is unknown.
+ *
+ * The belief that the wearer is doing a known class rises with each known label, and falls with each unknown one.
+ * Repetitions wait until it has reached `steady`, and then go to the latest known class. So a moment of doubt loses
+ * none, and a few wrong labels in a walk add none. Doubt fades again while nothing is being repeated.
+ */
+static inline void mgm_counter_settle(mgm_counter_t *counter, int8_t label, int steady, uint16_t *by_class)
 {
-    if (label != counter->label) counter->run = 0;
-    counter->label = label;
-    if (counter->run < steady) counter->run++;
-    if (counter->run < steady) return;
-    const uint16_t waiting = (uint16_t)(counter->total - counter->settled);
-    counter->settled = counter->total;
-    if (!of_class) return;
-    *of_class = (uint16_t)(*of_class + waiting);
-    counter->credited = (uint16_t)(counter->credited + waiting);
+    const int least = -2 * steady, most = 3 * steady - 2;
+    const bool idle = counter->seen == counter->total;
+    int belief = counter->belief;
+    counter->seen = counter->total;
+    if (label >= 0) {
+        counter->label = (uint8_t)label;
+        belief += belief < most;
+    } else if (idle && belief <= 0) {
+        belief += belief < 0;
+    } else {
+        belief -= belief > least;
+    }
+    counter->belief = (int8_t)belief;
+    if (belief >= steady) {
+        const uint16_t waiting = (uint16_t)(counter->total - counter->settled);
+        by_class[counter->label] = (uint16_t)(by_class[counter->label] + waiting);
+        counter->credited = (uint16_t)(counter->credited + waiting);
+    }
+    if (belief >= steady || belief == least || (!belief && idle && label < 0)) counter->settled = counter->total;
 }
 
 /* Repetitions of any motion since the counter was set to all zeros. After 65,535 comes 0. */

@@ -118,9 +118,8 @@ MGM_INLINE const mgm_counter_settings_t *mgm_counter_settings(const mgm_state_t 
 MGM_INLINE bool mgm_end_tick(mgm_state_t *state)
 {
     if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER && state->decided) {
-        const uint8_t steady = (uint8_t)MGM_READ(mgm_counter_settings(state)->steady);
-        uint16_t *const of_class = mgm_is_slot(state, state->label) ? mgm_class_repetitions(state) + state->label : NULL;
-        mgm_counter_settle(mgm_counter_of(state), state->label, steady, of_class);
+        const int steady = MGM_READ(mgm_counter_settings(state)->steady);
+        if (steady) mgm_counter_settle(mgm_counter_of(state), state->label, steady, mgm_class_repetitions(state));
     }
     return state->decided;
 }

@@ -39,8 +39,7 @@ MGM_INLINE void mgm_set_invariant(const mgm_state_t *state, unsigned number, uin
     mgm_channel_t *channel = mgm_channel(state, MGM_FIELD(state, channels) + number);
     MGM_HOLD(channel);
     if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS) {
-        if (MGM_LIKELY(state->started)) mgm_measure_mean(state, channel, level, mgm_abs(level - channel->mean));
-        else mgm_start_hop(channel), mgm_measure_mean(state, channel, level, 0);
+        mgm_measure_mean(state, channel, level, mgm_abs(level - channel->mean));
         mgm_measure_extremes(channel, level + MGM_MIDDLE);
     }
     channel->mean = level;
@@ -53,6 +52,15 @@ MGM_RARE void mgm_fill_past(mgm_state_t *state)
         const uint32_t mean = mgm_channel(state, axis)->mean;
         mgm_past(state)->sums[axis] = mean * MGM_PAST_TICKS;
         for (unsigned tick = 0; tick < MGM_PAST_TICKS; tick++) mgm_past(state)->means[tick][axis] = (int16_t)mean;
+    }
+}
+
+/* The first tick's measures are taken again, because no invariant has changed on it. */
+MGM_RARE void mgm_start_invariants(mgm_state_t *state)
+{
+    for (unsigned number = 0; number < MGM_INVARIANTS; number++) {
+        mgm_start_hop(mgm_channel(state, MGM_FIELD(state, channels) + number));
+        mgm_set_invariant(state, number, mgm_channel(state, MGM_FIELD(state, channels) + number)->mean);
     }
 }
 
@@ -82,6 +90,7 @@ MGM_STEP void mgm_find_invariants(mgm_state_t *state, const int16_t *sample)
     mgm_set_invariant(state, 3, mgm_compress(mgm_dot(tilt, change)));
     mgm_set_invariant(state, 4, mgm_compress(mgm_dot(detail, change)));
     mgm_set_invariant(state, 5, mgm_compress(mgm_dot(detail, detail)));
+    if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS && !state->started) mgm_start_invariants(state);
 }
 
 #endif

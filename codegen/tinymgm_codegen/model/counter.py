@@ -12,14 +12,14 @@ TICK_SECONDS = 0.12
 MAX_TICK_SAMPLES = round(MAX_RATE_HZ * TICK_SECONDS)
 MAX_DEAD_BAND = 32_767
 FULL_WEIGHT = 128
-STEADY_WINDOWS = 3
+STEADY_WINDOWS = 4
 
 
 class Counter(Struct, frozen=True, forbid_unknown_fields=True):
     tick_samples: int  # how many samples are summed into one step
     dead_band: int = 12  # a smoothed step up to this size, in the samples' unit, is "same"
-    # Repetitions count for a class once this many decisions in a row have named it. With 0, all repetitions count.
-    steady: Annotated[int, Meta(ge=0, le=255)] = 0
+    # Repetitions count once known labels outnumber unknown ones by this many. With 0 they all count, for no class.
+    steady: Annotated[int, Meta(ge=0, le=40)] = 0
 
     def __post_init__(self) -> None:
         if not 1 <= self.tick_samples <= MAX_TICK_SAMPLES:

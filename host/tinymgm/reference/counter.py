@@ -12,24 +12,33 @@ MOST_HELD = 16
 
 
 class Tally:
-    """Gives repetitions to the class whose label is steady, and drops those of unknown motion."""
+    """Gives repetitions to the class that the wearer is believed to be doing, and drops those of unknown motion."""
 
     def __init__(self, steady: int, slots: int) -> None:
         self.by_class = [0] * slots
-        self._steady, self._label = steady, 0
-        self._run = self._settled = 0
+        self._steady = steady
+        self._label = self._belief = self._seen = self._settled = 0
 
     def settle(self, labels: np.ndarray, totals: np.ndarray) -> np.ndarray:
         """From each decision's label and the counter's total then, to the repetitions of all classes together."""
-        credited = []
-        for label, total in zip(labels.tolist(), totals.tolist(), strict=True):
-            self._run, self._label = self._run + 1 if label == self._label else 1, label
-            if self._run >= self._steady:
-                if label != UNKNOWN:
-                    self.by_class[label] = self.by_class[label] + total - self._settled & 0xFFFF
-                self._settled = total
-            credited.append(self.overall(total))
-        return np.array(credited, np.int64)
+        if not self._steady:
+            return totals
+        return np.array([self._settle(*each) for each in zip(labels.tolist(), totals.tolist(), strict=True)], np.int64)
+
+    def _settle(self, label: int, total: int) -> int:
+        least, most = -2 * self._steady, 3 * self._steady - 2
+        idle, self._seen = self._seen == total and label == UNKNOWN, total
+        if label != UNKNOWN:
+            self._label, self._belief = label, min(self._belief + 1, most)
+        elif idle and self._belief <= 0:
+            self._belief = min(self._belief + 1, 0)
+        else:
+            self._belief = max(self._belief - 1, least)
+        if self._belief >= self._steady:
+            self.by_class[self._label] = self.by_class[self._label] + total - self._settled & 0xFFFF
+        if self._belief >= self._steady or self._belief == least or (idle and not self._belief):
+            self._settled = total
+        return self.overall(total)
 
     def overall(self, total: int) -> int:
         return sum(self.by_class) & 0xFFFF if self._steady else total

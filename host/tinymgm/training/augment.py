@@ -19,9 +19,12 @@ class Variety:
     degrees: float
     speed: float
     swing: float
+    vigour: float = 0  # The spread of a further change of swing. Small changes are the likeliest, as with the tilt.
 
 
 WEARER = Variety(degrees=12, speed=0.15, swing=0.15)
+# People differ far more in how hard they walk or work than in how they make a gesture that they were shown.
+ACTIVE_WEARER = Variety(degrees=11, speed=0.12, swing=0.15, vigour=0.24)
 STRANGER = Variety(degrees=60, speed=0.7, swing=0.7)
 
 
@@ -45,6 +48,8 @@ def vary(pieces: list[np.ndarray], vectors: int, variety: Variety, rng: np.rando
     """Scale each piece about its mean, and turn its vectors together: a gyroscope with the accelerometer."""
     turns = Rotation.from_rotvec(rng.normal(0, np.radians(variety.degrees), (len(pieces), 3))).as_matrix()
     gains = np.exp(rng.uniform(-variety.swing, variety.swing, len(pieces)))
+    if variety.vigour:
+        gains *= rng.lognormal(0, variety.vigour, len(pieces))
     for piece, turn, gain in zip(pieces, turns, gains.tolist(), strict=True):
         mean = np.einsum("sc->c", piece) / len(piece)
         piece *= gain

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tinymgm.training.anomaly import moves_like_a_limb, train_anomaly
-from tinymgm.training.augment import WEARER
+from tinymgm.training.augment import ACTIVE_WEARER, WEARER
 from tinymgm.training.calibrate import Trials, calibrate, most_jitter, temperature_of
 from tinymgm.training.embedding import Embedding, choose_embedding
 from tinymgm.training.everyday import Everyday
@@ -28,7 +28,8 @@ def train_bank(job: Job) -> Model:
     if preset.statistics and _watches_for_anomalies(job):
         return train_anomaly(job, timing.tick_shift)
     with one_thread():
-        known = worn_pieces(job, timing, preset.examples, WEARER, rng)
+        variety = ACTIVE_WEARER if timing.window and job.signal.spatial else WEARER
+        known = worn_pieces(job, timing, preset.examples, variety, rng)
         embedding, strangers = choose_embedding(job, preset, timing, known, strangers_for(job, timing, known, rng), rng)
         examples = examples_of(shuffled([known, strangers], rng), job, timing)
         visits = embedding.visits(examples, timing)

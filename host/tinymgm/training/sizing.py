@@ -34,11 +34,12 @@ BANK_PRESETS = {
 }
 # Tables over a window's own statistics do the work of many views.
 WINDOW_PRESETS = {
-    "tiny": Preset(views=6, streams=6, tick_seconds=0.17, examples=8000, statistics=18, history=70),
-    "default": Preset(views=12, streams=9, tick_seconds=0.17, examples=8000, statistics=18, history=90),
-    "max": Preset(views=48, streams=24, tick_seconds=0.085, examples=10_000, statistics=36),
+    "tiny": Preset(views=6, streams=6, tick_seconds=0.17, examples=8000, statistics=17, history=60),
+    "default": Preset(views=13, streams=9, tick_seconds=0.17, examples=11_000, statistics=17, history=66),
+    "max": Preset(views=40, streams=24, tick_seconds=0.085, examples=10_000, statistics=36),
 }
 LEAST_QUICK_SHARE = 0.3  # A quick job has a tenth of the examples for each class, but no less than this share.
+INVARIANT_STATISTICS = 28
 STATISTICS_PER_VIEW = 4  # Under a budget, there are at most this many.
 GESTURE_TICKS = 24  # at least, in a typical whole recording
 WINDOW_TICKS, MOST_WINDOW_TICKS = 16, 2048
@@ -54,6 +55,9 @@ def plan_for(job: Job) -> tuple[Preset, Timing]:
     if timing.window is None or np.median(job.lengths) < timing.window << tick_shift:
         return preset, timing
     preset = preset_for(job, WINDOW_PRESETS)
+    if job.worn == "any" and job.preset != "max" and job.flash is None:
+        # Invariants cost as much as many views, and their statistics tell more than further views would.
+        preset = replace(preset, views=(preset.views + 1) // 2, statistics=INVARIANT_STATISTICS)
     if job.quick:
         preset = replace(preset, examples=round(preset.examples * np.clip(len(job.labels) / 10, LEAST_QUICK_SHARE, 1)))
     return preset, timing._replace(rest=rest_for(job, tick_shift))

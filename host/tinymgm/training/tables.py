@@ -13,7 +13,7 @@ from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX
 from tinymgm_codegen.model.statistics import BINS
 
 RIDGE = 1.5 / 8000  # per example
-STEPS = 16
+STEPS = 22
 SMOOTHING = 0.01  # of each example's truth, shared among all classes
 CLIPPED = 0.005  # of the entries, for the others' sake
 # Neighbouring symbols and bins mean much the same, so the fit expects their entries to be alike over these distances.

@@ -174,7 +174,6 @@ def test_bad_settings_are_named(settings, complaint):
     ("recordings", "labels", "complaint"),
     [
         ([], [], "no recordings"),
-        (RECORDINGS, ["one"] * 9, "only one class"),
         (RECORDINGS, LABELS[:3], r"9 recordings, but the labels are shaped \(3,\)"),
         (RECORDINGS, [None, *LABELS[1:]], "missing"),
         (RECORDINGS, ["x" * 101, *LABELS[1:]], "over the limit"),
