@@ -1,4 +1,7 @@
-"""The rival: 27 window features before a random forest, which emlearn turns into C."""
+"""The rival: window features before a random forest, which emlearn turns into C.
+
+For accuracy it has 18 features of shape beside the 27 of c/features.c. Its cost is measured without those.
+"""
 
 from pathlib import Path
 
@@ -6,12 +9,8 @@ import cffi
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-import tinymgm
-from tests.benchmarks.protocol import SETS, split
-from tinymgm.reading.convert import as_recording
-from tinymgm.training.examples import draw
+from tests.benchmarks.protocol import shortened
 from tinymgm_codegen.build.desktop import compile_library
-from tinymgm_codegen.model.decider import MOTION_CAP, Gestures, Windows
 
 DEPTHS = {10: 10, 30: 12}  # by number of trees
 FEATURES_C = Path(__file__).parent / "c" / "features.c"
@@ -31,33 +30,17 @@ def features(piece):
     return np.r_[signals.mean(axis=1), spreads, *extremes, steps, crossings, correlations[np.triu_indices(3, 1)]]
 
 
+def shape(piece):
+    """How far each axis lies from its mean in each sixth of the piece, from which a forest can tell order."""
+    return shortened(piece - np.mean(piece, axis=0), 6).ravel()
+
+
 def features_of(pieces):
-    return np.array([features(piece) for piece in pieces])
+    return np.array([np.r_[features(piece), shape(piece)] for piece in pieces])
 
 
 def grown(rows, labels, trees, seed):
     return RandomForestClassifier(trees, max_depth=DEPTHS[trees], random_state=seed).fit(rows, labels)
-
-
-def augmented(part, window, seed):
-    """The tilted, stretched and scaled copies that tinymgm trains on, and their labels."""
-    recordings = [as_recording(each, part.rate_hz, part.unit) for each in part.recordings]
-    job = tinymgm.Classifier(rate_hz=part.rate_hz, unit=part.unit, window=window).job(
-        recordings, part.labels, part.people
-    )
-    spans = Windows(window // 2) if window else Gestures(MOTION_CAP, 1, 1, 1)
-    examples = draw(job, 0, spans, 8000, np.random.default_rng(seed))
-    pieces = np.split(examples.ticks.means.T[examples.counted], examples.bounds[1:-1])
-    return pieces, np.array(job.labels)[examples.classes]
-
-
-def accuracy(folder, name, seed, augment=False):
-    """Percent right for each size of forest."""
-    training, testing = split(folder, name)
-    plain, testing = training.windows(SETS[name], None), testing.windows(SETS[name])
-    pieces, labels = augmented(training, SETS[name], seed) if augment else (plain.recordings, plain.labels)
-    known, unseen = features_of(pieces), features_of(testing.recordings)
-    return [100 * grown(known, labels, trees, seed).score(unseen, testing.labels) for trees in DEPTHS]
 
 
 def _integer_features(windows):

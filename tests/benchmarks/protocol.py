@@ -53,6 +53,13 @@ def balanced(answers, truth):
     return 100 * np.mean([np.mean(answers[truth == label] == label) for label in np.unique(truth)])
 
 
+def shortened(piece, steps):
+    """(steps, channels): each step is the mean of its share of the samples."""
+    sums = np.vstack([np.zeros(piece.shape[1]), np.cumsum(piece, axis=0, dtype=float)])
+    edges = [np.interp(np.linspace(0, len(piece), steps + 1), np.arange(len(sums)), each) for each in sums.T]
+    return np.diff(edges).T * steps / len(piece)
+
+
 def load(folder, name, channels=3):
     with np.load(folder / f"{name}.npz") as data:
         recordings = np.split(data["x"][:, :channels], data["offsets"][1:-1])

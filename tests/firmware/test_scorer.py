@@ -74,8 +74,8 @@ def test_repetitions_come_with_each_decision_and_by_class(steady):
     reference, compiled = Stream(model), CompiledStream(model)
     assert reference.push(samples) == compiled.push(samples)
     assert reference.repetitions() == compiled.repetitions()
-    assert sum(compiled.repetitions()) > 0
-    assert (sum(compiled.repetitions()) == decisions[-1].repetitions) or not steady
+    assert decisions[-1].repetitions > 0
+    assert sum(compiled.repetitions()) == (decisions[-1].repetitions if steady else 0)
 
 
 def test_a_reset_forgets_the_stream():
