@@ -76,9 +76,9 @@ def find_bursts(samples: np.ndarray, rate_hz: float) -> Bursts:
     spans = _joined(runs, runs[1:, 0] - runs[:-1, 1] < _PAUSE_SECONDS * rate_hz)
 
     amounts, peaks = (total.reduceat(swings * moving, spans[:, 0]) for total in (np.add, np.maximum))
-    # The weights keep any number of small fidgets from passing for the usual burst.
+    # Weighing each burst by its energy keeps many small fidgets, or one sharp knock, from passing for the usual burst.
     sizes = np.array([amounts, spans[:, 1] - spans[:, 0], peaks])
-    usual = np.quantile(sizes, 0.5, axis=1, weights=peaks**2, method="inverted_cdf")
+    usual = np.quantile(sizes, 0.5, axis=1, weights=amounts * peaks, method="inverted_cdf")
     strong = (np.multiply(_WEAK_SHARES, usual) <= sizes.T).all(axis=1) & (peaks > _STILL_MG)
     spans = _joined(spans[strong], _held_between(spans[strong], axes, rate_hz))
     spans = spans[~_cut_short(spans, len(samples))]

@@ -47,6 +47,14 @@ def test_fidgets_and_a_glide_back_to_the_start_are_no_repetitions(rng):
     assert len(spans_s([pause(1), fidget, pause(1), *[lift, np.linspace(raised, rest, 75)] * 4, pause(1)], rng)) == 4
 
 
+def test_a_knock_beside_one_gentle_gesture_is_no_repetition(rng):
+    rest = pause(1)[0]
+    gentle = np.concatenate([gesture("circle", rng), gesture("circle", rng)]) * 0.5 + rest / 2
+    knock = rest + np.outer([1500, -700, 200], [0, 0, 1])
+    (span,) = spans_s([pause(1), knock, pause(4), gentle, pause(9)], rng)
+    assert span == pytest.approx([5, 5 + len(gentle) / 50], abs=0.4)
+
+
 def test_a_gesture_that_is_held_in_the_middle_is_one(rng):
     twist = gesture("twist", rng)
     top = len(twist) // 4
