@@ -16,6 +16,7 @@ from tinymgm.signals.expectations import signal_warnings
 from tinymgm_codegen.errors import TinymgmError
 
 _CHECKED_SECONDS = 3
+_POSTURE_SECONDS = 60
 
 
 class Report(NamedTuple):
@@ -51,6 +52,11 @@ def watch(link: Link, seconds: float | None = None) -> Iterator[Report | str]:
         recent += [values for _, values in samples]
         if len(recent) >= _CHECKED_SECONDS * signal.rate_hz:
             warnings = {each.kind: str(each) for each in signal_warnings(np.array(recent, np.int16), signal)}
+            # Between gestures a wrist may point anywhere. Only a posture that never fits is a sign of swapped axes.
+            if not link.description.window and "posture" not in warnings:
+                warned.add("posture")
+            elif not link.description.window and place < _POSTURE_SECONDS * signal.rate_hz:
+                del warnings["posture"]
             for kind, warning in {"rate": listener.rate_warning(), **warnings}.items():
                 if warning and kind not in warned:
                     warned.add(kind)

@@ -80,6 +80,13 @@ def test_swapped_axes_are_warned_of(bench):
     assert "swapped axes" in monitor(bench, SAMPLES[:, [1, 0, 2]], "--seconds", 9).stderr
 
 
+def test_a_wearer_of_gestures_may_hold_any_posture_between_them(bench):
+    model, swapped = replace(random_model(3, window=None), signal=MODEL.signal), SAMPLES[:, [1, 0, 2]]
+    day = np.concatenate([swapped, SAMPLES[:500], swapped])
+    assert not monitor(bench, day, "--seconds", 70, model=model).stderr
+    assert "swapped axes" in monitor(bench, swapped, "--seconds", 70, model=model).stderr
+
+
 @pytest.mark.parametrize(
     ("model", "samples", "words"),
     [(MODEL, None, "no sensor"), (MODEL, SAMPLES[:1], "stuck"), (None, SAMPLES, "holds no model")],
