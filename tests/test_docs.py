@@ -5,15 +5,12 @@ import shlex
 from pathlib import Path
 
 import click
-import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from tests.host.device.test_flashing import desk  # noqa: F401  (a fixture)
-from tests.motions import MOTIONS, motion
 from tests.trials import labelled, write_folder
 from tinymgm.cli import main
-from tinymgm_codegen.model.file import load_model
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -49,23 +46,6 @@ def test_commands_parse_and_links_lead_somewhere(page):
         assert path.exists() and (not anchor or anchor in anchors(path)), (target, anchor)
     for benchmark in re.findall(r"tests\.benchmarks\.(\w+)", text):
         assert (ROOT / "tests/benchmarks" / f"{benchmark}.py").exists()
-
-
-def test_the_tutorial_leads_from_phone_files_to_a_flashed_board(tmp_path, monkeypatch, desk):  # noqa: F811
-    monkeypatch.chdir(tmp_path)
-    rng = np.random.default_rng(0)
-    header = ",".join(['"Time (s)"', *(f'"Acceleration {axis} (m/s^2)"' for axis in "xyz")])
-    for label in MOTIONS:
-        Path("phone", label).mkdir(parents=True)
-        for take in (1, 2):
-            rows = np.column_stack([np.arange(800) / 100, motion(rng, label, 8, rate_hz=100) * 0.00980665])
-            np.savetxt(f"phone/{label}/take{take}.csv", rows, "%.9E", ",", header=header, comments="")
-    *steps, flash = commands(ROOT / "docs/tutorial.md")
-    printed = {step[0]: run(step) for step in steps}
-    assert "wave" in printed["predict"] and "identical" in printed["verify"]
-    desk.plug_microbit("COM5", "9906ab")
-    assert flash == ["flash", "wrist.mgm"]
-    assert "micro:bit v2 runs" in desk.flash(load_model("wrist.mgm")).stdout
 
 
 def test_the_training_and_c_pages_run(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ import numpy as np
 
 from tinymgm.bridge import Verification, verify
 from tinymgm.demo import RATE_HZ, credit, excerpt
+from tinymgm.demo.all_day import AllDay, wear_all_day
 from tinymgm.estimator.classifier import Classifier
 from tinymgm.reading.plain import plain_csv
 from tinymgm.signals.recording import Recording
@@ -30,6 +31,8 @@ class DemoResult:
     windows: int
     verification: Verification
     example: str  # one test recording, from within the folder
+    all_day: AllDay
+    all_day_verification: Verification
 
 
 def free_folder(wanted: Path) -> Path:
@@ -41,23 +44,26 @@ def free_folder(wanted: Path) -> Path:
 def run_demo(folder: Path, progress: Callable[[float], None]) -> DemoResult:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder}: is in use; give -o a new or empty folder")
-    desktop_compiler()  # if there is none, say so before training
+    desktop_compiler()  # If there is none, say so before training.
     recordings = excerpt()
     training, testing = ([each for each in recordings if int(str(each.subject)) % 2 == odd] for odd in (1, 0))
-    classifier = Classifier(rate_hz=RATE_HZ, unit="mg", window=WINDOW).fit(training, progress=progress)
-    model = classifier.model_
+    classifier = Classifier(rate_hz=RATE_HZ, unit="mg", window=WINDOW)
+    model = classifier.fit(training, progress=lambda share: progress(share / 2)).model_
+    all_day = wear_all_day(lambda share: progress((1 + share) / 2))
 
     tests = _csv_files("test", testing)
     files: dict[str, str | bytes] = {"model.mgm": encode_model(model), "CREDIT.txt": credit()}
     files |= _csv_files("train", training) | tests
     files |= {f"c/{name}": text for name, text in c_files(model, "model").items()}
+    files |= {f"gestures/{name}": content for name, content in all_day.files.items()}
     write_files({folder / name: content for name, content in files.items()})
 
     cuts = [(each, start) for each in testing for start in range(0, len(each) - WINDOW + 1, WINDOW // 2)]
     windows = [each.samples[start : start + WINDOW] for each, start in cuts]
     accuracy = classifier.score(windows, [each.label for each, _ in cuts])
     verification = verify(model, [np.asarray(each) for each in testing], "emu://")
-    return DemoResult(model, accuracy, len(windows), verification, example=min(tests))
+    all_day_verification = verify(all_day.model, [all_day.day], "emu://")
+    return DemoResult(model, accuracy, len(windows), verification, min(tests), all_day, all_day_verification)
 
 
 def _csv_files(part: str, recordings: list[Recording]) -> dict[str, str]:

@@ -1,24 +1,113 @@
+"""The demo, and the pages of the manual whose commands use what it leaves."""
+
 import json
+import re
 import shlex
+import shutil
+from contextlib import chdir
+from pathlib import Path
 
-from click.testing import CliRunner
+import numpy as np
+import pytest
 
-from tinymgm.cli import main
+from tests.commands import tinymgm
+from tests.host.device.test_flashing import desk  # noqa: F401  (a fixture)
+from tests.test_docs import ROOT, commands, run
+from tests.wires import BoardWire, ctrl_c
+from tinymgm import read
+from tinymgm.demo.gestures import GESTURES
 from tinymgm.demo.run import free_folder
+from tinymgm.device.desktop import DesktopBoard
+from tinymgm_codegen.model.file import load_model
+
+TUTORIAL = commands(ROOT / "docs/tutorial.md")
 
 
-def test_the_demo_verifies_and_its_first_hints_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    result = CliRunner().invoke(main, ["demo"])
-    assert result.exit_code == 0, result.output
-    assert "980 of 980 decisions identical" in result.stdout
-    assert float(result.stdout.split("Accuracy")[1].split("%")[0]) > 78
-    assert (tmp_path / "tinymgm-demo/c/model.h").is_file()
-    assert free_folder(tmp_path / "tinymgm-demo").name == "tinymgm-demo-2"
-    assert "is in use" in CliRunner().invoke(main, ["demo", "-o", "tinymgm-demo"]).stderr
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """Its folder, and what it printed."""
+    with chdir(tmp_path_factory.mktemp("demo")):
+        return Path("tinymgm-demo").resolve(), run(["demo"])
 
-    monkeypatch.chdir(tmp_path / "tinymgm-demo")
-    hints = [shlex.split(line)[1:] for line in result.stdout.splitlines() if line.startswith("  tinymgm ")]
-    predicted, evaluated = (json.loads(CliRunner().invoke(main, [*hint, "--json"]).stdout) for hint in hints[:2])
-    assert "ABD" in str(predicted)
-    assert evaluated["accuracy"] > 0.78
+
+@pytest.fixture
+def in_a_copy(demo, desk, tmp_path, monkeypatch):  # noqa: F811
+    """The desk's clock skips the waiting of countdowns and takes."""
+    monkeypatch.chdir(shutil.copytree(demo[0], tmp_path / "copy"))
+
+
+def samples_of(path):
+    return read(path)[0].samples.astype(np.int16)
+
+
+def events_in(printed):
+    return re.findall(r"event: (\w+)", printed)
+
+
+def test_the_demo_verifies_both_models(demo):
+    folder, printed = demo
+    assert "980 of 980 decisions identical" in printed and printed.count("decisions identical") == 2
+    assert float(printed.split("Accuracy")[1].split("%")[0]) > 78
+    caught, false_events = re.search(r"Caught +(\d+) of 24 .*\nIgnored +60 .* (\d+) false", printed).groups()
+    assert int(caught) >= 22 and int(false_events) <= 4
+    assert (folder / "c/model.h").is_file()
+    assert free_folder(folder).name == "tinymgm-demo-2"
+    assert "is in use" in tinymgm("demo", "-o", folder).stderr
+
+
+def test_its_first_hints_run(demo, in_a_copy):
+    predict, evaluate, monitor, *_ = (shlex.split(line) for line in re.findall(r"(?m)^  tinymgm (.*)", demo[1]))
+    assert "ABD" in run(predict)
+    assert json.loads(run([*evaluate, "--json"]))["accuracy"] > 0.78
+    assert set(events_in(run(monitor))) == set(GESTURES)
+
+
+def test_the_tutorial_leads_from_a_new_board_to_a_command_for_each_gesture(in_a_copy, desk, capfd):  # noqa: F811
+    desk.plug_microbit("COM5", "9906ab")
+    model, printed = None, {}
+    for name, *arguments in TUTORIAL[: [step[0] for step in TUTORIAL].index("monitor") + 1]:
+        if name == "flash":
+            model = load_model(arguments[0]) if arguments else None
+            assert desk.run_flash(arguments, model).exit_code == 0
+            continue
+        sensor = f"takes/{arguments[0]}.001.csv" if name == "record" else "day.csv"
+        wire = BoardWire(DesktopBoard(model, samples_of(f"gestures/{sensor}")))
+        wire.at(120, ctrl_c)
+        desk.connect(wire)
+        printed[name] = run([name, *arguments, *["--no-estimate"] * (name == "train")])
+    assert printed["inspect"].count("5 repetitions") == 3 and "identical" in printed["verify"]
+    events = events_in(printed["monitor"])
+    assert 11 <= len(events) <= 13 and set(events) == set(GESTURES)
+    echoes = {"circle": "next track", "punch": "pause", "twist": "lights"}
+    assert capfd.readouterr().out.splitlines() == [echoes[event] for event in events]
+
+
+def test_the_tutorial_works_without_a_board(in_a_copy, monkeypatch):
+    monkeypatch.chdir("gestures")
+    steps = TUTORIAL[[step[0] for step in TUTORIAL].index("monitor") + 1 : -1]
+    results = {step[0]: tinymgm(*step) for step in steps}
+    assert [result.exit_code for result in results.values()] == [0] * 4
+    assert "circle 5, punch 5, twist 5" in results["train"].stderr
+    assert 11 <= len(events_in(results["monitor"].stdout)) <= 13 and not results["monitor"].stderr
+
+
+def test_the_tutorial_turns_a_phones_takes_into_a_model_for_the_board(in_a_copy):
+    header = ",".join(['"Time (s)"', *(f'"Acceleration {axis} (m/s^2)"' for axis in "xyz")])
+    for label in GESTURES:
+        samples = samples_of(f"gestures/takes/{label}.001.csv") * [-1, 1, -1] * 0.00980665
+        Path("phone", label).mkdir(parents=True)
+        rows = np.column_stack([np.arange(len(samples)) / 50, samples])
+        np.savetxt(f"phone/{label}/take1.csv", rows, "%.9E", ",", header=header, comments="")
+    run([*TUTORIAL[-1], "--no-estimate"])
+    events = events_in(
+        run(["monitor", "--seconds", "120", "--port", "emu://?model=remote.mgm&sensor=gestures/day.csv"])
+    )
+    assert 11 <= len(events) <= 13 and set(events) == set(GESTURES)
+
+
+def test_the_page_on_working_with_a_board_runs(in_a_copy):
+    """Flashing and the emulators have tests of their own."""
+    for name, *arguments in commands(ROOT / "docs/live.md"):
+        if name != "flash" and "--emulate" not in arguments:
+            run([name, *arguments])
+    assert any(load_model("taught.mgm").counts)

@@ -66,8 +66,11 @@ class Desk:
         return [drive for drive in self.drives if all or drive.device.startswith("/dev/")]
 
     def flash(self, model, *options, then=None, failures=()):
-        """A board runs `then` once a file has come to its drive. The first files meet with the `failures`."""
         save_model(model, self.folder / "model.mgm")
+        return self.run_flash([self.folder / "model.mgm", *options], then or model, failures)
+
+    def run_flash(self, arguments, then, failures=()):
+        """A board runs `then` once a file has come to its drive. The first files meet with the `failures`."""
         done, failures, self.received = threading.Event(), list(failures), []
 
         def interface():
@@ -75,7 +78,7 @@ class Desk:
                 for path in self.folder.glob("drive-*/*.hex"):
                     if path.read_text().endswith(":00000001FF\n"):
                         self.received.append(path.read_text())
-                        self.connect(BoardWire(DesktopBoard(then or model)), path.parent.name.removeprefix("drive-"))
+                        self.connect(BoardWire(DesktopBoard(then)), path.parent.name.removeprefix("drive-"))
                         report = path.with_name("FAIL.TXT")
                         report.write_text(failures.pop(0)) if failures else report.unlink(True)
                         path.unlink()
@@ -83,7 +86,7 @@ class Desk:
         thread = threading.Thread(target=interface)
         thread.start()
         try:
-            return tinymgm("flash", f"{self.folder}/model.mgm", *options)
+            return tinymgm("flash", *arguments)
         finally:
             done.set()
             thread.join()

@@ -1,0 +1,64 @@
+"""The demo's second half: a model of made-up gestures that stays silent through real everyday motion."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from importlib.resources import files
+
+import numpy as np
+
+from tinymgm.demo.gestures import GESTURES, RATE_HZ, as_recorded, gesture, pause, take
+from tinymgm.estimator.classifier import Classifier
+from tinymgm.evaluation.wearing import wear
+from tinymgm.reading.plain import plain_csv
+from tinymgm.signals.bursts import ENOUGH_REPETITIONS
+from tinymgm.signals.recording import Recording
+from tinymgm.training import everyday
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.arrays import to_int16
+from tinymgm_codegen.model.decider import AS_TRAINED
+from tinymgm_codegen.model.file import encode_model
+
+_NEW_GESTURES = 12
+_COUNTDOWN_SECONDS, _STILL_SECONDS = 3, 11
+_SHARE_OF_AN_EVALUATION = 0.2  # It comes to an hour of everyday motion.
+
+
+@dataclass(frozen=True)
+class AllDay:
+    model: Model
+    tried: int  # Each new gesture is tried twice: after a pause, and straight out of other motion.
+    caught: int
+    everyday_minutes: int
+    false_events: int
+    day: np.ndarray  # everyday motion with the new gestures in it
+    files: dict[str, str | bytes]
+
+
+def wear_all_day(progress: Callable[[float], None]) -> AllDay:
+    rng = np.random.default_rng(0)
+    takes = [_take_for_emu(label, rng) for label in GESTURES]
+    model = Classifier().fit(takes, progress=progress).model_
+
+    numbers = np.arange(len(model.labels))
+    classes = np.resize(numbers, _NEW_GESTURES)
+    made = [as_recorded([gesture(model.labels[number], rng)], None, rng).samples for number in classes]
+    worn = wear(model, made, classes, numbers, share=_SHARE_OF_AN_EVALUATION)[AS_TRAINED]
+    strangers = everyday.Everyday(model.signal, made, held_out=True)
+    day = to_int16(np.concatenate([scene.samples for scene in everyday.scenes(strangers, made, 0.5, rng)]))
+
+    contents: dict[str, str | bytes] = {f"takes/{each.label}.001.csv": plain_csv(each) for each in takes}
+    contents["model.mgm"] = encode_model(model)
+    contents["day.csv"] = plain_csv(replace(takes[0], samples=day))
+    contents["CREDIT.txt"] = (
+        "The gestures are made up. The everyday motion in day.csv comes from tinymgm's excerpt:\n\n"
+        + (files(everyday) / "CREDIT.txt").read_text(encoding="utf-8")
+    )
+    caught = int(np.isfinite(worn.delays_s).sum())
+    return AllDay(model, len(worn.delays_s), caught, round(worn.hours * 60), worn.false_events.total(), day, contents)
+
+
+def _take_for_emu(label: str, rng: np.random.Generator) -> Recording:
+    """It waits out the countdown of `record`, and outlasts the take, so that emu:// plays each repetition once."""
+    repeated, still = take(label, ENOUGH_REPETITIONS, rng), as_recorded([pause(_STILL_SECONDS)], label, rng).samples
+    countdown = round(_COUNTDOWN_SECONDS * RATE_HZ)
+    return replace(repeated, samples=np.concatenate([still[:countdown], repeated.samples, still[countdown:]]))
