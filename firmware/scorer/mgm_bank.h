@@ -44,6 +44,9 @@ typedef union {
 
 MGM_STEP uint64_t mgm_look_up_pass(const mgm_pass_t *pass, const uint8_t *history)
 {
+#if MGM_UNROLLED >= 2
+    pass = (const mgm_pass_t *)MGM_SECTION(NULL, MGM_VIEWS); /* it is the only pass, which clang has to be told */
+#endif
     const mgm_view_t *view = (const mgm_view_t *)(const void *)(pass + 1);
     mgm_lanes_t lanes = {0, 0};
 #if MGM_UNROLLED >= 2

@@ -14,6 +14,7 @@ FLASH, RAM = 32_768, 2048
 # The linker is given more room than the chip has, so that the size of a program that is too large can be read.
 GCC = ["avr-gcc", "-mmcu=atmega328p", "-std=gnu99", "-Wl,--defsym=__TEXT_REGION_LENGTH__=0x20000,--noinhibit-exec"]
 ZIG = ["-target", "avr-freestanding", "-mcpu=atmega328p", "-g0", "-D__AVR_ATmega328P__", "-isystem/usr/lib/avr/include"]
+ZIG += ["-O2", "-fomit-frame-pointer", "-ffunction-sections", "-fdata-sections", "-include", C / "avr_clang.h"]
 
 
 def measure(files, samples, block=None, compiler="gcc"):
@@ -26,7 +27,7 @@ def measure(files, samples, block=None, compiler="gcc"):
         sources = write_sources(files, folder)
         if compiler == "zig":  # it has no start-up code for an AVR, so gcc still links
             for source in sources:
-                run(*zig_command(), "cc", *ZIG, "-O2", "-ffunction-sections", "-I.", "-c", source, "-o", f"{source}.o")
+                run(*zig_command(), "cc", *ZIG, "-I.", "-c", source, "-o", f"{source}.o")
             sources = [f"{source}.o" for source in sources]
         run(*GCC, *FLAGS, f"-DBLOCK={block or 1}", "-I.", C / "avr_main.c", *sources, "-o", "bench.elf")
         text, data, bss = map(int, run("avr-size", "bench.elf").stdout.splitlines()[1].split()[:3])

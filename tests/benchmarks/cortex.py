@@ -16,7 +16,7 @@ from tinymgm_codegen.build.toolchains import CORES as TOOLCHAINS
 from tinymgm_codegen.targets.c import c_files
 
 CORES = {"cortex-m0": arm.UC_CPU_ARM_CORTEX_M0, "cortex-m4": arm.UC_CPU_ARM_CORTEX_M4}
-FLAGS = ["-O2", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
+FLAGS = ["-O2", "-fomit-frame-pointer", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
 RAM, RAM_SIZE, SAMPLE, RETURN = 0x20000000, 2**22, 0x30000000, 0x30010000
 PAINT = 0xA5
 LINKER_SCRIPT = """EXTERN({roots})

@@ -68,6 +68,15 @@ def test_the_stack_and_the_slowest_call_keep_to_the_bounds_in_the_docs(classes, 
     assert first_tick <= bound + 500 * streams
 
 
+def test_zig_builds_an_unrolled_model_about_as_well_as_gcc():
+    require("arm-none-eabi-gcc")
+    files, samples = cortex.harness(random_model(109, classes=7, views=14)), random_samples(0, 700)
+    gcc, zig = (cortex.measure(files, samples, block=32, compiler=compiler) for compiler in ("gcc", "zig"))
+    assert zig.answers == gcc.answers
+    assert zig.flash < 1.2 * gcc.flash
+    assert zig.mean < 1.2 * gcc.mean
+
+
 @pytest.mark.parametrize("budget", [{"flash": 2500}, {"flash": 12_000}, {"ram": 320}, {"ram": 3000, "learnable": True}])
 def test_a_budget_is_kept_and_used(budget):
     classifier = tinymgm.Classifier(rate_hz=50, unit="mg", window=128, **budget).fit(*motions(0, people=2, seconds=5))
