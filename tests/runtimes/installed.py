@@ -28,6 +28,7 @@ def node_environment():
 def node(script, *arguments, cwd=None):
     """Runs one of the scripts in node/, and returns what it printed."""
     command = ["node", HERE / "node" / script, *arguments]
-    result = subprocess.run(command, cwd=cwd, env=node_environment(), capture_output=True, text=True, timeout=600)
+    environment = node_environment() | ({"HOME": str(cwd)} if cwd else {})  # MakeCode keeps its settings there.
+    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, encoding="utf-8", timeout=600)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout

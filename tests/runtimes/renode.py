@@ -17,6 +17,8 @@ sysbus WriteDoubleWord 0x10000010 4096
 sysbus WriteDoubleWord 0x10000014 128
 sysbus WriteDoubleWord 0x10001200 18
 sysbus WriteDoubleWord 0x10001204 18
+# Renode's CPUID register always names a Cortex-M7.
+sysbus SetHookAfterPeripheralRead nvic "value = 0x410FC241" <0xD00, 0xD03>
 cpu VectorTableOffset 0
 cpu SP `sysbus ReadDoubleWord 0`
 cpu PC `sysbus ReadDoubleWord 4`

@@ -12,6 +12,7 @@ from tinymgm_codegen.files import write_files
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.sources import FIRMWARE
 from tinymgm_codegen.targets import FORMATS
+from tinymgm_codegen.targets.c import check_name
 from tinymgm_codegen.targets.ownership import (
     MANIFEST,
     Entry,
@@ -42,6 +43,7 @@ def write_package(
     """`named_after` is the model's file if the name came from there. `options` go to the format."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file; name a folder")
+    check_name(name)
     files = format_named(layout).files(model, name, **options)
     entry = Entry(name, layout, {path: digest(content) for path, content in files.items()}, named_after)
     try:

@@ -1,0 +1,92 @@
+"""A MakeCode project, which is a few texts by name: writing it as a .mkcd file, and reading it from that or a HEX."""
+
+import json
+import lzma
+import struct
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from tinymgm_codegen.errors import InputError
+
+_EDITOR_VERSION = "7.0.0"  # An editor refuses a project from a later major version than its own.
+_SOURCE_MARK = bytes.fromhex("41140E2FB82FA2BB")
+_SOURCE_HEADER = struct.Struct("<8sHH4x")  # the mark, and the sizes of the description and of the packed project
+_SOURCE_RECORD = 0x0E
+_MOST_BYTES = 32 * 2**20  # of a file, and of what it unpacks to
+
+
+class Project(NamedTuple):
+    name: str
+    files: dict[str, str]
+    editor: str = "blocksprj"
+    is_starter: bool = False  # whether it is as we wrote it, with nobody's work in it
+
+
+class _Meta(msgspec.Struct, rename="camel"):
+    name: str = ""
+    editor: str = "blocksprj"
+    header_size: int = 0
+    tinymgm_starter: int = -1  # the checksum of the files, if they are a starter
+
+
+class _File(msgspec.Struct):
+    meta: _Meta
+    source: str
+
+
+def project_text(project: Project) -> str:
+    """It is ASCII, because the editor reads each byte of such a file as a character."""
+    meta = {"cloudId": "pxt/microbit", "targetVersions": {"target": _EDITOR_VERSION}}
+    meta |= {"editor": project.editor, "name": project.name}
+    source = json.dumps(project.files)
+    starter = {"tinymgmStarter": zlib.crc32(source.encode())} if project.is_starter else {}
+    return json.dumps({"meta": meta | starter, "source": source})
+
+
+def read_project(path: Path) -> Project:
+    """From a HEX that the editor downloaded, or from a .mkcd file."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MOST_BYTES)
+        meta, source = _from_hex(content) if content.startswith(b":") else _from_mkcd(content)
+        files = msgspec.json.decode(source, type=dict[str, str])
+        if not {"dependencies", "files"} <= msgspec.json.decode(files["pxt.json"], type=dict).keys():
+            raise ValueError
+    except OSError as error:
+        raise InputError(f"{path}: cannot read ({error.strerror}); check the name after --program") from error
+    except (ValueError, LookupError, lzma.LZMAError, struct.error, msgspec.DecodeError) as error:
+        raise InputError(
+            f"{path}: holds no MakeCode project; give --program the .hex that MakeCode's Download button saves"
+        ) from error
+    return Project(meta.name, files, meta.editor, meta.tinymgm_starter == zlib.crc32(source.encode()))
+
+
+def _unpacked(packed: bytes) -> str:
+    """The editor packs text as UTF-8, but with each half of a surrogate pair on its own."""
+    data = lzma.LZMADecompressor(lzma.FORMAT_ALONE).decompress(packed, _MOST_BYTES)
+    return data.replace(b"\xc0\x80", b"\0").decode(errors="surrogatepass")
+
+
+def _paired(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16")
+
+
+def _from_mkcd(content: bytes) -> tuple[_Meta, str]:
+    file = msgspec.json.decode(content if content.startswith(b"{") else _paired(_unpacked(content)), type=_File)
+    return file.meta, file.source
+
+
+def _from_hex(content: bytes) -> tuple[_Meta, str]:
+    """The project follows the program, in records of a type of their own."""
+    records = (bytes.fromhex(line[1:]) for line in content.decode("ascii").split())
+    data = b"".join(record[4:-1] for record in records if record[3] == _SOURCE_RECORD)
+    data = data[data.index(_SOURCE_MARK) :]
+    _, description_size, packed_size = _SOURCE_HEADER.unpack_from(data)
+    data = data[_SOURCE_HEADER.size :]
+    description = msgspec.json.decode(data[:description_size], type=_Meta)
+    text = _unpacked(data[description_size : description_size + packed_size])
+    header, source = text[: description.header_size], text[description.header_size :]
+    return msgspec.json.decode(_paired(header), type=_Meta) if header else description, _paired(source)

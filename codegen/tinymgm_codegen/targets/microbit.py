@@ -1,0 +1,34 @@
+"""What MakeCode and MicroPython have in common on a micro:bit, where both stand on the same drivers."""
+
+from tinymgm_codegen.model.signal import Signal
+from tinymgm_codegen.targets.application import takes_acceleration
+
+SENSOR_RATE_HZ = 50  # Neither language can change it.
+_FASTEST_HZ = 1.1 * SENSOR_RATE_HZ  # A sensor's own clock may be this far out.
+_RANGES_G = (2, 4, 8)
+
+# The pictures that the starter programs show, by their names in MakeCode and in MicroPython.
+ICONS = (
+    *("Heart", "Yes", "No", "Happy", "Sad", "Duck", "House", "Ghost", "Diamond", "Square", "Triangle", "Target"),
+    *("Butterfly", "Giraffe", "Skull", "Umbrella", "Snake", "Rabbit", "Cow", "Sword", "Tortoise", "Pitchfork"),
+    *("Chessboard", "Rollerskate", "TShirt", "StickFigure", "Angry", "Asleep", "Surprised", "Silly"),
+)
+
+
+def range_g(signal: Signal) -> int:
+    """The narrowest range that holds all that training saw, or else the widest."""
+    return next((each for each in _RANGES_G if 1000 * each >= signal.peak), _RANGES_G[-1])
+
+
+def why_sensor_cannot_feed(signal: Signal) -> str | None:
+    """A cause and the way out, or None if the micro:bit's own sensor gives what the model takes."""
+    if not takes_acceleration(signal):
+        return "the model does not take x, y and z acceleration alone; train on recordings from a micro:bit"
+    if signal.gravity is False:
+        return "the model was trained without gravity, which a micro:bit measures; train on recordings from a micro:bit"
+    if signal.rate_hz > _FASTEST_HZ:
+        return (
+            f"the model takes {signal.rate_hz:g} samples a second, and here a micro:bit measures {SENSOR_RATE_HZ};"
+            f" train with --model-rate {SENSOR_RATE_HZ}"
+        )
+    return None

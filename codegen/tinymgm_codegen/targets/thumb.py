@@ -1,0 +1,59 @@
+"""The C scorer as position-independent Thumb code, which MakeCode and MicroPython call as it is."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from tinymgm_codegen.compilers import run_compiler, zig_command
+from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.layout import Parts
+from tinymgm_codegen.model.packing import layout_of
+from tinymgm_codegen.sources import firmware_files
+
+# A Cortex-M0's instructions run on every Cortex-M.
+_FLAGS = (
+    *("-target", "thumb-freestanding-eabi", "-mcpu=cortex_m0", "-std=c99", "-Oz", "-g0", "-ffreestanding"),
+    *("-fPIE", "-fvisibility=hidden", "-fno-jump-tables", "-ffunction-sections", "-fdata-sections"),
+    *("-fomit-frame-pointer", "-fno-stack-protector", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables"),
+)
+
+
+def requests(source: str) -> dict[str, int]:
+    """The number of each request that a file of firmware/runtimes/ serves."""
+    text = re.sub(r"/\*.*?\*/", "", firmware_files(f"runtimes/{source}")[source], flags=re.DOTALL)
+    (names,) = re.findall(r"enum request \{(.*?)\}", text, re.DOTALL)
+    return {name.strip(): number for number, name in enumerate(names.split(","))}
+
+
+@cache
+def thumb_code(source: str, *definitions: str) -> bytes:
+    """Zig compiles it even where gcc is at hand, so that it has the same size on every computer."""
+    zig = zig_command()
+    if not zig:
+        raise TinymgmError('this format needs a compiler; in the tinymgm folder, run: pip install ".[firmware]"')
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name, text in firmware_files("scorer/*.h", "runtimes/*.*").items():
+            (folder / name).write_text(text, encoding="utf-8")
+        run_compiler([*zig, "cc", *_FLAGS, *(f"-D{each}" for each in definitions), "-c", source, "-ocode.o"], folder)
+        link = ["--script=thumb.ld", "--entry=entry", "--gc-sections", "--oformat=binary", "code.o", "-o", "code.bin"]
+        run_compiler([*zig, "ld.lld", *link], folder)
+        return (folder / "code.bin").read_bytes()
+
+
+def least_scorer(model: Model) -> bytes:
+    """Only the parts that this model uses. It refuses a model that needs others."""
+    return thumb_code("scorer.c", f"PARTS={layout_of(model).parts:d}", f"WAY={model.decider.spans.number}")
+
+
+def scorers_for(model: Model) -> Iterator[bytes]:
+    """From the largest, which loads any model, to the least.
+
+    The second also loads the models that default settings give, of activities and of gestures.
+    """
+    yield thumb_code("scorer.c")
+    yield thumb_code("scorer.c", f"PARTS={layout_of(model).parts | Parts.BANK | Parts.STATISTICS:d}")
+    yield least_scorer(model)

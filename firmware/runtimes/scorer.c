@@ -1,0 +1,94 @@
+/* The scorer behind one function, for MakeCode and MicroPython, which hold it as a buffer of Thumb code and jump to its
+ * first byte. targets/thumb.py builds it, and reads the list of requests from here. */
+#include "mgm_stream.h"
+
+/* Where room is short, PARTS is a mask of the optional parts to keep, and WAY the one way to decide. The scorer reads
+ * both through MGM_FIELD, so the compiler drops the rest. */
+#ifndef PARTS
+#define PARTS MGM_ALL_PARTS
+#endif
+#ifndef WAY
+#define WAY (-1)
+#endif
+#define IS(field, name) (offsetof(mgm_header_t, field) == offsetof(mgm_header_t, name))
+#undef MGM_FIELD
+#define MGM_FIELD(state, field) \
+    (IS(field, way) && WAY >= 0 ? WAY : (state)->model->field & (IS(field, parts) ? PARTS : UINT32_MAX))
+
+#include "mgm_load.h"
+
+/* Each does what the mgm_ function of that name does, unless it says otherwise. */
+enum request {
+    MEMORY_SIZE, /* `data` is a model's bytes, and the argument is their size */
+    LOAD,        /* likewise; `memory` must be as large as MEMORY_SIZE said */
+    PUSH,        /* `data` is one sample, as int32_t, and is overwritten. The argument is the slot to teach, or -1 */
+    LABEL,
+    EVENT,
+    CONFIDENCE,
+    SCORE,
+    REPETITIONS,
+    REPETITIONS_OF,
+    SET_SENSITIVITY,
+    FINISH,
+    RESET,
+    FORGET,
+    HASH, /* its upper 30 bits, which both runtimes can hold in a small integer */
+    RATE_MILLIHZ,
+    CHANNELS,
+    CLASSES,
+    SLOTS,
+    NAMES_AT,  /* where the labels start in `data`, which is the model's bytes */
+    COUNTS_AT, /* where what was taught starts in `memory` */
+    COUNTS_SIZE
+};
+
+/* 0 for bytes that are no sound model, or that need a part which was left out. */
+static int32_t memory_size(const mgm_header_t *model, size_t size)
+{
+    const uint32_t needed = mgm_memory_size(model, size);
+    return needed && !(model->parts & ~PARTS) && (WAY < 0 || model->way == WAY) ? (int32_t)needed : 0;
+}
+
+/* Narrows the sample in place. A value beyond int16_t saturates, as it does in Python. */
+static const int16_t *narrowed(void *sample, int channels)
+{
+    typedef int16_t MGM_ANY_TYPE narrow_t;
+    for (int channel = 0; channel < channels; channel++) {
+        const int32_t value = ((const int32_t *)sample)[channel];
+        ((narrow_t *)sample)[channel] = (int16_t)(value > INT16_MAX ? INT16_MAX : value < INT16_MIN ? INT16_MIN : value);
+    }
+    return (const int16_t *)sample;
+}
+
+/* The runtimes pass four arguments at most, so `packed` holds the request in its low byte and an argument above it.
+ * `memory` is aligned, so mgm_load puts the mgm_t at its start. */
+__attribute__((section(".entry"))) int32_t entry(const void *code, void *memory, void *data, int32_t packed)
+{
+    mgm_t *const model = (mgm_t *)memory;
+    const int32_t argument = packed >> 8;
+    (void)code;
+    switch ((enum request)(packed & 0xFF)) {
+    case MEMORY_SIZE: return memory_size((const mgm_header_t *)data, (size_t)argument);
+    case LOAD: return mgm_load(memory, SIZE_MAX, data, (size_t)argument) != NULL;
+    case PUSH: mgm_learn_block(model, narrowed(data, mgm_channels(model)), 1, argument); return mgm_ready(model);
+    case LABEL: return mgm_label(model);
+    case EVENT: return mgm_event(model);
+    case CONFIDENCE: return mgm_confidence(model);
+    case SCORE: return mgm_score(model, argument);
+    case REPETITIONS: return mgm_repetitions(model);
+    case REPETITIONS_OF: return mgm_repetitions_of(model, argument);
+    case SET_SENSITIVITY: mgm_set_sensitivity(model, argument); break;
+    case FINISH: mgm_finish(model); break;
+    case RESET: mgm_reset(model); break;
+    case FORGET: mgm_forget(model, argument); break;
+    case HASH: return (int32_t)(mgm_hash(model) >> 2);
+    case RATE_MILLIHZ: return (int32_t)mgm_rate_millihz(model);
+    case CHANNELS: return mgm_channels(model);
+    case CLASSES: return mgm_classes(model);
+    case SLOTS: return mgm_slots(model);
+    case NAMES_AT: return mgm_class_name(model, 0) - (const char *)data;
+    case COUNTS_AT: return mgm_counts(model) - (uint8_t *)memory;
+    case COUNTS_SIZE: return (int32_t)mgm_counts_size(model);
+    }
+    return 0;
+}
