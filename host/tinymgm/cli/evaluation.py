@@ -14,7 +14,7 @@ from tinymgm.reports import evaluation_text as text
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
-ESTIMATE_FOLDS = 3  # Only one of them is held out, so the estimate costs one more training.
+ESTIMATE_FOLDS = 3  # Usually only one of them is held out, so that the estimate costs one more training.
 ESTIMATE_ADVICE = ("chance", "mislabelled", "copy", "clipped", "untested", "more data", "triggered")
 WIDEST_HEADER = 100
 

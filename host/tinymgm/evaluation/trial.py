@@ -85,7 +85,10 @@ def try_training(
 ) -> Trial:
     """Hold out each fold in turn, and train on the rest with the classifier's settings.
 
-    With `once`, only the fold with the most classes is held out. A gesture model is tried at each of `sensitivities`.
+    With `once`, only the fold with the most classes is held out, unless the folds are people who make gestures: those
+    differ so much that a few of them can be 15 points off the rest.
+
+    A gesture model is tried at each of `sensitivities`.
     """
     if all(each.held_out for each in recordings):  # A test part is a split only beside a training part.
         recordings = [replace(each, held_out=False) for each in recordings]
@@ -100,7 +103,7 @@ def try_training(
     )
     tested_folds = np.unique(split.folds[split.testable & (classes != UNKNOWN)])
     held = [np.flatnonzero(split.testable & (split.folds == fold)) for fold in tested_folds]
-    if once:
+    if once and (whole.window or split.by != "person"):
         held = [max(held, key=lambda numbers: len(set(classes[numbers])))]
 
     settings["jobs"] = classifier.jobs if len(held) == 1 else None

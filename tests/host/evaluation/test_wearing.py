@@ -9,11 +9,11 @@ import pytest
 
 from tests.commands import tinymgm
 from tests.trials import write_folder
-from tinymgm import load
+from tinymgm import Classifier, load
 from tinymgm.demo.gestures import GESTURES, as_recorded, pause, take
 from tinymgm.evaluation.advice import advice_on
 from tinymgm.evaluation.scores import scores_of, stream_score
-from tinymgm.evaluation.trial import try_model
+from tinymgm.evaluation.trial import try_model, try_training
 from tinymgm.evaluation.wearing import Wear
 from tinymgm.reference import Stream
 from tinymgm_codegen.model.decider import UNKNOWN
@@ -47,6 +47,12 @@ def test_one_take_of_each_gesture_gives_an_estimate_from_the_stream(trained):
     assert (estimate["split"], list(estimate["gestures"])) == ("repetition", sorted(GESTURES))
     assert estimate["caught_after_pause"] > 0.6 and -0.5 < estimate["delay_s"] < 1.5
     assert estimate["false_events_per_hour"] >= 0 and estimate["everyday_hours"] > 0
+
+
+def test_an_estimate_for_gestures_holds_out_every_person():
+    people = [replace(each, subject=f"p{seed}") for seed in range(3) for each in takes(seed, 2)[:2]]
+    scores = scores_of(try_training(Classifier("paper", window=None), people, folds=3, once=True))
+    assert (scores.folds, list(scores.people)) == (3, ["p0", "p1", "p2"])
 
 
 def test_a_given_model_is_tried_on_each_repetition_and_its_report_draws_the_trade_off(trained, tmp_path):

@@ -11,7 +11,7 @@ from tinymgm.cli.training import training_options
 @click.command()
 @click.argument("data", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("-o", "--output", required=True, type=click.Path(path_type=Path), metavar="MODEL.mgm")
-@click.option("--no-estimate", is_flag=True, help="Skip the estimate of accuracy, which takes one more training.")
+@click.option("--no-estimate", is_flag=True, help="Skip the estimate of accuracy, which takes more training.")
 @training_options
 @labels_option
 @reading_options
