@@ -21,7 +21,7 @@ _FOLDER = tempfile.TemporaryDirectory()
 
 
 def require_compiler(board):
-    if BOARDS[board].fqbn:
+    if BOARDS[board].builder == "arduino":
         require("arduino-builder")
     elif not importlib.util.find_spec("ziglang"):
         require(CORES[BOARDS[board].core].gcc.split()[0])
@@ -29,8 +29,9 @@ def require_compiler(board):
 
 def require_emulator(board):
     require_compiler(board)
-    require(BOARDS[board].qemu[0] if BOARDS[board].qemu else "simavr")
-    if BOARDS[board].simavr and os.environ.get("CI") != "true" and not Path("/usr/include/simavr").exists():
+    emulator = BOARDS[board].emulator
+    require(BOARDS[board].qemu[0] if emulator == "qemu" else emulator)
+    if emulator == "simavr" and os.environ.get("CI") != "true" and not Path("/usr/include/simavr").exists():
         pytest.skip("not installed: libsimavr-dev")
 
 

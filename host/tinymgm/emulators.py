@@ -1,14 +1,17 @@
-"""Firmware running in QEMU or simavr, with its serial port on the loopback address."""
+"""Firmware running in QEMU, Renode or simavr, with a serial port that only this computer can reach."""
 
+import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from tinymgm_codegen.build.boards import BOARDS, Board, board_named
 from tinymgm_codegen.build.desktop import desktop_compiler, run_compiler
@@ -16,59 +19,94 @@ from tinymgm_codegen.build.images import read_flash
 from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.sources import FIRMWARE
 
-START_SECONDS = 30
+START_SECONDS = 90
 SIMAVR_SOURCES = FIRMWARE / "boards" / "uno" / "simavr"
 _IMAGE = "flash.bin"
 
 
-def _qemu_command(board: Board) -> list[str]:
+class Launch(NamedTuple):
+    command: list[str]
+    ready: str  # a pattern that the emulator's output matches once it runs
+    port: str  # the pyserial URL, in which {} stands for the pattern's group
+    environment: Mapping[str, str] = {}
+
+
+# These emulators let the system pick a free port, and say which.
+_LISTENS = r"waiting for connection on: \S*127\.0\.0\.1:(\d+)\D", "socket://127.0.0.1:{}"
+
+
+def _qemu(board: Board, folder: Path) -> Launch:
     if not shutil.which(board.qemu[0]):
         raise TinymgmError(
             f"{board.qemu[0]} is missing; install QEMU (on Debian: apt install qemu-system-arm qemu-system-misc)"
         )
-    return [
+    command = [
         *board.qemu,
         *("-display", "none", "-monitor", "none", "-nic", "none"),
         *("-device", f"loader,file={_IMAGE},addr={board.flash.start},force-raw=on"),
         *("-serial", "tcp:127.0.0.1:0,server=on,wait=on,nodelay=on"),
     ]
+    return Launch(command, *_LISTENS)
 
 
-def _simavr_command(board: Board, folder: Path) -> list[str]:
+def _simavr(board: Board, folder: Path) -> Launch:
     """simavr's own program has no serial input, so a small one is compiled against its library."""
     runner = str(folder / "runner")
     try:
         run_compiler([*desktop_compiler(), "-O2", SIMAVR_SOURCES / "runner.c", "-lsimavr", "-o", runner], folder)
     except TinymgmError as error:
         raise TinymgmError(f"simavr's library is needed (on Debian: apt install libsimavr-dev); {error}") from error
-    return [runner, board.core, _IMAGE]
+    return Launch([runner, board.core, _IMAGE], *_LISTENS)
 
 
-def _announced_port(process: subprocess.Popen[bytes], log: Path) -> int:
-    """The emulator lets the system pick a free port, and says which."""
+def _renode(board: Board, folder: Path) -> Launch:
+    """Its serial port is a pseudo-terminal, because Renode's sockets would be open to the whole network."""
+    program = shutil.which("renode")
+    if sys.platform == "win32":
+        raise TinymgmError(f"the {board.title} is emulated only on Linux and macOS; use --emulate qemu-m4 for its core")
+    if not program:
+        raise TinymgmError("renode is missing; install it, for example with: conda install -c conda-forge renode-cli")
+    for script in (FIRMWARE / "boards" / board.name).glob("renode.*"):
+        shutil.copy(script, folder)
+    # conda-forge's launcher needs these two, which are only set while its environment is active.
+    prefix = Path(program).resolve().parents[1]
+    conda = {"CONDA_PREFIX": str(prefix), "DOTNET_ROOT": str(prefix / "lib" / "dotnet")}
+    command = [program, "--disable-gui", "--console", "--plain", "--config", "renode.config", "renode.resc"]
+    return Launch(command, "Machine started", f"{folder}/serial", conda if (prefix / "conda-meta").is_dir() else {})
+
+
+_LAUNCHERS = {"qemu": _qemu, "simavr": _simavr, "renode": _renode}
+
+
+def _await_port(process: subprocess.Popen[bytes], log: Path, launch: Launch) -> str:
     deadline = time.monotonic() + START_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
-        if found := re.search(rb"waiting for connection on: \S*127\.0\.0\.1:(\d+)\D", log.read_bytes()):
-            return int(found[1])
+        if found := re.search(launch.ready, log.read_text("utf-8", "replace")):
+            return launch.port.format(*found.groups()) if found.groups() else launch.port
         time.sleep(0.01)
     raise TinymgmError(f"the emulator did not start: {' '.join(log.read_text('utf-8', 'replace').split())[-300:]}")
 
 
 @contextmanager
 def emulate(board: str, firmware_path: str | PathLike[str]) -> Iterator[str]:
-    """Run a .hex or .elf until the block ends, and yield the pyserial URL of its serial port."""
+    """Run a .hex or .elf until the block ends, and yield the name of its serial port, for pyserial."""
     target = board_named(board)
-    if not target.emulated:
+    if not target.emulator:
         choices = ", ".join(name for name, other in BOARDS.items() if other.emulated)
         raise InputError(f"there is no emulator for the {target.title}; choose one of {choices}")
     with tempfile.TemporaryDirectory() as scratch:
         folder, log = Path(scratch), Path(scratch, "log")
         (folder / _IMAGE).write_bytes(read_flash(Path(firmware_path), target))
-        command = _qemu_command(target) if target.qemu else _simavr_command(target, folder)
-        with log.open("wb") as output:
-            process = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
-        try:
-            yield f"socket://127.0.0.1:{_announced_port(process, log)}"
-        finally:
-            process.kill()
-            process.wait()
+        launch = _LAUNCHERS[target.emulator](target, folder)
+        environment = {**os.environ, **launch.environment, "TMPDIR": scratch}
+        with (
+            log.open("wb") as output,
+            # Renode stops at the end of its input, so that is a pipe which stays open.
+            subprocess.Popen(
+                launch.command, cwd=folder, env=environment, stdin=subprocess.PIPE, stdout=output, stderr=output
+            ) as process,
+        ):
+            try:
+                yield _await_port(process, log, launch)
+            finally:
+                process.kill()

@@ -1,6 +1,7 @@
 """The boards. Each is a folder under firmware/boards/ with a board.toml, whose keys are the fields of `Board`."""
 
 import tomllib
+from typing import Literal
 
 import msgspec
 
@@ -17,7 +18,7 @@ class Flash(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Ram(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     start: int
     size: int
-    stack: int  # left free for it
+    stack: int  # the bytes that are left free for the stack
 
 
 class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -27,20 +28,23 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     shares: tuple[str, ...]  # files of other folders under firmware/boards/
     flash: Flash
     ram: Ram
-    range_mg: int = 0  # the widest that its accelerometer is sure to have; 0 without one
-    fqbn: str = ""  # given where the Arduino tools build and upload
-    qemu: tuple[str, ...] = ()
-    simavr: bool = False
-    daplink_ids: tuple[str, ...] = ()  # how its USB serial number starts, where it is flashed through a drive
+    builder: Literal["bare-metal", "arduino"]
+    uploader: Literal["daplink", "arduino"] | None = None  # None for a machine that exists only in an emulator
+    emulator: Literal["qemu", "renode", "simavr"] | None = None
+    range_mg: int = 0  # the widest range that its accelerometer is sure to have; 0 without one
+    gyroscope: bool = False
+    fqbn: str = ""  # the board's name in the Arduino tools
+    qemu: tuple[str, ...] = ()  # the program and the options that choose the machine
+    daplink_ids: tuple[str, ...] = ()  # how its USB serial number may start
     usb_ids: tuple[str, ...] = ()  # "VID:PID", where these tell it from other boards
 
     @property
     def emulated(self) -> bool:
-        return bool(self.qemu) or self.simavr
+        return self.emulator is not None
 
     @property
     def physical(self) -> bool:
-        return bool(self.daplink_ids or self.fqbn)
+        return self.uploader is not None
 
 
 BOARDS = {

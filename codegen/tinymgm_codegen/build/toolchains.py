@@ -77,7 +77,7 @@ def compile_firmware(board: Board, files: Mapping[str, str]) -> bytes:
         folder.mkdir()
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8")
-        if board.fqbn:
+        if board.builder == "arduino":
             return compile_sketch(board.fqbn, folder / f"{board.name}.ino", Path(tempfile.mkdtemp(dir=scratch)))
         run_compiler(_bare_metal_command(board, sorted(name for name in files if name.endswith(".c"))), folder)
         return (folder / "firmware.elf").read_bytes()

@@ -96,7 +96,7 @@ def find_target(board: str | None = None, port: str | None = None, drive: Path |
         raise InputError(f"{port}: the board is a {seen.title}, not a {chosen.title}; leave out --board")
     if not chosen.physical:
         raise InputError(f"{chosen.name} is an emulator; use: tinymgm verify --emulate {chosen.name}")
-    if chosen.daplink_ids and not drive:
+    if chosen.uploader == "daplink" and not drive:
         drive = _drive_of(usb_serial)
         if not drive:
             raise TinymgmError(f"{port}: the board's MICROBIT drive is not mounted; open it, or name it with --drive")
@@ -158,7 +158,7 @@ def _run_uploader(firmware: Path, target: Target) -> None:
 
 
 def upload(firmware: Path, target: Target) -> None:
-    if target.drive:
+    if target.board.uploader == "daplink" and target.drive:
         _flash_through_drive(firmware, target.drive)
     else:
         _run_uploader(firmware, target)
