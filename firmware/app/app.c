@@ -7,64 +7,102 @@
 #include "app_sensor.h"
 #include "board.h"
 
-#define LESSON_MOST_REPEATS 8u /* a sensor that is about to be found stuck must not be learned meanwhile */
+#define BUTTONS_STEP_MS 10u
+#define MOST_TRIES_BEFORE_ERASE 32
 
-static bool following_sensor; /* whether the model's stream is the sensor's, unbroken */
-static uint8_t decision, shown;
+static bool following_sensor; /* whether the model's stream is the sensor's, without a break */
+static uint8_t decision, prompt, shown;
 
-static void show(uint8_t what)
+static void update_display(void)
 {
     static char sign[2];
-    if (what == shown) return;
+    static bool shown_is_prompt;
+    const bool faulty = app_sensor_state() != MGM_SENSOR_WORKS && !app_host_feeds(), is_prompt = prompt != APP_BLANK;
+    const uint8_t what = is_prompt ? prompt : faulty ? APP_SIGN('!') : decision;
+    if (what == shown && is_prompt == shown_is_prompt) return;
     shown = what;
+    shown_is_prompt = is_prompt;
     sign[0] = (char)(what & 0x7F);
-    board_show(what >= APP_BLANK ? sign : app_classes_label(what));
+    board_show(what >= APP_BLANK ? sign : app_classes_label(what), is_prompt);
+}
+
+static void announce_decision(void)
+{
+    const int label = mgm_label(app_model), event = mgm_event(app_model);
+    decision = (uint8_t)(label == MGM_UNKNOWN ? APP_SIGN('?') : label);
+    update_display();
+    if (event != MGM_UNKNOWN && prompt == APP_BLANK)
+        board_event((uint8_t)event, app_classes_label((uint8_t)event), (uint8_t)mgm_confidence(app_model));
+}
+
+/* Gives the model the block's samples from `first` up to its next decision at most, and returns how many. */
+static uint8_t push(const app_block_t *block, uint8_t first)
+{
+    const int16_t *const samples = app_block_sample(block, first);
+    const bool teaching = APP_LEARNS && app_buttons_in_use();
+    /* A lesson may start or end at any sample, and a gyroscope that the model does not take lies between samples. */
+    const size_t count = teaching || block->channels != APP_CHANNELS ? 1 : (size_t)(block->count - first);
+    return (uint8_t)mgm_learn_block(app_model, samples, count, teaching ? app_buttons_lesson(samples) : MGM_UNKNOWN);
+}
+
+static void classify(const app_block_t *block)
+{
+    if (!following_sensor) mgm_reset(app_model);
+    following_sensor = true;
+    for (uint8_t first = 0, count; first < block->count; first = (uint8_t)(first + count)) {
+        count = push(block, first);
+        app_host_report(block, first, count, mgm_ready(app_model));
+        if (mgm_ready(app_model)) announce_decision();
+    }
+}
+
+static bool is_awaited(void) { return app_host_listens() || (APP_LEARNS && app_buttons_in_use()); }
+
+/* While a host feeds the model they are dropped, so that no stale ones pile up. */
+static void follow_sensor(void)
+{
+    const app_block_t *const block = app_sensor_read(is_awaited());
+    if (app_host_feeds() || app_sensor_state() != MGM_SENSOR_WORKS) {
+        following_sensor = false;
+        decision = APP_BLANK;
+    } else if (block && APP_SLOTS) {
+        classify(block);
+    } else if (block) {
+        app_host_report(block, 0, block->count, false);
+    }
+}
+
+/* A save takes longer than a sensor can wait. An erase stalls the core for about a period, so where the sensor keeps
+ * only one reading, the erase must begin just after a reading has been made. */
+static void follow_sensor_while_saving(bool before_erase)
+{
+    follow_sensor();
+    if (!before_erase || app_host_feeds() || app_sensor_native()->keeping != BOARD_KEEPS_ONE) return;
+    for (int tries = MOST_TRIES_BEFORE_ERASE; tries && !app_sensor_has_just_measured(); tries--) {
+        board_sleep(app_sensor_wait_ms(true));
+        follow_sensor();
+    }
 }
 
 void app_start(void)
 {
     following_sensor = false;
-    decision = shown = APP_BLANK;
-    app_classes_start();
-    app_model_reset();
+    decision = prompt = shown = APP_BLANK;
+    app_model_open();
+    app_classes_start(follow_sensor_while_saving);
     app_host_start();
     app_buttons_reset();
     app_sensor_start();
 }
 
-static void classify(const app_sample_t *sample)
-{
-    if (!following_sensor) app_model_reset();
-    following_sensor = true;
-    int lesson = APP_LEARNS && sample->repeats < LESSON_MOST_REPEATS ? app_buttons_lesson() : APP_NO_CLASS;
-    bool frozen = APP_WINDOW && sample->repeats >= (uint32_t)(APP_WINDOW - 1); /* one value fills the window */
-    bool decided = app_classes_push(sample->mg, lesson) && !frozen;
-    if (decided) decision = (uint8_t)(app_model_label() < 0 ? APP_SIGN('?') : app_model_label());
-    app_host_report(sample, decided);
-}
-
-static void leave_sensor(void)
-{
-    following_sensor = false;
-    decision = APP_BLANK;
-}
-
 void app_step(void)
 {
-    bool busy = app_host_step();
-    if (app_host_feeds()) {
-        leave_sensor();
-        app_sensor_resume();
-        app_buttons_reset();
-        show(APP_BLANK);
-    } else {
-        const app_sample_t *sample = app_sensor_read();
-        bool faulty = app_sensor_state() != APP_SENSOR_WORKS;
-        if (sample) classify(sample);
-        if (faulty) leave_sensor();
-        uint8_t prompt = APP_LEARNS ? app_buttons_step() : APP_BLANK;
-        show(prompt != APP_BLANK ? prompt : faulty ? APP_SIGN('!') : decision);
-        busy = busy || sample;
-    }
-    if (!busy) board_sleep();
+    const bool heard = app_host_step();
+    if (APP_LEARNS && app_host_feeds()) app_buttons_reset();
+    follow_sensor();
+    if (APP_LEARNS) prompt = app_host_feeds() ? APP_BLANK : app_buttons_step();
+    update_display();
+    if (heard) return;
+    const uint16_t wait = app_sensor_wait_ms(is_awaited());
+    board_sleep(APP_LEARNS && app_buttons_in_use() && wait > BUTTONS_STEP_MS ? BUTTONS_STEP_MS : wait);
 }

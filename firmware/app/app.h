@@ -7,7 +7,7 @@ extern "C" {
 #endif
 
 void app_start(void);
-/* Serves the link, the sensor and the buttons once, and calls board_sleep if none had anything. */
+/* Serves the link, the sensor and the buttons once, and then calls board_sleep unless a host is talking. */
 void app_step(void);
 
 #ifdef __cplusplus

@@ -1,6 +1,7 @@
 #include "app_buttons.h"
 
 #include "app_classes.h"
+#include "app_gesture.h"
 #include "app_model.h"
 #include "app_sensor.h"
 #include "board.h"
@@ -10,10 +11,10 @@
 #define FORGET_HOLD_MS 2000u
 #define CHOOSING_MS 15000u
 #define COUNTDOWN_MS 3000u
-#define LESSON_MS (APP_WINDOW ? 10000u : 2000u) /* a motion that goes on, or one gesture */
+#define LESSON_MS 10000u /* the lesson of an activity, and the longest wait for a gesture or for its end */
 #define OUTCOME_MS 1500u
 
-typedef enum { IDLE, CHOOSING, COUNTING_DOWN, LEARNING, SHOWING_OUTCOME } phase_t;
+typedef enum { IDLE, CHOOSING, COUNTING_DOWN, AWAITING_GESTURE, LEARNING, SHOWING_OUTCOME } phase_t;
 
 static struct {
     uint8_t pressed; /* every button that was down since all were last up */
@@ -21,6 +22,7 @@ static struct {
     phase_t phase;
     uint32_t entered_at;
     uint8_t chosen, outcome;
+    bool gesture_over;
 } buttons;
 
 static void enter(phase_t phase)
@@ -31,6 +33,7 @@ static void enter(phase_t phase)
 
 void app_buttons_reset(void)
 {
+    if (buttons.phase == AWAITING_GESTURE || buttons.phase == LEARNING) app_classes_drop_unsaved();
     buttons.pressed = 0;
     buttons.phase = IDLE;
 }
@@ -66,14 +69,20 @@ static bool add_class(void)
 static void conclude(uint8_t outcome)
 {
     buttons.outcome = outcome;
-    app_model_reset();
     enter(SHOWING_OUTCOME);
+}
+
+static void give_up(void)
+{
+    conclude(APP_SIGN('!'));
+    app_classes_drop_unsaved();
 }
 
 static void save(uint8_t outcome)
 {
+    conclude(outcome); /* first, since samples go on arriving during the save and must no longer be taught */
     app_classes_save();
-    conclude(app_classes_store() == APP_STORE_KEPT ? outcome : APP_SIGN('!'));
+    conclude(app_classes_store() == MGM_STORE_KEPT ? outcome : APP_SIGN('!'));
 }
 
 static void choose(uint8_t press)
@@ -85,19 +94,30 @@ static void choose(uint8_t press)
     } else if (press == BOARD_BUTTON_B) {
         enter(COUNTING_DOWN);
     } else if (press == BOTH && exists && buttons.last_down_at - buttons.first_down_at >= FORGET_HOLD_MS) {
-        app_classes_forget(buttons.chosen);
+        app_classes_note_change();
+        mgm_forget(app_model, buttons.chosen);
         save(APP_SIGN('-'));
     }
 }
 
+/* The stream starts afresh, as it does for a lesson from a host. */
+static void start_learning(void)
+{
+    mgm_reset(app_model);
+    enter(LEARNING);
+}
+
 static void begin_lesson(void)
 {
-    if (app_sensor_state() != APP_SENSOR_WORKS || (buttons.chosen == app_classes_count() && !add_class())) {
-        conclude(APP_SIGN('!'));
+    if (app_sensor_state() != MGM_SENSOR_WORKS || (buttons.chosen == app_classes_count() && !add_class())) {
+        give_up();
         return;
     }
-    app_model_reset();
-    enter(LEARNING);
+    app_classes_note_change();
+    buttons.gesture_over = false;
+    app_gesture_reset();
+    if (APP_WINDOW) start_learning();
+    else enter(AWAITING_GESTURE);
 }
 
 static void advance(void)
@@ -117,9 +137,12 @@ static void advance(void)
         if (press) enter(IDLE);
         else if (elapsed >= COUNTDOWN_MS) begin_lesson();
         break;
+    case AWAITING_GESTURE:
+        if (press || elapsed >= LESSON_MS) give_up();
+        break;
     case LEARNING:
-        if (app_sensor_state() != APP_SENSOR_WORKS) conclude(APP_SIGN('!'));
-        else if (press || elapsed >= LESSON_MS) save(APP_SIGN('='));
+        if (app_sensor_state() != MGM_SENSOR_WORKS) give_up();
+        else if (press || buttons.gesture_over || elapsed >= LESSON_MS) save(APP_SIGN('='));
         break;
     case SHOWING_OUTCOME:
         if (elapsed >= OUTCOME_MS) enter(IDLE);
@@ -134,10 +157,21 @@ uint8_t app_buttons_step(void)
     switch (buttons.phase) {
     case CHOOSING: return buttons.chosen < app_classes_count() ? buttons.chosen : APP_SIGN('+');
     case COUNTING_DOWN: return APP_SIGN(elapsed < 1000 ? '3' : elapsed < 2000 ? '2' : '1');
+    case AWAITING_GESTURE:
     case LEARNING: return APP_SIGN('*');
     case SHOWING_OUTCOME: return buttons.outcome;
     default: return APP_BLANK;
     }
 }
 
-int app_buttons_lesson(void) { return buttons.phase == LEARNING ? buttons.chosen : APP_NO_CLASS; }
+bool app_buttons_in_use(void) { return buttons.pressed || buttons.phase != IDLE; }
+
+int app_buttons_lesson(const int16_t *sample)
+{
+    if (!APP_WINDOW && (buttons.phase == AWAITING_GESTURE || buttons.phase == LEARNING)) {
+        const bool under_way = app_gesture_goes_on(sample);
+        if (under_way && buttons.phase == AWAITING_GESTURE) start_learning();
+        if (!under_way && buttons.phase == LEARNING) buttons.gesture_over = true;
+    }
+    return buttons.phase == LEARNING && !buttons.gesture_over ? buttons.chosen : MGM_UNKNOWN;
+}

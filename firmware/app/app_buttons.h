@@ -1,7 +1,8 @@
-/* Teaching with the buttons alone: A chooses a class, B teaches it, both held forget it. See docs/live.md. */
+/* Teaching with the buttons alone: A chooses a class, B teaches it, both held forget it. See docs/boards.md. */
 #ifndef TINYMGM_APP_BUTTONS_H
 #define TINYMGM_APP_BUTTONS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* What the display shows: a class's number, or a sign. */
@@ -12,7 +13,9 @@
 void app_buttons_reset(void);
 /* What to show, or APP_BLANK while the buttons are not in use. */
 uint8_t app_buttons_step(void);
-/* The class that is being taught now, or APP_NO_CLASS. */
-int app_buttons_lesson(void);
+/* Whether a button is down or a lesson is under way, so that app_buttons_step must be called often. */
+bool app_buttons_in_use(void);
+/* Call for each sample while the buttons are in use. Returns the class to teach it to, or MGM_UNKNOWN. */
+int app_buttons_lesson(const int16_t *sample);
 
 #endif

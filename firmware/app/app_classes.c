@@ -5,36 +5,52 @@
 #define LABEL_SIZE 32
 #define SPARE_SLOTS (APP_LEARNS ? APP_SLOTS - APP_CLASSES : 0)
 
-static uint8_t labels[SPARE_SLOTS * LABEL_SIZE + 1]; /* C has no empty arrays */
+static uint8_t labels[SPARE_SLOTS * LABEL_SIZE + 1]; /* one more, because C has no empty arrays */
 static uint8_t added;
-static bool taught;
-static app_store_state_t store;
+static bool taught, unsaved;
+static bool was_blank; /* whether there was no added class and no count before the unsaved changes */
+static mgm_link_store_t store;
+static void (*while_storing)(bool before_erase);
 
-static app_store_state_t use_store(app_store_state_t (*action)(const app_store_content_t *))
+static mgm_link_store_t use_store(mgm_link_store_t (*action)(const app_store_content_t *))
 {
-    const app_store_content_t content = {APP_HASH, labels, app_model_counts(), sizeof labels - 1, APP_COUNTS_SIZE};
+    const app_store_content_t content = {APP_HASH,          labels,          mgm_counts(app_model),
+                                         sizeof labels - 1, APP_COUNTS_SIZE, while_storing};
     return action(&content);
 }
 
-void app_classes_start(void)
+static void clear_spare_labels(void)
 {
-    store = APP_LEARNS ? use_store(app_store_load) : APP_STORE_ABSENT;
-    taught = store == APP_STORE_KEPT;
-    if (taught && !app_model_counts_restored()) store = APP_STORE_FAILED;
+    for (uint16_t at = (uint16_t)(added * LABEL_SIZE); at < sizeof labels; at++) labels[at] = 0;
+}
+
+static void load(void)
+{
+    store = APP_LEARNS ? use_store(app_store_load) : MGM_STORE_ABSENT;
+    taught = store == MGM_STORE_KEPT;
+    if (taught && !mgm_counts_restored(app_model)) store = MGM_STORE_FAILED;
     added = 0;
-    while (store == APP_STORE_KEPT && added != SPARE_SLOTS && labels[added * LABEL_SIZE]) {
+    while (store == MGM_STORE_KEPT && added != SPARE_SLOTS && labels[added * LABEL_SIZE]) {
         added++;
         labels[added * LABEL_SIZE - 1] = 0;
     }
-    for (uint16_t at = (uint16_t)(added * LABEL_SIZE); at < sizeof labels; at++) labels[at] = 0;
+    clear_spare_labels();
+}
+
+void app_classes_start(void (*meanwhile)(bool before_erase))
+{
+    unsaved = false;
+    while_storing = 0;
+    load();
+    while_storing = meanwhile;
 }
 
 uint8_t app_classes_count(void) { return (uint8_t)(APP_CLASSES + added); }
 
 const char *app_classes_label(uint8_t index)
 {
-    int spare = index - APP_CLASSES;
-    if (spare < 0) return app_model_class_name(index);
+    const int spare = index - APP_CLASSES;
+    if (spare < 0) return mgm_class_name(app_model, index);
     return spare < added ? (const char *)labels + spare * LABEL_SIZE : "";
 }
 
@@ -43,29 +59,50 @@ bool app_classes_add(const uint8_t *label, uint8_t size)
     if (!SPARE_SLOTS || added == SPARE_SLOTS || !size || size >= LABEL_SIZE) return false;
     for (uint8_t i = 0; i < size; i++)
         if (!label[i]) return false;
+    app_classes_note_change();
     for (uint8_t i = 0; i < size; i++) labels[added * LABEL_SIZE + i] = label[i];
     added++;
-    taught = true;
     return true;
 }
 
-bool app_classes_push(const int16_t *sample, int lesson)
+static bool has_counts(void)
 {
-    if (lesson != APP_NO_CLASS) taught = true;
-    return app_model_push(sample, lesson);
+    for (size_t at = APP_COUNTS_SIZE; at--;)
+        if (mgm_counts(app_model)[at]) return true;
+    return false;
 }
 
-void app_classes_forget(uint8_t index)
+void app_classes_note_change(void)
 {
-    taught = true;
-    app_model_forget(index);
+    if (!APP_LEARNS || unsaved) return;
+    was_blank = !taught && !has_counts();
+    /* Counts that came with the firmware are about to be overwritten in RAM, and the store is the only way back. */
+    if (!was_blank && store == MGM_STORE_EMPTY) app_classes_save();
+    taught = unsaved = true;
 }
-
-bool app_classes_taught(void) { return taught; }
 
 void app_classes_save(void)
 {
     if (APP_LEARNS) store = use_store(app_store_save);
+    if (store == MGM_STORE_KEPT) taught = true;
+    unsaved = false;
 }
 
-app_store_state_t app_classes_store(void) { return store; }
+void app_classes_drop_unsaved(void)
+{
+    if (!APP_LEARNS || !unsaved) return;
+    unsaved = false;
+    if (was_blank) {
+        for (size_t at = APP_COUNTS_SIZE; at--;) mgm_counts(app_model)[at] = 0;
+        mgm_counts_restored(app_model);
+        added = 0;
+        taught = false;
+        clear_spare_labels();
+    } else if (store == MGM_STORE_KEPT) {
+        load();
+    }
+}
+
+bool app_classes_taught(void) { return taught; }
+
+mgm_link_store_t app_classes_store(void) { return store; }

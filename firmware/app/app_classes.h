@@ -7,18 +7,21 @@
 
 #include "app_store.h"
 
-void app_classes_start(void);
+/* Loads what the store holds. Whenever the store is used after that, it calls `meanwhile` as it works. */
+void app_classes_start(void (*meanwhile)(bool before_erase));
 uint8_t app_classes_count(void);
 /* "" for a slot that has no class yet. */
 const char *app_classes_label(uint8_t index);
 /* False if no slot is left, or if the label is empty, too long or holds a zero. */
 bool app_classes_add(const uint8_t *label, uint8_t size);
-/* app_model_push and app_model_forget, noting that the counts are no longer those that were flashed. */
-bool app_classes_push(const int16_t *sample, int lesson);
-void app_classes_forget(uint8_t index);
-bool app_classes_taught(void);
+/* Call before teaching or forgetting. The change lasts only if app_classes_save follows. */
+void app_classes_note_change(void);
 void app_classes_save(void);
-/* How the last load or save went. */
-app_store_state_t app_classes_store(void);
+/* Undoes the changes since the latest save. A board without a working store can only undo its first lesson. */
+void app_classes_drop_unsaved(void);
+/* Whether the classes or their counts are no longer those that were flashed. */
+bool app_classes_taught(void);
+/* How the latest load or save went. */
+mgm_link_store_t app_classes_store(void);
 
 #endif

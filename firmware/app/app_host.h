@@ -1,4 +1,4 @@
-/* The board's side of the conversation with a computer. */
+/* The link, joined to the board's serial port, sensor and classes. */
 #ifndef TINYMGM_APP_HOST_H
 #define TINYMGM_APP_HOST_H
 
@@ -11,7 +11,8 @@ void app_host_start(void);
 bool app_host_step(void);
 /* While the host feeds the model, the sensor and the buttons must leave it alone. */
 bool app_host_feeds(void);
-/* Passes a sample, and the decision that it led to, to a host that listens. */
-void app_host_report(const app_sample_t *sample, bool decided);
+bool app_host_listens(void);
+/* Passes `count` of the block's samples, and the decision that the last one led to, to a host that listens. */
+void app_host_report(const app_block_t *block, uint8_t first, uint8_t count, bool decided);
 
 #endif

@@ -1,126 +1,125 @@
+/* A sensor is judged by whether it goes on announcing readings, and never by their values: one that lies still may
+ * well repeat the same reading for hours. */
 #include "app_sensor.h"
 
 #include <stddef.h>
 
-#include "app_config.h"
-#include "board.h"
+#include "mgm_input.h"
 
 #define SILENT_MS 1000u
 #define SILENT_PERIODS 3u
 #define RETRY_MS 3000u
-#define STUCK_SECONDS 2u
-#define STUCK_LEAST_SAMPLES 32u
-#define WHOLE 1024 /* the weights of one resampled value add up to this */
+#define LONGEST_WAIT_MS 500u
+/* A FIFO gathers readings for this long, which delays an event, but never until it is more than half full. */
+#define GATHER_MS 140u
+#define GATHER_PERIODS 16u
 
 static struct {
     board_sensor_t native;
-    app_sensor_state_t state;
-    uint32_t heard_at, started_at;
-    int16_t latest[3];
-    uint16_t unchanged; /* native samples equal to the one before */
-    bool changed, overran;
-    /* Time is counted so that a native sample lasts APP_RATE_MILLIHZ, and a resampled one native.rate_millihz. */
-    uint32_t unspent, filled;
-    int32_t sums[3];
-    app_sample_t sample;
+    mgm_link_sensor_t state;
+    uint32_t heard_at, started_at, asked_at;
+    uint16_t period_ms, gather_ms;
+    bool had_reading;  /* at the latest asking */
+    bool reading_left; /* whether the resampler has yet to use up `reading` */
+    bool overran, just_measured;
+    int16_t reading[APP_SENSOR_CHANNELS];
+    int32_t sums[APP_SENSOR_CHANNELS];
+    mgm_resampler_t resampler;
+    app_block_t block;
 } sensor;
 
-void app_sensor_resume(void)
-{
-    sensor.heard_at = board_millis();
-    sensor.unspent = sensor.filled = 0;
-    for (uint8_t axis = 0; axis < 3; axis++) sensor.sums[axis] = 0;
-}
+static uint16_t at_most(uint32_t value, uint16_t limit) { return value < limit ? (uint16_t)value : limit; }
+
+static bool gives_readings(void) { return sensor.state == MGM_SENSOR_WORKS || sensor.state == MGM_SENSOR_SILENT; }
 
 static void start_chip(void)
 {
-    const board_sensor_t wanted = {APP_RATE_MILLIHZ, APP_PEAK_MG};
-    if (!board_sensor_start(&wanted, &sensor.native)) sensor.state = APP_SENSOR_MISSING;
-    else if (sensor.state == APP_SENSOR_MISSING) sensor.state = APP_SENSOR_SILENT;
-    app_sensor_resume();
-    sensor.started_at = sensor.heard_at;
+    const board_sensor_t wanted = {APP_RATE_MILLIHZ, APP_RANGE_MG, APP_SENSOR_CHANNELS, BOARD_ASK_ANY_TIME};
+    if (!board_sensor_start(&wanted, &sensor.native)) sensor.state = MGM_SENSOR_MISSING;
+    else if (sensor.native.channels < APP_CHANNELS) sensor.state = MGM_SENSOR_UNSUITED;
+    else if (sensor.state == MGM_SENSOR_MISSING) sensor.state = MGM_SENSOR_SILENT;
+    sensor.heard_at = sensor.started_at = sensor.asked_at = board_millis();
+    sensor.had_reading = sensor.reading_left = false;
+    if (!gives_readings()) return;
+    sensor.period_ms = at_most(1000000UL / sensor.native.rate_millihz, UINT16_MAX);
+    sensor.gather_ms = at_most(GATHER_PERIODS * 1000000UL / sensor.native.rate_millihz, GATHER_MS);
+    sensor.block.channels = sensor.native.channels;
+    mgm_resampler_init(&sensor.resampler, sensor.sums, sensor.native.channels, sensor.native.rate_millihz,
+                       APP_RATE_MILLIHZ);
 }
 
 void app_sensor_start(void)
 {
-    sensor.state = APP_TAKES_ACCELERATION ? APP_SENSOR_WORKS : APP_SENSOR_UNSUITED;
-    sensor.unchanged = 0;
-    sensor.sample.number = sensor.sample.repeats = 0;
-    if (APP_TAKES_ACCELERATION) start_chip();
+    sensor.state = APP_TAKES_MOTION ? MGM_SENSOR_WORKS : MGM_SENSOR_UNSUITED;
+    sensor.overran = false;
+    if (APP_TAKES_MOTION) start_chip();
 }
 
-static void accept(const int16_t mg[3])
+/* Each asking keeps the bus and the core busy, so the sensor is left alone until a reading is likely to be there. */
+static uint16_t pause_ms(bool promptly)
 {
-    bool changed = false;
-    for (uint8_t axis = 0; axis < 3; axis++) {
-        if (mg[axis] != sensor.latest[axis]) changed = true;
-        sensor.latest[axis] = mg[axis];
-    }
-    if (changed) {
-        sensor.changed = true;
-        sensor.unchanged = 0;
-    } else if (sensor.unchanged < UINT16_MAX) {
-        sensor.unchanged++;
-    }
-    bool stuck = sensor.unchanged >= STUCK_LEAST_SAMPLES &&
-                 sensor.unchanged * UINT32_C(1000) >= STUCK_SECONDS * sensor.native.rate_millihz;
-    sensor.state = stuck ? APP_SENSOR_STUCK : APP_SENSOR_WORKS;
-    sensor.unspent = stuck ? 0 : APP_RATE_MILLIHZ;
-    sensor.heard_at = board_millis();
+    if (sensor.native.keeping == BOARD_ASK_ANY_TIME) return 0;
+    if (sensor.native.keeping == BOARD_KEEPS_MANY && sensor.had_reading) return 0;
+    if (sensor.native.keeping == BOARD_KEEPS_MANY && !promptly) return sensor.gather_ms;
+    /* After a reading the pause is a little under a period, as the two clocks differ and ours counts whole steps. */
+    return (uint16_t)(sensor.had_reading ? sensor.period_ms - sensor.period_ms / 8u - 1u : sensor.period_ms / 4u);
 }
 
-/* True if the chip had a sample. */
-static bool poll_chip(void)
+uint16_t app_sensor_wait_ms(bool promptly)
 {
-    int16_t mg[3];
-    board_reading_t reading = sensor.state == APP_SENSOR_MISSING ? BOARD_NO_SAMPLE : board_sensor_read(mg);
-    if (reading != BOARD_NO_SAMPLE) accept(mg);
+    if (!gives_readings()) return LONGEST_WAIT_MS;
+    const uint32_t waited = board_millis() - sensor.asked_at, pause = pause_ms(promptly);
+    return sensor.reading_left || waited >= pause ? 0 : at_most(pause - waited, LONGEST_WAIT_MS);
+}
+
+static bool fetch_reading(bool promptly)
+{
+    const uint32_t now = board_millis();
+    if (!gives_readings() || now - sensor.asked_at < pause_ms(promptly)) return false;
+    const board_reading_t reading = board_sensor_read(sensor.reading);
+    sensor.asked_at = now;
+    sensor.just_measured = !sensor.had_reading && reading != BOARD_NO_SAMPLE;
+    sensor.had_reading = reading != BOARD_NO_SAMPLE;
     if (reading == BOARD_SAMPLE_AFTER_OVERRUN) sensor.overran = true;
-    uint32_t now = board_millis();
-    if (sensor.state == APP_SENSOR_WORKS) {
-        uint32_t quiet = now - sensor.heard_at;
-        if (quiet > SILENT_MS && quiet > SILENT_PERIODS * UINT32_C(1000000) / sensor.native.rate_millihz)
-            sensor.state = APP_SENSOR_SILENT;
-        sensor.started_at = now;
-    } else if (now - sensor.started_at > RETRY_MS) {
+    if (sensor.had_reading) {
+        sensor.state = MGM_SENSOR_WORKS;
+        sensor.heard_at = now;
+    }
+    return sensor.had_reading;
+}
+
+static void watch_for_faults(void)
+{
+    if (sensor.state == MGM_SENSOR_WORKS) {
+        const uint32_t quiet = sensor.asked_at - sensor.heard_at;
+        if (quiet > SILENT_MS && quiet > SILENT_PERIODS * (uint32_t)sensor.period_ms) sensor.state = MGM_SENSOR_SILENT;
+        sensor.started_at = sensor.asked_at;
+    } else if (sensor.state != MGM_SENSOR_UNSUITED && board_millis() - sensor.started_at > RETRY_MS) {
         start_chip();
     }
-    return reading != BOARD_NO_SAMPLE;
 }
 
-static int32_t weight_up_to(uint32_t time) { return (int32_t)(time * WHOLE / sensor.native.rate_millihz); }
-
-/* Each resampled value is the mean of the native ones over its period; at equal rates, the native one itself. */
-static bool resample(void)
+const app_block_t *app_sensor_read(bool promptly)
 {
-    uint32_t room = sensor.native.rate_millihz - sensor.filled;
-    uint32_t spent = sensor.unspent < room ? sensor.unspent : room;
-    int32_t weight = weight_up_to(sensor.filled + spent) - weight_up_to(sensor.filled);
-    for (uint8_t axis = 0; axis < 3; axis++) sensor.sums[axis] += weight * sensor.latest[axis];
-    sensor.unspent -= spent;
-    sensor.filled += spent;
-    if (spent < room) return false;
-    sensor.filled = 0;
-    for (uint8_t axis = 0; axis < 3; axis++) {
-        int32_t sum = sensor.sums[axis];
-        sensor.sample.mg[axis] = (int16_t)((sum + (sum < 0 ? -WHOLE / 2 : WHOLE / 2)) / WHOLE);
-        sensor.sums[axis] = 0;
+    app_block_t *const block = &sensor.block;
+    if (!APP_TAKES_MOTION) return NULL;
+    block->count = 0;
+    sensor.just_measured = false;
+    while (block->count < APP_BLOCK_SAMPLES && (sensor.reading_left || fetch_reading(promptly))) {
+        int16_t *const sample = block->values + block->count * block->channels;
+        sensor.reading_left = mgm_resample(&sensor.resampler, sensor.reading, sample);
+        if (sensor.reading_left) block->count++;
     }
-    return true;
+    watch_for_faults();
+    if (!block->count) return NULL;
+    block->millis = sensor.heard_at;
+    block->after_overrun = sensor.overran;
+    sensor.overran = false;
+    return block;
 }
 
-const app_sample_t *app_sensor_read(void)
-{
-    if (!APP_TAKES_ACCELERATION) return NULL;
-    if (!sensor.unspent && !poll_chip()) return NULL;
-    if (!sensor.unspent || !resample()) return NULL;
-    sensor.sample.repeats = sensor.changed || !sensor.sample.number ? 0 : sensor.sample.repeats + 1;
-    sensor.sample.number++;
-    sensor.sample.after_overrun = sensor.overran;
-    sensor.changed = sensor.overran = false;
-    return &sensor.sample;
-}
+bool app_sensor_has_just_measured(void) { return sensor.just_measured; }
 
-app_sensor_state_t app_sensor_state(void) { return sensor.state; }
+mgm_link_sensor_t app_sensor_state(void) { return sensor.state; }
 
-uint16_t app_sensor_range_mg(void) { return sensor.native.range_mg; }
+const board_sensor_t *app_sensor_native(void) { return &sensor.native; }

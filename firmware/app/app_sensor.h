@@ -2,30 +2,34 @@
 #ifndef TINYMGM_APP_SENSOR_H
 #define TINYMGM_APP_SENSOR_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "app_config.h"
+#include "board.h"
+#include "mgm_protocol.h"
 
-typedef enum {
-    APP_SENSOR_WORKS,
-    APP_SENSOR_MISSING,
-    APP_SENSOR_SILENT,
-    APP_SENSOR_STUCK,
-    APP_SENSOR_UNSUITED /* the model does not take x, y and z in milli-g */
-} app_sensor_state_t;
+#define APP_BLOCK_SAMPLES 8
+#define APP_PERIOD_MS (1000000UL / APP_RATE_MILLIHZ)
 
 typedef struct {
-    int16_t mg[3];
-    uint32_t number;  /* samples since the start, this one included */
-    uint32_t repeats; /* samples before this one since the sensor's value last changed */
-    bool after_overrun;
-} app_sample_t;
+    uint8_t count, channels;
+    bool after_overrun; /* whether samples were lost before these */
+    uint32_t millis;    /* when the last one was fetched */
+    int16_t values[APP_BLOCK_SAMPLES * APP_SENSOR_CHANNELS];
+} app_block_t;
+
+static inline const int16_t *app_block_sample(const app_block_t *block, uint8_t index)
+{
+    return block->values + index * block->channels;
+}
 
 void app_sensor_start(void);
-/* Call after not reading for a while, so that the pause is not taken for a fault. */
-void app_sensor_resume(void);
-/* The next sample, or null if there is none yet or the sensor is faulty. */
-const app_sample_t *app_sensor_read(void);
-app_sensor_state_t app_sensor_state(void);
-uint16_t app_sensor_range_mg(void);
+/* The next samples, or null if there are none yet. The sensor is asked only when that is due. One with a FIFO is left
+ * to gather samples for a while, unless someone is waiting for them and they are wanted `promptly`. */
+const app_block_t *app_sensor_read(bool promptly);
+/* How long the board may sleep before the next read. */
+uint16_t app_sensor_wait_ms(bool promptly);
+/* Whether the latest read fetched a reading that was not yet there at the asking before. */
+bool app_sensor_has_just_measured(void);
+mgm_link_sensor_t app_sensor_state(void);
+const board_sensor_t *app_sensor_native(void);
 
 #endif

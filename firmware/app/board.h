@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-/* Serial, 115200 baud. The host has at most 63 bytes under way: hold that many between reads. */
+/* The serial port, at 115200 baud. The host sends at most 63 bytes before it waits, so hold that many between reads.
+ * A port may switch itself off while it is quiet, and lose the frame that wakes it: the host sends that again. */
 bool board_serial_read(uint8_t *byte); /* false at once if none is waiting */
 void board_serial_write(uint8_t byte); /* may wait for room */
 
@@ -17,10 +18,19 @@ void board_serial_write(uint8_t byte); /* may wait for room */
  * so an emulator must not let this run far ahead of real time. */
 uint32_t board_millis(void);
 
-/* The accelerometer. */
+/* How a sensor keeps its readings until they are fetched. The loop chooses from this when to ask for them. */
+typedef enum {
+    BOARD_ASK_ANY_TIME, /* asking costs nothing, so the loop asks at every step */
+    BOARD_KEEPS_ONE,    /* each reading replaces the one before */
+    BOARD_KEEPS_MANY    /* it has a FIFO of 32 readings or more */
+} board_keeping_t;
+
+/* A motion sensor. Three channels are x, y and z in true milli-g. Six add a gyroscope's, in milli-rad/s. */
 typedef struct {
-    uint32_t rate_millihz; /* from 1 to 4,000,000 */
+    uint32_t rate_millihz; /* above zero */
     uint16_t range_mg;     /* 2000 for +-2 g */
+    uint8_t channels;
+    board_keeping_t keeping;
 } board_sensor_t;
 
 typedef enum {
@@ -29,11 +39,12 @@ typedef enum {
     BOARD_SAMPLE_AFTER_OVERRUN /* a good sample, but at least one before it was lost */
 } board_reading_t;
 
-/* Run at the lowest native rate and range that reach the wanted ones, or else the highest, and say which.
- * The loop resamples. False if there is no sensor; after a fault the loop calls this again every few seconds. */
+/* Starts the sensor at its lowest rate and range that reach the wanted ones, or else at its highest, and with no more
+ * than the wanted channels. Fills `native` with what it chose; the loop resamples. False if there is no sensor.
+ * After a fault the loop calls this again every few seconds. */
 bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native);
-/* x, y and z in true milli-g. Does not wait. */
-board_reading_t board_sensor_read(int16_t sample[3]);
+/* Fetches the oldest reading, with a value for each native channel. It does not wait for one. */
+board_reading_t board_sensor_read(int16_t *sample);
 
 /* Storage that behaves as NOR flash: an erase sets a page to ones, and the loop writes each word once per erase.
  * What it holds before the first erase does not matter. Offsets are bytes from its start, in multiples of 4.
@@ -49,13 +60,17 @@ void board_storage_erase(uint32_t page_offset);
 #define BOARD_BUTTON_B 2u
 uint8_t board_buttons(void);
 
-/* Show as much of a UTF-8 text as fits: a label, "" for nothing, or one of the signs ? ! + * - = 1 2 3.
- * Called when it changes; the text, which is in RAM on an AVR, stays valid until the next call. */
-void board_show(const char *text);
+/* Shows as much of a UTF-8 text as fits: a label, "" for nothing, or one of the signs ? ! + * - = 1 2 3.
+ * The loop calls this when the text changes. The text, which is in RAM on an AVR, stays valid until the next call.
+ * The board may go dark after a few seconds, unless the text is a prompt for someone who is using the buttons. */
+void board_show(const char *text, bool prompt);
 
-/* Nothing is left to do. Return when a serial byte arrives, and soon enough not to miss a sample or a
- * press: within half the sensor's period and 20 ms. Returning at once is allowed. */
-void board_sleep(void);
+/* Called once for every event, after board_show, even if it has the class of the event before. */
+void board_event(uint8_t index, const char *label, uint8_t confidence);
+
+/* Nothing is left to do for this long. Return sooner when a serial byte arrives or a button goes down.
+ * Returning at once is allowed. */
+void board_sleep(uint16_t milliseconds);
 
 #ifdef __cplusplus
 }

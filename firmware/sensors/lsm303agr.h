@@ -1,4 +1,5 @@
-/* ST LSM303AGR, up to 16 g. It runs in its 10-bit mode: the 12-bit one filters out all above a ninth of the rate. */
+/* ST LSM303AGR, up to 16 g. It runs in its 10-bit mode, because the 12-bit one filters out all motion above a ninth of
+ * the rate. Its FIFO keeps the latest 32 readings. */
 #ifndef TINYMGM_LSM303AGR_H
 #define TINYMGM_LSM303AGR_H
 
@@ -9,17 +10,29 @@ enum {
     LSM303AGR_WHO_AM_I = 0x0F,
     LSM303AGR_CTRL_REG1 = 0x20,
     LSM303AGR_CTRL_REG4 = 0x23,
-    LSM303AGR_STATUS = 0x27,
+    LSM303AGR_CTRL_REG5 = 0x24,
     LSM303AGR_OUT_X_L = 0x28,
+    LSM303AGR_FIFO_CTRL = 0x2E,
+    LSM303AGR_FIFO_SRC = 0x2F,
     LSM303AGR_AUTO_INCREMENT = 0x80,
     LSM303AGR_IDENTITY = 0x33,
     LSM303AGR_ALL_AXES = 0x07,
     LSM303AGR_BLOCK_UPDATE = 0x80,
-    LSM303AGR_READY = 0x08,
-    LSM303AGR_OVERRUN = 0x80
+    LSM303AGR_FIFO_ENABLE = 0x40,
+    LSM303AGR_BYPASS_MODE = 0x00,
+    LSM303AGR_STREAM_MODE = 0x80,
+    LSM303AGR_FIFO_LEVEL = 0x1F,
+    LSM303AGR_FIFO_EMPTY = 0x20,
+    LSM303AGR_FIFO_OVERRUN = 0x40
 };
 
-static uint16_t lsm303agr_full_scale_mg;
+static struct {
+    uint16_t full_scale_mg;
+    uint8_t waiting; /* readings that are known to be in the FIFO */
+    bool lost;
+} lsm303agr;
+
+static inline bool lsm303agr_stop(void) { return i2c_write(LSM303AGR_ADDRESS, LSM303AGR_CTRL_REG1, LSM303AGR_ALL_AXES); }
 
 static bool lsm303agr_start(const board_sensor_t *wanted, board_sensor_t *native)
 {
@@ -30,23 +43,45 @@ static bool lsm303agr_start(const board_sensor_t *wanted, board_sensor_t *native
     uint8_t rate = sensor_choose(rates, SENSOR_COUNT(rates), wanted->rate_millihz);
     uint8_t range = sensor_choose(ranges, SENSOR_COUNT(ranges), wanted->range_mg);
 
-    native->rate_millihz = rates[rate];
-    native->range_mg = (uint16_t)ranges[range];
-    lsm303agr_full_scale_mg = full_scales[range];
-    return sensor_holds(LSM303AGR_ADDRESS, LSM303AGR_WHO_AM_I, LSM303AGR_IDENTITY) &&
+    *native = (board_sensor_t){rates[rate], (uint16_t)ranges[range], 3, BOARD_KEEPS_MANY};
+    lsm303agr.full_scale_mg = full_scales[range];
+    lsm303agr.waiting = 0;
+    lsm303agr.lost = false;
+    /* The chip runs on through the board's reset. Bypass mode empties its FIFO of what it measured before. */
+    return sensor_holds(LSM303AGR_ADDRESS, LSM303AGR_WHO_AM_I, LSM303AGR_IDENTITY) && lsm303agr_stop() &&
            sensor_set(LSM303AGR_ADDRESS, LSM303AGR_CTRL_REG4, (uint8_t)(LSM303AGR_BLOCK_UPDATE | range << 4)) &&
+           sensor_set(LSM303AGR_ADDRESS, LSM303AGR_CTRL_REG5, LSM303AGR_FIFO_ENABLE) &&
+           sensor_set(LSM303AGR_ADDRESS, LSM303AGR_FIFO_CTRL, LSM303AGR_BYPASS_MODE) &&
+           sensor_set(LSM303AGR_ADDRESS, LSM303AGR_FIFO_CTRL, LSM303AGR_STREAM_MODE) &&
            sensor_set(LSM303AGR_ADDRESS, LSM303AGR_CTRL_REG1, (uint8_t)((rate + 2) << 4 | LSM303AGR_ALL_AXES));
 }
 
-static board_reading_t lsm303agr_read(int16_t sample[3])
+static bool lsm303agr_has_reading(void)
 {
-    uint8_t status, data[6];
-    if (!i2c_read(LSM303AGR_ADDRESS, LSM303AGR_STATUS, &status, 1) || !(status & LSM303AGR_READY) ||
-        !i2c_read(LSM303AGR_ADDRESS, LSM303AGR_OUT_X_L | LSM303AGR_AUTO_INCREMENT, data, sizeof data))
+    uint8_t status;
+    if (!lsm303agr.waiting && i2c_read(LSM303AGR_ADDRESS, LSM303AGR_FIFO_SRC, &status, 1) &&
+        !(status & LSM303AGR_FIFO_EMPTY)) {
+        lsm303agr.waiting = status & LSM303AGR_FIFO_LEVEL;
+        if (status & LSM303AGR_FIFO_OVERRUN) lsm303agr.lost = true;
+    }
+    return lsm303agr.waiting;
+}
+
+static board_reading_t lsm303agr_read(int16_t *sample)
+{
+    uint8_t data[6];
+    if (!lsm303agr_has_reading()) return BOARD_NO_SAMPLE;
+    if (!i2c_read(LSM303AGR_ADDRESS, LSM303AGR_OUT_X_L | LSM303AGR_AUTO_INCREMENT, data, sizeof data)) {
+        lsm303agr.waiting = 0;
+        lsm303agr.lost = true; /* the reading may have left the FIFO before the bus failed */
         return BOARD_NO_SAMPLE;
+    }
     for (int axis = 0; axis < 3; axis++)
-        sample[axis] = sensor_milli_g(data[2 * axis + 1], data[2 * axis], lsm303agr_full_scale_mg);
-    return status & LSM303AGR_OVERRUN ? BOARD_SAMPLE_AFTER_OVERRUN : BOARD_SAMPLE;
+        sample[axis] = sensor_value(data[2 * axis + 1], data[2 * axis], lsm303agr.full_scale_mg);
+    const bool lost = lsm303agr.lost;
+    lsm303agr.waiting--;
+    lsm303agr.lost = false;
+    return lost ? BOARD_SAMPLE_AFTER_OVERRUN : BOARD_SAMPLE;
 }
 
 #endif

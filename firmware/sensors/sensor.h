@@ -1,9 +1,10 @@
-/* What the accelerometer drivers share. A driver is one header with NAME_start and NAME_read, which keep the
- * promises of board_sensor_start and board_sensor_read, in the chip's own axes. */
+/* What the sensor drivers share. A driver is one header with NAME_start and NAME_read, which keep the promises of
+ * board_sensor_start and board_sensor_read, in the chip's own axes. */
 #ifndef TINYMGM_SENSOR_H
 #define TINYMGM_SENSOR_H
 
 #include "board.h"
+#include "mgm_input.h"
 
 /* The board's I2C bus. Addresses have 7 bits. False if the chip does not answer. */
 bool i2c_write(uint8_t address, uint8_t reg, uint8_t value);
@@ -23,7 +24,7 @@ static inline bool sensor_set(uint8_t address, uint8_t reg, uint8_t value)
     return i2c_write(address, reg, value) && sensor_holds(address, reg, value);
 }
 
-/* The first of the rising choices that reaches the wanted value, or else the last. */
+/* The index of the first of the rising choices that reaches the wanted value, or else of the last. */
 static inline uint8_t sensor_choose(const uint32_t *choices, uint8_t count, uint32_t wanted)
 {
     uint8_t index = 0;
@@ -31,11 +32,10 @@ static inline uint8_t sensor_choose(const uint32_t *choices, uint8_t count, uint
     return index;
 }
 
-/* A left-justified reading in milli-g, rounded. `full_scale_mg` is what a reading of 32768 would mean. */
-static inline int16_t sensor_milli_g(uint8_t high, uint8_t low, uint16_t full_scale_mg)
+/* A left-justified reading, from its two bytes. `full_scale` is what a reading of 32768 would mean. */
+static inline int16_t sensor_value(uint8_t high, uint8_t low, uint16_t full_scale)
 {
-    uint32_t above_lowest = (uint32_t)(high ^ 0x80u) << 8 | low;
-    return (int16_t)((int32_t)((above_lowest * full_scale_mg + 0x4000u) >> 15) - (int32_t)full_scale_mg);
+    return mgm_scale_counts((int16_t)((uint16_t)high << 8 | low), full_scale);
 }
 
 #endif

@@ -2,11 +2,12 @@
 #include "app_store.h"
 
 #include "board.h"
-#include "link_frame.h"
+#include "mgm_frame.h"
 
 #define MAGIC UINT32_C(0x534D474D) /* "MGMS" */
 #define VERSION 1u
-/* Beside its complement: a torn write or erase moves bits one way only, so it cannot forge another version. */
+/* The version is stored beside its complement. A torn write or erase moves bits one way only, so it cannot turn
+ * them into the pair of another version. */
 #define VERSION_WORD(version) ((uint32_t)(version) | ~(uint32_t)(version) << 16)
 
 enum {
@@ -20,8 +21,8 @@ enum {
 };
 
 typedef struct {
-    uint32_t start, sequence; /* of the newest record, if the state is APP_STORE_KEPT */
-    app_store_state_t state;
+    uint32_t start, sequence; /* of the newest record, if the state is MGM_STORE_KEPT */
+    mgm_link_store_t state;
 } survey_t;
 
 static uint32_t half_size(void)
@@ -38,7 +39,7 @@ static uint32_t crc_offset(const app_store_content_t *content)
 static uint32_t crc_word(uint32_t crc, uint32_t word)
 {
     const uint8_t bytes[4] = {(uint8_t)word, (uint8_t)(word >> 8), (uint8_t)(word >> 16), (uint8_t)(word >> 24)};
-    return link_crc(crc, bytes, 4);
+    return mgm_frame_crc(crc, bytes, 4);
 }
 
 static uint8_t *body_at(const app_store_content_t *content, uint32_t offset)
@@ -56,8 +57,13 @@ static uint32_t word_at(const app_store_content_t *content, uint32_t sequence, u
     case AT_HASH: return content->model_hash;
     case AT_LABELS_SIZE: return content->labels_size;
     case AT_COUNTS_SIZE: return content->counts_size;
-    default: return link_number(body_at(content, offset), 4);
+    default: return mgm_frame_number(body_at(content, offset), 4);
     }
+}
+
+static void give_way(const app_store_content_t *content, uint32_t offset)
+{
+    if (content->meanwhile && offset % 32 == 0) content->meanwhile(false);
 }
 
 static bool holds_record(const app_store_content_t *content, uint32_t start)
@@ -67,6 +73,7 @@ static bool holds_record(const app_store_content_t *content, uint32_t start)
         uint32_t word = board_storage_read(start + offset);
         if (offset < AT_BODY && word != word_at(content, word, offset)) return false;
         crc = crc_word(crc, word);
+        give_way(content, offset);
     }
     return crc == board_storage_read(start + end);
 }
@@ -81,48 +88,53 @@ static bool holds_newer_format(uint32_t start)
 static survey_t survey(const app_store_content_t *content)
 {
     uint32_t half = half_size();
-    survey_t found = {0, 0, APP_STORE_EMPTY};
-    if (half < crc_offset(content) + 4) found.state = APP_STORE_ABSENT;
-    else if (holds_newer_format(0) || holds_newer_format(half)) found.state = APP_STORE_NEWER;
-    if (found.state != APP_STORE_EMPTY) return found;
+    survey_t found = {0, 0, MGM_STORE_EMPTY};
+    if (half < crc_offset(content) + 4) found.state = MGM_STORE_ABSENT;
+    else if (holds_newer_format(0) || holds_newer_format(half)) found.state = MGM_STORE_NEWER;
+    if (found.state != MGM_STORE_EMPTY) return found;
     for (uint32_t start = 0; start <= half; start += half) {
         uint32_t sequence = board_storage_read(start + AT_SEQUENCE);
-        bool later = found.state == APP_STORE_EMPTY || sequence - found.sequence < UINT32_C(0x80000000);
+        bool later = found.state == MGM_STORE_EMPTY || sequence - found.sequence < UINT32_C(0x80000000);
         if (later && holds_record(content, start)) {
             found.start = start;
             found.sequence = sequence;
-            found.state = APP_STORE_KEPT;
+            found.state = MGM_STORE_KEPT;
         }
     }
     return found;
 }
 
-app_store_state_t app_store_load(const app_store_content_t *content)
+mgm_link_store_t app_store_load(const app_store_content_t *content)
 {
     survey_t found = survey(content);
-    if (found.state != APP_STORE_KEPT) return found.state;
+    if (found.state != MGM_STORE_KEPT) return found.state;
     for (uint32_t offset = AT_BODY; offset < crc_offset(content); offset += 4) {
         uint32_t word = board_storage_read(found.start + offset);
         uint8_t *bytes = body_at(content, offset);
         for (uint8_t i = 0; i < 4; i++, word >>= 8) bytes[i] = (uint8_t)word;
+        give_way(content, offset);
     }
-    return APP_STORE_KEPT;
+    return MGM_STORE_KEPT;
 }
 
-app_store_state_t app_store_save(const app_store_content_t *content)
+mgm_link_store_t app_store_save(const app_store_content_t *content)
 {
     survey_t found = survey(content);
-    if (found.state != APP_STORE_KEPT && found.state != APP_STORE_EMPTY) return found.state;
-    uint32_t start = found.state == APP_STORE_KEPT && found.start == 0 ? half_size() : 0;
+    if (found.state != MGM_STORE_KEPT && found.state != MGM_STORE_EMPTY) return found.state;
+    uint32_t start = found.state == MGM_STORE_KEPT && found.start == 0 ? half_size() : 0;
     uint32_t crc = 0, end = crc_offset(content);
-    for (uint32_t page = 0; page <= end; page += board_storage_page_size()) board_storage_erase(start + page);
+    for (uint32_t page = 0; page <= end; page += board_storage_page_size()) {
+        if (content->meanwhile) content->meanwhile(true);
+        board_storage_erase(start + page);
+    }
     for (uint32_t offset = 0; offset < end; offset += 4) {
         uint32_t word = word_at(content, found.sequence + 1, offset);
         crc = crc_word(crc, word);
+        give_way(content, offset);
         if (offset != AT_MAGIC) board_storage_write(start + offset, word);
     }
     board_storage_write(start + end, crc);
     board_storage_write(start + AT_MAGIC, MAGIC); /* last: until it is whole, the record does not exist */
     bool written = holds_record(content, start) && board_storage_read(start + end) == crc;
-    return written ? APP_STORE_KEPT : APP_STORE_FAILED;
+    return written ? MGM_STORE_KEPT : MGM_STORE_FAILED;
 }

@@ -2,24 +2,21 @@
 #ifndef TINYMGM_APP_STORE_H
 #define TINYMGM_APP_STORE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-typedef enum {
-    APP_STORE_EMPTY,
-    APP_STORE_KEPT,
-    APP_STORE_ABSENT, /* no storage, or too little */
-    APP_STORE_NEWER,  /* holds a later format, which is neither read nor overwritten */
-    APP_STORE_FAILED
-} app_store_state_t;
+#include "mgm_protocol.h"
 
 typedef struct {
     uint32_t model_hash;
     uint8_t *labels, *counts;
     uint32_t labels_size, counts_size; /* multiples of 4 */
+    /* If not null, this is called often during the work, which takes a while. It must not change the content. */
+    void (*meanwhile)(bool before_erase);
 } app_store_content_t;
 
-/* Storage may hold anything. The content changes only if the answer is APP_STORE_KEPT. */
-app_store_state_t app_store_load(const app_store_content_t *content);
-app_store_state_t app_store_save(const app_store_content_t *content);
+/* Storage may hold anything. The content changes only if the answer is MGM_STORE_KEPT. */
+mgm_link_store_t app_store_load(const app_store_content_t *content);
+mgm_link_store_t app_store_save(const app_store_content_t *content);
 
 #endif

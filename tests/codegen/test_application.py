@@ -20,12 +20,12 @@ def test_it_compiles_without_a_warning(tmp_path, compiler, shape):
     for name, text in files.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
     flags = ["-std=c99", "-fsyntax-only", "-Wall", "-Wextra", "-Wconversion", "-Werror"]
-    sources = [name for name in files if name.startswith(("app", "link")) and name.endswith(".c")]
+    sources = [name for name in files if name.startswith("app") and name.endswith(".c")]
     result = subprocess.run([*compiler, *flags, *sources], cwd=tmp_path, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("name", ["app", "Board", "app_model", "link_frame"])
+@pytest.mark.parametrize("name", ["app", "Board", "app_model", "app_gesture"])
 def test_a_model_may_not_take_the_name_of_a_firmware_file(name):
     with pytest.raises(InputError, match="another --name"):
         application_files(random_model(1), name)

@@ -18,7 +18,7 @@ from tinymgm_codegen.build.images import flash_used, ram_used, read_flash
 from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.model.file import save_model
 
-BARE_METAL = [name for name, board in BOARDS.items() if not board.fqbn]
+BARE_METAL = [name for name, board in BOARDS.items() if board.builder == "bare-metal"]
 AVR_RAM = 0x800000  # where the linker puts it
 
 

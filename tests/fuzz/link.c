@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "app_model.h"
-#include "link_frame.h"
-#include "link_protocol.h"
+#include "mgm_frame.h"
 
 #include "desktop.h"
 
@@ -12,7 +11,7 @@ enum { NOISE, REQUEST, WAIT, BUTTONS, SENSOR, RESTART, ACTIONS };
 
 static uint8_t storage[2 * (APP_COUNTS_SIZE / 1024 + 3) * 1024];
 static int16_t samples[128];
-static link_receiver_t host;
+static mgm_receiver_t host;
 
 /* Whatever it is given, the board must send nothing but whole frames. */
 static void run(const uint8_t *input, uint32_t size, uint32_t milliseconds)
@@ -23,7 +22,7 @@ static void run(const uint8_t *input, uint32_t size, uint32_t milliseconds)
     world->input_size = size;
     for (bool done = false; !done; world->output_size = 0) {
         done = desktop_run(until);
-        for (uint32_t i = 0; i < world->output_size; i++) assert(link_receive(&host, world->output[i]) != LINK_DAMAGED);
+        for (uint32_t i = 0; i < world->output_size; i++) assert(mgm_frame_receive(&host, world->output[i]) != MGM_FRAME_DAMAGED);
     }
     assert(strlen(world->shown) <= 100);
 }
@@ -31,35 +30,35 @@ static void run(const uint8_t *input, uint32_t size, uint32_t milliseconds)
 /* Framed by the board's own encoder, since a fuzzer would hardly ever hit on the CRC. */
 static void request(const uint8_t *bytes, uint8_t size)
 {
-    link_message_t message = {size < LINK_MAX_MESSAGE ? size : LINK_MAX_MESSAGE, {0}};
-    uint8_t frame[64] = {0};
+    enum { LONGEST = MGM_FRAME_MOST_CONTENT - MGM_FRAME_CRC_SIZE };
+    mgm_message_t message = {size < LONGEST ? size : LONGEST, {0}};
     memcpy(message.bytes, bytes, message.size);
-    link_send(&message);
-    uint32_t frame_size = desktop()->output_size;
-    memcpy(frame + 1, desktop()->output, frame_size);
-    desktop()->output_size = 0;
-    run(frame, frame_size + 1, 0);
+    mgm_frame_seal(&message);
+    run((const uint8_t[]){0}, 1, 0); /* ends any noise that came before */
+    run(message.bytes, message.size, 0);
 }
 
 static void restart(void)
 {
-    memset(app_model_counts(), 0, APP_COUNTS_SIZE);
+    app_model_open();
+    memset(mgm_counts(app_model), 0, APP_COUNTS_SIZE);
     desktop_start();
 }
 
 static void play(const uint8_t *bytes, uint8_t size)
 {
-    desktop()->sample_count = size < 2 ? 0 : (size - 2u) / 6;
+    desktop()->channels = size % 2 ? 6 : 3;
+    desktop()->sample_count = size < 2 ? 0 : (size - 2u) / 2 / desktop()->channels;
     if (size < 2) return;
     memcpy(samples, bytes + 2, size - 2u);
-    desktop()->rate_millihz = 1 + 7 * link_number(bytes, 2);
+    desktop()->rate_millihz = 1 + 7 * mgm_frame_number(bytes, 2);
     restart();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     memset(storage, 0, sizeof storage);
-    *desktop() = (desktop_t){.millis = UINT32_MAX - 2000, .samples = samples, .rate_millihz = 50000,
+    *desktop() = (desktop_t){.millis = UINT32_MAX - 2000, .samples = samples, .rate_millihz = 50000, .channels = 3,
                              .storage = storage, .storage_size = sizeof storage, .page_size = 1024};
     restart();
     for (uint32_t time_left = 20000; size >= 2 && size - 2 >= data[1]; size -= 2u + data[1], data += 2 + data[1]) {
@@ -74,7 +73,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         default: restart();
         }
     }
-    request((const uint8_t[]){LINK_HELLO, 77}, 2);
-    assert(host.message.bytes[0] == LINK_ANSWER && host.message.bytes[1] == 77);
+    request((const uint8_t[]){MGM_KIND_HELLO, 77}, 2);
+    assert(host.message.bytes[0] == MGM_KIND_ANSWER && host.message.bytes[1] == 77);
     return 0;
 }

@@ -5,7 +5,7 @@
 
 #include "app_classes.h"
 #include "app_model.h"
-#include "link_frame.h"
+#include "mgm_frame.h"
 
 #include "desktop.h"
 
@@ -18,14 +18,15 @@ static uint8_t storage[2 * (BODY_SIZE / 256 + 2) * 256];
 
 static void restart(void)
 {
-    memset(app_model_counts(), 0, APP_COUNTS_SIZE);
+    app_model_open();
+    memset(mgm_counts(app_model), 0, APP_COUNTS_SIZE);
     desktop_start();
 }
 
 static void fill_storage(uint8_t kind, const uint8_t *data, size_t size)
 {
     static uint8_t body[BODY_SIZE];
-    const app_store_content_t content = {APP_HASH, body, body + LABELS_SIZE, LABELS_SIZE, APP_COUNTS_SIZE};
+    const app_store_content_t content = {APP_HASH, body, body + LABELS_SIZE, LABELS_SIZE, APP_COUNTS_SIZE, 0};
     memset(storage, 0xFF, sizeof storage);
     memset(body, 0, sizeof body);
     if (kind == RAW) {
@@ -33,10 +34,10 @@ static void fill_storage(uint8_t kind, const uint8_t *data, size_t size)
         return;
     }
     if (kind == SEALED) memcpy(body, data, size < sizeof body ? size : sizeof body);
-    assert(app_store_save(&content) == APP_STORE_KEPT);
+    assert(app_store_save(&content) == MGM_STORE_KEPT);
     if (kind == SEALED) return;
-    assert(app_store_save(&content) == APP_STORE_KEPT);
-    for (; size >= 3; size -= 3, data += 3) storage[link_number(data, 2) % sizeof storage] = data[2];
+    assert(app_store_save(&content) == MGM_STORE_KEPT);
+    for (; size >= 3; size -= 3, data += 3) storage[mgm_frame_number(data, 2) % sizeof storage] = data[2];
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -54,17 +55,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (uint8_t index = 0; index < classes; index++) assert(strlen(app_classes_label(index)) - 1 < 31);
     for (int i = 0; i < 64; i++) {
         const int16_t sample[3] = {(int16_t)(i % 7 * 300), (int16_t)(i % 5 * -400), (int16_t)(i * 40)};
-        app_classes_push(sample, i < 32 ? APP_NO_CLASS : classes - 1);
+        mgm_learn_block(app_model, sample, 1, i < 32 ? MGM_UNKNOWN : classes - 1);
     }
-    app_model_finish();
-    memcpy(counts, app_model_counts(), sizeof counts);
+    mgm_finish(app_model);
+    memcpy(counts, mgm_counts(app_model), sizeof counts);
     app_classes_save();
-    if (app_classes_store() == APP_STORE_NEWER) {
+    if (app_classes_store() == MGM_STORE_NEWER) {
         assert(!memcmp(before, storage, sizeof storage));
         return 0;
     }
     restart();
-    assert(app_classes_store() == APP_STORE_KEPT && app_classes_count() == classes);
-    assert(!memcmp(counts, app_model_counts(), sizeof counts));
+    assert(app_classes_store() == MGM_STORE_KEPT && app_classes_count() == classes);
+    assert(!memcmp(counts, mgm_counts(app_model), sizeof counts));
     return 0;
 }

@@ -11,6 +11,7 @@ class Host:
     def __init__(self, board):
         """Asks for live samples while the board is still starting, and so gets them all."""
         self.board, self.sequence = board, 0
+        self.decoder, self.decoded, self.messages = Decoder(), 0, []
         board.run(0.005)
         self.send(Kind.HELLO)
         self.send(Kind.LISTEN)
@@ -20,20 +21,24 @@ class Host:
         self.board.send(encode(Message(kind, self.sequence, body)))
 
     def heard(self, kind):
-        messages = Decoder().decode(bytes(self.board.output))
-        assert None not in messages
-        return [message for message in messages if message.kind == kind]
+        self.messages += self.decoder.decode(bytes(self.board.output[self.decoded :]))
+        self.decoded = len(self.board.output)
+        assert None not in self.messages
+        return [message for message in self.messages if message.kind == kind]
 
     def ask(self, kind, body=b""):
+        """As the real host does, it sends a request again after a quarter of a second without an answer."""
         self.send(kind, body)
-        for _ in range(100):
+        for step in range(1, 200):
             self.board.run(0.02)
+            if step % 12 == 0:
+                self.board.send(encode(Message(kind, self.sequence, body)))
             if (answers := self.heard(Kind.ANSWER)) and answers[-1].sequence == self.sequence:
                 return answers[-1].body
         raise AssertionError(f"no answer to {kind.name}")
 
     def status(self):
-        return protocol.Status(*protocol.STATUS.unpack(self.ask(Kind.LISTEN)))
+        return protocol.unpack_status(self.ask(Kind.LISTEN))
 
     def listen(self, seconds):
         end = self.board.now + seconds * 1e6
@@ -42,12 +47,10 @@ class Host:
             self.board.run(min(5, (end - self.board.now) / 1e6))
 
     def live(self):
-        """Rows of number, milliseconds, x, y, z and overrun."""
-        rows = [protocol.LIVE_SAMPLE.unpack(message.body) for message in self.heard(Kind.LIVE_SAMPLE)]
-        return np.array(rows, int).reshape(-1, 6)
+        return [protocol.unpack_live_sample(message.body) for message in self.heard(Kind.LIVE_SAMPLE)]
 
     def samples(self):
-        return self.live()[:, 2:5].astype(np.int16)
+        return np.array([sample.values for sample in self.live()], np.int16)
 
     def decisions(self):
         """By the number of their sample."""

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 
 SERIAL_BYTE_US = 10e6 / 115_200
 I2C_BYTE_US = 90
-INTENSET, ENABLE = 0x304, 0x500
+INTENSET, INTENCLR, ENABLE = 0x304, 0x308, 0x500
 
 
 class Peripheral:
@@ -15,92 +15,155 @@ class Peripheral:
     def __init__(self, board):
         self.board = board
         self.registers = defaultdict(int)
-        self.enabled_events = []
+        self.enabled = self.raised = 0
 
     def read(self, offset):
-        assert offset in self.events + self.settings, f"{type(self).__name__} has no register {offset:#x} to read"
+        if offset in self.events:
+            return self.raised >> (offset - 0x100) // 4 & 1
+        if offset in (INTENSET, INTENCLR):
+            return self.enabled
+        assert offset in self.settings, f"{type(self).__name__} has no register {offset:#x} to read"
         return self.registers[offset]
 
     def write(self, offset, value):
         if offset < 0x100:
             assert value == 1
             getattr(self, self.tasks[offset])()
-        elif offset == INTENSET:
-            self.enabled_events += [0x100 + 4 * bit for bit in range(32) if value >> bit & 1]
+        elif offset in self.events:
+            assert value == 0
+            self.raised &= ~(1 << (offset - 0x100) // 4)
+        elif offset in (INTENSET, INTENCLR):
+            self.enabled = self.enabled | value if offset == INTENSET else self.enabled & ~value
         else:
-            assert offset in self.events + self.settings, f"{type(self).__name__} has no register {offset:#x} to write"
+            assert offset in self.settings, f"{type(self).__name__} has no register {offset:#x} to write"
             self.registers[offset] = value
 
     def raise_event(self, offset):
-        self.registers[offset] = 1
-
-    def interrupts(self):
-        return any(self.registers[event] for event in self.enabled_events)
+        self.raised |= 1 << (offset - 0x100) // 4
 
 
 class Clock(Peripheral):
-    tasks, events, settings = {0x000: "start_crystal"}, (0x100,), (0x524, 0x554)
+    """The CLOCK and POWER peripherals, which share an address."""
+
+    CRYSTAL_STARTED, SLOW_STARTED = events = 0x100, 0x104
+    SYSTEMOFF = 0x500
+    tasks = {0x000: "start_crystal", 0x004: "stop_crystal", 0x008: "start_slow", 0x010: "calibrate"}  # noqa: RUF012
+    settings = (SYSTEMOFF, 0x524, 0x554)
+    crystal_runs = False
 
     def start_crystal(self):
-        self.board.after(800, self.raise_event, 0x100)
+        self.board.switch("crystal", True)
+        self.board.after(800, self.settle)
+
+    def settle(self):
+        self.crystal_runs = True
+        self.raise_event(self.CRYSTAL_STARTED)
+
+    def stop_crystal(self):
+        self.crystal_runs = False
+        self.board.switch("crystal", False)
+
+    def start_slow(self):
+        self.board.after(600, self.raise_event, self.SLOW_STARTED)
+
+    def calibrate(self):
+        assert self.crystal_runs, "calibration needs the crystal"
+        self.board.after(17_000, self.board.rtc.set_rate, 32_768)
 
 
 class Timer(Peripheral):
-    tasks, events, settings = {0x000: "start", 0x040: "capture"}, (0x144,), (0x508, 0x510, 0x540, 0x544)
-    started_at = None
+    """It counts nothing here, but draws current until it is shut down."""
+
+    tasks = {0x000: "start", 0x010: "shut_down"}  # noqa: RUF012
 
     def start(self):
-        assert (self.registers[0x508], self.registers[0x510]) == (3, 4), "only 32 bits at 16 MHz / 2^4 are modelled"
-        self.started_at = self.board.now
-        self.arm()
+        self.board.switch("timer", True)
+
+    def shut_down(self):
+        self.board.switch("timer", False)
+
+
+class Rtc(Peripheral):
+    """It counts the 32 kHz RC oscillator, which runs 2% slow until it has been calibrated."""
+
+    COUNTER, MASK = 0x504, 2**24 - 1
+    tasks, events, settings = {0x000: "start"}, (0x140, 0x144), (0x540, 0x544)
+    hz, since, counted = 0, 0.0, MASK - 32_768 * 2  # so that every run of over two seconds sees it wrap
+
+    def __init__(self, board):
+        super().__init__(board)
+        self.alarms = {}  # when each compare register will match
+
+    def start(self):
+        assert self.board.clock.read(Clock.SLOW_STARTED)
+        self.set_rate(32_768 * 0.98)
 
     def count(self):
-        return int(self.board.now - self.started_at) % 2**32
+        return self.counted + (self.board.now - self.since) * self.hz / 1e6
 
-    def capture(self):
-        self.registers[0x540] = self.count()
+    def set_rate(self, hz):
+        self.counted, self.since, self.hz = self.count(), self.board.now, hz
+        for register in list(self.alarms):
+            self.arm(register, 1)
+
+    def read(self, offset):
+        return int(self.count()) & self.MASK if offset == self.COUNTER else super().read(offset)
 
     def write(self, offset, value):
         super().write(offset, value)
-        if offset == 0x544 and self.started_at is not None:
-            self.arm()
+        if offset in self.settings:
+            self.arm(offset, 2)
 
-    def arm(self):
-        wanted = self.registers[0x544]
-        self.board.after((wanted - self.count()) % 2**32, self.compare, wanted)
+    def arm(self, register, fewest):
+        """A value that is written one count ahead may be missed, so here it always is."""
+        count = self.count()
+        ahead = (self.registers[register] - int(count) - fewest & self.MASK) + fewest
+        self.alarms[register] = self.board.now + (int(count) + ahead - count) * 1e6 / self.hz + 1e-3
 
-    def compare(self, wanted):
-        if self.registers[0x544] == wanted:
-            self.raise_event(0x144)
+    def ring(self, register):
+        del self.alarms[register]
+        if self.enabled >> 16 + (register - 0x540) // 4 & 1:  # an RTC raises only the events that are enabled
+            self.raise_event(register - 0x400)
+
+
+class Gpiote(Peripheral):
+    PORT = 0x17C
+    events = (PORT,)
 
 
 class Uart(Peripheral):
     RXDRDY, TXDRDY, RXD, TXD = 0x108, 0x11C, 0x518, 0x51C
-    tasks = {0x000: "start_receiving", 0x008: "start_sending"}  # noqa: RUF012
+    tasks = {0: "start_receiving", 4: "stop_receiving", 8: "start_sending", 12: "stop_sending"}  # noqa: RUF012
     events, settings = (RXDRDY, TXDRDY), (ENABLE, 0x50C, 0x514, 0x524)
     receives = sends = busy = False
 
     def __init__(self, board):
         super().__init__(board)
-        self.fifo, self.lost = deque(), 0
+        self.fifo = deque()
 
     def is_wired(self, select, pin):
-        settings, crystal = self.registers, self.board.clock.registers[0x100]
+        settings, crystal = self.registers, self.board.clock.crystal_runs
         return settings[ENABLE] == 4 and settings[0x524] == 0x01D7E000 and settings[select] == pin and crystal
 
     def start_receiving(self):
         self.receives = self.is_wired(0x514, self.board.wiring.rx)
 
+    def stop_receiving(self):
+        self.receives = False
+
     def start_sending(self):
         self.sends = self.is_wired(0x50C, self.board.wiring.tx)
 
+    def stop_sending(self):
+        assert not self.busy, "a byte was cut off"
+        self.sends = False
+
     def arrive(self, byte):
-        if not self.receives or len(self.fifo) == 6:
-            self.lost += 1
-            return
-        self.fifo.append(byte)
-        if len(self.fifo) == 1:
-            self.raise_event(self.RXDRDY)
+        self.board.gpio.pulse_low(self.board.wiring.rx)
+        if self.receives and self.board.clock.crystal_runs and len(self.fifo) < 6:
+            self.fifo.append(byte)
+            if len(self.fifo) == 1:
+                self.raise_event(self.RXDRDY)
 
     def read(self, offset):
         if offset != self.RXD:
@@ -110,6 +173,8 @@ class Uart(Peripheral):
         return self.fifo.popleft()
 
     def write(self, offset, value):
+        if offset == ENABLE:
+            self.board.switch("uart", bool(value))
         if offset != self.TXD:
             super().write(offset, value)
         elif self.sends:
@@ -137,11 +202,15 @@ class Twi(Peripheral):
         return configured and pins == (wiring.scl, wiring.sda) and not (self.locked or self.board.gpio.sda_held)
 
     def address(self, reading):
-        sensor = self.board.sensor
         assert self.state in ("idle", "writing"), f"a start while {self.state}"
+        self.board.switch("bus", True)
+        chips = filter(None, (self.board.sensor, self.board.interface))
+        self.chip = next(
+            (chip for chip in chips if chip.start(self.registers[self.ADDRESS], reading, self.board.now)), None
+        )
         if not self.works():
             self.state = "hung"
-        elif sensor and sensor.start(self.registers[self.ADDRESS], reading, self.board.now):
+        elif self.chip:
             self.state = "reading" if reading else "writing"
         else:
             self.state = "refused"
@@ -162,7 +231,7 @@ class Twi(Peripheral):
         self.board.after(delay, self.end_byte)
 
     def end_byte(self):
-        self.registers[self.RXD], self.state = self.board.sensor.read(), "holding a byte"
+        self.registers[self.RXD], self.state = self.chip.read(), "holding a byte"
         self.raise_event(self.RXDREADY)
 
     def read(self, offset):
@@ -173,28 +242,32 @@ class Twi(Peripheral):
             self.state = "done"
             self.stop()
         elif self.shortcuts & 1:
-            self.state = "suspended"
+            self.state, self.suspended_at = "suspended", self.board.now
         else:
             self.begin_byte(I2C_BYTE_US)
         return self.registers[self.RXD]
 
     def resume(self):
         if self.state == "suspended":
+            assert self.board.wiring.chip != "nrf51" or self.board.now - self.suspended_at >= 20, "anomaly 56"
             self.begin_byte(I2C_BYTE_US)
 
     def stop(self):
+        self.board.switch("bus", False)
         if self.state != "hung":
             self.state = "idle"
             self.board.after(10, self.raise_event, self.STOPPED)
 
     def write(self, offset, value):
+        assert offset != self.POWER or self.board.wiring.chip == "nrf51", "only the nRF51 has this register"
         if offset == self.POWER and not value:
             self.registers.clear()
+            self.enabled = self.raised = 0
             self.state, self.locked = "idle", False
         elif offset != self.TXD:
             super().write(offset, value)
         elif self.state == "writing":
-            self.board.sensor.write(value)
+            self.chip.write(value)
             self.board.after(self.delay, self.raise_event, self.TXDSENT)
             self.delay = I2C_BYTE_US
 
@@ -204,16 +277,34 @@ class Gpio:
 
     def __init__(self, board):
         self.board, self.high, self.modes = board, 0, defaultdict(lambda: 2)  # 2: an input that is disconnected
-        self.pressed = set()
+        self.held_low = set()  # by a button or another chip
         self.sda_held = 0  # clock pulses that a sensor in mid-byte still needs
+        self.connected, self.sensing = 0, set()
+        self.detects = False
 
     def drives(self, pin, level):
         return self.modes[pin] & 1 and self.high >> pin & 1 == level
 
+    def hold_low(self, pins):
+        self.held_low = set(pins)
+        self.sense()
+
+    def pulse_low(self, pin):
+        if pin in self.sensing:
+            before = self.held_low
+            self.hold_low(before | {pin})
+            self.hold_low(before)
+
+    def sense(self):
+        """All pins share one DETECT signal, and only its rise is an event."""
+        detected, self.detects = self.detects, bool(self.sensing & self.held_low)
+        if self.detects and not detected:
+            self.board.gpiote.raise_event(Gpiote.PORT)
+
     def read(self, offset):
-        assert offset == 0x510
-        low = self.pressed | ({self.board.wiring.sda} if self.sda_held else set())
-        return sum(1 << pin for pin, mode in self.modes.items() if pin < 32 and not mode & 2 and pin not in low)
+        port = {0x510: 0, 0x810: 1}[offset]
+        low = self.held_low | ({self.board.wiring.sda} if self.sda_held else set())
+        return (self.connected & ~sum(1 << pin for pin in low)) >> 32 * port & 0xFFFFFFFF
 
     def write(self, offset, value):
         port = int(0x800 <= offset < 0x900 or offset >= 0xA00)
@@ -226,8 +317,13 @@ class Gpio:
             if self.sda_held and port == 0 and value >> self.board.wiring.scl & self.modes[self.board.wiring.scl] & 1:
                 self.sda_held -= 1
         else:
-            assert 0x700 <= offset < 0x780
-            self.modes[32 * port + (offset - 0x700) // 4] = value
+            assert 0x700 <= offset < 0x780 and value >> 16 in (0, 3), "only sensing for a low level is modelled"
+            pin = 32 * port + (offset - 0x700) // 4
+            self.modes[pin] = value
+            self.connected = self.connected & ~(1 << pin) | (not value & 2) << pin
+            self.sensing = self.sensing | {pin} if value >> 16 else self.sensing - {pin}
+            self.sense()
+        self.board.look_at_leds()
 
 
 class Nvmc(Peripheral):

@@ -1,21 +1,26 @@
-"""Accelerometers as an I2C bus sees them, after their data sheets. Times are in microseconds."""
+"""Motion sensors as an I2C bus sees them, after their data sheets. Times are in microseconds."""
 
 import math
+from collections import deque
 
 import numpy as np
 
 
 class Accelerometer:
-    """Once it runs it measures one row of `motion` (milli-g, in the board's axes) per period, and then stays silent."""
+    """Once it runs it measures one row of `motion` per period, and then stays silent.
+
+    A row is milli-g in the board's axes, and then perhaps milli-rad/s.
+    """
 
     mounting = (1, 1, 1)  # the chip's axes against the board's
     boot_us = 0
 
     def __init__(self, motion):
-        self.motion = np.asarray(motion) * self.mounting
+        self.motion = np.array(motion, float)
+        self.motion[:, :3] *= self.mounting
         self.registers = dict(self.after_power_up)
         self.measured = 0
-        self.frozen = False  # keeps announcing data that no longer changes
+        self.measured_at = []
         self.answers = True
         self.ready = self.overrun = True  # left over from the program that ran before
         self.counts = [0x7000] * 3
@@ -25,14 +30,19 @@ class Accelerometer:
     def advance(self, now):
         self.now = now
         while self.due <= now and self.measured < len(self.motion):
-            if not self.frozen:
-                limit = 2 ** (self.bits - 1)
-                steps = np.clip(np.round(self.motion[self.measured] / self.step_mg), -limit, limit - 1)
-                self.counts = [int(step) << 16 - self.bits & 0xFFFF for step in steps]
-            self.overrun |= self.ready
-            self.ready = True
+            limit, row = 2 ** (self.bits - 1), self.motion[self.measured].tolist()
+            steps = [round(value / step) for value, step in zip(row, self.steps, strict=False)]
+            self.keep([min(max(step, -limit), limit - 1) << 16 - self.bits & 0xFFFF for step in steps])
             self.measured += 1
+            self.measured_at.append(self.due)
             self.due += 1e6 / self.rate_hz
+
+    @property
+    def steps(self):
+        return [self.step_mg] * 3
+
+    def keep(self, counts):
+        self.counts, self.overrun, self.ready = counts, self.overrun or self.ready, True
 
     def start(self, address, reading, now):
         """Whether the chip acknowledges."""
@@ -99,10 +109,31 @@ class Mma8653(Accelerometer):
 
 
 class Lsm303agr(Accelerometer):
-    address, status_register, data_register = 0x19, 0x27, 0x28
+    address, status_register, data_register = 0x19, 0x2F, 0x28
     identity = {0x0F: 0x33}  # noqa: RUF012
-    after_power_up = {0x20: 0x07, 0x23: 0}  # noqa: RUF012
+    after_power_up = {0x20: 0x07, 0x23: 0, 0x24: 0, 0x2E: 0}  # noqa: RUF012
     mounting, boot_us = (1, -1, 1), 6400
+
+    def __init__(self, motion):
+        """It is only modelled with its FIFO, which starts with what an earlier program left there."""
+        super().__init__(motion)
+        self.fifo = deque([self.counts] * 5, maxlen=32)
+
+    def store(self, register, byte):
+        super().store(register, byte)
+        if register == 0x2E and byte >> 6 == 0:
+            self.fifo.clear()
+
+    def keep(self, counts):
+        if self.registers[0x24] & 0x40 and self.registers[0x2E] >> 6 == 2:
+            self.fifo.append(counts)
+
+    def status(self):
+        return min(len(self.fifo), 31) | 0x20 * (not self.fifo) | 0x40 * (len(self.fifo) == 32)
+
+    def data(self, offset):
+        self.counts = self.fifo.popleft() if offset == 5 else self.fifo[0]
+        return super().data(offset)
 
     def next_register(self):
         """The pointer moves on only if its top bit is set."""
@@ -130,24 +161,43 @@ class Lsm303agr(Accelerometer):
 
 
 class Mpu6050(Accelerometer):
-    address, status_register, data_register, bits, big_endian = 0x68, 0x3A, 0x3B, 16, True
-    identity = {0x75: 0x68}  # noqa: RUF012
-    after_power_up = {0x19: 0, 0x1A: 0, 0x1C: 0, 0x38: 0, 0x6B: 0x40}  # noqa: RUF012
-    boot_us = 100_000
+    """It is only modelled with its FIFO. Any other `identity` is a later chip of the family, with half the FIFO."""
+
+    address, bits, boot_us = 0x68, 16, 100_000
+    after_power_up = {0x19: 0, 0x1A: 0, 0x1B: 0, 0x1C: 0, 0x1D: 0, 0x23: 0, 0x6A: 0, 0x6B: 0x40}  # noqa: RUF012
+
+    def __init__(self, motion, identity=0x68):
+        super().__init__(motion)
+        self.identity = {0x75: identity}
+        self.fifo = deque(b"old", maxlen=1024 if identity == 0x68 else 512)
+        self.has_begun = False
 
     def advance(self, now):
         """It runs from the moment it wakes, but the motion waits until the board can hear of samples."""
-        while self.due <= now and not self.registers[0x38]:
+        while self.due <= now and not self.has_begun:
             self.due += 1e6 / self.rate_hz
         super().advance(now)
 
-    def status(self):
-        """Reading it is what clears it, and it is set only while the interrupt is enabled."""
-        ready, self.ready = self.ready, False
-        return ready & self.registers[0x38]
+    def store(self, register, byte):
+        if register == 0x6A and byte & 4 and not self.registers[0x6A] & 0x40:  # a reset needs the FIFO to be off
+            self.fifo.clear()
+        self.has_begun |= register == 0x6A and byte == 0x40
+        super().store(register, byte)
 
-    def data(self, offset):
-        return self.counts[offset // 2].to_bytes(2, "big")[offset % 2]
+    def keep(self, counts):
+        sources = self.registers[0x23] if self.registers[0x6A] & 0x40 else 0
+        for count, bit in zip([*counts, 0, 0, 0], (8, 8, 8, 0x40, 0x20, 0x10), strict=False):
+            self.fifo += count.to_bytes(2, "big") * bool(sources & bit)
+
+    def read(self):
+        if self.pointer == 0x74:  # the pointer stays on the FIFO
+            return self.fifo.popleft()
+        count = {0x72: len(self.fifo) >> 8, 0x73: len(self.fifo) & 0xFF}
+        return (self.registers | self.identity | count)[self.next_register()]
+
+    @property
+    def steps(self):
+        return [self.step_mg] * 3 + [math.radians(1000) / (131, 65.5, 32.8, 16.4)[self.registers[0x1B] >> 3 & 3]] * 3
 
     @property
     def rate_hz(self):

@@ -11,15 +11,15 @@ from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.files import write_file
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.sources import firmware_files, render
-from tinymgm_codegen.targets.application import application_files, storage_size, takes_acceleration
+from tinymgm_codegen.targets.application import application_files, needed_range_mg, storage_size, takes_motion
 
 
 def firmware_sources(model: Model | None, board: Board) -> dict[str, str]:
     own = [f"{board.name}/*.{suffix}" for suffix in ("c", "h", "cpp", "ino")]
     files = firmware_files("sensors/*.h", *(f"boards/{pattern}" for pattern in (*board.shares, *own)))
-    if not board.fqbn:
+    if board.builder == "bare-metal":
         files["link.ld"] = render("boards/link.ld.j2", board=board, storage_size=storage_size(model, board.flash.page))
-    return application_files(model) | files
+    return application_files(model, gyroscope=model is None and board.gyroscope) | files
 
 
 def _check_fit(needed: Footprint, board: Board, what: str) -> None:
@@ -54,11 +54,16 @@ def cautions(model: Model | None, board: Board) -> list[str]:
     if not (model and board.range_mg):
         return []
     signal, found = model.signal, []
-    if not takes_acceleration(signal):
-        return [f"The model does not take x, y and z acceleration alone, so the {board.title} can only answer verify."]
+    if not takes_motion(signal):
+        return [
+            "The model takes other channels than acceleration in milli-g and a gyroscope in milli-rad/s, "
+            f"so the {board.title} can only answer verify."
+        ]
+    if len(signal.channels) == 6 and not board.gyroscope:
+        return [f"The model takes a gyroscope, which the {board.title} lacks, so it can only answer verify."]
     if signal.gravity is False:
         found.append(f"The model was trained without gravity, which the {board.title} measures: record with the board.")
-    if signal.peak > board.range_mg:
+    if needed_range_mg(signal) > board.range_mg:
         found.append(
             f"Training reached {signal.peak / 1000:.1f} g; the {board.title} may clip at {board.range_mg // 1000} g."
         )

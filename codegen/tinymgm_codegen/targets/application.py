@@ -2,8 +2,6 @@
 
 import math
 
-import msgspec
-
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_TAUGHT_LABEL_BYTES
 from tinymgm_codegen.model import Model
@@ -11,13 +9,21 @@ from tinymgm_codegen.model.block import describe
 from tinymgm_codegen.model.signal import Signal
 from tinymgm_codegen.sources import firmware_files, render
 from tinymgm_codegen.targets.c import c_files
+from tinymgm_codegen.targets.link import link_files
 
 _RECORD_OVERHEAD = 28  # a stored record's header and checksum: see docs/store.md
+_CLIPPED_PAST_RANGE = 1.07  # ±8 g reads 8003 mg on an LSM303AGR and 8192 in MakeCode, and resampling overshoots
+GYROSCOPE_CHANNELS = ("gx_mrad_s", "gy_mrad_s", "gz_mrad_s")
 
 
-def takes_acceleration(signal: Signal) -> bool:
-    """Whether a board's own sensor can feed such a model."""
-    return signal.spatial and len(signal.channels) == 3
+def takes_motion(signal: Signal) -> bool:
+    """Whether the model takes what a board measures: acceleration, and perhaps a gyroscope of known unit."""
+    return signal.spatial and signal.channels[3:] in ((), GYROSCOPE_CHANNELS) and set(signal.scales) == {1}
+
+
+def needed_range_mg(signal: Signal) -> int:
+    """A sensor that clips reads a little past its nominal range, and that must not call for a wider, coarser one."""
+    return round(signal.peak / _CLIPPED_PAST_RANGE)
 
 
 def storage_size(model: Model | None, page_size: int) -> int:
@@ -28,28 +34,30 @@ def storage_size(model: Model | None, page_size: int) -> int:
     return 2 * math.ceil((_RECORD_OVERHEAD + labels + len(model.counts)) / page_size) * page_size
 
 
-def application_files(model: Model | None, name: str = "model") -> dict[str, str]:
-    """One flat folder that, with the functions of its board.h, is a whole program. Without a model, a recorder."""
+def application_files(model: Model | None, name: str = "model", gyroscope: bool = True) -> dict[str, str]:
+    """One flat folder that, with the functions of its board.h, is a whole program. Without a model, a recorder.
+
+    `gyroscope` has it pass a gyroscope's values on to a host even if the model does not take them.
+    """
     description = describe(model)
-    text = msgspec.json.encode(description) if model else b""
     signal = description.signal
     config = {
         "HASH": f"0x{model.hash if model else 0:08X}UL",
         "CHANNELS": len(signal.channels),
-        "TAKES_ACCELERATION": int(takes_acceleration(signal)),
+        "TAKES_MOTION": int(takes_motion(signal)),
+        "SENSOR_CHANNELS": 6 if gyroscope or len(signal.channels) == 6 else 3,
         "RATE_MILLIHZ": f"{round(signal.rate_hz * 1000)}UL",
-        "PEAK_MG": f"{signal.peak}U",
+        "RANGE_MG": f"{needed_range_mg(signal)}U",
         "WINDOW": f"{description.window or 0}UL",
         "CLASSES": len(model.all_labels) if model else 0,
         "SLOTS": model.slots if model else 0,
         "LEARNS": int(description.learns),
         "COUNTS_SIZE": f"{len(model.counts) if model else 0}UL",
-        "DESCRIPTION_SIZE": f"{len(text)}UL",
     }
-    files = firmware_files("link/*.[ch]", "store/*.[ch]", "app/*.[ch]") | {
+    files = firmware_files("store/*.[ch]", "app/*.[ch]") | {
         "app_config.h": render("app/app_config.h.j2", config=config),
-        "app_model.c": render("app/app_model.c.j2", model=model, name=name, description=text),
+        "app_model.c": render("app/app_model.c.j2", model=model, name=name),
     }
     if f"{name.lower()}.h" in files:
         raise InputError(f"the name {name!r} belongs to the firmware around the model; give another --name")
-    return files | (c_files(model, name) if model else {})
+    return files | link_files() | (c_files(model, name) if model else {})

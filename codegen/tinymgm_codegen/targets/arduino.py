@@ -3,16 +3,15 @@
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.sources import firmware_files
 from tinymgm_codegen.targets.application import application_files
-from tinymgm_codegen.targets.c import c_files
-from tinymgm_codegen.targets.library import START_WITH, rendered, under
+from tinymgm_codegen.targets.library import START_WITH, library_sources, rendered, under
 
 NEXT_STEP = START_WITH
 
 
 def files(model: Model, name: str) -> dict[str, str]:
     """The loop has a folder of its own, to keep names such as board.h off every sketch's include path."""
-    scorer = c_files(model, name)
-    loop = {path: text for path, text in application_files(model, name).items() if path not in scorer}
+    library = library_sources(model, name)
+    loop = {path: text for path, text in application_files(model, name).items() if path not in library}
     loop |= firmware_files("boards/arduino/*", "boards/headless/no_teaching.c")
     examples = ("Classify", "Nano33BLESense", "Nano33BLESenseRev2", "XiaoNRF52840Sense")
     templates = {
@@ -20,4 +19,5 @@ def files(model: Model, name: str) -> dict[str, str]:
         f"src/{name}_link.h": "arduino/link.h",
         **{f"examples/{example}/{example}.ino": f"arduino/{example}.ino" for example in examples},
     }
-    return under("src", scorer | under("tinymgm", loop)) | rendered(model, name, templates)
+    gyroscope = len(model.signal.channels) == 6
+    return under("src", library | under("tinymgm", loop)) | rendered(model, name, templates, gyroscope=gyroscope)

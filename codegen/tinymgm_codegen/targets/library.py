@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.sources import render
 from tinymgm_codegen.targets.c import c_files
+from tinymgm_codegen.targets.link import link_files
 
 START_WITH = "Include {name}.h, and start with {name}_init and {name}_push."
 
 
 def library_sources(model: Model, name: str) -> dict[str, str]:
     """The C of an export, as one flat folder."""
-    return c_files(model, name)
+    return c_files(model, name) | link_files()
 
 
 def under(folder: str, files: Mapping[str, str]) -> dict[str, str]:

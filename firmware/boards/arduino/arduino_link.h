@@ -12,12 +12,18 @@ void answer_verify(Stream &serial);
 struct Sensor {
     float rate_hz, range_g;                      // a rate of 0 says that the sensor was not found
     bool (*read)(float &x, float &y, float &z);  // in g; false at once if there is no new sample
+    // Optional. In degrees a second, about the same axes; false at once if there is no new sample.
+    bool (*read_gyroscope)(float &x, float &y, float &z);
 };
 
 // A whole wearable, which also serves record and monitor: call begin from setup(), and run from loop().
 // `show` gets each new label, "?" for an unknown motion, "!" for a sensor's fault, or "".
 void begin(Stream &serial, const Sensor &sensor, void (*show)(const char *text));
 void run();
+
+// Has the wearable call `act` once for every event, even one of the same class as the event before.
+// `index` is one of the NAME_CLASS_ constants, and `confidence` runs from 0 to 100.
+void on_event(void (*act)(int index, const char *label, int confidence));
 
 }  // namespace tinymgm
 

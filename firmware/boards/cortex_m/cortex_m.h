@@ -6,11 +6,15 @@
 
 #define NVIC_ENABLE REGISTER(0xE000E100)
 
-/* The board's one handler, for SysTick and the first 16 interrupts. */
-void board_interrupt(void);
+/* A board defines its table of handlers, by interrupt number, as: INTERRUPT_HANDLERS = {...}; */
+#define INTERRUPT_HANDLERS static void (*const handlers[])(void) __attribute__((section(".interrupts"), used))
+/* A board that starts SysTick defines this too. */
+void systick_interrupt(void);
 
 static inline void interrupts_off(void) { __asm__ volatile("cpsid i" ::: "memory"); }
 static inline void interrupts_on(void) { __asm__ volatile("cpsie i" ::: "memory"); }
+/* While interrupts are off, this lets the pending ones run. Without the barrier a core may skip them. */
+static inline void serve_interrupts(void) { __asm__ volatile("cpsie i\n isb\n cpsid i" ::: "memory"); }
 /* Wakes on a pending interrupt even while they are off, so that checking and sleeping leave no gap. */
 static inline void wait_for_interrupt(void) { __asm__ volatile("wfi" ::: "memory"); }
 

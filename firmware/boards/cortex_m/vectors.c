@@ -1,7 +1,6 @@
 #include "cortex_m.h"
 
 #define AIRCR REGISTER(0xE000ED0C)
-#define FOUR(handler) handler, handler, handler, handler
 
 /* A wearable that restarts is of more use than one that hangs, and the host reports the restart. */
 static void fault(void)
@@ -13,10 +12,12 @@ static void fault(void)
 /* A chip that must be prepared before its RAM is used defines its own, which ends by jumping to reset. */
 __attribute__((weak)) void entry(void) { reset(); }
 
+__attribute__((weak)) void systick_interrupt(void) {}
+
+/* The linker puts the board's INTERRUPT_HANDLERS straight after these. */
 static const struct {
     uint32_t *stack;
     void (*exceptions[15])(void);
-    void (*interrupts[16])(void);
 } vectors __attribute__((section(".vectors"), used)) = {
     stack_top,
     {
@@ -24,7 +25,6 @@ static const struct {
 #if __ARM_ARCH >= 7 /* a micro:bit v2 takes an image without these for a v1's, and refuses it */
         fault, fault, fault,
 #endif
-        [14] = board_interrupt,
+        [14] = systick_interrupt,
     },
-    {FOUR(board_interrupt), FOUR(board_interrupt), FOUR(board_interrupt), FOUR(board_interrupt)},
 };

@@ -3,11 +3,12 @@
 
 #include "desktop.h"
 
-#define MOST_OUTPUT_PER_STEP 1024u
+#define MOST_OUTPUT_PER_STEP 2048u
 
 static desktop_t world;
 static uint32_t started_at;
 static uint64_t samples_read;
+static uint8_t channels_given;
 static bool asleep;
 
 desktop_t *desktop(void) { return &world; }
@@ -52,20 +53,19 @@ uint32_t board_millis(void) { return world.millis; }
 
 bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native)
 {
-    (void)wanted; /* a recording has one rate */
-    native->rate_millihz = world.rate_millihz;
-    native->range_mg = world.range_mg;
+    channels_given = world.channels < wanted->channels ? world.channels : wanted->channels;
+    *native = (board_sensor_t){world.rate_millihz, world.range_mg, channels_given, BOARD_ASK_ANY_TIME};
     return world.sample_count != 0;
 }
 
-board_reading_t board_sensor_read(int16_t sample[3])
+board_reading_t board_sensor_read(int16_t *sample)
 {
     uint64_t due = samples_due();
     if (samples_read >= due) return BOARD_NO_SAMPLE;
     bool overran = due - samples_read > 1 + world.rate_millihz / 1000000; /* more than one tick of the clock holds */
     if (overran) samples_read = due - 1;
-    const int16_t *next = world.samples + samples_read++ % world.sample_count * 3;
-    for (int axis = 0; axis < 3; axis++) sample[axis] = next[axis];
+    const int16_t *next = world.samples + samples_read++ % world.sample_count * world.channels;
+    for (int channel = 0; channel < channels_given; channel++) sample[channel] = next[channel];
     return overran ? BOARD_SAMPLE_AFTER_OVERRUN : BOARD_SAMPLE;
 }
 
@@ -92,6 +92,20 @@ void board_storage_erase(uint32_t page_offset)
 
 uint8_t board_buttons(void) { return world.buttons; }
 
-void board_show(const char *text) { world.shown = text; }
+void board_show(const char *text, bool prompt)
+{
+    (void)prompt;
+    world.shown = text;
+}
 
-void board_sleep(void) { asleep = true; }
+void board_event(uint8_t index, const char *label, uint8_t confidence)
+{
+    (void)index, (void)label, (void)confidence;
+    world.events++;
+}
+
+void board_sleep(uint16_t milliseconds)
+{
+    (void)milliseconds; /* desktop_run moves the clock on, a millisecond at a time */
+    asleep = true;
+}

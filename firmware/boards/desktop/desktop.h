@@ -6,14 +6,16 @@ typedef struct {
     uint8_t output[4096];
     uint32_t output_size;
     uint32_t millis;
-    /* The sensor plays x, y, z over and over. There is none without samples. */
+    /* The sensor plays its samples, of 3 or 6 channels, over and over. Without samples there is no sensor. */
     const int16_t *samples;
     uint32_t sample_count, rate_millihz;
     uint16_t range_mg;
+    uint8_t channels;
     uint8_t *storage;
     uint32_t storage_size, page_size;
     uint8_t buttons;
     const char *shown;
+    uint32_t events;
 } desktop_t;
 
 desktop_t *desktop(void);

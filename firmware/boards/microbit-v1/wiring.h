@@ -2,9 +2,12 @@
 #ifndef TINYMGM_WIRING_H
 #define TINYMGM_WIRING_H
 
+#define NRF51 1
+
 enum { CORE_MHZ = 16, GPIO_PORTS = 1 };
 enum { PIN_TX = 24, PIN_RX = 25, PIN_SCL = 0, PIN_SDA = 30, PIN_BUTTON_A = 17, PIN_BUTTON_B = 26 };
 
+#define LED_PIN_MODE PIN_OUTPUT
 #define ROW_PINS {13, 14, 15}
 #define COLUMN_PINS {4, 5, 6, 7, 8, 9, 10, 11, 12}
 /* Each pixel's row and column, a hex digit each. */

@@ -5,7 +5,7 @@
 
 typedef struct {
     bool (*start)(const board_sensor_t *wanted, board_sensor_t *native);
-    board_reading_t (*read)(int16_t sample[3]);
+    board_reading_t (*read)(int16_t *sample);
     int8_t signs[3];
 } fitting_t;
 
@@ -15,33 +15,22 @@ static const fitting_t fittings[] = {
 };
 
 static const fitting_t *fitted;
-/* Asking the sensor keeps the core awake, so it is asked once a tick, and not until a sample is nearly due. */
-static uint32_t asked_at_tick, ticks_to_wait, ticks_after_sample;
 
 bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native)
 {
     fitted = 0;
     for (uint8_t i = 0; i < SENSOR_COUNT(fittings) && !fitted; i++)
         if (fittings[i].start(wanted, native)) fitted = &fittings[i];
-    if (!fitted) return false;
-    int16_t stale[3]; /* the sensor runs on through a reset, perhaps in another range */
-    fitted->read(stale);
-
-    uint32_t quarter_period_us = 250000000 / native->rate_millihz;
-    uint32_t tick_us = quarter_period_us < LONGEST_TICK_US ? quarter_period_us : LONGEST_TICK_US;
-    clock_set_tick(tick_us);
-    ticks_after_sample = 3 * quarter_period_us / tick_us;
-    ticks_to_wait = 0;
-    return true;
+    return fitted;
 }
 
-board_reading_t board_sensor_read(int16_t sample[3])
+board_reading_t board_sensor_read(int16_t *sample)
 {
-    if (!fitted || clock_ticks() - asked_at_tick < ticks_to_wait) return BOARD_NO_SAMPLE;
-    asked_at_tick = clock_ticks();
-    board_reading_t reading = fitted->read(sample);
-    ticks_to_wait = reading == BOARD_NO_SAMPLE ? 1 : ticks_after_sample;
+    const board_reading_t reading = fitted ? fitted->read(sample) : BOARD_NO_SAMPLE;
     if (reading != BOARD_NO_SAMPLE)
         for (int axis = 0; axis < 3; axis++) sample[axis] = (int16_t)(sample[axis] * fitted->signs[axis]);
     return reading;
 }
+
+/* Only a v2 switches off, and every v2 has this sensor. */
+void accelerometer_stop(void) { lsm303agr_stop(); }

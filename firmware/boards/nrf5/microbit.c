@@ -1,24 +1,46 @@
 /* Start-up, interrupts, buttons and sleep. */
 #include "nrf5.h"
 
-enum { UART_IRQ = 2, TIMER_IRQ = 8, SENSOR_BOOT_MS = 10 };
+enum { SENSOR_BOOT_US = 7000, PORT_INTERRUPT_BIT = 31 };
+enum { SERIAL_LINE = 4 }; /* beside the bits of the two buttons */
+
+static volatile bool pin_fell;
+static uint8_t watched; /* the lines that wake the core by going low */
+
+static void rtc_interrupt(void)
+{
+    take_event(&RTC0_EVENTS_COMPARE0);
+    if (take_event(&RTC0_EVENTS_COMPARE1)) matrix_interrupt();
+}
+
+static void pin_interrupt(void)
+{
+    if (take_event(&GPIOTE_EVENTS_PORT)) pin_fell = true;
+}
+
+INTERRUPT_HANDLERS = {
+    [UART0_IRQ] = uart_interrupt,
+    [TWI0_IRQ] = twi_interrupt,
+    [GPIOTE_IRQ] = pin_interrupt,
+    [RTC0_IRQ] = rtc_interrupt,
+};
 
 void board_init(void)
 {
     pin_configure(PIN_BUTTON_A, PIN_INPUT);
     pin_configure(PIN_BUTTON_B, PIN_INPUT);
     matrix_start();
+    power_start();
     clock_start();
+    GPIOTE_INTENSET = 1u << PORT_INTERRUPT_BIT;
+    NVIC_ENABLE = 1u << UART0_IRQ | 1u << TWI0_IRQ | 1u << GPIOTE_IRQ | 1u << RTC0_IRQ;
     uart_start();
-    NVIC_ENABLE = 1u << UART_IRQ | 1u << TIMER_IRQ;
-    while (board_millis() < SENSOR_BOOT_MS) wait_for_interrupt();
+    if (NRF51) { /* QEMU does not notice that its UART has started until something, such as a timer, rouses it. */
+        TIMER0_TASKS_START = 1;
+        TIMER0_TASKS_SHUTDOWN = 1;
+    }
+    spin_us(SENSOR_BOOT_US); /* not asleep, because the RTC of QEMU's micro:bit never counts */
     twi_start();
-}
-
-void board_interrupt(void)
-{
-    uart_interrupt();
-    if (clock_interrupt()) matrix_tick();
 }
 
 uint8_t board_buttons(void)
@@ -26,9 +48,36 @@ uint8_t board_buttons(void)
     return (uint8_t)(!pin_is_high(PIN_BUTTON_A) * BOARD_BUTTON_A | !pin_is_high(PIN_BUTTON_B) * BOARD_BUTTON_B);
 }
 
-void board_sleep(void)
+/* All watched pins share one signal, so a pin that stays low would hide the others. Only high ones are watched.
+ * On batteries a v1's USB chip has no power, and its serial line may stay low all day. */
+static void watch_high_lines(uint8_t buttons_down)
 {
-    interrupts_off();
-    if (!uart_has_input()) wait_for_interrupt();
-    interrupts_on();
+    uint8_t lines = (BOARD_BUTTON_A | BOARD_BUTTON_B) ^ buttons_down;
+    if (!uart_is_on() && pin_is_high(PIN_RX)) lines |= SERIAL_LINE;
+    if (lines == watched) return;
+    watched = lines;
+    pin_configure(PIN_BUTTON_A, PIN_INPUT | (lines & BOARD_BUTTON_A ? PIN_WAKES_WHEN_LOW : 0));
+    pin_configure(PIN_BUTTON_B, PIN_INPUT | (lines & BOARD_BUTTON_B ? PIN_WAKES_WHEN_LOW : 0));
+    pin_configure(PIN_RX, PIN_INPUT | PIN_PULL_UP | (lines & SERIAL_LINE ? PIN_WAKES_WHEN_LOW : 0));
+}
+
+/* A start bit is over long before the core can look. So if no button has gone down, it was a host. */
+static void answer_pin(void)
+{
+    pin_fell = false;
+    if (board_buttons() & watched) matrix_wake();
+    else if (watched & SERIAL_LINE) uart_wake();
+}
+
+static bool has_news(void) { return pin_fell || uart_has_input(); }
+
+void board_sleep(uint16_t milliseconds)
+{
+    power_check();
+    uart_stop_if_quiet();
+    if (!pin_fell) {
+        watch_high_lines(board_buttons());
+        sleep_until(has_news, RTC_COUNTS(milliseconds) + RTC_FEWEST_COUNTS);
+    }
+    if (pin_fell) answer_pin();
 }

@@ -3,17 +3,20 @@
 #define TINYMGM_NRF5_H
 
 #include "cortex_m.h"
-#include "wiring.h"
+#include "registers.h"
 
-/* A pin's number is 32 * port + pin. */
-#define GPIO(port, offset) REGISTER(0x50000000u + 0x300u * (port) + (offset))
-#define GPIO_OUTSET(port) GPIO(port, 0x508)
-#define GPIO_OUTCLR(port) GPIO(port, 0x50C)
-#define GPIO_IN(port) GPIO(port, 0x510)
+/* The modes of a pin. A pin's number is 32 * port + pin. */
+enum {
+    PIN_INPUT = 0,
+    PIN_OUTPUT = 3,
+    PIN_PULL_UP = 0xC,
+    PIN_HIGH_DRIVE = 0x300,
+    PIN_OPEN_DRAIN_INPUT = 0x60C,
+    PIN_OPEN_DRAIN_OUTPUT = 0x60D,
+    PIN_WAKES_WHEN_LOW = 0x30000
+};
 
-enum { PIN_INPUT = 0, PIN_OUTPUT = 3, PIN_OPEN_DRAIN_INPUT = 0x60C, PIN_OPEN_DRAIN_OUTPUT = 0x60D };
-
-static inline void pin_configure(uint32_t pin, uint32_t mode) { GPIO(pin / 32, 0x700 + 4 * (pin % 32)) = mode; }
+static inline void pin_configure(uint32_t pin, uint32_t mode) { GPIO_PIN_CNF(pin / 32, pin % 32) = mode; }
 static inline void pin_raise(uint32_t pin) { GPIO_OUTSET(pin / 32) = 1u << pin % 32; }
 static inline void pin_lower(uint32_t pin) { GPIO_OUTCLR(pin / 32) = 1u << pin % 32; }
 static inline bool pin_is_high(uint32_t pin) { return GPIO_IN(pin / 32) >> pin % 32 & 1; }
@@ -27,20 +30,65 @@ static inline bool take_event(volatile uint32_t *event)
     return true;
 }
 
-/* One timer tick wakes the core, moves the display on by a row, and paces the sensor's polling. */
-enum { LONGEST_TICK_US = 3000 };
-void clock_start(void);
-bool clock_interrupt(void); /* true on a tick */
-void clock_set_tick(uint32_t microseconds);
-uint32_t clock_ticks(void);
+/* Keeps the core busy for at least this long, since a turn of the loop takes four cycles or more. Only start-up and
+ * the repair of a stuck bus use it. */
+static inline void spin_us(uint32_t microseconds)
+{
+    for (volatile uint32_t turns = microseconds * CORE_MHZ / 4; turns; turns--) {}
+}
 
+/* The real-time counter (RTC) has 24 bits, and counts 32,768 times a second. */
+#define RTC_MASK 0xFFFFFFu
+#define RTC_COUNTS(milliseconds) ((uint32_t)(milliseconds) * 4194u >> 7) /* times 32.766 */
+/* The RTC may miss an alarm that is set for its very next count. This many last 30 us or more. */
+#define RTC_FEWEST_COUNTS 2u
+
+/* Sleeps until `done` returns true, or for `counts` of the RTC at most. Returns what `done` last said.
+ * `done` runs with interrupts off, and some interrupt must come when its answer changes. */
+static inline __attribute__((always_inline)) bool sleep_until(bool (*done)(void), uint32_t counts)
+{
+    bool is_done;
+    interrupts_off();
+    const uint32_t start = RTC0_COUNTER;
+    RTC0_CC0 = (start + counts + 1) & RTC_MASK;
+    /* The counter says when the time is up. The alarm only wakes the core, as an earlier one may still ring. */
+    while (!(is_done = done()) && ((RTC0_COUNTER - start) & RTC_MASK) < counts) {
+        wait_for_interrupt();
+        serve_interrupts();
+    }
+    interrupts_on();
+    return is_done;
+}
+
+void clock_start(void);
+void clock_sleep(uint32_t counts);
+void clock_start_crystal(void);
+void clock_stop_crystal(void);
+
+/* The UART and its crystal run only for 15 s after the latest byte. */
 void uart_start(void);
-void uart_interrupt(void);
+void uart_wake(void);
+void uart_stop(void);
+void uart_stop_if_quiet(void);
+bool uart_is_on(void);
 bool uart_has_input(void);
+void uart_interrupt(void);
 
 void twi_start(void);
+/* Writes some bytes, and then reads some. Either count may be zero. False if the chip does not answer. */
+bool twi_transfer(uint8_t address, const uint8_t *sent, uint8_t sent_count, uint8_t *received, uint8_t received_count);
+void twi_interrupt(void);
+
+void accelerometer_stop(void);
 
 void matrix_start(void);
-void matrix_tick(void);
+/* Shows the latest text again, from its start. */
+void matrix_wake(void);
+void matrix_stop(void);
+void matrix_interrupt(void);
+
+/* Each board's folder has these. A v2 switches itself off when its reset button has been held. */
+void power_start(void);
+void power_check(void);
 
 #endif

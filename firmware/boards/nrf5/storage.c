@@ -1,9 +1,6 @@
 /* The last pages of the chip's flash. */
 #include "nrf5.h"
 
-#define NVMC_READY REGISTER(0x4001E400)
-#define NVMC_CONFIG REGISTER(0x4001E504)
-#define NVMC_ERASEPAGE REGISTER(0x4001E508)
 #define STORED(offset) REGISTER((uintptr_t)storage_start + (offset))
 
 enum { READ_ONLY, WRITE, ERASE };

@@ -1,33 +1,13 @@
-/* I2C at 100 kHz. Every wait is bounded, and any failure resets the bus: the nRF51's can lock up (anomaly 56). */
+/* I2C at 100 kHz. The core sleeps while each byte passes. Every wait is bounded, and any failure resets the bus,
+ * because the nRF51's can lock up (Nordic's anomaly 56). */
 #include "nrf5.h"
 #include "sensor.h"
 
-#define TWI(offset) REGISTER(0x40003000 + (offset))
-#define TWI_STARTRX TWI(0x000)
-#define TWI_STARTTX TWI(0x008)
-#define TWI_STOP TWI(0x014)
-#define TWI_RESUME TWI(0x020)
-#define TWI_STOPPED TWI(0x104)
-#define TWI_RXDREADY TWI(0x108)
-#define TWI_TXDSENT TWI(0x11C)
-#define TWI_ERROR TWI(0x124)
-#define TWI_SHORTS TWI(0x200)
-#define TWI_ENABLE TWI(0x500)
-#define TWI_PSELSCL TWI(0x508)
-#define TWI_PSELSDA TWI(0x50C)
-#define TWI_RXD TWI(0x518)
-#define TWI_TXD TWI(0x51C)
-#define TWI_FREQUENCY TWI(0x524)
-#define TWI_ADDRESS TWI(0x588)
-#define TWI_POWER TWI(0xFFC)
-
 enum { ENABLED = 5, KHZ_100 = 0x01980000, SUSPEND_AFTER_BYTE = 1, STOP_AFTER_BYTE = 2, TIMEOUT_MS = 7 };
+/* The bits of the events in INTENSET. */
+enum { STOPPED = 1 << 1, RXDREADY = 1 << 2, TXDSENT = 1 << 7, ERROR = 1 << 9 };
 
-/* At least this long: a turn of the loop takes four cycles or more. */
-static void pause_us(uint32_t microseconds)
-{
-    for (volatile uint32_t turns = microseconds * CORE_MHZ / 4; turns; turns--) {}
-}
+static volatile uint32_t *awaited;
 
 /* A sensor that was cut off in mid-byte holds SDA low until it has been clocked to the end. */
 static void free_bus(void)
@@ -35,83 +15,103 @@ static void free_bus(void)
     pin_raise(PIN_SCL);
     pin_configure(PIN_SCL, PIN_OPEN_DRAIN_OUTPUT);
     pin_configure(PIN_SDA, PIN_OPEN_DRAIN_INPUT);
-    pause_us(5);
+    spin_us(5);
     for (int pulse = 0; pulse < 18 && !pin_is_high(PIN_SDA); pulse++) {
         pin_lower(PIN_SCL);
-        pause_us(5);
+        spin_us(5);
         pin_raise(PIN_SCL);
-        pause_us(5);
+        spin_us(5);
     }
     pin_configure(PIN_SCL, PIN_OPEN_DRAIN_INPUT);
 }
 
 void twi_start(void)
 {
-    TWI_ENABLE = 0;
-    TWI_POWER = 0;
+    TWI0_ENABLE = 0;
+#if NRF51 /* only cutting its power ends a lock-up */
+    TWI0_POWER = 0;
+    spin_us(5);
+    TWI0_POWER = 1;
+#endif
     free_bus();
-    TWI_POWER = 1;
-    TWI_PSELSCL = PIN_SCL;
-    TWI_PSELSDA = PIN_SDA;
-    TWI_FREQUENCY = KHZ_100;
-    TWI_ENABLE = ENABLED;
+    TWI0_PSELSCL = PIN_SCL;
+    TWI0_PSELSDA = PIN_SDA;
+    TWI0_FREQUENCY = KHZ_100;
+    TWI0_ENABLE = ENABLED;
 }
 
-static bool await(volatile uint32_t *event)
+/* The interrupt only wakes the core. The event stays set for `await` to see. */
+void twi_interrupt(void)
 {
-    uint32_t since = board_millis();
-    while (!take_event(event))
-        if (TWI_ERROR || board_millis() - since > TIMEOUT_MS) return false;
-    return !TWI_ERROR;
+    TWI0_INTENCLR = STOPPED | RXDREADY | TXDSENT | ERROR;
+    (void)TWI0_INTENCLR;
 }
 
-static bool send(uint8_t byte)
+static bool has_come(void) { return *awaited || TWI0_EVENTS_ERROR; }
+
+static bool await(volatile uint32_t *event, uint32_t interrupt)
 {
-    TWI_TXD = byte;
-    return await(&TWI_TXDSENT);
+    awaited = event;
+    TWI0_INTENSET = interrupt | ERROR;
+    const bool came = sleep_until(has_come, RTC_COUNTS(TIMEOUT_MS));
+    *event = 0;
+    return came && !TWI0_EVENTS_ERROR;
 }
 
-static bool select_register(uint8_t address, uint8_t reg)
+static bool send(const uint8_t *bytes, uint8_t count)
 {
-    TWI_STOPPED = 0;
-    TWI_RXDREADY = 0;
-    TWI_TXDSENT = 0;
-    TWI_ERROR = 0;
-    TWI_ADDRESS = address;
-    TWI_SHORTS = 0;
-    TWI_STARTTX = 1;
-    return send(reg);
+    TWI0_SHORTS = 0;
+    TWI0_TASKS_STARTTX = 1;
+    while (count--) {
+        TWI0_TXD = *bytes++;
+        if (!await(&TWI0_EVENTS_TXDSENT, TXDSENT)) return false;
+    }
+    return true;
+}
+
+static bool receive(uint8_t *bytes, uint8_t count)
+{
+    TWI0_SHORTS = count == 1 ? STOP_AFTER_BYTE : SUSPEND_AFTER_BYTE;
+    TWI0_TASKS_STARTRX = 1;
+    while (count--) {
+        if (!await(&TWI0_EVENTS_RXDREADY, RXDREADY)) return false;
+        *bytes++ = (uint8_t)TWI0_RXD;
+        if (count == 1) TWI0_SHORTS = STOP_AFTER_BYTE;
+        if (count && NRF51) clock_sleep(RTC_FEWEST_COUNTS); /* resuming within 20 us is what locks it up */
+        if (count) TWI0_TASKS_RESUME = 1;
+    }
+    return true;
 }
 
 static bool give_up(void)
 {
-    TWI_ERROR = 0;
-    TWI_STOP = 1;
-    await(&TWI_STOPPED);
+    TWI0_EVENTS_ERROR = 0;
+    TWI0_TASKS_STOP = 1;
+    await(&TWI0_EVENTS_STOPPED, STOPPED);
     twi_start();
     return false;
 }
 
+bool twi_transfer(uint8_t address, const uint8_t *sent, uint8_t sent_count, uint8_t *received, uint8_t received_count)
+{
+    TWI0_EVENTS_STOPPED = 0;
+    TWI0_EVENTS_RXDREADY = 0;
+    TWI0_EVENTS_TXDSENT = 0;
+    TWI0_EVENTS_ERROR = 0;
+    TWI0_ADDRESS = address;
+    if (sent_count && !send(sent, sent_count)) return give_up();
+    if (!received_count) TWI0_TASKS_STOP = 1;
+    else if (!receive(received, received_count)) return give_up();
+    return await(&TWI0_EVENTS_STOPPED, STOPPED) || give_up();
+}
+
 bool i2c_write(uint8_t address, uint8_t reg, uint8_t value)
 {
-    if (!select_register(address, reg) || !send(value)) return give_up();
-    TWI_STOP = 1;
-    return await(&TWI_STOPPED) || give_up();
+    const uint8_t bytes[] = {reg, value};
+    return twi_transfer(address, bytes, sizeof bytes, 0, 0);
 }
 
 bool i2c_read(uint8_t address, uint8_t reg, uint8_t *bytes, uint8_t count)
 {
-    if (!select_register(address, reg)) return give_up();
-    TWI_SHORTS = count == 1 ? STOP_AFTER_BYTE : SUSPEND_AFTER_BYTE;
-    TWI_STARTRX = 1;
-    while (count--) {
-        if (!await(&TWI_RXDREADY)) return give_up();
-        *bytes++ = (uint8_t)TWI_RXD;
-        if (count == 1) TWI_SHORTS = STOP_AFTER_BYTE;
-        if (count) {
-            pause_us(20); /* resuming sooner is what locks it up */
-            TWI_RESUME = 1;
-        }
-    }
-    return await(&TWI_STOPPED) || give_up();
+    return twi_transfer(address, &reg, 1, bytes, count);
 }

@@ -23,7 +23,9 @@ void board_init(void)
     SYSTICK_CTRL = 7; /* on, interrupting, from the core's clock */
 }
 
-void board_interrupt(void) { UART_INTCLEAR = RX_FULL; }
+static void uart_interrupt(void) { UART_INTCLEAR = RX_FULL; }
+
+INTERRUPT_HANDLERS = {[UART_RX_IRQ] = uart_interrupt};
 
 bool board_serial_read(uint8_t *byte)
 {
@@ -40,8 +42,10 @@ void board_serial_write(uint8_t byte)
 
 uint32_t board_millis(void) { return COUNTER_100_HZ * 10; }
 
-void board_sleep(void)
+/* SysTick ends this within 10 ms. */
+void board_sleep(uint16_t milliseconds)
 {
+    (void)milliseconds;
     interrupts_off();
     if (!(UART_STATE & RX_FULL)) wait_for_interrupt();
     interrupts_on();

@@ -55,9 +55,9 @@ static uint64_t now(void)
 
 uint32_t board_millis(void) { return (uint32_t)(now() / TICKS_PER_MS); }
 
-void board_sleep(void)
+void board_sleep(uint16_t milliseconds)
 {
-    TIME_COMPARE = now() + 10 * TICKS_PER_MS;
+    TIME_COMPARE = now() + (uint32_t)milliseconds * TICKS_PER_MS;
     PLIC_CLAIM = PLIC_CLAIM;
     if (!(UART_STATUS & RX_READY)) __asm__ volatile("wfi");
 }

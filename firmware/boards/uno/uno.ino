@@ -1,11 +1,36 @@
 // An Uno with an MPU-6050 on A4 (SDA) and A5 (SCL).
 #include <Wire.h>
+#include <avr/power.h>
 #include <avr/sleep.h>
 
 #include "app.h"
 #include "mpu6050.h"
 
+// The LED is lit for a few seconds after a motion is recognised. At an event it first goes dark for a moment.
+static const uint16_t LIT_MS = 3000, BLINK_MS = 100;
+static bool recognised;
+static uint32_t changed_at;
+static uint16_t lit_from, lit_until;  // in milliseconds after the change
+
+static void update_led() {
+    const uint32_t elapsed = millis() - changed_at;
+    if (elapsed >= lit_until) lit_until = 0;
+    digitalWrite(LED_BUILTIN, elapsed >= lit_from && lit_until);
+}
+
+static void light_led(uint16_t from, uint16_t until) {
+    changed_at = millis();
+    lit_from = from;
+    lit_until = until;
+    update_led();
+}
+
 void setup() {
+    ADCSRA = 0;  // the converter must be stopped before its clock is
+    power_adc_disable();
+    power_spi_disable();
+    power_timer1_disable();
+    power_timer2_disable();
     pinMode(LED_BUILTIN, OUTPUT);
     Serial.begin(115200);
     Wire.begin();
@@ -15,7 +40,10 @@ void setup() {
     app_start();
 }
 
-void loop() { app_step(); }
+void loop() {
+    app_step();
+    update_led();
+}
 
 bool board_serial_read(uint8_t *byte) {
     int next = Serial.read();
@@ -44,13 +72,17 @@ bool i2c_read(uint8_t address, uint8_t reg, uint8_t *bytes, uint8_t count) {
 
 bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native) { return mpu6050_start(wanted, native); }
 
-board_reading_t board_sensor_read(int16_t sample[3]) { return mpu6050_read(sample); }
+board_reading_t board_sensor_read(int16_t *sample) { return mpu6050_read(sample); }
 
-// The LED is lit while a motion is recognised.
-void board_show(const char *text) { digitalWrite(LED_BUILTIN, *text && (text[1] || !strchr("?!", *text))); }
+void board_show(const char *text, bool) {
+    recognised = *text && (text[1] || !strchr("?!", *text));
+    light_led(0, recognised ? LIT_MS : 0);
+}
 
-// The timer behind millis() wakes the chip every millisecond, and so does a serial byte.
-void board_sleep() {
+void board_event(uint8_t, const char *, uint8_t) { light_led(BLINK_MS, recognised ? LIT_MS : 3 * BLINK_MS); }
+
+// Any deeper sleep than idle would stop the UART, and the timer behind millis(), which wakes the chip every millisecond.
+void board_sleep(uint16_t milliseconds) {
     set_sleep_mode(SLEEP_MODE_IDLE);
-    if (!Serial.available()) sleep_mode();
+    for (const uint32_t start = millis(); millis() - start < milliseconds && !Serial.available();) sleep_mode();
 }

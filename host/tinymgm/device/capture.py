@@ -74,8 +74,6 @@ class Capture:
                 self._values.extend(values)
                 self._places.append(place)
             if self.source.fault:
-                if isinstance(self.source, Listener):
-                    self._drop_frozen_end()
                 raise TinymgmError(f"{self.source.name}: {self.source.fault}")
             started = started or (time.monotonic() if samples else None)
             if started and not self.source.stated_hz and is_over(time.monotonic() - started):
@@ -130,9 +128,3 @@ class Capture:
         # Ctrl-C may have come after a sample's values were stored and before its place was.
         values = np.array(self._values[index * self._width : len(self) * self._width])
         return places, values.reshape(len(places), self._width)
-
-    def _drop_frozen_end(self) -> None:
-        """A board takes a while to notice that its sensor is stuck, and sends the same sample until then."""
-        _, table = self.since(0)
-        changes = np.flatnonzero((table[1:] != table[:-1]).any(axis=1))
-        del self._places[changes[-1] + 2 if len(changes) else 0 :]

@@ -26,7 +26,10 @@ def _ffi() -> cffi.FFI:
 
 
 class DesktopBoard:
-    """A board just switched on. Its sensor plays int16 `samples` over and over; its clock moves only in `run`."""
+    """A board just switched on. Its clock moves only in `run`.
+
+    Its sensor plays int16 `samples`, of 3 or 6 channels, over and over.
+    """
 
     def __init__(
         self,
@@ -43,6 +46,7 @@ class DesktopBoard:
         self.world.storage = self._storage = _ffi().from_buffer("uint8_t[]", self.storage)
         self.world.storage_size, self.world.page_size = len(self.storage), PAGE_SIZE
         self.world.rate_millihz, self.world.range_mg = round(rate_hz * 1000), _RANGE_MG
+        self.world.channels = 3 if samples is None else samples.shape[1]
         if samples is not None:
             self.world.samples = self._samples = _ffi().from_buffer("int16_t[]", np.ascontiguousarray(samples))
             self.world.sample_count = len(samples)

@@ -1,11 +1,12 @@
-"""Frames on the serial line: COBS around a message and its CRC-32, ended by a zero. See docs/link.md."""
+"""Frames on the serial line: COBS around a message and its CRC-32, ended by a zero. See docs/protocol.md."""
 
 import zlib
 from typing import NamedTuple
 
 from cobs import cobs
 
-MAX_FRAME = 63  # what an Uno's serial buffer holds
+from tinymgm_codegen.protocol import MAX_FRAME
+
 MAX_BODY = MAX_FRAME - 8  # less COBS's byte, the kind, the sequence number, the CRC and the zero
 
 

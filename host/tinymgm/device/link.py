@@ -40,17 +40,19 @@ class Link:
     def command(self, kind: Kind, body: bytes = b"", patience: float = PATIENCE_SECONDS) -> None:
         """A request that the board answers with its status."""
         answer = self.session.request(kind, body, patience=patience)
-        if answer and answer[0] != protocol.VERSION:
-            remedy = "update tinymgm" if answer[0] > protocol.VERSION else "flash it again"
+        if answer and answer[0] > protocol.VERSION:
             raise LinkError(
-                f"{self.name}: the board speaks version {answer[0]} of the protocol, not {protocol.VERSION}; {remedy}"
+                f"{self.name}: the board speaks version {answer[0]} of the protocol, "
+                f"and this tinymgm only knows up to {protocol.VERSION}; update tinymgm"
             )
-        self._expect(len(answer) == protocol.STATUS.size)
-        self.status = Status(*protocol.STATUS.unpack(answer))
+        status = protocol.unpack_status(answer)
+        if not status:
+            raise self._broken()
+        self.status: Status = status
         self._held = kind >= Kind.RESET
 
     def require_model(self, model: Model | None = None) -> None:
-        """That the board holds this model, or any."""
+        """Raise unless the board holds this model, or any model if none is given."""
         if not self.status.model_hash:
             raise TinymgmError(f"{self.name}: the board holds no model; give it one with: tinymgm flash MODEL")
         if model and self.status.model_hash != model.hash:
@@ -132,7 +134,7 @@ class Link:
         self.command(Kind.SAVE, patience=_SAVE_SECONDS)
 
     def _decision(self, start: bytes) -> BoardDecision:
-        size = protocol.decision_size(self.status.slots)
+        size = protocol.decision_size(self.status)
         content = self._read(Kind.READ_DECISION, size, start=start)
         self._expect(len(content) == size)
         return protocol.unpack_decision(content)
@@ -148,7 +150,10 @@ class Link:
 
     def _expect(self, well_formed: bool) -> None:
         if not well_formed:
-            raise LinkError(f"{self.name}: the link failed: the board's answer breaks the protocol; flash it again")
+            raise self._broken()
+
+    def _broken(self) -> LinkError:
+        return LinkError(f"{self.name}: the link failed: the board's answer breaks the protocol; flash it again")
 
 
 @contextmanager

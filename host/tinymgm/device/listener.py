@@ -5,7 +5,7 @@ import time
 from tinymgm.device import protocol
 from tinymgm.device.frames import Message
 from tinymgm.device.link import Link
-from tinymgm.device.protocol import BoardDecision, Kind, Sensor
+from tinymgm.device.protocol import BoardDecision, Kind, LiveSample, Sensor
 from tinymgm.device.source import LiveSource, Sample
 from tinymgm_codegen.errors import TinymgmError
 
@@ -15,13 +15,19 @@ _FAULTS: dict[int, str] = {
     Sensor.MISSING: "the board has no sensor that answers; check its wiring (for emu://, add ?sensor=RECORDING)",
     Sensor.SILENT: "the board's sensor has stopped giving samples; check its wiring",
     Sensor.STUCK: "the board's sensor is stuck at one value; move the board, or check its wiring",
-    Sensor.UNSUITED: "the board's model takes other channels than the sensor's x, y and z in milli-g; "
+    Sensor.UNSUITED: "the board's model takes channels that its sensor does not measure; "
     "feed it recordings, or flash another model",
 }
 
 
+def _elapsed_ms(earlier: int, later: int) -> int:
+    """A board's clock wraps. It may also step back a little, since samples from a FIFO are dated by estimate."""
+    return (later - earlier + 2**31) % 2**32 - 2**31
+
+
 class Listener(LiveSource):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, channels: int | None = None) -> None:
+        """`channels` is 3, or 6 for the gyroscope too, in milli-rad/s. By default it is what the model takes."""
         super().__init__(link.name, link.status.rate_millihz / 1000)
         self.link = link
         self.decisions: list[tuple[int, BoardDecision]] = []  # of the latest poll, each with its sample's number
@@ -32,6 +38,12 @@ class Listener(LiveSource):
         self._renew()
         if link.status.sensor in (Sensor.MISSING, Sensor.UNSUITED):
             raise TinymgmError(f"{self.name}: {self.fault}")
+        self.channels = channels or len(link.description.signal.channels)
+        if self.channels > link.status.channels:
+            raise TinymgmError(
+                f"{self.name}: the board sends no gyroscope's values; "
+                "if it has a gyroscope, flash a recorder (tinymgm flash), and otherwise take 3 channels"
+            )
 
     @property
     def fault(self) -> str | None:
@@ -45,12 +57,12 @@ class Listener(LiveSource):
         for message in self.link.session.live_messages():
             if message.kind == Kind.LIVE_DECISION:
                 self._add_part(message)
-            elif len(message.body) == protocol.LIVE_SAMPLE.size:
-                samples.append(self._sample(message.body))
+            elif (live := protocol.unpack_live_sample(message.body)) and len(live.values) >= self.channels:
+                samples.append(self._sample(live))
         return samples
 
     def place_of(self, number: int) -> int:
-        """Of a recent sample, from the board's number for it."""
+        """The place in the stream of a recent sample, from the board's number for it."""
         return self._place + number - self._latest[0] if self._latest else 0
 
     def _renew(self) -> None:
@@ -58,10 +70,10 @@ class Listener(LiveSource):
         self.link.command(Kind.LISTEN)
         self._renewed = time.monotonic(), self._seconds
 
-    def _sample(self, body: bytes) -> Sample:
-        number, millis, *values, after_overrun = protocol.LIVE_SAMPLE.unpack(body)
+    def _sample(self, live: LiveSample) -> Sample:
+        number, millis, values, after_overrun = live
         if self._latest:
-            steps, seconds = (number - self._latest[0]) % 2**32, (millis - self._latest[1]) % 2**32 / 1000
+            steps, seconds = (number - self._latest[0]) % 2**32, _elapsed_ms(self._latest[1], millis) / 1000
             rate_hz = self.link.status.rate_millihz / 1000
             # The board numbers only the samples that it got: the clock tells how many it missed.
             if after_overrun or seconds > 2 * steps / rate_hz + _PAUSE_SECONDS:
@@ -70,12 +82,12 @@ class Listener(LiveSource):
             self._seconds += seconds
         self._latest = number, millis
         self.meter.add(self._seconds, self._place)
-        return self._place, values
+        return self._place, values[: self.channels]
 
     def _add_part(self, message: Message) -> None:
         number, chunk = message.body[:4], message.body[4:]
         start = self._parts[1] if self._parts[0] == number else b""
         if len(start) == message.sequence * protocol.CHUNK:
             self._parts = number, start + chunk
-            if len(start + chunk) == protocol.decision_size(self.link.status.slots):
+            if len(start + chunk) == protocol.decision_size(self.link.status):
                 self.decisions.append((int.from_bytes(number, "little"), protocol.unpack_decision(start + chunk)))

@@ -1,54 +1,12 @@
-"""The messages' bodies. docs/link.md gives their bytes."""
+"""The messages' bodies, in every version of the link. docs/protocol.md gives their bytes."""
 
 import struct
 from collections.abc import Sequence
-from enum import IntEnum
 from typing import NamedTuple
 
-VERSION = 1
-CHUNK = 48
+from tinymgm_codegen.protocol import CHUNK, VERSION, Kind, Refusal, Sensor, Store
 
-
-class Kind(IntEnum):
-    HELLO = 0x01
-    LISTEN = 0x02
-    READ_DESCRIPTION = 0x03
-    READ_LABEL = 0x04
-    RESET = 0x05
-    FEED = 0x06
-    FINISH = 0x07
-    READ_DECISION = 0x08
-    READ_COUNTS = 0x09
-    LEARN = 0x0A
-    ADD_CLASS = 0x0B
-    FORGET = 0x0C
-    SAVE = 0x0D
-    ANSWER = 0x80
-    REFUSAL = 0x81
-    SEND_AGAIN = 0x82
-    LIVE_SAMPLE = 0x83
-    LIVE_DECISION = 0x84
-
-
-class Refusal(IntEnum):
-    NOT_GREETED = 1
-    NOT_FED = 2
-
-
-class Store(IntEnum):
-    EMPTY = 0
-    KEPT = 1
-    ABSENT = 2
-    NEWER = 3
-    FAILED = 4
-
-
-class Sensor(IntEnum):
-    WORKS = 0
-    MISSING = 1
-    SILENT = 2
-    STUCK = 3
-    UNSUITED = 4
+__all__ = ["CHUNK", "VERSION", "Kind", "Refusal", "Sensor", "Store"]
 
 
 class Status(NamedTuple):
@@ -61,10 +19,18 @@ class Status(NamedTuple):
     sensor: int
     rate_millihz: int
     range_mg: int
+    channels: int = 3  # of the live samples: 6 with a gyroscope. Version 1 always has 3, and does not say so.
 
 
-STATUS = struct.Struct("<BIBB?BBIH")
-LIVE_SAMPLE = struct.Struct("<IIhhh?")  # number, milliseconds, x, y, z, after an overrun
+_STATUS_BY_VERSION = {1: struct.Struct("<BIBB?BBIH"), 2: struct.Struct("<BIBB?BBIHB")}
+_LIVE_SAMPLE_BY_SIZE = {form.size: form for form in (struct.Struct("<II3h?"), struct.Struct("<II6h?"))}
+
+
+class LiveSample(NamedTuple):
+    number: int
+    millis: int
+    values: list[int]
+    after_overrun: bool
 
 
 class BoardDecision(NamedTuple):
@@ -72,15 +38,29 @@ class BoardDecision(NamedTuple):
     event_index: int
     repetitions: int
     scores: tuple[int, ...]
+    confidence: int | None = None  # Version 1 does not send it.
 
 
-def decision_size(slots: int) -> int:
-    return 4 + 4 * slots
+def unpack_status(body: bytes) -> Status | None:
+    """None if it is the status of no known version."""
+    form = _STATUS_BY_VERSION.get(body[0]) if body else None
+    return Status(*form.unpack(body)) if form and len(body) == form.size else None
+
+
+def unpack_live_sample(body: bytes) -> LiveSample | None:
+    if len(body) not in _LIVE_SAMPLE_BY_SIZE:
+        return None
+    number, millis, *values, after_overrun = _LIVE_SAMPLE_BY_SIZE[len(body)].unpack(body)
+    return LiveSample(number, millis, values, after_overrun)
+
+
+def decision_size(status: Status) -> int:
+    return 4 + 4 * status.slots + (status.version > 1)
 
 
 def unpack_decision(content: bytes) -> BoardDecision:
-    index, event, repetitions, *scores = struct.unpack(f"<bbH{len(content) // 4 - 1}i", content)
-    return BoardDecision(index, event, repetitions, tuple(scores))
+    index, event, repetitions, *scores = struct.unpack_from(f"<bbH{len(content) // 4 - 1}i", content)
+    return BoardDecision(index, event, repetitions, tuple(scores), content[-1] if len(content) % 4 else None)
 
 
 def pack_steps(steps: Sequence[int], room: int) -> bytes:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -16,6 +16,7 @@ from tinymgm_codegen.files import write_file
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.arrays import to_int16
 from tinymgm_codegen.model.file import load_model
+from tinymgm_codegen.targets.application import GYROSCOPE_CHANNELS
 
 _SETTINGS = ("model", "sensor", "store", "speed")
 _MOST_SPEED = 100
@@ -128,6 +129,7 @@ def _stored(path: Path, model: Model | None) -> bytes | None:
 
 
 def _sensor(path: Path) -> tuple[np.ndarray, float]:
+    """The samples to play and their rate. They have a gyroscope's channels if every recording has, in a known unit."""
     from tinymgm.reading import read  # pandas is slow to import, and verify's board has no sensor
 
     recordings = read(path)
@@ -135,4 +137,8 @@ def _sensor(path: Path) -> tuple[np.ndarray, float]:
     alike = all(each.samples.shape[1] == 3 and abs(each.rate_hz / rate_hz - 1) < 0.01 for each in recordings)
     if not alike or rate_hz > _MOST_SENSOR_HZ:
         raise InputError(f"{path}: the sensor of emu:// plays x, y and z at one rate of up to {_MOST_SENSOR_HZ} Hz")
+    with suppress(InputError):
+        wider = read(path, channels=6)
+        if all(each.channels[3:] == GYROSCOPE_CHANNELS for each in wider):
+            recordings = wider
     return to_int16(np.concatenate([each.samples for each in recordings])), rate_hz

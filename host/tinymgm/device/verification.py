@@ -66,6 +66,8 @@ def verify(
             for number, recording in enumerate(samples)
         )
         for number, sample, final, expected, got in pairs:
+            if expected and got and got.confidence is None:  # Older firmware sends none.
+                expected = expected._replace(confidence=None)
             if expected != got:
                 result.difference = Difference(number, sample, final, *_contrast(expected, got, model))
                 break
@@ -92,7 +94,9 @@ def _has_own_counts(link: Link, model: Model) -> bool:
 
 
 def as_on_board(decision: Decision) -> BoardDecision:
-    return BoardDecision(decision.index, decision.event_index, decision.repetitions, decision.scores)
+    return BoardDecision(
+        decision.index, decision.event_index, decision.repetitions, decision.scores, decision.confidence
+    )
 
 
 def _pairs(
@@ -126,6 +130,7 @@ def _contrast(expected: BoardDecision | None, got: BoardDecision | None, model: 
         *((f"score of {name(index)}", *pair) for index, pair in enumerate(zip_longest(expected.scores, got.scores))),
         ("label", name(expected.class_index), name(got.class_index)),
         ("event", name(expected.event_index), name(got.event_index)),
+        ("confidence", expected.confidence, got.confidence),
         ("repetitions", expected.repetitions, got.repetitions),
     ]
     return next((field for field in fields if field[1] != field[2]), ("decision", expected, got))

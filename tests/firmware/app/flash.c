@@ -29,5 +29,3 @@ void board_storage_erase(uint32_t page_offset)
     note(1, page_offset, 0);
     for (uint32_t i = 0; i < page_size / 4; i++) words[page_offset / 4 + i] = UINT32_MAX;
 }
-
-void board_serial_write(uint8_t byte) { (void)byte; }

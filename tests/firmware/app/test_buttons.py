@@ -11,6 +11,8 @@ from tinymgm.reference import Stream
 A, B = 1, 2
 MODEL = random_model(5, learnable=True, views=3)
 WAVE = np.rint(motion(np.random.default_rng(0), "wave", 60)).astype(np.int16)
+GESTURE_MODEL = random_model(5, window=None, learnable=True, views=3)
+LYING = np.array([0, 0, -1000])
 NEW = len(MODEL.labels)
 
 
@@ -30,10 +32,10 @@ def shown_over(board, seconds):
     return "".join(dict.fromkeys(shown))
 
 
-def after_a_power_cut(bench, board):
-    bench.plug(BoardWire(DesktopBoard(MODEL, storage=bytes(board.storage))))
+def after_a_power_cut(bench, board, model=MODEL):
+    bench.plug(BoardWire(DesktopBoard(model, storage=bytes(board.storage))))
     with open_link("wire") as link:
-        return read_taught(link, MODEL)
+        return read_taught(link, model)
 
 
 def test_a_new_class_is_taught_kept_and_forgotten(bench):
@@ -67,10 +69,50 @@ def test_stray_presses_teach_nothing_and_classifying_goes_on(presses):
     assert board.shown == untouched.shown
 
 
-@pytest.mark.parametrize(("samples", "shown"), [(None, "321!"), (WAVE[np.minimum(np.arange(3000), 300)], "321*!")])
-def test_a_faulty_sensor_ends_the_lesson_unsaved(samples, shown):
-    board = DesktopBoard(MODEL, samples)
+@pytest.mark.parametrize(("lasts", "shown"), [(0, "321!"), (5, "321*!")])
+def test_a_faulty_sensor_ends_the_lesson_and_leaves_none_of_it(bench, lasts, shown):
+    board = DesktopBoard(MODEL, WAVE if lasts else None)
+    for buttons in [A] * (NEW + 1) + [B]:
+        press(board, buttons)
+    seen = shown_over(board, lasts)
+    board.world.sample_count = 0
+    assert "".join(dict.fromkeys(seen + shown_over(board, 10))) == shown
+    assert set(board.storage) == {0xFF}
+    bench.plug(BoardWire(board))
+    with open_link("wire") as link:
+        now = read_taught(link, MODEL)
+        assert (now.taught_labels, now.counts, link.status.taught) == ((), MODEL.counts, False)
+
+
+def begin_gesture_lesson(played):
+    board = DesktopBoard(GESTURE_MODEL, played.astype(np.int16))
     press(board, A)
     press(board, B)
-    assert shown_over(board, 15) == shown
-    assert set(board.storage) == {0xFF}
+    return board
+
+
+@pytest.mark.parametrize(("wait", "length"), [(20, 30), (300, 200)])
+def test_a_lesson_waits_for_the_gesture_and_lasts_as_long_as_it_does(bench, wait, length):
+    before, gesture = (
+        np.tile(LYING, (165 + wait, 1)),
+        LYING + 900 * np.cos(np.arange(length)[:, None] * [0.3, 0.2, 0.4]),
+    )
+    played = np.vstack([before, gesture, np.tile(LYING, (100, 1)), WAVE]).astype(np.int16)
+    board = begin_gesture_lesson(played)
+    board.run(3100)
+    while board.shown == "*":
+        board.run(20)
+    end = board.world.millis // 20
+    assert board.shown == "=" and 25 <= end - len(before) - length <= 45
+
+    def counts(stop):
+        stream = Stream(GESTURE_MODEL)
+        stream.learn(played[len(before) : stop], 0)
+        return stream.counts()
+
+    assert after_a_power_cut(bench, board, GESTURE_MODEL).counts in [counts(stop) for stop in range(end - 2, end + 1)]
+
+
+def test_a_lesson_without_a_gesture_teaches_nothing():
+    board = begin_gesture_lesson(LYING + np.random.default_rng(0).normal(0, 15, (1000, 3)))
+    assert shown_over(board, 14) == "321*!" and set(board.storage) == {0xFF}

@@ -3,6 +3,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.models import random_model
+from tests.simulated.bench import with_gyroscope
 from tests.wires import BoardWire
 from tinymgm.bridge import open_link
 from tinymgm.device.desktop import DesktopBoard
@@ -10,6 +11,7 @@ from tinymgm.device.listener import Listener
 from tinymgm.device.protocol import Kind, Sensor
 from tinymgm.device.verification import as_on_board
 from tinymgm.reference import Stream
+from tinymgm_codegen.errors import TinymgmError
 
 MODEL = random_model(7, classes=7, window=128)
 WIDE = random_model(7, classes=120, channels=3, window=32)
@@ -85,26 +87,31 @@ def test_the_sensor_is_ignored_while_the_host_feeds_and_followed_afterwards(benc
         assert wire.board.shown in (*MODEL.labels, "?")
 
 
-@pytest.mark.parametrize("model", [MODEL, WIDE])
-def test_a_sensor_that_is_stuck_from_the_start_is_never_classified(bench, model):
-    wire = bench.plug(BoardWire(DesktopBoard(model, np.full((9, 3), 1445, np.int16))))
-    with open_link("wire") as link:
-        assert listen(bench, Listener(link), 20)[1] == []
-        assert (link.status.sensor, wire.board.shown) == (Sensor.STUCK, "!")
-
-
-def test_a_sensor_that_sticks_is_reported_and_starts_afresh_when_it_moves(bench):
+def test_a_sensor_that_lies_perfectly_still_is_classified_like_any_other(bench):
     played = np.concatenate([SAMPLES[:250], SAMPLES[249:250].repeat(500, axis=0), SAMPLES[250:]])
     wire = bench.plug(BoardWire(DesktopBoard(MODEL, played)))
     with open_link("wire") as link:
-        listener = Listener(link)
-        before, _ = listen(bench, listener, 7.1)
-        assert listen(bench, listener, 7)[1] == []
-        assert (link.status.sensor, wire.board.shown) == (Sensor.STUCK, "!")
-        samples, decisions = listen(bench, listener, 10)
-        assert link.status.sensor == Sensor.WORKS
-    assert decisions
-    assert [(number - len(before), decision) for number, decision in decisions] == expected(MODEL, samples)
+        samples, decisions = listen(bench, Listener(link), 14)
+        assert link.status.sensor == Sensor.WORKS and wire.board.shown != "!"
+    assert len(samples) > 690 and decisions == expected(MODEL, samples)
+
+
+@pytest.mark.parametrize("model", [None, MODEL, with_gyroscope(random_model(7, channels=6))])
+def test_a_gyroscope_reaches_the_host_whether_or_not_the_model_takes_it(bench, model):
+    played = np.hstack([SAMPLES, SAMPLES[::-1]])
+    bench.plug(BoardWire(DesktopBoard(model, played)))
+    with open_link("wire") as link:
+        listener = Listener(link, channels=6)
+        bench.sleep(6)
+        samples = np.array([values for _, values in listener.poll()], np.int16)
+    assert len(samples) >= 299 and (samples == played[: len(samples)]).all()
+    assert listener.decisions == (expected(model, samples[:, : len(model.signal.channels)]) if model else [])
+
+
+def test_six_channels_are_refused_by_a_board_without_a_gyroscope(bench):
+    bench.plug(BoardWire(DesktopBoard(None, SAMPLES)))
+    with open_link("wire") as link, pytest.raises(TinymgmError, match="no gyroscope"):
+        Listener(link, channels=6)
 
 
 def test_a_sensor_that_falls_silent_is_reported_and_started_again(bench):

@@ -10,6 +10,7 @@ import pytest
 from tinymgm.device.protocol import Store
 from tinymgm_codegen.build.desktop import compile_library
 from tinymgm_codegen.sources import firmware_files
+from tinymgm_codegen.targets.link import link_files
 
 HERE = Path(__file__).parent
 HASH, LABELS_SIZE, COUNTS_SIZE = 0x12345678, 32, 96
@@ -21,12 +22,13 @@ ONES = 0xFFFFFFFF
 def library():
     ffi = cffi.FFI()
     ffi.cdef("""
-        typedef struct { uint32_t model_hash; uint8_t *labels, *counts; uint32_t labels_size, counts_size; } content_t;
+        typedef struct { uint32_t model_hash; uint8_t *labels, *counts; uint32_t labels_size, counts_size;
+                         void *meanwhile; } content_t;
         int app_store_load(content_t *), app_store_save(content_t *);
         extern uint32_t words[1024], storage_size, page_size, worn_out_bits, operation_count;
         extern struct { uint32_t erase, offset, word; } operations[1024];
     """)
-    files = firmware_files("link/*", "app/board.h", "store/app_store.*") | {"flash.c": (HERE / "flash.c").read_text()}
+    files = link_files() | firmware_files("app/board.h", "store/*") | {"flash.c": (HERE / "flash.c").read_text()}
     return ffi, ffi.dlopen(str(compile_library(files)))
 
 

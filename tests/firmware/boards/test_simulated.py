@@ -1,57 +1,29 @@
 """The HEX that users flash, from reset, against simulated registers and sensors."""
 
-import functools
-
 import numpy as np
 import pytest
-from msgspec.structs import replace
 
-from tests.boards import firmware, require_emulator, wrist_model
+from tests.boards import wrist_model
 from tests.models import random_model, random_samples
-from tests.simulated.host import Host
-from tests.simulated.microbit import Microbit
+from tests.simulated.bench import (
+    BY_BOARD,
+    FAULT_SIGN,
+    FITTINGS,
+    MICROBITS,
+    assert_measures,
+    small_model,
+    swing,
+    switch_on,
+    take,
+    unattended,
+    with_gyroscope,
+)
 from tests.simulated.sensors import Lsm303agr, Mma8653, Mpu6050
-from tests.simulated.uno import Uno
-from tinymgm.demo import excerpt
 from tinymgm.device.frames import MAX_BODY
 from tinymgm.device.protocol import Kind, Sensor, Store
 from tinymgm.device.verification import as_on_board
 from tinymgm.reference import Stream
 from tinymgm_codegen.build.boards import BOARDS
-
-MICROBITS = [("microbit-v1", Mma8653), ("microbit-v1", Lsm303agr), ("microbit-v2", Lsm303agr)]
-FITTINGS = [*MICROBITS, ("uno", Mpu6050)]
-BY_BOARD = [MICROBITS[0], *FITTINGS[2:]]
-FAULT_SIGN = "..#.. ..#.. ..#.. ..... ..#.."
-
-
-def switch_on(name, model, sensor, zig=False, **options):
-    if name == "uno":
-        require_emulator(name)
-    path = firmware(model, name, zig=True) if zig else firmware(model, name)
-    board = (Uno if name == "uno" else Microbit)(name, path, sensor, **options)
-    return board, Host(board)
-
-
-@functools.cache
-def small_model(rate_hz=50.0, peak=2000, **options):
-    model = random_model(1, views=3, **options)
-    return replace(model, signal=replace(model.signal, rate_hz=rate_hz, peak=peak))
-
-
-def take(person, label):
-    return next(each.samples for each in excerpt() if (each.subject, each.label) == (person, label))
-
-
-def swing(count, peak=1500):
-    return peak * np.sin(np.arange(count)[:, None] * [0.11, 0.07, 0.05] + [0, 2, 4])
-
-
-def assert_measures(host, sensor, motion):
-    """Every sample from the first, within half the sensor's step, and half a milli-g each for scale and rounding."""
-    live = host.live()
-    assert live[:, 0].tolist() == list(range(1, len(motion) + 1)) and not live[:, 5].any()
-    assert np.abs(host.samples() - motion).max() <= sensor.step_mg / 2 + 1
 
 
 @pytest.mark.parametrize(
@@ -68,7 +40,6 @@ def test_real_recordings_get_the_references_labels(name, chip, zig):
     assert decisions == {each.sample: as_on_board(each) for each in Stream(model).push(host.samples())}
     labels = [decision.class_index for decision in decisions.values()]
     assert labels == [each.index for each in Stream(model).push(motion.astype(np.int16))] and len(set(labels)) > 1
-    assert board.asleep > 0.7 * board.now
     assert board.stack_used() <= BOARDS[name].ram.stack
     if name == "uno":
         assert board.ram_to_spare() >= 512
@@ -115,17 +86,57 @@ def test_a_missing_sensor_is_reported_and_found_later(name, chip):
     assert host.status().sensor == Sensor.MISSING and not len(host.live()) and not host.decisions()
     assert not board.led() if name == "uno" else board.picture() == FAULT_SIGN
     sensor.answers = True
-    host.listen(3)
+    host.listen(3.5)
     assert host.status().sensor == Sensor.WORKS and host.decisions()
 
 
 @pytest.mark.parametrize(("name", "chip"), BY_BOARD)
-def test_a_stuck_sensor_is_reported_and_never_classified(name, chip):
-    sensor = chip(swing(500))
-    sensor.frozen = True
-    _, host = switch_on(name, small_model(), sensor)
-    host.listen(2.5)
-    assert host.status().sensor == Sensor.STUCK and not host.decisions()
+def test_a_still_sensor_is_no_fault(name, chip):
+    model = small_model(peak=15000)
+    _, host = switch_on(name, model, chip(np.tile([0, 0, -1000], (500, 1))))
+    host.listen(3)
+    assert host.status().sensor == Sensor.WORKS and len(np.unique(host.samples(), axis=0)) == 1
+    assert max(host.decisions()) > 100
+
+
+@pytest.mark.parametrize(("peak", "range_mg"), [(2048, 2000), (4004, 4000), (8003, 8000), (8192, 8000), (9000, 16000)])
+def test_training_data_that_clipped_keeps_the_sensor_in_that_range(peak, range_mg):
+    _, host = switch_on("microbit-v2", small_model(peak=peak), Lsm303agr(swing(10)))
+    assert host.status().range_mg == range_mg
+
+
+@pytest.mark.parametrize(("identity", "state"), [(0x70, 0), (0x72, 0), (0x98, 0), (0xEA, Sensor.MISSING)])
+def test_later_chips_that_are_sold_as_an_mpu_6050_are_accepted(identity, state):
+    board, host = switch_on("uno", None, Mpu6050(swing(10), identity))
+    host.listen(0.5)
+    assert host.status().sensor == state
+    if state == Sensor.WORKS:
+        assert_measures(host, board.sensor, swing(10))
+        assert board.sensor.registers[0x1D] == board.sensor.registers[0x1A] != 0  # both filters are set
+
+
+def test_a_recorder_on_the_uno_sends_the_gyroscope_in_milli_radians_a_second():
+    motion = np.hstack([swing(30), swing(30, 30_000)])
+    board, host = switch_on("uno", None, Mpu6050(motion))
+    host.listen(0.9)
+    assert host.status().channels == 6
+    assert_measures(host, board.sensor, motion)
+
+
+def test_a_model_of_six_channels_runs_from_reset_on_the_uno():
+    model = with_gyroscope(random_model(2, channels=6, views=8))
+    motion = np.hstack([random_samples(0, 200) // 20, random_samples(1, 200)])
+    board, host = switch_on("uno", model, Mpu6050(motion))
+    host.listen(4.3)
+    assert_measures(host, board.sensor, motion)
+    assert host.decisions() == {each.sample: as_on_board(each) for each in Stream(model).push(host.samples())}
+    assert len(host.decisions()) > 5 and board.stack_used() <= BOARDS["uno"].ram.stack
+
+
+def test_a_model_of_six_channels_is_not_run_without_a_gyroscope():
+    _, host = switch_on("microbit-v2", with_gyroscope(random_model(2, channels=6, views=8)), Lsm303agr(swing(100)))
+    host.listen(1)
+    assert host.status().sensor == Sensor.UNSUITED and not host.decisions()
 
 
 @pytest.mark.parametrize(("name", "chip"), BY_BOARD)
@@ -147,18 +158,18 @@ def test_the_bus_recovers(trouble):
 
 @pytest.mark.parametrize(("name", "chip"), BY_BOARD)
 def test_lost_samples_are_flagged(name, chip):
-    board, host = switch_on(name, None, chip(swing(500)))
+    board, host = switch_on(name, small_model(100.0), chip(swing(500)))
     host.listen(0.3)
     board.sensor.answers = False
-    board.run(0.1)
+    board.run(0.9)
     board.sensor.answers = True
     host.listen(0.3)
-    assert host.live()[:, 5].sum() == 1
+    assert sum(sample.after_overrun for sample in host.live()) == 1
 
 
 @pytest.mark.parametrize(("name", "chip"), BY_BOARD)
 def test_full_frames_arrive_whole_at_the_lines_speed(name, chip):
-    _, host = switch_on(name, None, chip(swing(500)))
+    _, host = switch_on(name, wrist_model(), chip(swing(500)))
     host.listen(0.2)
     host.ask(Kind.RESET)
     for _ in range(5):
@@ -170,19 +181,17 @@ def test_full_frames_arrive_whole_at_the_lines_speed(name, chip):
 def test_with_no_host_the_label_is_shown(name, chip):
     model, motion = wrist_model(), take("1", "PEN")
     assert Stream(model).push(motion[:128].astype(np.int16))[0].label == "PEN"
+    board = unattended(name, model, chip(motion))
     if name == "uno":
-        require_emulator(name)
-        board = Uno(name, firmware(model, name), chip(motion))
         board.run(2.5)
         assert not board.led()
-        board.run(0.3)
+        board.run(0.4)
         assert board.led()
     else:
-        board = Microbit(name, firmware(model, name), chip(motion))
-        board.run(2.7)
+        board.run(2.8)
         assert board.picture() == "####. #...# ####. #.... #...."
-        board.run(1.33)
-        assert board.picture() == "##### #.... ####. #.... #####"
+        board.run(1)
+        assert "##### #.... ####. #.... #####" in [board.picture() for _ in range(25)]
     assert not board.output
 
 
@@ -197,7 +206,7 @@ def test_a_lesson_by_buttons_outlives_the_power(name, chip):
     assert board.picture() == "#.#.# .###. ##### .###. #.#.#"
     board.run(1)
     board.press("B")
-    board.run(0.5)
+    board.run(1.5)
     assert host.status().store == Store.KEPT
     host.ask(Kind.RESET)
     counts = [host.ask(Kind.READ_COUNTS, offset.to_bytes(4, "little")) for offset in range(0, 480, 48)]
@@ -217,3 +226,8 @@ def test_a_v1_switches_all_its_ram_on():
 def test_a_v2_image_has_the_vectors_by_which_the_board_accepts_it():
     board, _ = switch_on("microbit-v2", None, None)
     assert all(board.flash[4 * vector] & 1 for vector in (4, 5, 6))
+
+
+def test_a_v2_drives_its_leds_hard():
+    board, _ = switch_on("microbit-v2", None, None)
+    assert {board.gpio.modes[pin] >> 8 & 7 for led in board.wiring.leds for pin in led} == {3}

@@ -3,11 +3,13 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import psutil
 import pytest
-from elftools.elf.elffile import ELFFile
+from msgspec.structs import replace
 
 from tests.boards import EMULATED, firmware, require_emulator, wrist_model
 from tests.commands import tinymgm
@@ -19,6 +21,7 @@ from tinymgm.device.protocol import Sensor, Store
 from tinymgm.device.teaching import teach
 from tinymgm.emulators import emulate
 from tinymgm.reading.plain import plain_csv
+from tinymgm_codegen.build.firmware import build_firmware
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.model.file import save_model
 
@@ -28,7 +31,7 @@ def test_every_core_gives_the_references_scores(board):
     require_emulator(board)
     recordings = [each.samples[:300].astype(np.int16) for each in excerpt() if each.subject == "2"]
     with emulate(board, firmware(wrist_model(), board)) as port:
-        assert port.startswith("socket://127.0.0.1:")
+        assert port.startswith("socket://127.0.0.1:") or Path(port).is_char_device()
         result = bridge.verify(wrist_model(), recordings, port)
     assert result.passed and result.decisions == 4 * len(recordings)
 
@@ -47,14 +50,11 @@ def test_verify_fails_on_one_changed_table_entry(tmp_path):
     require_emulator("microbit-v1")
     model, built = wrist_model(), firmware(wrist_model(), "microbit-v1", ".elf")
     save_model(model, tmp_path / "model.mgm")
-    with built.open("rb") as file:
-        elf = ELFFile(file)
-        tables = max(elf.get_section_by_name(".symtab").iter_symbols(), key=lambda symbol: symbol["st_size"])
-        assert "table" in tables.name
-        start = next(elf.address_offsets(tables["st_value"]))
-    changed = bytearray(built.read_bytes())
-    changed[start] ^= 1
-    (tmp_path / "changed.elf").write_bytes(changed)
+    tables = model.scorer.tables.copy()
+    tables[0, 0, 0] ^= 1
+    other = replace(model, scorer=replace(model.scorer, tables=tables))
+    with mock.patch.object(type(model), "hash", model.hash):
+        build_firmware(other, "microbit-v1", tmp_path / "changed.elf")
     # Whatever the first cell stands for, these visit it.
     np.savetxt(
         tmp_path / "all.csv",
@@ -148,7 +148,6 @@ def test_the_fixture_serves_a_users_test(tmp_path):
 @pytest.mark.parametrize(
     ("board", "name", "content", "message"),
     [
-        ("microbit-v2", "a.hex", b"", "no emulator"),
         ("pico", "a.hex", b"", "no board 'pico'"),
         ("uno", "a.bin", b"", "suffix"),
         ("uno", "a.hex", None, "cannot read"),

@@ -11,7 +11,7 @@ from tests.wires import Wire, fail
 from tinymgm.bridge import find_port, open_link
 from tinymgm.device import ports
 from tinymgm.device.frames import Decoder, Message, encode
-from tinymgm.device.protocol import STATUS, Kind
+from tinymgm.device.protocol import VERSION, Kind, unpack_status
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.model.file import save_model
 
@@ -61,7 +61,7 @@ def test_pyserial_opens_emu_and_each_opening_is_a_fresh_board(tmp_path):
         first.write(encode(Message(Kind.HELLO, 1)))
         second.write(encode(Message(Kind.RESET, 1)))
         (greeting,), (refusal,) = (Decoder().decode(port.read_until(b"\0")) for port in (first, second))
-    assert STATUS.unpack(greeting.body)[:2] == (1, model.hash)
+    assert unpack_status(greeting.body)[:2] == (VERSION, model.hash)
     assert refusal.kind == Kind.REFUSAL
 
 

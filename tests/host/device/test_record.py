@@ -118,7 +118,8 @@ def test_lost_samples_are_counted_and_keep_their_time(record):
     result = record(BoardWire(DesktopBoard(None, moved()), faults=0.002))
     (take,) = result.takes
     assert result.report["lost"] > 10
-    assert (take.samples != moved()[: len(take)]).any(axis=1).sum() == result.report["lost"]
+    since_first = moved()[(moved() == take.samples[0]).all(axis=1).argmax() :]  # the greeting may have been repeated
+    assert (take.samples != since_first[: len(take)]).any(axis=1).sum() == result.report["lost"]
 
 
 def test_a_long_overrun_cuts_the_take_and_invents_nothing(record):
@@ -131,18 +132,24 @@ def test_a_long_overrun_cuts_the_take_and_invents_nothing(record):
     assert (second.samples == moved()[len(first) + 49 :][: len(second)]).all()
 
 
-def test_a_sensor_that_sticks_ends_the_take_without_the_frozen_part(record):
-    result = record(BoardWire(DesktopBoard(None, moved()[np.minimum(np.arange(1000), 199)])))
-    assert result.exit_code == 1
-    assert "stuck" in result.stderr
-    assert (result.takes[0].samples == moved()[:200]).all()
+def test_a_sensor_that_falls_silent_ends_the_take_and_what_came_is_kept(record):
+    wire = BoardWire(DesktopBoard(None, moved()))
+    wire.at(4, lambda: setattr(wire.board.world, "sample_count", 0))
+    result = record(wire)
+    (take,) = result.takes
+    assert result.exit_code == 1 and "stopped giving samples" in result.stderr
+    assert len(take) > 150 and (take.samples == moved()[: len(take)]).all()
+
+
+def test_a_sensor_that_lies_still_is_recorded_to_the_end(record):
+    result = record(BoardWire(DesktopBoard(None, moved()[np.minimum(np.arange(2000), 199)])))
+    assert result.exit_code == 0 and len(result.takes[0]) > 400
 
 
 @pytest.mark.parametrize(
     ("wire", "words"),
     [
         (lambda: BoardWire(DesktopBoard(None)), "no sensor"),
-        (lambda: BoardWire(DesktopBoard(None, np.ones((9, 3), np.int16))), "stuck"),
         (Wire, "no answer"),
         (lambda: LinesWire(["x: 1, y: 2, z: 3"] * 999, 50), "nor does it print lines of numbers"),
     ],

@@ -23,7 +23,9 @@ from tinymgm.reading.plain import plain_csv
 from tinymgm.reference import Stream
 from tinymgm_codegen.build.firmware import build_firmware
 from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.model.block import describe
 from tinymgm_codegen.model.file import load_model, save_model
+from tinymgm_codegen.targets import c
 
 MODEL = random_model(5, learnable=True, views=3)
 WAVE = np.rint(motion(np.random.default_rng(0), "wave", 20)).astype(np.int16)
@@ -145,7 +147,8 @@ def test_what_cannot_be_taught_is_refused_and_adds_no_class():
 
 def test_damaged_counts_in_the_firmware_are_not_taken_for_teaching(monkeypatch):
     model, other = (MODEL.with_taught(["new"], counts_after(WAVE, index)) for index in (NEW, 0))
-    files = desktop.desktop_files(model) | {"model.c": desktop.desktop_files(other)["model.c"]}
+    monkeypatch.setattr(c, "describe", lambda _: describe(model))
+    files = desktop.desktop_files(other)
     monkeypatch.setattr(desktop, "desktop_files", lambda model: files)
     assert verify(model, [WAVE], "emu://").difference
 

@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -30,7 +31,8 @@ def files(tmp_path):
 
 def build_instead(monkeypatch, other):
     """Firmware that names itself as MODEL but scores as `other`."""
-    files = desktop.desktop_files(MODEL) | {"model.c": desktop.desktop_files(other)["model.c"]}
+    with mock.patch.object(type(MODEL), "hash", MODEL.hash):
+        files = desktop.desktop_files(replace(other))
     monkeypatch.setattr(desktop, "desktop_files", lambda model: files)
 
 
@@ -85,7 +87,7 @@ def test_another_model_is_named_as_such(bench, held, words):
 
 def test_a_newer_protocol_is_named(monkeypatch):
     monkeypatch.setattr(protocol, "VERSION", 0)
-    with pytest.raises(LinkError, match=r"version 1 of the protocol.*update tinymgm"):
+    with pytest.raises(LinkError, match=r"version 2 of the protocol.*update tinymgm"):
         verify(MODEL, [SAMPLES], "emu://")
 
 

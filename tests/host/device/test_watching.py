@@ -89,7 +89,7 @@ def test_a_wearer_of_gestures_may_hold_any_posture_between_them(bench):
 
 @pytest.mark.parametrize(
     ("model", "samples", "words"),
-    [(MODEL, None, "no sensor"), (MODEL, SAMPLES[:1], "stuck"), (None, SAMPLES, "holds no model")],
+    [(MODEL, None, "no sensor"), (None, SAMPLES, "holds no model")],
 )
 def test_a_board_that_cannot_classify_says_why(bench, model, samples, words):
     result = monitor(bench, samples, "--seconds", 9, model=model)

@@ -1,0 +1,64 @@
+/* Switching off when the reset button is held. The button is wired to the USB interface chip, which pulls a line low
+ * and tells of it over I2C. The steps are those of the micro:bit's I2C protocol and power management specifications. */
+#include "nrf5.h"
+
+enum { PIN_INTERFACE_CALLS = 25, INTERFACE_ADDRESS = 0x70, ANSWER_SIZE = 8 };
+enum { READ_RESPONSE = 0x11, WRITE_REQUEST = 0x12 };
+enum { POWER_MODE = 0x07, POWER_LED_IN_SLEEP = 0x08, USER_EVENT = 0x09 };
+enum { POWER_DOWN = 0x08, LONG_PRESS = 0x03 };
+enum { SETTLE_MS = 10, ASK_EVERY_MS = 1000 };
+
+/* The interface chip of a v2.0 loses the message that wakes it, so each message follows one that does nothing. */
+static bool wake_interface(void)
+{
+    static const uint8_t nothing[] = {0, 0, 0};
+    if (!twi_transfer(INTERFACE_ADDRESS, nothing, sizeof nothing, 0, 0)) return false;
+    clock_sleep(RTC_COUNTS(SETTLE_MS));
+    return true;
+}
+
+static bool read_answer(uint8_t answer[ANSWER_SIZE])
+{
+    return wake_interface() && twi_transfer(INTERFACE_ADDRESS, 0, 0, answer, ANSWER_SIZE);
+}
+
+/* The chip holds the line low until its answer has been read. */
+static void set_property(uint8_t property, uint8_t value)
+{
+    const uint8_t request[] = {WRITE_REQUEST, property, 1, value};
+    uint8_t answer[ANSWER_SIZE];
+    wake_interface();
+    twi_transfer(INTERFACE_ADDRESS, request, sizeof request, 0, 0);
+    clock_sleep(RTC_COUNTS(SETTLE_MS));
+    if (!pin_is_high(PIN_INTERFACE_CALLS)) read_answer(answer);
+}
+
+/* Pressing reset, or plugging in USB, starts the board again from the beginning. */
+static void switch_off(void)
+{
+    matrix_stop();
+    uart_stop();
+    accelerometer_stop();
+    set_property(POWER_LED_IN_SLEEP, 0);
+    set_property(POWER_MODE, POWER_DOWN);
+    clock_sleep(RTC_COUNTS(SETTLE_MS));
+    pin_configure(PIN_BUTTON_A, PIN_INPUT);
+    pin_configure(PIN_BUTTON_B, PIN_INPUT);
+    pin_configure(PIN_RX, PIN_INPUT);
+    pin_configure(PIN_INTERFACE_CALLS, PIN_INPUT | PIN_PULL_UP | PIN_WAKES_WHEN_LOW);
+    POWER_SYSTEMOFF = 1;
+    for (;;) wait_for_interrupt(); /* under a debugger, the chip only pretends to be off */
+}
+
+void power_start(void) { pin_configure(PIN_INTERFACE_CALLS, PIN_INPUT | PIN_PULL_UP); }
+
+/* The sensor shares the line. Should that hold it low, asking only once a second keeps the cost small. */
+void power_check(void)
+{
+    static uint32_t asked_at;
+    uint8_t answer[ANSWER_SIZE];
+    if (pin_is_high(PIN_INTERFACE_CALLS) || board_millis() - asked_at < ASK_EVERY_MS) return;
+    asked_at = board_millis();
+    if (read_answer(answer) && answer[0] == READ_RESPONSE && answer[1] == USER_EVENT && answer[3] == LONG_PRESS)
+        switch_off();
+}

@@ -1,0 +1,108 @@
+/* Frames on the serial line: a message and its CRC-32, encoded with COBS so that a zero byte can end the frame.
+ * Part of tinymgm (MIT licence). docs/protocol.md gives the bytes. */
+#ifndef MGM_FRAME_H
+#define MGM_FRAME_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "mgm_protocol.h"
+
+#define MGM_FRAME_CRC_SIZE 4
+#define MGM_FRAME_MOST_CONTENT (MGM_LINK_MAX_FRAME - 2) /* COBS adds one byte, and the closing zero another */
+
+/* A kind, a sequence number and a body. mgm_frame_seal turns it into a frame in the same memory. */
+typedef struct {
+    uint8_t size;
+    uint8_t bytes[MGM_LINK_MAX_FRAME];
+} mgm_message_t;
+
+/* It starts with `started` false. Any bytes may be given to it. */
+typedef struct {
+    mgm_message_t message;
+    uint8_t run; /* bytes left in the current COBS block */
+    bool started, too_long;
+} mgm_receiver_t;
+
+typedef enum { MGM_FRAME_WAITING, MGM_FRAME_RECEIVED, MGM_FRAME_DAMAGED } mgm_frame_result_t;
+
+/* zlib's CRC-32. Start from 0, and pass each result on. */
+static inline uint32_t mgm_frame_crc(uint32_t crc, const uint8_t *bytes, uint8_t size)
+{
+    crc = ~crc;
+    while (size--) {
+        crc ^= *bytes++;
+        for (uint8_t bit = 0; bit < 8; bit++) crc = crc & 1u ? crc >> 1 ^ UINT32_C(0xEDB88320) : crc >> 1;
+    }
+    return ~crc;
+}
+
+/* Numbers are little-endian, and have 1 to 4 bytes. */
+static inline uint32_t mgm_frame_number(const uint8_t *bytes, uint8_t size)
+{
+    uint32_t number = 0;
+    while (size--) number = number << 8 | bytes[size];
+    return number;
+}
+
+static inline void mgm_frame_put(mgm_message_t *message, uint32_t number, uint8_t size)
+{
+    for (; size; size--, number >>= 8) message->bytes[message->size++] = (uint8_t)number;
+}
+
+static inline void mgm_frame_begin(mgm_message_t *message, uint8_t kind, uint8_t sequence)
+{
+    message->bytes[0] = kind;
+    message->bytes[1] = sequence;
+    message->size = 2;
+}
+
+/* COBS puts a zero before the content, and then replaces each zero with the distance to the next one. */
+static inline void mgm_frame_seal(mgm_message_t *message)
+{
+    uint8_t distance = 1;
+    mgm_frame_put(message, mgm_frame_crc(0, message->bytes, message->size), MGM_FRAME_CRC_SIZE);
+    message->bytes[message->size + 1] = 0;
+    for (uint8_t at = message->size; at; at--) {
+        const uint8_t byte = message->bytes[at - 1];
+        message->bytes[at] = byte ? byte : distance;
+        distance = (uint8_t)(byte ? distance + 1 : 1);
+    }
+    message->bytes[0] = distance;
+    message->size = (uint8_t)(message->size + 2);
+}
+
+static inline mgm_frame_result_t mgm_frame_end(mgm_receiver_t *receiver)
+{
+    mgm_message_t *const message = &receiver->message;
+    if (!receiver->started) return MGM_FRAME_WAITING;
+    receiver->started = false;
+    if (receiver->run || receiver->too_long || message->size < 2 + MGM_FRAME_CRC_SIZE) return MGM_FRAME_DAMAGED;
+    message->size = (uint8_t)(message->size - MGM_FRAME_CRC_SIZE);
+    const uint32_t crc = mgm_frame_number(message->bytes + message->size, MGM_FRAME_CRC_SIZE);
+    return crc == mgm_frame_crc(0, message->bytes, message->size) ? MGM_FRAME_RECEIVED : MGM_FRAME_DAMAGED;
+}
+
+/* After MGM_FRAME_RECEIVED, the receiver's message holds at least two bytes, until the next call. */
+static inline mgm_frame_result_t mgm_frame_receive(mgm_receiver_t *receiver, uint8_t byte)
+{
+    mgm_message_t *const message = &receiver->message;
+    if (!byte) return mgm_frame_end(receiver);
+    if (!receiver->started) {
+        receiver->started = true;
+        receiver->too_long = false;
+        receiver->run = (uint8_t)(byte - 1);
+        message->size = 0;
+    } else if (message->size == MGM_FRAME_MOST_CONTENT) {
+        receiver->too_long = true;
+    } else if (receiver->run) {
+        receiver->run--;
+        message->bytes[message->size++] = byte;
+    } else { /* frames are too short for COBS's 254-byte blocks, so every block ends with a zero */
+        receiver->run = (uint8_t)(byte - 1);
+        message->bytes[message->size++] = 0;
+    }
+    return MGM_FRAME_WAITING;
+}
+
+#endif

@@ -1,0 +1,248 @@
+/* The link's state, and its answer to each request. mgm_link.h has the functions that firmware calls.
+ * Part of tinymgm (MIT licence).
+ *
+ * No request is trusted. One that comes a second time is answered again without being carried out again.
+ */
+#ifndef MGM_REQUESTS_H
+#define MGM_REQUESTS_H
+
+#include "mgm_frame.h"
+#include "mgm_model.h"
+
+/* The link keeps one sample, of two bytes a channel. To save RAM, define this as your model's NAME_CHANNELS. */
+#ifndef MGM_LINK_MOST_CHANNELS
+#define MGM_LINK_MOST_CHANNELS 128
+#endif
+
+/* Returns the next byte that has arrived, or a negative number at once if there is none. */
+typedef int mgm_link_read_t(void *context);
+/* Sends as many of the bytes as there is room for, and returns how many. A negative number counts as none. */
+typedef int mgm_link_write_t(void *context, const uint8_t *bytes, int size);
+
+/* What the link tells a host about the firmware around the model. */
+typedef struct {
+    uint8_t classes; /* the model's, and those that were added since */
+    bool taught;     /* whether the classes or their counts have changed since flashing */
+    uint8_t store, sensor;
+    uint8_t channels; /* of the live samples, as are the rate and the range */
+    uint32_t rate_millihz;
+    uint16_t range_mg;
+} mgm_link_status_t;
+
+/* Firmware that lets a host teach it supplies all of these. Without them, the link refuses to teach. */
+typedef struct {
+    void (*correct_status)(mgm_link_status_t *status); /* the link has filled it with what it knows itself */
+    const char *(*label)(uint8_t index);               /* null or "" for a slot that has no class */
+    bool (*add_class)(const uint8_t *label, uint8_t size);
+    void (*note_change)(void); /* called before the host changes any count */
+    void (*save)(void);
+} mgm_link_hooks_t;
+
+typedef enum { MGM_LINK_UNGREETED, MGM_LINK_ALONE, MGM_LINK_LISTENING, MGM_LINK_FEEDING } mgm_link_mode_t;
+
+/* The fields are private. */
+typedef struct {
+    mgm_t *model;
+    mgm_link_read_t *read;
+    mgm_link_write_t *write;
+    void *context;
+    const mgm_link_hooks_t *hooks;
+    uint32_t heard_at, live_samples;
+    uint8_t mode, sequence, live_channels;
+    uint8_t own_sensitivity; /* the firmware's, while the host has the model */
+    uint8_t channel;         /* the next of `sample` to arrive */
+    uint8_t taken;           /* how many values the latest FEED or LEARN used */
+    bool decided;            /* whether that ended with a decision */
+    uint8_t sent;            /* how many bytes of `outgoing` have left */
+    mgm_message_t outgoing;
+    mgm_receiver_t receiver;
+    uint16_t sample[MGM_LINK_MOST_CHANNELS]; /* it may arrive over several messages, as steps from the one before */
+} mgm_link_t;
+
+/* The host's reference has the sensitivity as trained. The firmware gets its own back, with a fresh stream. */
+static inline void mgm_link_enter(mgm_link_t *link, mgm_link_mode_t mode)
+{
+    const bool was_fed = link->mode == MGM_LINK_FEEDING, is_fed = mode == MGM_LINK_FEEDING;
+    link->mode = (uint8_t)mode;
+    if (!was_fed && !is_fed) return;
+    if (!was_fed) link->own_sensitivity = link->model->state->sensitivity;
+    mgm_set_sensitivity(link->model, is_fed ? MGM_AS_TRAINED : link->own_sensitivity);
+    mgm_reset(link->model);
+    for (int channel = 0; channel < MGM_LINK_MOST_CHANNELS; channel++) link->sample[channel] = 0;
+    link->channel = 0;
+}
+
+static inline void mgm_link_get_status(const mgm_link_t *link, mgm_link_status_t *status)
+{
+    status->classes = (uint8_t)(link->model ? mgm_classes(link->model) : 0);
+    status->taught = false;
+    status->store = MGM_STORE_ABSENT;
+    status->sensor = link->live_channels ? MGM_SENSOR_WORKS : MGM_SENSOR_MISSING;
+    status->channels = link->live_channels;
+    status->rate_millihz = link->model ? mgm_rate_millihz(link->model) : 0;
+    status->range_mg = INT16_MAX;
+    if (link->hooks) link->hooks->correct_status(status);
+}
+
+static inline void mgm_link_put_status(mgm_link_t *link)
+{
+    mgm_message_t *const answer = &link->outgoing;
+    mgm_link_status_t status;
+    mgm_link_get_status(link, &status);
+    mgm_frame_put(answer, MGM_LINK_VERSION, 1);
+    mgm_frame_put(answer, link->model ? mgm_hash(link->model) : 0, 4);
+    mgm_frame_put(answer, link->model ? (uint32_t)mgm_slots(link->model) : 0, 1);
+    mgm_frame_put(answer, status.classes, 1);
+    mgm_frame_put(answer, status.taught, 1);
+    mgm_frame_put(answer, status.store, 1);
+    mgm_frame_put(answer, status.sensor, 1);
+    mgm_frame_put(answer, status.rate_millihz, 4);
+    mgm_frame_put(answer, status.range_mg, 2);
+    mgm_frame_put(answer, status.channels, 1);
+}
+
+static inline size_t mgm_link_decision_size(const mgm_t *model) { return 4 + 4 * (size_t)mgm_slots(model) + 1; }
+
+/* A decision is its label, event and repetitions in one word, a word for each score, and then the confidence. */
+static inline uint8_t mgm_link_decision_byte(const mgm_t *model, size_t at)
+{
+    const int slot = (int)(at / 4) - 1;
+    if (slot == mgm_slots(model)) return (uint8_t)mgm_confidence(model);
+    const uint32_t word = slot >= 0 ? (uint32_t)mgm_score(model, slot)
+                                    : (uint8_t)mgm_label(model) | (uint32_t)(uint8_t)mgm_event(model) << 8 |
+                                          (uint32_t)mgm_repetitions(model) << 16;
+    return (uint8_t)(word >> at % 4 * 8);
+}
+
+/* Adds a chunk of what the request `kind` reads: the counts, the description or the decision. */
+static inline void mgm_link_put_chunk(mgm_link_t *link, uint8_t kind, uint32_t offset)
+{
+    const mgm_t *const model = link->model;
+    const size_t size = kind == MGM_KIND_READ_COUNTS        ? mgm_counts_size(model)
+                        : kind == MGM_KIND_READ_DESCRIPTION ? mgm_description_size(model)
+                                                            : mgm_link_decision_size(model);
+    for (uint8_t left = MGM_LINK_CHUNK; left && offset < size; left--, offset++) {
+        const size_t at = (size_t)offset;
+        const uint8_t byte = kind == MGM_KIND_READ_COUNTS        ? mgm_counts(model)[at]
+                             : kind == MGM_KIND_READ_DESCRIPTION ? mgm_description(model, at)
+                                                                 : mgm_link_decision_byte(model, at);
+        mgm_frame_put(&link->outgoing, byte, 1);
+    }
+}
+
+static inline void mgm_link_put_label(mgm_link_t *link, uint8_t index, uint32_t offset)
+{
+    const char *label = link->hooks ? link->hooks->label(index) : mgm_class_name(link->model, index);
+    if (!label) return;
+    for (; offset && *label; offset--) label++;
+    for (uint8_t left = MGM_LINK_CHUNK; left && *label; left--) mgm_frame_put(&link->outgoing, (uint8_t)*label++, 1);
+}
+
+/* Unpacks steps of `width` bits. It stops at a decision, which then stays in the model for the host to read. */
+static inline void mgm_link_feed(mgm_link_t *link, const uint8_t *bytes, uint8_t size, uint8_t width, int lesson)
+{
+    const uint32_t half = UINT32_C(1) << (width - 1);
+    uint32_t bits = 0;
+    uint8_t held = 0;
+    link->taken = 0;
+    link->decided = false;
+    while (size-- && !link->decided) {
+        bits |= (uint32_t)*bytes++ << held;
+        held = (uint8_t)(held + 8);
+        if (held < width) continue;
+        link->sample[link->channel] = (uint16_t)(link->sample[link->channel] + (bits & (2 * half - 1)) - half);
+        bits >>= width;
+        held = (uint8_t)(held - width);
+        link->taken++;
+        if (++link->channel < mgm_channels(link->model)) continue;
+        link->channel = 0;
+        mgm_learn_block(link->model, (const int16_t *)link->sample, 1, lesson);
+        link->decided = mgm_ready(link->model);
+    }
+}
+
+static inline bool mgm_link_answer_feed(mgm_link_t *link, const uint8_t *body, uint8_t size, int lesson, bool again)
+{
+    if (!size || body[0] < 8 || body[0] > 16) return false;
+    if (!again) mgm_link_feed(link, body + 1, (uint8_t)(size - 1), body[0], lesson);
+    mgm_frame_put(&link->outgoing, link->taken, 1);
+    if (link->decided) mgm_link_put_chunk(link, MGM_KIND_READ_DECISION, 0);
+    return true;
+}
+
+/* The requests that change what the model was taught. All but SAVE start with the number of a class. */
+static inline bool mgm_link_teach(mgm_link_t *link, uint8_t kind, const uint8_t *body, uint8_t size, bool again)
+{
+    const mgm_link_hooks_t *const hooks = link->hooks;
+    mgm_link_status_t status;
+    if (!hooks || !mgm_counts_size(link->model)) return false;
+    mgm_link_get_status(link, &status);
+    const bool exists = size && body[0] < status.classes;
+    if (kind == MGM_KIND_SAVE) {
+        if (!again) hooks->save();
+    } else if (kind == MGM_KIND_ADD_CLASS) {
+        const bool is_next = size && body[0] == status.classes;
+        if (!(again && exists) && !(is_next && hooks->add_class(body + 1, (uint8_t)(size - 1)))) return false;
+    } else {
+        if (!exists) return false;
+        if (!again) hooks->note_change();
+        if (kind == MGM_KIND_LEARN) return mgm_link_answer_feed(link, body + 1, (uint8_t)(size - 1), body[0], again);
+        if (!again) mgm_forget(link->model, body[0]);
+    }
+    mgm_link_put_status(link);
+    return true;
+}
+
+/* False if the request makes no sense. */
+static inline bool mgm_link_obey(mgm_link_t *link, uint8_t kind, const uint8_t *body, uint8_t size, bool again)
+{
+    if (!link->model && kind > MGM_KIND_LISTEN) return false;
+    switch (kind) {
+    case MGM_KIND_HELLO: mgm_link_enter(link, MGM_LINK_ALONE); break;
+    case MGM_KIND_LISTEN: mgm_link_enter(link, MGM_LINK_LISTENING); break;
+    case MGM_KIND_RESET:
+        if (mgm_channels(link->model) > MGM_LINK_MOST_CHANNELS) return false;
+        mgm_link_enter(link, MGM_LINK_FEEDING);
+        break;
+    case MGM_KIND_READ_DESCRIPTION:
+    case MGM_KIND_READ_DECISION:
+    case MGM_KIND_READ_COUNTS:
+        if (size == 4) mgm_link_put_chunk(link, kind, mgm_frame_number(body, 4));
+        return size == 4;
+    case MGM_KIND_READ_LABEL:
+        if (size == 5) mgm_link_put_label(link, body[0], mgm_frame_number(body + 1, 4));
+        return size == 5;
+    case MGM_KIND_FEED: return mgm_link_answer_feed(link, body, size, MGM_UNKNOWN, again);
+    case MGM_KIND_FINISH:
+        if (!again) mgm_finish(link->model);
+        mgm_link_put_chunk(link, MGM_KIND_READ_DECISION, 0);
+        return true;
+    case MGM_KIND_LEARN:
+    case MGM_KIND_ADD_CLASS:
+    case MGM_KIND_FORGET:
+    case MGM_KIND_SAVE: return mgm_link_teach(link, kind, body, size, again);
+    default: return false;
+    }
+    mgm_link_put_status(link);
+    return true;
+}
+
+/* Puts the answer to the request that was just received into `outgoing`. */
+static inline void mgm_link_answer(mgm_link_t *link)
+{
+    const mgm_message_t *const request = &link->receiver.message;
+    const uint8_t kind = request->bytes[0], sequence = request->bytes[1];
+    uint8_t refusal = 0;
+    mgm_frame_begin(&link->outgoing, MGM_KIND_ANSWER, sequence);
+    if (link->mode == MGM_LINK_UNGREETED && kind != MGM_KIND_HELLO) refusal = MGM_REFUSAL_NOT_GREETED;
+    else if (link->mode != MGM_LINK_FEEDING && kind > MGM_KIND_RESET) refusal = MGM_REFUSAL_NOT_FED;
+    else if (!mgm_link_obey(link, kind, request->bytes + 2, (uint8_t)(request->size - 2), sequence == link->sequence))
+        refusal = MGM_REFUSAL_BAD_REQUEST;
+    if (refusal) {
+        mgm_frame_begin(&link->outgoing, MGM_KIND_REFUSAL, sequence);
+        mgm_frame_put(&link->outgoing, refusal, 1);
+    }
+    link->sequence = sequence;
+}
+
+#endif

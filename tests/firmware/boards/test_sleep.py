@@ -1,0 +1,92 @@
+"""What the simulated boards switch off, what wakes them, and that they miss nothing meanwhile."""
+
+import numpy as np
+import pytest
+
+from tests.boards import wrist_model
+from tests.models import random_model, random_samples
+from tests.simulated.bench import (
+    BY_BOARD,
+    DARK,
+    MICROBITS,
+    shake_model,
+    small_model,
+    swing,
+    switch_on,
+    take,
+    unattended,
+)
+from tests.simulated.endurance import as_measured, endure
+from tests.simulated.host import Host
+from tests.simulated.power import SETTLING_SECONDS, shares_on
+from tests.simulated.sensors import Lsm303agr
+from tinymgm.device.protocol import Kind
+from tinymgm.reference import Stream
+
+STILL = np.tile([0, 0, -1000], (2000, 1))
+
+
+def shakes(count):
+    return np.vstack([STILL[:20], *[STILL[:20] + swing(100, 900)[::5], STILL[:40]] * count])
+
+
+@pytest.mark.parametrize(
+    ("name", "chip", "most_awake"), [(*each, most) for each, most in zip(MICROBITS, (0.02, 0.01, 0.005), strict=True)]
+)
+def test_with_no_host_it_sleeps_until_one_comes(name, chip, most_awake):
+    board = unattended(name, wrist_model(), chip(np.vstack([np.tile(take("1", "PEN")[:64], (17, 1)), STILL])))
+    board.run(SETTLING_SECONDS)
+    shares = shares_on(board, 4)
+    assert 0 < shares["core"] <= most_awake and shares["crystal"] == shares["uart"] == shares["leds"] == 0
+    assert "timer" not in board.on_since
+
+    host = Host(board)
+    host.ask(Kind.HELLO)
+    host.listen(1)
+    assert 45 < len(host.live()) < 70 and board.rtc.hz == 32_768
+
+
+def test_a_button_wakes_the_leds_even_while_the_serial_line_is_low():
+    board = unattended("microbit-v1", wrist_model(), Lsm303agr(np.tile(take("1", "PEN")[:64], (20, 1))))
+    board.gpio.hold_low({board.wiring.rx})
+    board.run(SETTLING_SECONDS)
+    assert board.picture() == DARK
+    board.press("B", 0.03)
+    assert board.picture() == "####. #...# ####. #.... #...."
+    board.run(3)
+    assert board.picture() == DARK and "uart" not in board.on_since
+
+
+@pytest.mark.parametrize(("name", "chip"), MICROBITS)
+def test_no_sample_is_lost_to_a_store_write_or_to_a_host_that_comes_and_goes(name, chip):
+    model = random_model(1, classes=7, learnable=True, views=6)
+    samples, decisions = endure(name, chip, model, random_samples(0, 900) // 20, alone_seconds=1)
+    assert samples > 200 and decisions > 10
+
+
+@pytest.mark.parametrize(("name", "chip"), BY_BOARD[:2])
+def test_twelve_gestures_of_one_class_give_twelve_blinks_in_time(name, chip):
+    board = unattended(name, shake_model(), chip(shakes(12)))
+    board.run(len(shakes(12)) / 50 + 0.3)
+    decisions = Stream(shake_model()).push(as_measured(board.sensor, shakes(12)))
+    due = [board.sensor.measured_at[each.sample - 1] for each in decisions if each.event]
+    assert len(due) == len(board.blinks) == 12
+    assert all(0 < blink - at < 200_000 for blink, at in zip(board.blinks, due, strict=True))
+
+
+def test_the_unos_led_blinks_for_each_gesture_and_then_goes_dark():
+    board = unattended("uno", shake_model(), BY_BOARD[2][1](np.vstack([shakes(12), STILL])))
+    lit = [board.run(0.02) or board.led() for _ in range(len(shakes(12)) + 170)]
+    assert (np.diff(np.array(lit, int)) == 1).sum() == 12 and not lit[-1]
+
+
+def test_holding_reset_switches_a_v2_off():
+    board, _ = switch_on("microbit-v2", small_model(), Lsm303agr(swing(500)))
+    board.interface.call(bytes([0x11, 0x09, 1, 0x02]))  # USB was plugged in
+    board.run(1.5)
+    assert not board.switched_off and not board.gpio.held_low
+    board.interface.hold_reset()
+    board.run(1.5)
+    assert board.switched_off and not board.on_since and board.sensor.rate_hz == 0
+    assert board.interface.properties == {0x08: 0, 0x07: 0x08}
+    assert board.gpio.sensing == {25} and not board.gpio.detects  # or it would wake again at once
