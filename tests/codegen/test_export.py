@@ -5,21 +5,28 @@ import subprocess
 import pytest
 from msgspec.structs import replace
 
-from tests.models import random_model, random_samples
+from tests.firmware.scorer.test_lessons import learner
+from tests.models import random_model, random_samples, with_invariants, with_modes
 from tests.paper_models import random_paper_model
 from tests.tools import require
 from tinymgm.reference import Stream
 from tinymgm_codegen.build.desktop import desktop_compiler
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.counter import counter_for
-from tinymgm_codegen.targets.c import c_files
+from tinymgm_codegen.targets.c import c_files, loader_files
 
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Wpedantic", "-Werror", "-O2", "-I."]
+ARM_GCC = ["arm-none-eabi-gcc", "-mcpu=cortex-m0", "-mthumb"]
+LOADER = {
+    "loader.c": '#include "mgm_load.h"\nmgm_t *load(void *at, size_t size) { return mgm_load(at, 99, at, size); }\n'
+}
 AWKWARD = ('*/ "x"', "10", "2", "Jumping up&down", "a\\\nb??/", "走路")
 MODELS = {
     "fixed": random_model(0, classes=7, views=24),
     "small": random_model(1, classes=2, channels=1, window=None, views=1),
     "everything": replace(random_model(2, classes=20, channels=6, learnable=True, views=18), counter=counter_for(50)),
+    "lessons": learner(3),
+    "turned": with_modes(with_invariants(random_model(109, classes=4, views=8))),
 }
 PAPER_MODELS = {
     "separate": random_paper_model(0, classes=6, trained=60, capacity=200, pools=True),
@@ -48,12 +55,21 @@ def test_it_builds_without_a_warning(tmp_path, compiler, name, language):
     run(tmp_path, *compiler, *language, *STRICT, "-c", f"{name}.c")
 
 
+@pytest.mark.parametrize("language", [["-xc", "-std=c99"], ["-xc++", "-std=c++11"]])
+@pytest.mark.parametrize("compiler", [["gcc"], ["clang"], ["avr-gcc", "-mmcu=atmega328p"], ARM_GCC])
+def test_the_loader_builds_without_a_warning(tmp_path, compiler, language):
+    require(compiler[0])
+    write(tmp_path, loader_files() | LOADER)
+    run(tmp_path, *compiler, *language, *STRICT, "-c", "loader.c")
+
+
 @pytest.mark.parametrize("level", ["-O0", "-O2", "-Os", "-O3"])
 def test_it_needs_no_library_so_no_heap_float_or_division(tmp_path, level):
     require("arm-none-eabi-gcc", "arm-none-eabi-nm")
-    for name, model in MODELS.items():
-        write(tmp_path, c_files(model, name))
-        run(tmp_path, "arm-none-eabi-gcc", "-mcpu=cortex-m0", "-mthumb", *STRICT, level, "-c", f"{name}.c")
+    programs = {name: c_files(model, name) for name, model in MODELS.items()} | {"loader": loader_files() | LOADER}
+    for name, files in programs.items():
+        write(tmp_path, files)
+        run(tmp_path, *ARM_GCC, *STRICT, level, "-c", f"{name}.c")
         assert run(tmp_path, "arm-none-eabi-nm", "--undefined-only", f"{name}.o") == b""
 
 

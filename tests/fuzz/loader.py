@@ -4,7 +4,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tests.models import random_model
+from tests.firmware.scorer.test_lessons import learner
+from tests.models import random_model, with_invariants, with_modes
 from tinymgm_codegen.model.block import model_bytes
 from tinymgm_codegen.model.counter import counter_for
 from tinymgm_codegen.model.decider import Spotting
@@ -26,4 +27,5 @@ def seeds():
         if seed % 6 == 5:
             model = replace(model, decider=replace(model.decider, spans=Spotting(2, 3)))
         models.append(replace(model, counter=counter_for(10)) if seed % 8 == 1 else model)
+    models += [with_invariants(models[0]), with_invariants(models[9]), with_modes(models[16]), learner(0, kept=1)]
     return [model_bytes(model) for model in models]
