@@ -125,7 +125,7 @@ MGM_INLINE bool mgm_lessons_fit(const mgm_header_t *model)
     if (mgm_section_size(model, MGM_LEARNING) != sizeof *settings) return false;
     const uint32_t slots = MGM_READ(model->slots), lessons = slots * MGM_READ(settings->kept);
     return lessons && MGM_READ(model->counts_size) == lessons * sizeof(mgm_lesson_t) &&
-           MGM_READ(model->channels) >= MGM_AXES && !(MGM_READ(model->parts) & MGM_HAS_LEARNING) &&
+           (unsigned)MGM_READ(model->channels) >= MGM_AXES && !(MGM_READ(model->parts) & MGM_HAS_LEARNING) &&
            mgm_in_memory(model, MGM_READ(settings->pupil_at), sizeof(mgm_pupil_t), 4) &&
            mgm_in_memory(model, MGM_READ(settings->matches_at), slots, 1) &&
            mgm_in_memory(model, MGM_READ(settings->credits_at), lessons * 2 * MGM_MOST_POINTS, 2);

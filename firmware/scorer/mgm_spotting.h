@@ -41,7 +41,8 @@ MGM_INLINE bool mgm_has_lessons(const mgm_state_t *state)
 /* A class that was taught has the height of its best match, where that is greater. */
 MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot)
 {
-    const uint32_t height = mgm_height_of(state, mgm_total(state)[MGM_FIRST_COLUMN + slot + (slot >= MGM_FIELD(state, trained))]);
+    const unsigned trained = MGM_FIELD(state, trained);
+    const uint32_t height = mgm_height_of(state, mgm_total(state)[MGM_FIRST_COLUMN + slot + (slot >= trained)]);
     const uint32_t matched = mgm_has_lessons(state) ? mgm_matches(state)[slot] * MGM_FIELD(state, confidence_step) : 0;
     return matched && (int32_t)matched > (int32_t)height ? matched : height;
 }
@@ -52,7 +53,7 @@ MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
     uint32_t *const memory = mgm_way_memory(state);
     uint32_t top = 0;
     unsigned best = 0;
-    for (unsigned slot = 0; slot < MGM_FIELD(state, slots); slot++) {
+    for (unsigned slot = 0; slot < (unsigned)MGM_FIELD(state, slots); slot++) {
         const uint32_t height = mgm_height(state, slot);
         if (height >> 31) continue;
         const uint32_t area = memory[MGM_AREAS + slot] + height;
@@ -76,7 +77,7 @@ MGM_RARE void mgm_report(mgm_state_t *state, int event)
     const uint32_t *const memory = mgm_way_memory(state);
     int32_t *const scores = mgm_scores(state);
     unsigned best = 0;
-    for (unsigned slot = 0; slot < MGM_FIELD(state, slots); slot++) {
+    for (unsigned slot = 0; slot < (unsigned)MGM_FIELD(state, slots); slot++) {
         uint32_t score = (int)slot == event ? memory[MGM_PEAK] : mgm_height(state, slot);
         if (event != MGM_UNKNOWN) score -= mgm_depth(state);
         else if (memory[MGM_AREAS + slot]) score = memory[MGM_AREAS + slot];
