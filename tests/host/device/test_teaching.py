@@ -9,7 +9,7 @@ from tests.commands import tinymgm
 from tests.models import random_model, random_samples
 from tests.motions import motion
 from tests.tools import require
-from tests.wires import BoardWire, ctrl_c
+from tests.wires import BoardWire, ctrl_c, unplug
 from tinymgm.bridge import open_link, read_taught, verify
 from tinymgm.demo.gestures import as_recorded, gesture, pause, take
 from tinymgm.device import desktop, protocol_emu
@@ -211,3 +211,31 @@ def test_a_timed_lesson_teaches_each_repetition(bench):
 def test_stillness_teaches_no_gesture(bench, options):
     result = lesson_through(bench, as_recorded([pause(9)], None, np.random.default_rng(0)).samples, *options)
     assert (result.exit_code, result.counts) == (1, GESTURE_MODEL.counts) and "no gesture" in result.stderr
+
+
+@pytest.mark.parametrize("mishap", [ctrl_c, unplug])
+@pytest.mark.parametrize("earlier", [0, 1])
+def test_an_interrupted_lesson_leaves_nothing_for_the_next_one_to_store(bench, mishap, earlier):
+    """With `unplug` the host vanishes, as when it is killed, while the board keeps its power."""
+    wire = bench.plug(BoardWire(DesktopBoard(MODEL)))
+    with open_link("wire") as link:
+        for _ in range(earlier):
+            teach(link, MODEL.labels[0], [WAVE])
+    write, stop_at = wire.write, wire.round_trips + 40
+
+    def write_until_stopped(data):
+        if wire.round_trips == stop_at or (wire.round_trips > stop_at and mishap is unplug):
+            wire.round_trips += 1
+            mishap()
+        write(data)
+
+    wire.write = write_until_stopped
+    with pytest.raises((KeyboardInterrupt, TinymgmError)), open_link("wire") as link:
+        teach(link, "half", [-WAVE])
+    wire.write, stream = write, Stream(MODEL)
+    for _ in range(earlier + 1):
+        stream.reset()
+        stream.learn(WAVE, 0)
+    with open_link("wire") as link:
+        teach(link, MODEL.labels[0], [WAVE])
+        assert (link.labels(), link.counts()) == (list(MODEL.labels), stream.counts())
