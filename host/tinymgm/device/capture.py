@@ -14,7 +14,7 @@ from tinymgm.device.ports import find_port, open_port
 from tinymgm.device.protocol import Kind
 from tinymgm.device.session import GIVE_UP_SECONDS, NoAnswerError, Session
 from tinymgm.device.source import LiveSource, Sample
-from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.errors import InputError, TinymgmError
 
 POLL_SECONDS = 0.005
 _GREETING_SECONDS = 0.5
@@ -24,8 +24,13 @@ _TRUSTED_RATE = 0.1  # A sensor's own clock may be off by this share.
 
 
 @contextmanager
-def open_source(port: str | None, baud: int, rate_hz: float | None = None) -> Iterator[LiveSource]:
-    """tinymgm's firmware or a data forwarder, whichever is there. `rate_hz` is what a forwarder should keep."""
+def open_source(
+    port: str | None, baud: int, rate_hz: float | None = None, channels: int | None = None
+) -> Iterator[LiveSource]:
+    """Listen to tinymgm's firmware or to a data forwarder, whichever is there.
+
+    `rate_hz` is the rate that a forwarder should keep, and `channels` is how many the firmware should send.
+    """
     with open_port(port or find_port(), baud=baud) as opened:
         session = Session(opened)
         deadline = time.monotonic() + GIVE_UP_SECONDS
@@ -41,7 +46,9 @@ def open_source(port: str | None, baud: int, rate_hz: float | None = None) -> It
                 if time.monotonic() > deadline:
                     raise TinymgmError(f"{error}; nor does it print lines of numbers at {baud} baud") from error
         with Link(session) as link:
-            yield Listener(link)
+            if channels not in (None, 3, 6):
+                raise InputError(f"{link.name}: give --channels 3 for acceleration, or 6 for the gyroscope too")
+            yield Listener(link, channels)
 
 
 class Capture:

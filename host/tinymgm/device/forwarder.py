@@ -15,7 +15,7 @@ _AGREEING_LINES = 3
 
 
 def _numbers(line: bytes) -> list[float]:
-    """Empty unless the line holds numbers only."""
+    """The numbers on a line, or none if anything else stands on it."""
     try:
         numbers = [float(field) for field in _SEPARATORS.split(line.strip(b", \t\r"))]
     except ValueError:
@@ -24,7 +24,7 @@ def _numbers(line: bytes) -> list[float]:
 
 
 def first_sample(heard: bytes) -> tuple[int, int] | None:
-    """Which line starts a run of samples of one width, counted from 0, and that width."""
+    """Find the first few lines in a row that hold equally many numbers. Returns the first's index, and how many."""
     run: list[tuple[int, int]] = []
     for index, line in list(enumerate(heard.split(b"\n")))[1:-1]:  # The first and last may be cut short.
         if line.strip():

@@ -130,7 +130,7 @@ def _stored(path: Path, model: Model | None) -> bytes | None:
 
 def _sensor(path: Path) -> tuple[np.ndarray, float]:
     """The samples to play and their rate. They have a gyroscope's channels if every recording has, in a known unit."""
-    from tinymgm.reading import read  # pandas is slow to import, and verify's board has no sensor
+    from tinymgm.reading import read  # It is slow to import, and a board without a sensor does not need it.
 
     recordings = read(path)
     rate_hz = recordings[0].rate_hz

@@ -12,6 +12,7 @@ from tinymgm.signals.gravity import MG_PER_UNIT, unit_shown
 from tinymgm.signals.names import meaning
 from tinymgm.signals.recording import AXES, Recording, default_channels
 from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.targets.application import GYROSCOPE_CHANNELS
 
 
 def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], list[str]]:
@@ -24,18 +25,16 @@ def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], 
     if isinstance(source, Forwarder):
         if source.damaged_lines:
             notes.append(f"damaged lines skipped: {len(source.damaged_lines)} (line {abridged(source.damaged_lines)})")
-        if (
-            not (unit or options.counts_per_g)
-            and (samples := _wanted_channels(max(stretches, key=len), options)).shape[1] >= 3
-        ):
+        samples = max(stretches, key=len)[:, : channels_wanted(options)]
+        if not (unit or options.counts_per_g) and samples.shape[1] >= 3:
             unit = unit_shown(samples, capture.rate_hz)
             notes.append(
                 f"the unit is taken to be {unit}, from the size of gravity; if it is not, give --unit"
                 if unit
                 else "the unit cannot be told, so the values are kept as they came; give --unit to record or to train"
             )
-    elif options.rate_hz or options.unit or options.counts_per_g or options.channels:
-        notes.append("the board states its own rate, unit and channels, so those that were given are not used")
+    elif options.rate_hz or options.unit or options.counts_per_g:
+        notes.append("the board states its own rate and unit, so those that were given are not used")
     recordings = [as_recording(samples, capture.rate_hz, source, options, unit) for samples in stretches]
     if len(recordings) > 1:
         notes.append(f"long gaps cut the take into {len(recordings)} recordings")
@@ -48,18 +47,19 @@ def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], 
 def as_recording(
     samples: np.ndarray, rate_hz: float, source: LiveSource, options: Options, unit: str | None
 ) -> Recording:
-    """`unit` is that of a data forwarder's numbers, if it is known. tinymgm's firmware always sends milli-g."""
+    """`unit` is that of a data forwarder's numbers, if it is known. Our firmware sends milli-g and milli-rad/s."""
     if isinstance(source, Forwarder):
-        recording = _from_forwarder(_wanted_channels(samples, options), rate_hz, options, unit)
+        recording = _from_forwarder(samples[:, : channels_wanted(options)], rate_hz, options, unit)
     else:
-        recording = Recording(np.rint(samples), rate_hz, "mg", AXES)
+        recording = Recording(np.rint(samples), rate_hz, "mg", (AXES + GYROSCOPE_CHANNELS)[: samples.shape[1]])
     if options.axes is not None:
         _turn(recording, options.axes)
     return recording
 
 
-def _wanted_channels(samples: np.ndarray, options: Options) -> np.ndarray:
-    return samples[:, : len(options.channels) if isinstance(options.channels, tuple) else options.channels]
+def channels_wanted(options: Options) -> int | None:
+    """How many channels the user asked for, by count or by name."""
+    return len(options.channels) if isinstance(options.channels, tuple) else options.channels
 
 
 def _from_forwarder(samples: np.ndarray, rate_hz: float, options: Options, unit: str | None) -> Recording:

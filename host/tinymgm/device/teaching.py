@@ -37,7 +37,7 @@ def require_learner(link: Link) -> None:
 
 
 def check_lesson(link: Link, label: str) -> None:
-    """That the board can take this label."""
+    """Raise unless the board can be taught this label."""
     require_learner(link)
     check_label(label)
     labels = link.labels()

@@ -24,12 +24,13 @@ class Report(NamedTuple):
     sample: int  # the board's own count, since it was switched on
     label: str | None
     event: str | None
+    confidence: int | None  # from 0 to 100, or None if the board's firmware is too old to send it
     repetitions: int | None  # None if the model does not count them
     scores: dict[str, int]
 
 
 def watch(link: Link, seconds: float | None = None) -> Iterator[Report | str]:
-    """Each decision, and each warning once. Raises if the time ends with the sensor at fault."""
+    """Yields each decision, and each warning once. Raises if the sensor is still faulty when the time is up."""
     link.require_model()
     signal, labels = link.description.signal, link.labels()
     listener = Listener(link)
@@ -45,7 +46,7 @@ def watch(link: Link, seconds: float | None = None) -> Iterator[Report | str]:
         samples = listener.poll()
         place = samples[-1][0] if samples else place
         for number, decision in listener.decisions:
-            if link.status.classes != len(labels):  # one was taught with the buttons
+            if link.status.classes != len(labels):  # A new class was taught with the buttons.
                 labels = link.labels()
             if (count := listener.place_of(number) + 1) <= end:
                 yield _report(round(count / signal.rate_hz, 3), number, decision, labels, link.description.repetitions)
@@ -72,6 +73,7 @@ def watch(link: Link, seconds: float | None = None) -> Iterator[Report | str]:
 
 def _report(time_s: float, sample: int, decision: BoardDecision, labels: list[str], counts: bool) -> Report:
     name = dict(enumerate(labels)).get
-    scores = dict(zip(labels, decision.scores, strict=False))  # spare slots have no label
+    scores = dict(zip(labels, decision.scores, strict=False))  # Spare slots have a score but no label.
     repetitions = decision.repetitions if counts else None
-    return Report(time_s, sample, name(decision.class_index), name(decision.event_index), repetitions, scores)
+    label, event = name(decision.class_index), name(decision.event_index)
+    return Report(time_s, sample, label, event, decision.confidence, repetitions, scores)

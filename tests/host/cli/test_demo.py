@@ -15,9 +15,10 @@ from tests.host.device.test_flashing import desk  # noqa: F401  (a fixture)
 from tests.test_docs import ROOT, commands, run
 from tests.wires import BoardWire, ctrl_c
 from tinymgm import read
-from tinymgm.demo.gestures import GESTURES
+from tinymgm.demo.gestures import GESTURES, as_recorded, gesture, pause
 from tinymgm.demo.run import free_folder
 from tinymgm.device.desktop import DesktopBoard
+from tinymgm.reading.plain import plain_csv
 from tinymgm_codegen.model.file import load_model
 
 TUTORIAL = commands(ROOT / "docs/tutorial.md")
@@ -111,3 +112,13 @@ def test_the_page_on_working_with_a_board_runs(in_a_copy):
         if name != "flash" and "--emulate" not in arguments:
             run([name, *arguments])
     assert any(load_model("taught.mgm").counts)
+
+
+def test_twelve_gestures_run_twelve_commands_though_each_comes_four_times_in_a_row(in_a_copy):
+    rng, made = np.random.default_rng(1), [label for label in GESTURES for _ in range(4)]
+    day = as_recorded([part for label in made for part in (pause(1.5), gesture(label, rng))] + [pause(9)], None, rng)
+    Path("twelve.csv").write_text(plain_csv(day))
+    reactions = [part for label in GESTURES for part in ("--on", label, f"echo {label} >> log")]
+    port = "emu://?model=gestures/model.mgm&sensor=twelve.csv"
+    run(["monitor", "--seconds", str(len(day) / 50), "--port", port, *reactions])
+    assert Path("log").read_text().split() == made

@@ -39,8 +39,8 @@ def test_json_lines_from_a_named_model_and_recording_are_the_references(bench, t
     result = tinymgm("monitor", "--port", url, "--seconds", 30, "--json")
     assert (result.exit_code, result.stderr) == (0, "")
     got = [json.loads(line) for line in result.stdout.splitlines()]
-    assert [(each["sample"], each["label"], each["event"], each["scores"]) for each in got] == [
-        (each.sample, each.label, each.event, dict(zip(LABELS, each.scores, strict=True)))
+    assert [(each["sample"], each["label"], each["event"], each["confidence"], each["scores"]) for each in got] == [
+        (each.sample, each.label, each.event, each.confidence, dict(zip(LABELS, each.scores, strict=True)))
         for each in Stream(MODEL).push(SAMPLES)
     ]
 

@@ -56,6 +56,8 @@ def monitor(port: str | None, seconds: float | None, pairs: tuple[tuple[str, str
 def _line(report: "Report") -> str:
     width = max(map(len, [*report.scores, "(unknown)"]))
     parts = [f"{report.time_s:7.2f} s", f"{report.label or '(unknown)':<{width}}"]
+    if report.confidence is not None:
+        parts.append(f"confidence: {report.confidence:3}")
     if report.repetitions is not None:
         parts.append(f"repetitions: {report.repetitions}")
     parts += [f"{label}={score}" for label, score in report.scores.items()]

@@ -57,13 +57,14 @@ def record(
     forwarder. No file is ever overwritten. Samples are written as they come, so a take that ends early is kept.
 
     \b
-    Example:
-      tinymgm record wave --seconds 30 --subject ada
+    Examples:
+      tinymgm record wave --subject ada
+      tinymgm record wave --channels 6    (with the board's gyroscope)
     """
     from tinymgm.cli.taking import take
     from tinymgm.device.capture import Capture, open_source
     from tinymgm.device.saving import TakeFile
-    from tinymgm.device.takes import recordings_of
+    from tinymgm.device.takes import channels_wanted, recordings_of
     from tinymgm.reading.options import parse_options
     from tinymgm_codegen.model import check_label
 
@@ -71,7 +72,7 @@ def record(
     check_label(label)
     if subject is not None and not (subject[:1].isalnum() and subject.isprintable()):  # A spreadsheet runs =1+1.
         raise InputError(f"the subject {subject!r} must start with a letter or a digit, and be printable; rename it")
-    with open_source(port, baud, options.rate_hz) as source:
+    with open_source(port, baud, options.rate_hz, channels_wanted(options)) as source:
         _check_writable(folder)
         note("For a gesture, make it five times or more, and hold still for a second or two after each.")
         note("For an activity such as walking, keep it up for the whole take.")

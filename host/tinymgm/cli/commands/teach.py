@@ -111,7 +111,7 @@ def teach(
 
 
 def _of_label(recordings: "list[Recording]", label: str) -> "list[Recording]":
-    """A folder of several classes must not all be taught as one."""
+    """Pick the recordings of this label, since a folder of several classes must not all be taught as one."""
     labels = {recording.label for recording in recordings} - {None}
     if label in labels:
         chosen = [recording for recording in recordings if recording.label == label]
