@@ -83,7 +83,7 @@ def train_anomaly(job: Job, longest_tick_shift: int) -> Model:
         Statistic(measure, channel, (0,) * (BINS - 1), invariant)
         for measure in (*SWINGS, LEVEL)
         for channel, row in enumerate(values[MEASURES.index(measure)])
-        if measure in (LEVEL, "range") or 0 < row.max() < VALUE_MAX // 2
+        if (measure in (LEVEL, "range") or row.max() < VALUE_MAX // 2) and not (invariant and measure == "detail")
     ]
     seen = np.array([values[MEASURES.index(each.measure), each.channel] for each in watched]).T
     windows = job.lengths.sum() / (timing.window << tick_shift)
