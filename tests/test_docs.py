@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from tests.host.device.test_flashing import desk  # noqa: F401  (a fixture)
 from tests.trials import labelled, write_folder
 from tinymgm.cli import main
+from tinymgm.signals.recording import Recording
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -51,6 +52,8 @@ def test_commands_parse_and_links_lead_somewhere(page):
 def test_the_training_and_c_pages_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_folder(tmp_path / "recordings", labelled(people=1))
+    hum = np.random.default_rng(0).normal([0, 0, 1000], 20, (3, 1000, 3))
+    write_folder(tmp_path / "machine", [Recording(each, 50, "mg", ("x", "y", "z"), label="normal") for each in hum])
     for arguments in commands(ROOT / "docs/training.md") + commands(ROOT / "docs/c-api.md"):
         run(arguments)
     assert (tmp_path / "generated/wave.h").is_file()

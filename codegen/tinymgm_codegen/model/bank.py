@@ -170,4 +170,6 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     def describe(self) -> str:
         statistics = f", and {len(self.statistics.chosen)} statistics" if self.statistics else ""
+        if not self.tables.any():  # The one view of an anomaly model is empty.
+            return f"{self.other_modes + 1} normal state{'s' * bool(self.other_modes)}, known by statistics"
         return f"{len(self.views)} views of {len(self.streams)} streams{statistics}"

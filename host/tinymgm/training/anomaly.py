@@ -109,20 +109,18 @@ def _mixtures(seen: np.ndarray, watched: list[Statistic], windows: float, rng: n
     """Mixtures of one mode, two and so on, for as long as another mode explains enough to pay for its numbers."""
     swings = np.array([each.measure in SWINGS for each in watched])
     points = np.where(swings, np.log1p(seen), seen)
-    # The values are whole numbers, so small ones cannot be told apart finely.
-    floors = np.where(swings, np.hypot(LEAST_SWING_SPREAD, 1 / (1 + seen.min(axis=0))), LEAST_LEVEL_SPREAD)
-    found = [_fitted(points, floors, 1, rng)]
+    found = [_fitted(points, swings, 1, rng)]
     for modes in range(2, min(int(windows / WINDOWS_PER_MODE), MOST_MODES, 255 // len(watched)) + 1):
-        best = max((_fitted(points, floors, modes, rng) for _ in range(STARTS)), key=lambda each: each.likelihood)
+        best = max((_fitted(points, swings, modes, rng) for _ in range(STARTS)), key=lambda each: each.likelihood)
         if (best.likelihood - found[-1].likelihood) * windows < len(watched) * np.log(windows):
             break
         found.append(best)
     return found
 
 
-def _fitted(points: np.ndarray, floors: np.ndarray, modes: int, rng: np.random.Generator) -> Mixture:
+def _fitted(points: np.ndarray, swings: np.ndarray, modes: int, rng: np.random.Generator) -> Mixture:
     """Each round gives every point to the mode that explains it best, and then measures each mode on its points."""
-    scale = np.hypot(points.std(axis=0), floors)
+    scale = _spread(points, swings)
     middles = points[rng.integers(len(points), size=1)]
     for _ in range(modes - 1):  # A further mode is likely to start far from the others.
         distances = _distances(points, middles, scale).min(axis=0) + 1e-9
@@ -132,15 +130,28 @@ def _fitted(points: np.ndarray, floors: np.ndarray, modes: int, rng: np.random.G
         owners = costs.argmin(axis=0)
         groups = [points[owners == mode] for mode in np.unique(owners)]
         middles = np.array([group.mean(axis=0) for group in groups])
-        spreads = np.hypot([group.std(axis=0) for group in groups], floors)
+        spreads = np.array([_spread(group, swings) for group in groups])
         shares = np.array([len(group) / len(points) for group in groups])
         costs = _distances(points, middles, spreads) / 2 + (np.log(spreads).sum(axis=1) - np.log(shares))[:, None]
     return Mixture(middles, spreads, -costs.min(axis=0).mean())
 
 
+def _spread(points: np.ndarray, swings: np.ndarray) -> np.ndarray:
+    """It is never too narrow to allow for drift, nor for a step of one, as statistics are whole numbers."""
+    least = np.where(swings, np.hypot(LEAST_SWING_SPREAD, np.exp(-points.mean(axis=0))), LEAST_LEVEL_SPREAD)
+    return np.hypot(points.std(axis=0), least)
+
+
 def _distances(points: np.ndarray, middles: np.ndarray, spreads: np.ndarray) -> np.ndarray:
     """(modes, points): the squared distance, counted in spreads."""
     return (((points[:, None] - middles) / spreads) ** 2).sum(axis=2).T
+
+
+def _bins(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The cuts, and each bin's penalty. No cut can be negative, so the bins under zero give way to unused ones."""
+    under = np.count_nonzero(edges < 0)
+    cuts = np.pad(np.minimum(edges[under:], VALUE_MAX).astype(int), (0, under), constant_values=VALUE_MAX)
+    return cuts, np.pad(PENALTIES[under:], (0, under), mode="edge")
 
 
 def _bank(timing: Timing, watched: list[Statistic], seen: np.ndarray, mixture: Mixture) -> tuple[Bank, int]:
@@ -151,10 +162,10 @@ def _bank(timing: Timing, watched: list[Statistic], seen: np.ndarray, mixture: M
     for mode, number in np.ndindex(tables.shape[:2]):
         statistic = watched[number]
         edges = mixture.middles[mode, number] + EDGES * mixture.spreads[mode, number]
-        cuts = (np.expm1(edges) if statistic.measure in SWINGS else edges).clip(0, VALUE_MAX).astype(int)
+        cuts, points = _bins(np.expm1(edges) if statistic.measure in SWINGS else edges)
         chosen.append(replace(statistic, cuts=tuple(cuts.tolist())))
-        penalties[mode] += PENALTIES[np.searchsorted(cuts, seen[:, number])]
-        tables[mode, number, :, mode + (mode > 0)] = ENTRY_MAX - PENALTIES
+        penalties[mode] += points[np.searchsorted(cuts, seen[:, number])]
+        tables[mode, number, :, mode + (mode > 0)] = ENTRY_MAX - points
 
     # The background scores what a mode does with the most penalty points that are still normal.
     perfect = ENTRY_MAX * len(watched)

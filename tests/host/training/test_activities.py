@@ -116,7 +116,7 @@ def test_repetitions_are_counted_by_class_and_not_in_an_unknown_rhythm(counting)
     ("labels", "counts"),
     [
         ("000000000000", [12, 0]),
-        ("..000000...0", [12, 0]),  # Doubt at the start or in the middle loses none.
+        ("..00000000..00", [14, 0]),  # Doubt at the start or in the middle loses none.
         ("000000111111", [6, 6]),
         (".........00.", [0, 0]),
         ("0.0.0.0.0.0.", [0, 0]),

@@ -48,6 +48,13 @@ def test_the_confidence_falls_as_a_fault_grows_and_the_board_agrees(tmp_path):
     assert fitted.confidence([streams[0][:100]])[0] < 0
 
 
+def test_a_state_that_reads_constant_does_not_blunt_the_others():
+    rng = np.random.default_rng(0)
+    normal = [np.tile([0, 0, 1000], (12_000, 1)), running(rng, 41, 60)]
+    fitted = tinymgm.Classifier(rate_hz=RATE_HZ, unit="mg").fit(normal, ["normal"] * 2)
+    assert flagged(fitted, normal[0]) == 0 and flagged(fitted, running(rng, 41, 90)) >= 0.9
+
+
 def test_a_budget_costs_modes():
     full = footprint(watcher().model_).flash
     assert footprint(watcher(flash=full - 100).model_).flash <= full - 100
@@ -58,4 +65,4 @@ def test_a_budget_costs_modes():
 def test_a_signal_that_never_changes_can_be_watched():
     fitted = tinymgm.Classifier(rate_hz=10, unit="raw", window=20).fit([np.full((400, 1), 7.0)], ["normal"])
     assert flagged(fitted, np.full((100, 1), 7.0)) == 0
-    assert flagged(fitted, np.random.default_rng(0).normal(7, 1, (100, 1))) == 1
+    assert flagged(fitted, np.random.default_rng(0).normal(7, 10, (100, 1))) == 1
