@@ -1,6 +1,7 @@
 """Accuracy of the presets on people left out of training: python -m tests.benchmarks.accuracy DATA_FOLDER"""
 
 import time
+from itertools import product
 from pathlib import Path
 
 import click
@@ -8,7 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import tinymgm
-from tests.benchmarks.protocol import SETS, balanced, split
+from tests.benchmarks.protocol import ACTIVITY_SETS, GESTURE_SETS, SETS, balanced, split
 
 
 def trained(part, window, **settings):
@@ -27,12 +28,6 @@ def accuracy(folder, name, channels=3, **settings):
     classifier = trained(training, SETS[name], **settings)
     seconds = time.process_time() - began
     return percent_right(classifier, testing.windows(SETS[name])), seconds
-
-
-def over_sets(measure, folder, seeds, jobs, **settings):
-    """The mean over seeds of what `measure` returns, with a row for each set."""
-    runs = (delayed(measure)(folder, name, seed=seed, **settings) for name in SETS for seed in range(seeds))
-    return np.reshape(Parallel(jobs)(runs), (len(SETS), seeds, -1)).mean(axis=1)
 
 
 def print_row(title, cells):
@@ -54,11 +49,14 @@ def print_header(title, cells):
 @click.option("--seeds", default=3)
 @click.option("--jobs", default=1)
 def main(folder, presets, channels, seeds, jobs):
-    print_header("Percent right", [*SETS, "mean"])
-    for preset in presets:
-        right, seconds = over_sets(accuracy, folder, seeds, jobs, preset=preset, channels=channels).T
-        print_row(preset, [*right, right.mean()])
-        print_row("seconds to train", [*seconds, seconds.mean()])
+    for sets in (ACTIVITY_SETS, GESTURE_SETS):
+        print_header("Percent right", [*sets, "mean"])
+        for preset in presets:
+            tasks = product(sets, range(seeds))
+            runs = Parallel(jobs)(delayed(accuracy)(folder, name, channels, preset=preset, seed=s) for name, s in tasks)
+            right, seconds = np.reshape(runs, (len(sets), seeds, -1)).mean(axis=1).T
+            print_row(preset, [*right, right.mean()])
+            print_row("seconds to train", [*seconds, seconds.mean()])
 
 
 if __name__ == "__main__":

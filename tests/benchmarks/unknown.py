@@ -9,10 +9,10 @@ from sklearn.metrics import roc_auc_score
 
 from tests.benchmarks import forest
 from tests.benchmarks.accuracy import print_header, print_row, trained
-from tests.benchmarks.protocol import SETS, load, split
+from tests.benchmarks.protocol import ACTIVITY_SETS, SETS, load, split
 from tinymgm.reading import Recording
 
-HAVE_REST = ("dsa_right_arm", "wisdm_watch", "spsw_watch")
+HAVE_REST = ("dsa_right_arm", "wisdm_watch", "wisdm_everyday")
 TRIES = 400
 
 
@@ -64,11 +64,13 @@ def refusals(folder, name):
 @click.option("--jobs", default=1)
 def main(folder, jobs):
     print_header("Unknown, %", ["of the right answers", "of white noise", "of rest"])
-    for name, row in zip(SETS, Parallel(jobs)(delayed(refusals)(folder, name) for name in SETS), strict=True):
+    for name, row in zip(
+        ACTIVITY_SETS, Parallel(jobs)(delayed(refusals)(folder, name) for name in ACTIVITY_SETS), strict=True
+    ):
         print_row(name, row)
     print_header("AUROC of a class left out", ["tinymgm", "forest's vote share"])
     means = []
-    for name in SETS:
+    for name in ACTIVITY_SETS:
         labels = np.unique(load(folder, name).labels)
         means.append(np.mean(Parallel(jobs)(delayed(separation)(folder, name, label) for label in labels), axis=0))
         print_row(name, [f"{value:.2f}" for value in means[-1]])

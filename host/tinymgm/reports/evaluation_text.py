@@ -45,7 +45,9 @@ def accuracy_text(scores: Scores) -> str:
         f"{percent(scores.accuracy)} of {scores.decisions} {decisions_are(scores)} (likely {low:.0%} to {high:.0%})"
     )
     if len(scores.labels) == 1:
-        return f"{figure} are recognised as '{scores.labels[0]}'; the rest would be taken for anomalies"
+        text = f"{figure} are recognised as '{scores.labels[0]}'; the rest would be taken for anomalies"
+        why = ". A state that only the tested recordings hold is new to this test, so record each state several times"
+        return text + why * (scores.accuracy < 0.9)
     return f"{figure}; chance is {percent(scores.chance)}"
 
 

@@ -21,22 +21,24 @@ from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, SCORE_SHIFT, Bank, Sour
 from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider
 from tinymgm_codegen.model.statistics import BINS, MEASURES, VALUE_MAX, Measure, Statistic, Statistics
 
-WINDOWS = 4000  # that the mixture is fitted to, at most
+WINDOWS = 4000  # The mixture is fitted to at most this many windows.
 MOST_MODES = 7  # With the background they fill one word of a table.
-WINDOWS_PER_MODE = 12  # at least, not counting overlaps
+WINDOWS_PER_MODE = 12  # A mode needs this many windows, not counting overlaps.
 SWINGS: tuple[Measure, ...] = ("change", "detail", "range")  # These are compared by their logarithms.
 LEVEL: Measure = "most"
-LEAST_SWING_SPREAD = 0.03  # of a logarithm, so about 3%
+LEAST_SWING_SPREAD = 0.03  # This is of a logarithm, so it stands for about 3%.
 LEAST_LEVEL_SPREAD = 40  # In milli-g. A sensor's offset drifts by about this much.
 # A value that lies this many spreads from a mode's middle is at the edge of a bin, and each bin costs so many points.
 EDGES = np.array([-4, -2.5, -1.5, 1.5, 2.5, 4, 7])
 PENALTIES = np.array([12, 5, 2, 0, 2, 5, 11, ENTRY_MAX])
-FLAGGED = 0.01  # of the training windows have more penalty points than the limit would be without its margin
+# The limit on penalty points is what all but this share of the training windows stay within, times the margin.
+FLAGGED = 0.01
 MARGIN, LEAST_LIMIT = 1.5, 12
 KEPT_VARIANCE = 0.7  # A tick is short enough if its means keep this share of the variance within windows.
+# Averaging over this long keeps this share of a limb's variance or more, and a limb swings at least this far.
 LIMB_SECONDS, LIMB_KEPT_VARIANCE, LIMB_MG = 0.1, 0.3, 60
 MEASURED_VALUES = 2**20
-ROUNDS, STARTS = 15, 3
+ROUNDS, STARTS = 15, 3  # Each mixture is refined this often, from this many random starts.
 
 
 class Mixture(NamedTuple):

@@ -6,9 +6,10 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
-NOISE_SHARE = 0.35  # of strangers
-ROUGH_EVERY = 4
-SENSOR_NOISE, STRANGE_NOISE = (0.004, 0.04), (0.08, 7)  # as shares of the spread of all the data
+NOISE_SHARE = 0.35  # This share of the made-up strangers is white noise.
+ROUGH_EVERY = 4  # One piece in this many gets a noisier sensor.
+# The least and the most noise of each kind, as shares of the spread of all the data.
+SENSOR_NOISE, STRANGE_NOISE = (0.004, 0.04), (0.08, 7)
 FIDGET_MG = 120
 
 
@@ -91,7 +92,7 @@ def fidget(piece: np.ndarray, rng: np.random.Generator) -> None:
         return CubicSpline(np.linspace(0, 1, len(knots)), knots, bc_type="clamped")(np.linspace(0, 1, len(piece)))
 
     turns = np.cumsum(rng.normal(0, rng.uniform(0.1, 0.8), (rng.integers(3, 9), 3)), axis=0)
-    turns[[0, -1]] *= rng.integers(2, size=(2, 1))  # it may start or end in that posture
+    turns[[0, -1]] *= rng.integers(2, size=(2, 1))  # It may start or end in that posture.
     shaking = through(rng.normal(0, rng.uniform(0, FIDGET_MG), (len(piece) // 8 + 2, 3)))
     piece[:, :3] = Rotation.from_rotvec(through(turns)).apply(piece[0, :3].astype(float)) + shaking
 

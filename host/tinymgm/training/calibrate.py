@@ -9,13 +9,13 @@ from tinymgm.reference.decide import leads, margins
 from tinymgm.training.logistic import log_shares
 from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider, Gestures, Windows
 
-LOST = 0.04  # the share of right answers that may become unknown
-UNKNOWN_WINDOWS = 0.065  # the share of all windows that may
-DOUBTED = 0.3  # and the share that is too close a call to change the label at once
-MOTION_SLACK = 2  # how far past a class's calmest and wildest examples its range reaches
+LOST = 0.04  # Of whole recordings, this share of the right answers may become unknown.
+UNKNOWN_WINDOWS = 0.065  # Of windows, this share of all of them may become unknown.
+DOUBTED = 0.3  # This share of the right answers counts as too close a call to change the label at once.
+MOTION_SLACK = 2  # A class's range of motion reaches this factor past its calmest and its wildest examples.
 JITTER_SLACK = 1.3
-USUAL_CONFIDENCE = 90  # of the middle one of the right answers
-AT_REST = 0.1  # a class this much calmer than the usual one is rest, which cannot be too still
+USUAL_CONFIDENCE = 90  # The median right answer gets this confidence.
+AT_REST = 0.1  # A class with under this share of the usual motion is a still one, and gets no lower limit.
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ def calibrate(trials: Trials, spans: Windows | Gestures, tick_bound: int) -> Dec
     lead = leads(scores, ticks, 0) / ticks
     lowest = np.quantile(lead, LOST)
     if isinstance(spans, Windows) and trials.fitted_scores is not None:
-        # The trials are too gloomy, as they lack a third of the people, and the finished model's scores too bright.
+        # A new wearer does better than in the trials, which lack a third of the people, and worse than the people
+        # whom the finished model was trained on. So the two are averaged.
         both = sum(leads(each, trials.ticks, 0) for each in (trials.scores, trials.fitted_scores))
         lowest = np.quantile(both / 2 / trials.ticks, UNKNOWN_WINDOWS)
     # Where classes lie far apart, a quantile alone would give up answers for nothing.
@@ -49,7 +50,7 @@ def calibrate(trials: Trials, spans: Windows | Gestures, tick_bound: int) -> Dec
 
 
 def most_jitter(trials: Trials, jitter: np.ndarray) -> int:
-    """Enough for nearly all examples of the roughest class. `jitter` is summed over each example's ticks."""
+    """A limit on jitter that even the roughest class seldom passes. `jitter` is summed over each example's ticks."""
     excess = (jitter - trials.motion) / trials.ticks
     roughest = max(np.quantile(excess[trials.classes == each], 0.95) for each in np.unique(trials.classes))
     return int(np.clip(np.ceil(roughest * JITTER_SLACK), 0, MOTION_CAP))
@@ -58,7 +59,7 @@ def most_jitter(trials: Trials, jitter: np.ndarray) -> int:
 def temperature_of(trials: Trials) -> int:
     """The divisor of scores per tick under which their softmax best foretells the classes."""
     scores = (trials.scores[:, :-1] / trials.ticks[:, None]).T
-    truth = np.eye(len(scores))[:, trials.classes] * 0.99 + 0.01 / len(scores)  # never quite certain
+    truth = np.eye(len(scores))[:, trials.classes] * 0.99 + 0.01 / len(scores)  # The doubt keeps it above zero.
     found = minimize_scalar(lambda log: -(log_shares(scores / np.exp(log)) * truth).sum(), bounds=(0, 20))
     return round(np.exp(found.x))
 

@@ -16,7 +16,10 @@ Choice = TypeVar("Choice")
 
 
 def streams_for(examples: Examples, signal: Signal, worn: str = "fixed") -> list[Stream]:
-    """Each cut at its quartiles. A change over more than a third of an example would mostly show its start."""
+    """All the symbol streams on offer, each cut at its quartiles.
+
+    None is a change over more than a third of an example, as that would mostly show how the example starts.
+    """
     spans = [span for span in get_args(Span) if 3 * span <= max(np.median(examples.lengths), 3)]
     streams = []
     for source in _sources(len(signal.channels), worn):

@@ -18,9 +18,9 @@ from tinymgm.training.tables import fit_tables
 from tinymgm_codegen.model.bank import CELLS, Stream, View
 from tinymgm_codegen.model.statistics import Statistic
 
-LATE_SHARE = 0.25  # of the views, streams and history: they are kept for telling the classes from hard strangers
-HARD_SHARE = 0.3  # of the pool of strangers
-SEARCH_STRANGERS = 0.5  # for each of the search's other examples
+LATE_SHARE = 0.25  # This share of the views, streams and history is kept for telling the classes from hard strangers.
+HARD_SHARE = 0.3  # This share of the pool of strangers, the most easily mistaken, counts as hard.
+SEARCH_STRANGERS = 0.5  # The search has this many strangers for each example of a class.
 BIN_WEIGHT = 0.3  # An example's bin is 0 or 1, where its cells share it. This evens out their pull on a rough fit.
 
 

@@ -5,9 +5,10 @@ import numpy as np
 from tinymgm_codegen.model.bank import CELLS, SCORE_SHIFT
 from tinymgm_codegen.model.learnable import EVEN_ODDS, GAINS, LOG_STEPS, MOST_SURPRISE, Learning
 
-WEARER_SHARE = 0.75  # of the mix; the rest is the factory's
-WEIGHT = 11  # nats of score for a nat of the wearer's average view
-NEWCOMER_HANDICAP = 0.2  # nats of the average view by which a new class must beat what is usual
+WEARER_SHARE = 0.75  # A taught class is a mix of the wearer's counts, with this share, and the trained ones.
+WEIGHT = 11  # When the wearer's counts make the average view e times as likely, the class's log odds rise by this much.
+# To win, a new class must fit the average view better than is usual by this much, as a logarithm.
+NEWCOMER_HANDICAP = 0.2
 
 
 def learning_for(shares: np.ndarray, spare: int, temperature: int, lead: float) -> Learning:
@@ -16,7 +17,7 @@ def learning_for(shares: np.ndarray, spare: int, temperature: int, lead: float) 
     surprises = np.rint(-LOG_STEPS * np.log2(with_average + 2 ** (-MOST_SURPRISE / LOG_STEPS))).clip(0)
     odds = WEARER_SHARE / (1 - WEARER_SHARE) * 2 ** ((np.arange(GAINS) - EVEN_ODDS) / LOG_STEPS)
     views = shares.shape[1]
-    # Entries per nat in one view, held to where the usual gains fit a byte and are not lost to rounding.
+    # This turns a natural logarithm into table entries. The limits keep gains within a byte, and above rounding.
     scale = np.clip(WEIGHT * temperature / (views << SCORE_SHIFT), 1.5, 40)
     gains = np.minimum(np.rint(scale * np.log1p(odds)), 255)
     untaught = round(-scale * views * np.log(1 - WEARER_SHARE))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-CURVATURE = 0.05  # typical of p (1 - p)
+CURVATURE = 0.05  # A typical value of p (1 - p), which is the loss's second derivative for one example.
 
 
 def one_hot(classes: np.ndarray, count: int | None = None) -> np.ndarray:
@@ -13,7 +13,7 @@ def one_hot(classes: np.ndarray, count: int | None = None) -> np.ndarray:
 
 def log_shares(scores: np.ndarray) -> np.ndarray:
     """Log softmax down each column: classes are rows, which keeps NumPy's inner loops long."""
-    shifted = np.maximum(scores - scores.max(axis=0), -50)  # smaller would make slow subnormal floats
+    shifted = np.maximum(scores - scores.max(axis=0), -50)  # Less would make slow, subnormal floats.
     return shifted - np.log(np.exp(shifted).sum(axis=0))
 
 
@@ -24,7 +24,7 @@ def refine(
 
     `visits` is (cells, examples), and `truth` is (classes, examples).
     """
-    # Busy cells move the loss most: evening that out saves most of the steps.
+    # Cells that are visited often move the loss most. Giving them shorter strides saves most of the steps.
     stride = (1 / np.sqrt(np.einsum("ce,ce->c", visits, visits) * CURVATURE + ridge)).astype(np.float32)
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:

@@ -12,14 +12,14 @@ from tinymgm.training.spans import Timing
 from tinymgm.training.wearing import as_worn
 
 FOLDS, TRIAL_FOLDS = 5, 3
-MOST_VALUES = 12_000_000  # in all pieces together
-MOST_COPIES = 40  # of any one stretch of a recording
+MOST_VALUES = 12_000_000  # All pieces together hold at most this many numbers.
+MOST_COPIES = 40  # No stretch of a recording is copied more often.
 LONGEST_TICKS = 1024  # A longer whole recording is met piece by piece.
 LEAD_TICKS = 8
 UNSTRETCHED_SHARE = 0.4  # Stretching smooths, and so would hide what sets fast vibrations apart.
 # The share of pieces that are met as in a running stream. The others start from a reset.
 WINDOW_STREAM_SHARE, GESTURE_STREAM_SHARE = 0.5, 0.75
-APPROACH_SHARE = 0.6  # of the gestures that are met in a stream
+APPROACH_SHARE = 0.6  # Of the gestures that are met in a stream, this share is approached from another posture.
 
 
 @dataclass(frozen=True)

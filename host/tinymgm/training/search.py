@@ -14,11 +14,11 @@ from tinymgm.training.pieces import FOLDS
 from tinymgm_codegen.model.bank import CELLS, Stream, View
 
 SEARCH_EXAMPLES = 2500
-CANDIDATES = 80  # in each round
-KEPT = 30  # of those, for the next
-RIDGE, STEPS = 1.0, 4  # of the rough fit after each round
-LONE_DISCOUNT = 0.7  # on what only one fold of people asks for
-DAMPING = 2  # keeps cells that are hardly visited from promising much
+CANDIDATES = 80  # Each round tries this many views.
+KEPT = 30  # The best of those that were not chosen are tried again in the next round.
+RIDGE, STEPS = 1.0, 4  # These belong to the rough fit after each round.
+LONE_DISCOUNT = 0.7  # A gain that only one fold of people would have is cut by this share.
+DAMPING = 2  # This keeps cells that are hardly visited from promising a large gain.
 
 
 def visits_of(cells: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -39,11 +39,11 @@ WINDOW_PRESETS = {
     "max": Preset(views=40, streams=24, tick_seconds=0.085, examples=10_000, statistics=36),
 }
 LEAST_QUICK_SHARE = 0.3  # A quick job has a tenth of the examples for each class, but no less than this share.
-INVARIANT_STATISTICS = 28
-STATISTICS_PER_VIEW = 4  # Under a budget, there are at most this many.
-GESTURE_TICKS = 24  # at least, in a typical whole recording
+INVARIANT_STATISTICS = 28  # A model that may be worn any way round has this many.
+STATISTICS_PER_VIEW = 4  # Under a budget, room is kept for one view for this many statistics.
+GESTURE_TICKS = 24  # A typical whole recording should last at least this many ticks.
 WINDOW_TICKS, MOST_WINDOW_TICKS = 16, 2048
-LEARNING_VIEWS = 12  # more gain nothing, and each costs 64 bytes of RAM for every slot
+LEARNING_VIEWS = 12  # More views would gain nothing, and each costs 64 bytes of RAM for every slot.
 SPARE_SLOTS = 4
 
 

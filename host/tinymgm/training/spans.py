@@ -17,12 +17,12 @@ from tinymgm_codegen.model.signal import Signal
 
 WINDOW_SECONDS = 2.56
 GESTURE_GAP_SECONDS = 0.55
-STILL_SHARE = 0.15  # of the usual class's swing
-CALM_END = 0.6  # a gesture starts or ends calmer than this
-MOVING_SHARE = 0.45  # of a gentle gesture's brisker ticks
-RESTING_SHARE = 0.15  # of the calmest class's ticks, which are calm enough to count towards rest
-REST_AFTER = 2  # calm ticks in a row
-MEASURED_TICKS = 2000  # of each recording; more would only cost time
+STILL_SHARE = 0.15  # A class is still if it swings less than this share of what the usual class does.
+CALM_END = 0.6  # At one of its ends, a gesture moves less than this share of its average.
+MOVING_SHARE = 0.45  # A tick is part of a burst if it moves this share of what a gentle gesture's brisker ticks do.
+RESTING_SHARE = 0.15  # This share of the calmest class's ticks is calm enough to count towards rest.
+REST_AFTER = 2  # A bank rests after this many calm ticks in a row.
+MEASURED_TICKS = 2000  # Measuring more of a recording would only cost time.
 
 
 class Timing(NamedTuple):
@@ -51,7 +51,7 @@ def default_window(recordings: list[np.ndarray], classes: np.ndarray, signal: Si
         if swings.min() > STILL_SHARE * np.median(swings) and np.median(ends) < CALM_END:
             return None
     usual = max(round(WINDOW_SECONDS * signal.rate_hz / 32), 1) * 32
-    held = max(lengths.min(), min(signal.rate_hz, np.median(lengths)))  # one scrap of a class must not set it
+    held = max(lengths.min(), min(signal.rate_hz, np.median(lengths)))  # One scrap must not set the window.
     return int(np.clip(min(usual, held), 2, MAX_WINDOW_SAMPLES))
 
 

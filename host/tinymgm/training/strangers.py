@@ -15,10 +15,11 @@ from tinymgm.training.spans import Timing
 # How many strangers of each kind there are for each piece of a class: among the usual ones, and in the pool.
 MADE_UP_SHARE = 0.15
 EVERYDAY_SHARES, IGNORED_SHARES = (0.1, 1), (0.2, 0.4)
-FIDGET_SHARE = 0.4  # of a gesture model's made-up strangers
-ANY_MOUNTING_SHARE = 0.3  # of the everyday motion. The rest is held as the classes are, which is harder to tell.
+FIDGET_SHARE = 0.4  # This share of a burst model's made-up strangers is idle motion.
+# This share of everyday motion is turned at random. The rest is held as the classes are, which is harder to tell.
+ANY_MOUNTING_SHARE = 0.3
 WALKING_COPIES = 16  # Walking is the commonest rhythmic motion of a day, and the one most like an exercise.
-MEASURED = 500  # pieces, which are enough to show how the classes are held and how much they move
+MEASURED = 500  # This many pieces show well enough how the classes are held and how much they move.
 STILL_MG = 30  # A piece is still if its axes swing less than this on average.
 
 

@@ -12,10 +12,10 @@ from tinymgm.training.logistic import one_hot, refine
 from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX
 from tinymgm_codegen.model.statistics import BINS
 
-RIDGE = 1.5 / 8000  # per example
+RIDGE = 1.5 / 8000  # The pull of each entry towards its log count, for each example.
 STEPS = 22
-SMOOTHING = 0.01  # of each example's truth, shared among all classes
-CLIPPED = 0.005  # of the entries, for the others' sake
+SMOOTHING = 0.01  # This share of each example's truth is spread over all classes, so that the fit is never certain.
+CLIPPED = 0.005  # This share of the entries may be clipped, so that the others get finer steps.
 # Neighbouring symbols and bins mean much the same, so the fit expects their entries to be alike over these distances.
 SYMBOL_REACH, BIN_REACH = 1, 4
 STATISTIC_WEIGHT = 0.2  # An example's bin is 0 or 1, where its cells share it. This evens out their pull on the fit.
