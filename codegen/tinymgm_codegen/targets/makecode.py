@@ -14,6 +14,7 @@ from tinymgm_codegen.model.block import model_bytes
 from tinymgm_codegen.model.packing import layout_of
 from tinymgm_codegen.sources import render
 from tinymgm_codegen.targets import microbit, thumb
+from tinymgm_codegen.targets.application import needed_range_mg
 from tinymgm_codegen.targets.makecode_project import Project, project_text, read_project
 
 NEXT_STEP = "In MakeCode for the micro:bit, choose Import and then Import File."
@@ -69,6 +70,8 @@ def _extension(model: Model, lost: list[str]) -> dict[str, str]:
         "range_g": microbit.range_g(model.signal),
         "requests": thumb.requests("scorer.c"),
         "scorer": thumb.least_scorer(model),
+        "link_requests": thumb.requests("link.c"),
+        "link": thumb.link_for(model),
         "model_bytes": model_bytes(model),
     }
     sources = {name: render(f"packages/makecode/{name}.j2", **values) for name in ("motion.ts", "motion.asm")}
@@ -118,7 +121,7 @@ def files(model: Model, name: str, program: Path | None = None) -> dict[str, str
 def cautions(model: Model, name: str, program: Path | None = None) -> Iterator[str]:
     if not _fits_v1(model):
         yield "The model is too large for a micro:bit v1, so this project is for the v2 only. --preset tiny fits both."
-    if model.signal.peak > 1000 * (widest := microbit.range_g(model.signal)):
+    if needed_range_mg(model.signal) > 1000 * (widest := microbit.range_g(model.signal)):
         yield f"Training reached {model.signal.peak / 1000:.1f} g; in MakeCode the micro:bit clips at {widest} g."
     if lost := _lost_members(model, _program(model, name, program)):
         yield f"The program uses motions that the model no longer has, so those blocks never run: {', '.join(lost)}."

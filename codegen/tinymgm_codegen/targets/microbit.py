@@ -1,7 +1,7 @@
 """What MakeCode and MicroPython have in common on a micro:bit, where both stand on the same drivers."""
 
 from tinymgm_codegen.model.signal import Signal
-from tinymgm_codegen.targets.application import takes_acceleration
+from tinymgm_codegen.targets.application import needed_range_mg, takes_motion
 
 SENSOR_RATE_HZ = 50  # Neither language can change it.
 _FASTEST_HZ = 1.1 * SENSOR_RATE_HZ  # A sensor's own clock may be this far out.
@@ -17,12 +17,12 @@ ICONS = (
 
 def range_g(signal: Signal) -> int:
     """The narrowest range that holds all that training saw, or else the widest."""
-    return next((each for each in _RANGES_G if 1000 * each >= signal.peak), _RANGES_G[-1])
+    return next((each for each in _RANGES_G if 1000 * each >= needed_range_mg(signal)), _RANGES_G[-1])
 
 
 def why_sensor_cannot_feed(signal: Signal) -> str | None:
     """A cause and the way out, or None if the micro:bit's own sensor gives what the model takes."""
-    if not takes_acceleration(signal):
+    if not takes_motion(signal) or len(signal.channels) != 3:
         return "the model does not take x, y and z acceleration alone; train on recordings from a micro:bit"
     if signal.gravity is False:
         return "the model was trained without gravity, which a micro:bit measures; train on recordings from a micro:bit"

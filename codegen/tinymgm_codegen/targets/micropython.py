@@ -40,6 +40,12 @@ def _module(model: Model, name: str) -> dict[str, str | bytes]:
     return modules[-1] if _room_on_microbit(modules[-1]) < _MICROBIT_FILES else modules[0]
 
 
+def _link(model: Model, name: str) -> dict[str, str | bytes]:
+    code = thumb.link_for(model)
+    python = rendered(model, name, {f"{name}_link.py": "micropython/link.py"}, code=code, **thumb.requests("link.c"))
+    return {**python, f"{name}_link.code": code}
+
+
 def files(model: Model, name: str) -> dict[str, str | bytes]:
     if keyword.iskeyword(name) or {name, name.removeprefix("u")} & set(_TAKEN_NAMES.split()):
         raise InputError(f"the name {name!r} belongs to MicroPython; give another --name")
@@ -48,12 +54,13 @@ def files(model: Model, name: str) -> dict[str, str | bytes]:
             f"the model needs {size:,} B of MicroPython's RAM, which is over the limit of {_MOST_RAM:,};"
             " train a smaller one, with --preset tiny or --flash"
         )
-    examples = ["any_sensor"] + ["microbit", "microbit_record"] * (not microbit.why_sensor_cannot_feed(model.signal))
+    examples = ["any_sensor", "verify"]
+    if not microbit.why_sensor_cannot_feed(model.signal):
+        examples += ["microbit", "microbit_record"]
     templates = {f"examples/{name}_{example}.py": f"micropython/{example}.py" for example in examples}
     pictures = list(zip(model.all_labels, cycle(microbit.ICONS)))
-    return _module(model, name) | rendered(
-        model, name, templates, pictures=pictures, range_g=microbit.range_g(model.signal)
-    )
+    programs = rendered(model, name, templates, pictures=pictures, range_g=microbit.range_g(model.signal))
+    return {**_module(model, name), **_link(model, name), **programs}
 
 
 def cautions(model: Model, name: str) -> Iterator[str]:

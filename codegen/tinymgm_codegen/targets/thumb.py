@@ -12,12 +12,14 @@ from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.layout import Parts
 from tinymgm_codegen.model.packing import layout_of
 from tinymgm_codegen.sources import firmware_files
+from tinymgm_codegen.targets.link import link_files
 
 # A Cortex-M0's instructions run on every Cortex-M.
 _FLAGS = (
     *("-target", "thumb-freestanding-eabi", "-mcpu=cortex_m0", "-std=c99", "-Oz", "-g0", "-ffreestanding"),
     *("-fPIE", "-fvisibility=hidden", "-fno-jump-tables", "-ffunction-sections", "-fdata-sections"),
     *("-fomit-frame-pointer", "-fno-stack-protector", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables"),
+    *("-Xclang", "-Oz"),  # Zig itself would make that -Os, with which the link is half as large again.
 )
 
 
@@ -36,7 +38,7 @@ def thumb_code(source: str, *definitions: str) -> bytes:
         raise TinymgmError('this format needs a compiler; in the tinymgm folder, run: pip install ".[firmware]"')
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        for name, text in firmware_files("scorer/*.h", "runtimes/*.*").items():
+        for name, text in (firmware_files("scorer/*.h", "runtimes/*.*") | link_files()).items():
             (folder / name).write_text(text, encoding="utf-8")
         run_compiler([*zig, "cc", *_FLAGS, *(f"-D{each}" for each in definitions), "-c", source, "-ocode.o"], folder)
         link = ["--script=thumb.ld", "--entry=entry", "--gc-sections", "--oformat=binary", "code.o", "-o", "code.bin"]
@@ -57,3 +59,7 @@ def scorers_for(model: Model) -> Iterator[bytes]:
     yield thumb_code("scorer.c")
     yield thumb_code("scorer.c", f"PARTS={layout_of(model).parts | Parts.BANK | Parts.STATISTICS:d}")
     yield least_scorer(model)
+
+
+def link_for(model: Model) -> bytes:
+    return thumb_code("link.c", f"MGM_LINK_MOST_CHANNELS={len(model.signal.channels)}")

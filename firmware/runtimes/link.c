@@ -1,0 +1,60 @@
+/* The serial link behind one function, so that MakeCode and MicroPython can answer `tinymgm verify`. It is called just
+ * as scorer.c is, but is built apart from it, so that only a program that uses the link gives it room. */
+#include "mgm_link.h"
+
+/* A request that returns a size has left that many bytes in `outgoing`, and the caller must send them at once. */
+enum request {
+    MEMORY_SIZE,
+    START,   /* `data` is the scorer's memory, with a model loaded */
+    RECEIVE, /* The argument is a byte that has arrived, or -1 if only time has passed. Returns a size */
+    REPORT,  /* `data` is the sample of x, y and z that the scorer has just taken. Returns a size */
+    IS_FED   /* whether the host is feeding the model, so that the sensor must not */
+};
+
+typedef struct {
+    uint32_t millis; /* The caller keeps this up to date, if it has a clock. */
+    uint8_t outgoing[4 * MGM_LINK_MAX_FRAME];
+    int outgoing_size, arrived;
+    bool is_fed;
+    mgm_link_t link;
+} port_t;
+
+static int read_byte(void *context)
+{
+    port_t *const port = (port_t *)context;
+    const int byte = port->arrived;
+    port->arrived = -1;
+    return byte;
+}
+
+static int write_bytes(void *context, const uint8_t *bytes, int size)
+{
+    port_t *const port = (port_t *)context;
+    int taken = 0;
+    while (taken < size && port->outgoing_size < (int)sizeof port->outgoing) {
+        port->outgoing[port->outgoing_size++] = bytes[taken++];
+    }
+    return taken;
+}
+
+__attribute__((section(".entry"))) int32_t entry(const void *code, void *memory, void *data, int32_t packed)
+{
+    port_t *const port = (port_t *)memory;
+    (void)code;
+    switch ((enum request)(packed & 0xFF)) {
+    case MEMORY_SIZE: return (int32_t)sizeof *port;
+    case START: mgm_link_init(&port->link, (mgm_t *)data, read_byte, write_bytes, port); break;
+    case RECEIVE:
+        port->outgoing_size = 0;
+        port->arrived = packed >> 8;
+        port->is_fed = mgm_link_poll(&port->link, port->millis);
+        return port->outgoing_size;
+    case REPORT:
+        port->outgoing_size = 0;
+        mgm_link_report_sample(&port->link, (const int16_t *)data, 3, port->millis, false);
+        if (mgm_ready(port->link.model)) mgm_link_report_decision(&port->link);
+        return port->outgoing_size;
+    case IS_FED: return port->is_fed;
+    }
+    return 0;
+}
