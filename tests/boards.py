@@ -7,11 +7,12 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pytest
 
 import tinymgm
 from tests.tools import require
-from tinymgm.demo import excerpt
+from tinymgm.demo import excerpt, gestures
 from tinymgm_codegen.build.boards import BOARDS
 from tinymgm_codegen.build.firmware import build_firmware
 from tinymgm_codegen.build.toolchains import CORES
@@ -51,3 +52,11 @@ def wrist_model():
     recordings = [each for each in excerpt() if each.subject in ("1", "3")]
     classifier = tinymgm.Classifier(rate_hz=50, unit="mg", window=128)
     return classifier.fit(recordings, [r.label for r in recordings], groups=[r.subject for r in recordings]).model_
+
+
+@functools.cache
+def gesture_model(learnable=False):
+    """The default preset on two of the demo's made-up gestures, which leaves the twist to be taught."""
+    rng = np.random.default_rng(0)
+    takes = [gestures.take(label, 5, rng) for label in ("circle", "punch")]
+    return tinymgm.Classifier(learnable=learnable).fit(takes).model_

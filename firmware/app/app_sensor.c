@@ -19,7 +19,7 @@ static struct {
     mgm_link_sensor_t state;
     uint32_t heard_at, started_at, asked_at;
     uint16_t period_ms, gather_ms;
-    bool had_reading;  /* at the latest asking */
+    bool had_reading;  /* whether the sensor had a reading when it was last asked */
     bool reading_left; /* whether the resampler has yet to use up `reading` */
     bool overran, just_measured;
     int16_t reading[APP_SENSOR_CHANNELS];
@@ -55,7 +55,8 @@ void app_sensor_start(void)
     if (APP_TAKES_MOTION) start_chip();
 }
 
-/* Each asking keeps the bus and the core busy, so the sensor is left alone until a reading is likely to be there. */
+/* How long to wait before asking the sensor again. Asking keeps the bus and the core busy, so the sensor is left alone
+ * until a reading is likely to be there. */
 static uint16_t pause_ms(bool promptly)
 {
     if (sensor.native.keeping == BOARD_ASK_ANY_TIME) return 0;
@@ -72,9 +73,8 @@ uint16_t app_sensor_wait_ms(bool promptly)
     return sensor.reading_left || waited >= pause ? 0 : at_most(pause - waited, LONGEST_WAIT_MS);
 }
 
-static bool fetch_reading(bool promptly)
+static bool fetch_reading(uint32_t now, bool promptly)
 {
-    const uint32_t now = board_millis();
     if (!gives_readings() || now - sensor.asked_at < pause_ms(promptly)) return false;
     const board_reading_t reading = board_sensor_read(sensor.reading);
     sensor.asked_at = now;
@@ -103,9 +103,10 @@ const app_block_t *app_sensor_read(bool promptly)
 {
     app_block_t *const block = &sensor.block;
     if (!APP_TAKES_MOTION) return NULL;
+    const uint32_t now = board_millis();
     block->count = 0;
     sensor.just_measured = false;
-    while (block->count < APP_BLOCK_SAMPLES && (sensor.reading_left || fetch_reading(promptly))) {
+    while (block->count < APP_BLOCK_SAMPLES && (sensor.reading_left || fetch_reading(now, promptly))) {
         int16_t *const sample = block->values + block->count * block->channels;
         sensor.reading_left = mgm_resample(&sensor.resampler, sensor.reading, sample);
         if (sensor.reading_left) block->count++;

@@ -160,7 +160,7 @@ class Microbit:
         """The microseconds for which the crystal, uart, bus or leds have been on, or the core awake."""
         if part == "core":
             return self.now - self.asleep
-        return self.on_before[part] + self.now - self.on_since.get(part, self.now)
+        return self.on_before[part] + (self.now - self.on_since.get(part, self.now))
 
     def look_at_leds(self):
         """The LEDs count as on while they are being scanned, whichever of them the picture lights."""

@@ -87,7 +87,7 @@ class Rtc(Peripheral):
     """It counts the 32 kHz RC oscillator, which runs 2% slow until it has been calibrated."""
 
     COUNTER, MASK = 0x504, 2**24 - 1
-    tasks, events, settings = {0x000: "start"}, (0x140, 0x144), (0x540, 0x544)
+    tasks, events, settings = {0x000: "start"}, (0x140, 0x144, 0x148), (0x540, 0x544, 0x548)
     hz, since, counted = 0, 0.0, MASK - 32_768 * 2  # so that every run of over two seconds sees it wrap
 
     def __init__(self, board):

@@ -44,7 +44,7 @@ def _bare_metal_command(board: Board, sources: Sequence[str]) -> list[str]:
     if shutil.which(gcc[0]):
         return [*gcc, "-nostdlib", *job, "-lgcc"]
     if zig := zig_command():
-        return [*zig, "cc", *core.zig.split(), "-g0", *job]
+        return [*zig, "cc", *core.zig.split(), "-g0", "-fomit-frame-pointer", *job]
     raise TinymgmError(f'no compiler for the {board.title}; in the tinymgm folder, run: pip install ".[firmware]"')
 
 

@@ -39,7 +39,6 @@ static void switch_off(void)
     matrix_stop();
     uart_stop();
     accelerometer_stop();
-    set_property(POWER_LED_IN_SLEEP, 0);
     set_property(POWER_MODE, POWER_DOWN);
     clock_sleep(RTC_COUNTS(SETTLE_MS));
     pin_configure(PIN_BUTTON_A, PIN_INPUT);
@@ -50,7 +49,12 @@ static void switch_off(void)
     for (;;) wait_for_interrupt(); /* under a debugger, the chip only pretends to be off */
 }
 
-void power_start(void) { pin_configure(PIN_INTERFACE_CALLS, PIN_INPUT | PIN_PULL_UP); }
+/* On batteries the interface chip sleeps, and its red power LED would draw more than all the rest of the board. */
+void power_start(void)
+{
+    pin_configure(PIN_INTERFACE_CALLS, PIN_INPUT | PIN_PULL_UP);
+    set_property(POWER_LED_IN_SLEEP, 0);
+}
 
 /* The sensor shares the line. Should that hold it low, asking only once a second keeps the cost small. */
 void power_check(void)

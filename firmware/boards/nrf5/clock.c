@@ -2,12 +2,14 @@
  * The RTC counts on while a flash erase stalls the core. */
 #include "nrf5.h"
 
+enum { SLEEP_ALARM = 1 << 16, BUS_ALARM = 1 << 18 }; /* COMPARE0 and COMPARE2, in INTENSET */
+
 void clock_start(void)
 {
     CLOCK_EVENTS_LFCLKSTARTED = 0;
     CLOCK_TASKS_LFCLKSTART = 1;
-    while (!CLOCK_EVENTS_LFCLKSTARTED) {} /* under a millisecond, once, and there is no clock to sleep by yet */
-    RTC0_INTENSET = 1u << 16;             /* COMPARE0, the alarm of sleep_until */
+    while (!CLOCK_EVENTS_LFCLKSTARTED) {} /* This takes under a millisecond, and there is no clock to sleep by yet. */
+    RTC0_INTENSET = SLEEP_ALARM | (NRF51 ? BUS_ALARM : 0);
     RTC0_TASKS_START = 1;
 }
 

@@ -14,7 +14,7 @@ static const uint8_t pixels[5][5] = PIXELS;
 static uint32_t matrix_pins[GPIO_PORTS], high_pins[sizeof row_pins][GPIO_PORTS];
 static uint8_t letters[MOST_LETTERS], letter_count;
 static bool is_prompt, blinks;
-static uint32_t next_column; /* of the text: the one that the next picture has at its left edge */
+static uint32_t next_column; /* the column of the text that the next picture has at its left edge */
 static uint32_t turns_left;  /* until the next picture */
 
 static void flip(uint32_t *ports, uint8_t pin) { ports[pin / 32] ^= 1u << pin % 32; }

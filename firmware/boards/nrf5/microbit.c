@@ -2,14 +2,19 @@
 #include "nrf5.h"
 
 enum { SENSOR_BOOT_US = 7000, PORT_INTERRUPT_BIT = 31 };
-enum { SERIAL_LINE = 4 }; /* beside the bits of the two buttons */
+enum { SERIAL_LINE = 4 }; /* a bit of `watched`, beside those of the two buttons */
 
+volatile bool alarm_rang;
 static volatile bool pin_fell;
 static uint8_t watched; /* the lines that wake the core by going low */
 
 static void rtc_interrupt(void)
 {
-    take_event(&RTC0_EVENTS_COMPARE0);
+    if (NRF51 && take_event(&RTC0_EVENTS_COMPARE2)) {
+        twi_resume();
+        return; /* if another alarm has rung too, the interrupt comes again */
+    }
+    if (take_event(&RTC0_EVENTS_COMPARE0)) alarm_rang = true;
     if (take_event(&RTC0_EVENTS_COMPARE1)) matrix_interrupt();
 }
 
@@ -30,7 +35,6 @@ void board_init(void)
     pin_configure(PIN_BUTTON_A, PIN_INPUT);
     pin_configure(PIN_BUTTON_B, PIN_INPUT);
     matrix_start();
-    power_start();
     clock_start();
     GPIOTE_INTENSET = 1u << PORT_INTERRUPT_BIT;
     NVIC_ENABLE = 1u << UART0_IRQ | 1u << TWI0_IRQ | 1u << GPIOTE_IRQ | 1u << RTC0_IRQ;
@@ -39,8 +43,9 @@ void board_init(void)
         TIMER0_TASKS_START = 1;
         TIMER0_TASKS_SHUTDOWN = 1;
     }
-    spin_us(SENSOR_BOOT_US); /* not asleep, because the RTC of QEMU's micro:bit never counts */
+    spin_us(SENSOR_BOOT_US); /* It cannot sleep here, because the RTC of QEMU's micro:bit never counts. */
     twi_start();
+    power_start();
 }
 
 uint8_t board_buttons(void)
@@ -61,7 +66,8 @@ static void watch_high_lines(uint8_t buttons_down)
     pin_configure(PIN_RX, PIN_INPUT | PIN_PULL_UP | (lines & SERIAL_LINE ? PIN_WAKES_WHEN_LOW : 0));
 }
 
-/* A start bit is over long before the core can look. So if no button has gone down, it was a host. */
+/* A watched line has gone low. A serial byte's start bit is over long before the core can look at the pin, so if no
+ * button is down, it must have been a host. */
 static void answer_pin(void)
 {
     pin_fell = false;

@@ -43,6 +43,9 @@ static inline void spin_us(uint32_t microseconds)
 /* The RTC may miss an alarm that is set for its very next count. This many last 30 us or more. */
 #define RTC_FEWEST_COUNTS 2u
 
+/* The RTC's interrupt sets this when the alarm of sleep_until rings. */
+extern volatile bool alarm_rang;
+
 /* Sleeps until `done` returns true, or for `counts` of the RTC at most. Returns what `done` last said.
  * `done` runs with interrupts off, and some interrupt must come when its answer changes. */
 static inline __attribute__((always_inline)) bool sleep_until(bool (*done)(void), uint32_t counts)
@@ -51,8 +54,9 @@ static inline __attribute__((always_inline)) bool sleep_until(bool (*done)(void)
     interrupts_off();
     const uint32_t start = RTC0_COUNTER;
     RTC0_CC0 = (start + counts + 1) & RTC_MASK;
-    /* The counter says when the time is up. The alarm only wakes the core, as an earlier one may still ring. */
-    while (!(is_done = done()) && ((RTC0_COUNTER - start) & RTC_MASK) < counts) {
+    alarm_rang = false;
+    /* The alarm that rings may be that of an earlier call, so the counter must agree that the time is up. */
+    while (!(is_done = done()) && !(alarm_rang && ((RTC0_COUNTER - start) & RTC_MASK) >= counts)) {
         wait_for_interrupt();
         serve_interrupts();
     }
@@ -78,6 +82,7 @@ void twi_start(void);
 /* Writes some bytes, and then reads some. Either count may be zero. False if the chip does not answer. */
 bool twi_transfer(uint8_t address, const uint8_t *sent, uint8_t sent_count, uint8_t *received, uint8_t received_count);
 void twi_interrupt(void);
+void twi_resume(void);
 
 void accelerometer_stop(void);
 

@@ -1,13 +1,20 @@
-/* I2C at 100 kHz. The core sleeps while each byte passes. Every wait is bounded, and any failure resets the bus,
- * because the nRF51's can lock up (Nordic's anomaly 56). */
+/* I2C at 100 kHz. The interrupt moves each byte, and the core sleeps in between. Every wait is bounded, and any
+ * failure resets the bus, because the nRF51's can lock up (Nordic's anomaly 56). */
 #include "nrf5.h"
 #include "sensor.h"
 
 enum { ENABLED = 5, KHZ_100 = 0x01980000, SUSPEND_AFTER_BYTE = 1, STOP_AFTER_BYTE = 2, TIMEOUT_MS = 7 };
-/* The bits of the events in INTENSET. */
-enum { STOPPED = 1 << 1, RXDREADY = 1 << 2, TXDSENT = 1 << 7, ERROR = 1 << 9 };
+enum { ALL_EVENTS = 1 << 1 | 1 << 2 | 1 << 7 | 1 << 9 }; /* STOPPED, RXDREADY, TXDSENT and ERROR, in INTENSET */
 
-static volatile uint32_t *awaited;
+typedef struct {
+    const uint8_t *sent;
+    uint8_t *received;
+    uint32_t to_send, to_receive;
+} transfer_t;
+
+static transfer_t transfer;
+static volatile uint32_t *volatile awaited; /* the event that comes next, or null once the transfer is complete */
+static volatile bool failed;
 
 /* A sensor that was cut off in mid-byte holds SDA low until it has been clocked to the end. */
 static void free_bus(void)
@@ -25,10 +32,18 @@ static void free_bus(void)
     pin_configure(PIN_SCL, PIN_OPEN_DRAIN_INPUT);
 }
 
+static void clear_events(void)
+{
+    TWI0_EVENTS_STOPPED = 0;
+    TWI0_EVENTS_RXDREADY = 0;
+    TWI0_EVENTS_TXDSENT = 0;
+    TWI0_EVENTS_ERROR = 0;
+}
+
 void twi_start(void)
 {
     TWI0_ENABLE = 0;
-#if NRF51 /* only cutting its power ends a lock-up */
+#if NRF51 /* Only cutting the controller's power ends a lock-up. */
     TWI0_POWER = 0;
     spin_us(5);
     TWI0_POWER = 1;
@@ -37,72 +52,83 @@ void twi_start(void)
     TWI0_PSELSCL = PIN_SCL;
     TWI0_PSELSDA = PIN_SDA;
     TWI0_FREQUENCY = KHZ_100;
+    clear_events();
     TWI0_ENABLE = ENABLED;
 }
 
-/* The interrupt only wakes the core. The event stays set for `await` to see. */
+static volatile uint32_t *send_next(void)
+{
+    if (transfer.to_send) {
+        transfer.to_send--;
+        TWI0_TXD = *transfer.sent++;
+        return &TWI0_EVENTS_TXDSENT;
+    }
+    if (!transfer.to_receive) {
+        TWI0_TASKS_STOP = 1;
+        return &TWI0_EVENTS_STOPPED;
+    }
+    TWI0_SHORTS = transfer.to_receive == 1 ? STOP_AFTER_BYTE : SUSPEND_AFTER_BYTE;
+    TWI0_TASKS_STARTRX = 1;
+    return &TWI0_EVENTS_RXDREADY;
+}
+
+void twi_resume(void) { TWI0_TASKS_RESUME = 1; }
+
+static inline __attribute__((always_inline)) volatile uint32_t *receive_next(void)
+{
+    *transfer.received++ = (uint8_t)TWI0_RXD;
+    if (!--transfer.to_receive) return &TWI0_EVENTS_STOPPED;
+    if (transfer.to_receive == 1) TWI0_SHORTS = STOP_AFTER_BYTE;
+    /* An nRF51 locks up if it resumes within 20 us, so there an alarm of the RTC does that a little later. */
+    if (NRF51) RTC0_CC2 = (RTC0_COUNTER + RTC_FEWEST_COUNTS + 1) & RTC_MASK;
+    else twi_resume();
+    return &TWI0_EVENTS_RXDREADY;
+}
+
+/* Takes the transfer's next step. False if the event that it waits for has not come. */
+static inline __attribute__((always_inline)) bool advance(void)
+{
+    volatile uint32_t *const event = awaited;
+    if (!event || !take_event(event)) return false;
+    awaited = event == &TWI0_EVENTS_RXDREADY ? receive_next() : event == &TWI0_EVENTS_TXDSENT ? send_next() : 0;
+    return true;
+}
+
+/* Any other event than the awaited one means that the transfer has failed. */
 void twi_interrupt(void)
 {
-    TWI0_INTENCLR = STOPPED | RXDREADY | TXDSENT | ERROR;
+    if (advance()) return;
+    TWI0_INTENCLR = ALL_EVENTS;
     (void)TWI0_INTENCLR;
+    failed = true;
 }
 
-static bool has_come(void) { return *awaited || TWI0_EVENTS_ERROR; }
+static bool is_over(void) { return !awaited || failed; }
 
-static bool await(volatile uint32_t *event, uint32_t interrupt)
+static bool finish(volatile uint32_t *first_event)
 {
-    awaited = event;
-    TWI0_INTENSET = interrupt | ERROR;
-    const bool came = sleep_until(has_come, RTC_COUNTS(TIMEOUT_MS));
-    *event = 0;
-    return came && !TWI0_EVENTS_ERROR;
-}
-
-static bool send(const uint8_t *bytes, uint8_t count)
-{
-    TWI0_SHORTS = 0;
-    TWI0_TASKS_STARTTX = 1;
-    while (count--) {
-        TWI0_TXD = *bytes++;
-        if (!await(&TWI0_EVENTS_TXDSENT, TXDSENT)) return false;
-    }
-    return true;
-}
-
-static bool receive(uint8_t *bytes, uint8_t count)
-{
-    TWI0_SHORTS = count == 1 ? STOP_AFTER_BYTE : SUSPEND_AFTER_BYTE;
-    TWI0_TASKS_STARTRX = 1;
-    while (count--) {
-        if (!await(&TWI0_EVENTS_RXDREADY, RXDREADY)) return false;
-        *bytes++ = (uint8_t)TWI0_RXD;
-        if (count == 1) TWI0_SHORTS = STOP_AFTER_BYTE;
-        if (count && NRF51) clock_sleep(RTC_FEWEST_COUNTS); /* resuming within 20 us is what locks it up */
-        if (count) TWI0_TASKS_RESUME = 1;
-    }
-    return true;
-}
-
-static bool give_up(void)
-{
-    TWI0_EVENTS_ERROR = 0;
-    TWI0_TASKS_STOP = 1;
-    await(&TWI0_EVENTS_STOPPED, STOPPED);
-    twi_start();
-    return false;
+    awaited = first_event;
+    failed = false;
+    while (advance()) {} /* QEMU's bus answers at once, and has no interrupt */
+    __asm__ volatile("" ::: "memory"); /* `transfer` must be in memory before the interrupt can use it */
+    TWI0_INTENSET = ALL_EVENTS;
+    sleep_until(is_over, RTC_COUNTS(TIMEOUT_MS));
+    TWI0_INTENCLR = ALL_EVENTS;
+    return !awaited && !TWI0_EVENTS_ERROR;
 }
 
 bool twi_transfer(uint8_t address, const uint8_t *sent, uint8_t sent_count, uint8_t *received, uint8_t received_count)
 {
-    TWI0_EVENTS_STOPPED = 0;
-    TWI0_EVENTS_RXDREADY = 0;
-    TWI0_EVENTS_TXDSENT = 0;
-    TWI0_EVENTS_ERROR = 0;
+    transfer = (transfer_t){sent, received, sent_count, received_count};
     TWI0_ADDRESS = address;
-    if (sent_count && !send(sent, sent_count)) return give_up();
-    if (!received_count) TWI0_TASKS_STOP = 1;
-    else if (!receive(received, received_count)) return give_up();
-    return await(&TWI0_EVENTS_STOPPED, STOPPED) || give_up();
+    TWI0_SHORTS = 0;
+    if (sent_count) TWI0_TASKS_STARTTX = 1;
+    if (finish(send_next())) return true;
+    clear_events();
+    TWI0_TASKS_STOP = 1;
+    finish(&TWI0_EVENTS_STOPPED);
+    twi_start();
+    return false;
 }
 
 bool i2c_write(uint8_t address, uint8_t reg, uint8_t value)

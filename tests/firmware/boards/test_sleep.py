@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.boards import wrist_model
+from tests.boards import gesture_model, wrist_model
 from tests.models import random_model, random_samples
 from tests.simulated.bench import (
     BY_BOARD,
@@ -20,6 +20,7 @@ from tests.simulated.endurance import as_measured, endure
 from tests.simulated.host import Host
 from tests.simulated.power import SETTLING_SECONDS, shares_on
 from tests.simulated.sensors import Lsm303agr
+from tinymgm.demo import gestures
 from tinymgm.device.protocol import Kind
 from tinymgm.reference import Stream
 
@@ -28,6 +29,12 @@ STILL = np.tile([0, 0, -1000], (2000, 1))
 
 def shakes(count):
     return np.vstack([STILL[:20], *[STILL[:20] + swing(100, 900)[::5], STILL[:40]] * count])
+
+
+def made(labels):
+    rng = np.random.default_rng(1)
+    parts = [part for label in labels for part in (gestures.gesture(label, rng), gestures.pause(1.2))]
+    return gestures.as_recorded([gestures.pause(0.5), *parts], None, rng).samples
 
 
 @pytest.mark.parametrize(
@@ -65,10 +72,11 @@ def test_no_sample_is_lost_to_a_store_write_or_to_a_host_that_comes_and_goes(nam
 
 
 @pytest.mark.parametrize(("name", "chip"), BY_BOARD[:2])
-def test_twelve_gestures_of_one_class_give_twelve_blinks_in_time(name, chip):
-    board = unattended(name, shake_model(), chip(shakes(12)))
-    board.run(len(shakes(12)) / 50 + 0.3)
-    decisions = Stream(shake_model()).push(as_measured(board.sensor, shakes(12)))
+def test_twelve_gestures_give_twelve_blinks_in_time(name, chip):
+    model, motion = gesture_model(learnable=True), made(["punch"] * 9 + ["circle"] * 3)
+    board = unattended(name, model, chip(motion))
+    board.run(len(motion) / 50 + 0.3)
+    decisions = Stream(model).push(as_measured(board.sensor, motion))
     due = [board.sensor.measured_at[each.sample - 1] for each in decisions if each.event]
     assert len(due) == len(board.blinks) == 12
     assert all(0 < blink - at < 200_000 for blink, at in zip(board.blinks, due, strict=True))
@@ -82,6 +90,8 @@ def test_the_unos_led_blinks_for_each_gesture_and_then_goes_dark():
 
 def test_holding_reset_switches_a_v2_off():
     board, _ = switch_on("microbit-v2", small_model(), Lsm303agr(swing(500)))
+    board.run(0.1)
+    assert board.interface.properties == {0x08: 0}  # the power LED is dark on batteries
     board.interface.call(bytes([0x11, 0x09, 1, 0x02]))  # USB was plugged in
     board.run(1.5)
     assert not board.switched_off and not board.gpio.held_low

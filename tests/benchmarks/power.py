@@ -1,0 +1,69 @@
+"""How much of the time each part of a micro:bit is on, and the current and battery life that follow by estimate.
+
+python -m tests.benchmarks.power [--minutes 10]
+
+The whole firmware runs from reset in the simulator, with no host. With --minutes, each board instead runs for that
+long with a host that comes and goes and a store that is written, and every sample and decision is checked.
+"""
+
+import argparse
+
+import numpy as np
+
+from tests.boards import gesture_model, wrist_model
+from tests.models import random_model
+from tests.simulated.bench import MICROBITS, take, unattended
+from tests.simulated.endurance import endure
+from tests.simulated.power import PARTS, SETTLING_SECONDS, shares_on
+
+SECONDS = 12.8  # a whole number of windows and of ticks
+TWO_AAA_MAH = 1000  # alkaline cells, down to about 1.1 V each
+# Typical microamps from the data sheets, without a DC/DC converter. Those of the LEDs are a guess for one letter.
+MICROAMPS = {
+    "microbit-v1": {"asleep": 4, "core": 4400, "bus": 1150, "crystal": 470, "uart": 240, "leds": 2500},
+    "microbit-v2": {"asleep": 3, "core": 6000, "bus": 450, "crystal": 250, "uart": 600, "leds": 6000},
+}
+SENSOR_MICROAMPS = {"Mma8653": 27, "Lsm303agr": 15}  # at 50 Hz, with the magnetometer idle
+
+
+def motions():
+    """One stretch of an exercise over and over, so that the label stays the same, and a wrist that lies still."""
+    count = round(50 * (SETTLING_SECONDS + SECONDS + 2))
+    noise = np.random.default_rng(0).normal(0, 4, (count, 3))
+    return {"moving": np.resize(take("1", "PEN")[:64], (count, 3)), "at rest": noise + np.array([0, 0, -1000])}
+
+
+def microamps(name, chip, shares):
+    drawn = MICROAMPS[name]
+    return drawn["asleep"] + SENSOR_MICROAMPS[chip.__name__] + sum(drawn[part] * shares[part] for part in PARTS)
+
+
+def print_shares():
+    models = {"activities": wrist_model(), "gestures": gesture_model()}
+    print("board", "sensor", "model", "wrist", *(f"{part} %" for part in PARTS), "µA", "days", sep=" | ")
+    for name, chip in MICROBITS:
+        for kind, model in models.items():
+            for wrist, motion in motions().items():
+                board = unattended(name, model, chip(motion))
+                board.run(SETTLING_SECONDS)
+                shares = shares_on(board, SECONDS)
+                current = microamps(name, chip, shares)
+                figures = [f"{100 * shares[part]:.3f}" for part in PARTS]
+                days = 1000 * TWO_AAA_MAH / current / 24
+                print(name, chip.__name__, kind, wrist, *figures, round(current), round(days), sep=" | ", flush=True)
+
+
+def print_endurance(minutes):
+    model = random_model(1, classes=7, learnable=True, views=6)
+    exercises = np.vstack([take("2", label) for label in ("PEN", "ABD", "ROW")])
+    motion = np.resize(exercises, (round(50 * (60 * minutes + 30)), 3))
+    for name, chip in MICROBITS:
+        samples, decisions = endure(name, chip, model, motion, alone_seconds=20)
+        print(f"{name}, {chip.__name__}: the host's {samples} samples and {decisions} decisions are the reference's")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--minutes", type=float)
+    minutes = parser.parse_args().minutes
+    print_endurance(minutes) if minutes else print_shares()
