@@ -23,6 +23,7 @@ static struct {
     uint32_t entered_at;
     uint8_t chosen, outcome;
     bool gesture_over;
+    uint32_t checksum_before; /* of the counts, when the lesson began */
 } buttons;
 
 static void enter(phase_t phase)
@@ -38,7 +39,7 @@ void app_buttons_reset(void)
     buttons.phase = IDLE;
 }
 
-/* A press counts once it is released, so that both buttons can be told from one. */
+/* Returns the buttons of a press that has just ended. Only then is it known whether one was pressed or both. */
 static uint8_t released(uint32_t now)
 {
     uint8_t down = board_buttons(), pressed = buttons.pressed;
@@ -80,7 +81,7 @@ static void give_up(void)
 
 static void save(uint8_t outcome)
 {
-    conclude(outcome); /* first, since samples go on arriving during the save and must no longer be taught */
+    conclude(outcome); /* This comes first, because samples go on arriving during the save and must not be taught. */
     app_classes_save();
     conclude(app_classes_store() == MGM_STORE_KEPT ? outcome : APP_SIGN('!'));
 }
@@ -100,13 +101,6 @@ static void choose(uint8_t press)
     }
 }
 
-/* The stream starts afresh, as it does for a lesson from a host. */
-static void start_learning(void)
-{
-    mgm_reset(app_model);
-    enter(LEARNING);
-}
-
 static void begin_lesson(void)
 {
     if (app_sensor_state() != MGM_SENSOR_WORKS || (buttons.chosen == app_classes_count() && !add_class())) {
@@ -115,9 +109,19 @@ static void begin_lesson(void)
     }
     app_classes_note_change();
     buttons.gesture_over = false;
+    buttons.checksum_before = app_classes_checksum();
     app_gesture_reset();
-    if (APP_WINDOW) start_learning();
-    else enter(AWAITING_GESTURE);
+    if (APP_WINDOW) mgm_reset(app_model); /* an activity's lesson starts a window, as it does when a host teaches */
+    enter(APP_WINDOW ? LEARNING : AWAITING_GESTURE);
+}
+
+/* A model takes no lesson from a mere twitch, and the board then goes on waiting for the gesture. */
+static void end_lesson(void)
+{
+    if (app_classes_checksum() != buttons.checksum_before) save(APP_SIGN('='));
+    else if (buttons.gesture_over) enter(AWAITING_GESTURE);
+    else give_up();
+    buttons.gesture_over = false;
 }
 
 static void advance(void)
@@ -142,7 +146,7 @@ static void advance(void)
         break;
     case LEARNING:
         if (app_sensor_state() != MGM_SENSOR_WORKS) give_up();
-        else if (press || buttons.gesture_over || elapsed >= LESSON_MS) save(APP_SIGN('='));
+        else if (press || buttons.gesture_over || elapsed >= LESSON_MS) end_lesson();
         break;
     case SHOWING_OUTCOME:
         if (elapsed >= OUTCOME_MS) enter(IDLE);
@@ -170,7 +174,7 @@ int app_buttons_lesson(const int16_t *sample)
 {
     if (!APP_WINDOW && (buttons.phase == AWAITING_GESTURE || buttons.phase == LEARNING)) {
         const bool under_way = app_gesture_goes_on(sample);
-        if (under_way && buttons.phase == AWAITING_GESTURE) start_learning();
+        if (under_way && buttons.phase == AWAITING_GESTURE) enter(LEARNING);
         if (!under_way && buttons.phase == LEARNING) buttons.gesture_over = true;
     }
     return buttons.phase == LEARNING && !buttons.gesture_over ? buttons.chosen : MGM_UNKNOWN;

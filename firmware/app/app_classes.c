@@ -5,7 +5,7 @@
 #define LABEL_SIZE 32
 #define SPARE_SLOTS (APP_LEARNS ? APP_SLOTS - APP_CLASSES : 0)
 
-static uint8_t labels[SPARE_SLOTS * LABEL_SIZE + 1]; /* one more, because C has no empty arrays */
+static uint8_t labels[SPARE_SLOTS * LABEL_SIZE + 1]; /* The extra byte is there because C has no empty arrays. */
 static uint8_t added;
 static bool taught, unsaved;
 static bool was_blank; /* whether there was no added class and no count before the unsaved changes */
@@ -63,6 +63,13 @@ bool app_classes_add(const uint8_t *label, uint8_t size)
     for (uint8_t i = 0; i < size; i++) labels[added * LABEL_SIZE + i] = label[i];
     added++;
     return true;
+}
+
+uint32_t app_classes_checksum(void)
+{
+    uint32_t sum = 0;
+    for (size_t at = APP_COUNTS_SIZE; at--;) sum = sum * 16777619UL + mgm_counts(app_model)[at];
+    return sum;
 }
 
 static bool has_counts(void)

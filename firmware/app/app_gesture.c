@@ -6,7 +6,7 @@
 #define STARTING_MG 200 /* well above a hand's tremor, and above one step on every axis of the coarsest sensor */
 #define GOING_ON_MG 150
 #define MEAN_SAMPLES ((int32_t)(APP_RATE_MILLIHZ / 4000 + 2))
-#define CALM_SAMPLES (APP_RATE_MILLIHZ / 2000 + 1)
+#define CALM_SAMPLES (APP_RATE_MILLIHZ / 1250 + 1) /* 0.8 s, since a gesture may hold still for a moment */
 
 static struct {
     bool has_mean;

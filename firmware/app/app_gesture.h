@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 void app_gesture_reset(void);
-/* Takes the next sample. True from the first one that moves until the wrist has been calm for half a second. */
+/* Takes the next sample. True from the first one that moves until the wrist has been calm for 0.8 s. */
 bool app_gesture_goes_on(const int16_t *sample);
 
 #endif

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+from tests.boards import gesture_model
 from tests.models import random_model
 from tests.motions import motion
 from tests.wires import BoardWire
 from tinymgm.bridge import open_link, read_taught
+from tinymgm.demo import gestures
 from tinymgm.device.desktop import DesktopBoard
 from tinymgm.reference import Stream
 
@@ -103,10 +105,11 @@ def test_a_lesson_waits_for_the_gesture_and_lasts_as_long_as_it_does(bench, wait
     while board.shown == "*":
         board.run(20)
     end = board.world.millis // 20
-    assert board.shown == "=" and 25 <= end - len(before) - length <= 45
+    assert board.shown == "=" and 40 <= end - len(before) - length <= 60
 
     def counts(stop):
         stream = Stream(GESTURE_MODEL)
+        stream.push(played[: len(before)])
         stream.learn(played[len(before) : stop], 0)
         return stream.counts()
 
@@ -116,3 +119,19 @@ def test_a_lesson_waits_for_the_gesture_and_lasts_as_long_as_it_does(bench, wait
 def test_a_lesson_without_a_gesture_teaches_nothing():
     board = begin_gesture_lesson(LYING + np.random.default_rng(0).normal(0, 15, (1000, 3)))
     assert shown_over(board, 14) == "321*!" and set(board.storage) == {0xFF}
+
+
+def test_a_gesture_taught_by_the_buttons_is_spotted_and_a_twitch_is_no_lesson(bench):
+    rng, model = np.random.default_rng(0), gesture_model(learnable=True)
+    twitch = gestures.pause(0.06) + 500
+    lesson = [gestures.pause(5), twitch, gestures.pause(2), gestures.gesture("twist", rng), gestures.pause(4)]
+    tries = [part for _ in range(12) for part in (gestures.gesture("twist", rng), gestures.pause(2))]
+    played = gestures.as_recorded(lesson + tries, None, rng).samples
+    board = DesktopBoard(model, played)
+    for buttons in [A] * (len(model.labels) + 1) + [B]:
+        press(board, buttons)
+    assert shown_over(board, 6) == "321*" and set(board.storage) == {0xFF}
+    assert shown_over(board, 3.5) == "*="
+    board.run(20 * len(played) - board.world.millis)
+    assert board.shown == "A" and 10 <= board.world.events <= 12
+    assert after_a_power_cut(bench, board, model).taught_labels == ("A",)
