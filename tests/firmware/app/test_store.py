@@ -1,4 +1,6 @@
+import lzma
 import struct
+import tarfile
 import zlib
 from functools import cache
 from pathlib import Path
@@ -7,8 +9,10 @@ import cffi
 import numpy as np
 import pytest
 
+from tinymgm.bridge import open_link, read_taught
 from tinymgm.device.protocol import Store
 from tinymgm_codegen.build.desktop import compile_library
+from tinymgm_codegen.model.file import load_model
 from tinymgm_codegen.sources import firmware_files
 from tinymgm_codegen.targets.link import link_files
 
@@ -142,3 +146,16 @@ def test_worn_out_flash_is_reported_and_the_old_record_stays():
     image = use("app_store_save", blank(), body(1))[1]
     state, after, _, _ = use("app_store_save", image, body(2), worn_out_bits=1)
     assert (state, load(after)) == (Store.FAILED, body(1))
+
+
+def test_a_store_that_0_1_0_wrote_opens_with_its_lesson(tmp_path):
+    """tinymgm 0.1.0 taught wave.csv to model.mgm on emu://, which wrote the store, and then saved taught.mgm."""
+    fixtures = HERE.parents[1] / "codegen/version-1"
+    (tmp_path / "store.bin").write_bytes(lzma.decompress((fixtures / "taught-store.bin.xz").read_bytes()))
+    with tarfile.open(fixtures / "taught-microbit.tar.xz") as archive:
+        for name in ("model.mgm", "taught.mgm"):
+            (tmp_path / name).write_bytes(archive.extractfile(name).read())
+    model, expected = load_model(tmp_path / "model.mgm"), load_model(tmp_path / "taught.mgm")
+    with open_link(f"emu://?store={tmp_path / 'store.bin'}", model) as link:
+        opened = read_taught(link, model)
+    assert (opened.taught_labels, opened.counts) == (("wave",), expected.counts) and any(opened.counts)
