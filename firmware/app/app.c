@@ -11,7 +11,7 @@
 #define MOST_TRIES_BEFORE_ERASE 32
 
 static bool following_sensor; /* whether the model's stream is the sensor's, without a break */
-static uint8_t decision, prompt, shown;
+static uint8_t decision, prompt, shown; /* each is the number of a class, or a sign */
 
 static void update_display(void)
 {
@@ -40,7 +40,8 @@ static uint8_t push(const app_block_t *block, uint8_t first)
 {
     const int16_t *const samples = app_block_sample(block, first);
     const bool teaching = APP_LEARNS && app_buttons_in_use();
-    /* A lesson may start or end at any sample, and a gyroscope that the model does not take lies between samples. */
+    /* Samples go one at a time during a lesson, which may start or end at any of them. They also do when the block
+     * holds a gyroscope's values that the model does not take, because those must be skipped. */
     const size_t count = teaching || block->channels != APP_CHANNELS ? 1 : (size_t)(block->count - first);
     return (uint8_t)mgm_learn_block(app_model, samples, count, teaching ? app_buttons_lesson(samples) : MGM_UNKNOWN);
 }
@@ -56,9 +57,10 @@ static void classify(const app_block_t *block)
     }
 }
 
+/* Whether someone is waiting for each sample, so that the sensor must not be left to gather them. */
 static bool is_awaited(void) { return app_host_listens() || (APP_LEARNS && app_buttons_in_use()); }
 
-/* While a host feeds the model they are dropped, so that no stale ones pile up. */
+/* Fetches the sensor's samples even while a host feeds the model. They are dropped then, so that none goes stale. */
 static void follow_sensor(void)
 {
     const app_block_t *const block = app_sensor_read(is_awaited());

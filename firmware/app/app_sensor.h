@@ -27,7 +27,7 @@ void app_sensor_start(void);
 const app_block_t *app_sensor_read(bool promptly);
 /* How long the board may sleep before the next read. */
 uint16_t app_sensor_wait_ms(bool promptly);
-/* Whether the latest read fetched a reading that was not yet there at the asking before. */
+/* Whether the latest call of app_sensor_read fetched a reading that the sensor had only just made. */
 bool app_sensor_has_just_measured(void);
 mgm_link_sensor_t app_sensor_state(void);
 const board_sensor_t *app_sensor_native(void);

@@ -17,7 +17,7 @@ typedef struct {
     uint8_t bytes[MGM_LINK_MAX_FRAME];
 } mgm_message_t;
 
-/* It starts with `started` false. Any bytes may be given to it. */
+/* Gathers bytes into a message. Set `started` to false before the first byte. Any bytes may be given to it. */
 typedef struct {
     mgm_message_t message;
     uint8_t run; /* bytes left in the current COBS block */

@@ -14,7 +14,8 @@
 static inline void mgm_link_init(mgm_link_t *link, mgm_t *model, mgm_link_read_t *read, mgm_link_write_t *write,
                                  void *context)
 {
-    for (size_t at = 0; at < sizeof *link; at++) ((volatile uint8_t *)link)[at] = 0; /* volatile: no call to memset */
+    /* Without `volatile` the compiler would call memset, which firmware need not have. */
+    for (size_t at = 0; at < sizeof *link; at++) ((volatile uint8_t *)link)[at] = 0;
     link->model = model;
     link->read = read;
     link->write = write;
@@ -48,7 +49,7 @@ static inline void mgm_link_send(mgm_link_t *link)
 static inline bool mgm_link_poll(mgm_link_t *link, uint32_t millis)
 {
     mgm_frame_result_t result = MGM_FRAME_WAITING;
-    /* One frame's worth at most, so that noise on the line cannot keep the caller here. */
+    /* It reads one frame's worth of bytes at most, so that noise on the line cannot keep the caller here. */
     for (int left = mgm_link_flush(link) ? MGM_LINK_MAX_FRAME : 0; left && result == MGM_FRAME_WAITING; left--) {
         const int byte = link->read(link->context);
         if (byte < 0) break;

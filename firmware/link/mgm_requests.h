@@ -49,8 +49,8 @@ typedef struct {
     const mgm_link_hooks_t *hooks;
     uint32_t heard_at, live_samples;
     uint8_t mode, sequence, live_channels;
-    uint8_t own_sensitivity; /* the firmware's, while the host has the model */
-    uint8_t channel;         /* the next of `sample` to arrive */
+    uint8_t own_sensitivity; /* the firmware's sensitivity, kept here while the host has the model */
+    uint8_t channel;         /* the channel of `sample` that arrives next */
     uint8_t taken;           /* how many values the latest FEED or LEARN used */
     bool decided;            /* whether that ended with a decision */
     uint8_t sent;            /* how many bytes of `outgoing` have left */
@@ -59,7 +59,8 @@ typedef struct {
     uint16_t sample[MGM_LINK_MOST_CHANNELS]; /* it may arrive over several messages, as steps from the one before */
 } mgm_link_t;
 
-/* The host's reference has the sensitivity as trained. The firmware gets its own back, with a fresh stream. */
+/* Changes the mode. While a host feeds the model, the sensitivity is as trained, because the host's reference has that
+ * too. Afterwards the firmware gets its own sensitivity back. The stream starts afresh both times. */
 static inline void mgm_link_enter(mgm_link_t *link, mgm_link_mode_t mode)
 {
     const bool was_fed = link->mode == MGM_LINK_FEEDING, is_fed = mode == MGM_LINK_FEEDING;
@@ -138,7 +139,8 @@ static inline void mgm_link_put_label(mgm_link_t *link, uint8_t index, uint32_t 
     for (uint8_t left = MGM_LINK_CHUNK; left && *label; left--) mgm_frame_put(&link->outgoing, (uint8_t)*label++, 1);
 }
 
-/* Unpacks steps of `width` bits. It stops at a decision, which then stays in the model for the host to read. */
+/* Feeds the model samples that come as steps of `width` bits, each from that channel's value before. It stops at a
+ * decision, which then stays in the model for the host to read. */
 static inline void mgm_link_feed(mgm_link_t *link, const uint8_t *bytes, uint8_t size, uint8_t width, int lesson)
 {
     const uint32_t half = UINT32_C(1) << (width - 1);
@@ -193,7 +195,7 @@ static inline bool mgm_link_teach(mgm_link_t *link, uint8_t kind, const uint8_t 
     return true;
 }
 
-/* False if the request makes no sense. */
+/* Carries out a request and writes its answer. `again` says that it is a repeat. False if it makes no sense. */
 static inline bool mgm_link_obey(mgm_link_t *link, uint8_t kind, const uint8_t *body, uint8_t size, bool again)
 {
     if (!link->model && kind > MGM_KIND_LISTEN) return false;

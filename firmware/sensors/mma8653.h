@@ -33,7 +33,7 @@ static bool mma8653_start(const board_sensor_t *wanted, board_sensor_t *native)
     return sensor_holds(MMA8653_ADDRESS, MMA8653_WHO_AM_I, MMA8653_IDENTITY) &&
            i2c_write(MMA8653_ADDRESS, MMA8653_CTRL_REG1, 0) && /* settings change only in standby */
            sensor_set(MMA8653_ADDRESS, MMA8653_XYZ_DATA_CFG, range) &&
-           i2c_read(MMA8653_ADDRESS, MMA8653_OUT_X_MSB, stale, sizeof stale) && /* it was taken before the reset */
+           i2c_read(MMA8653_ADDRESS, MMA8653_OUT_X_MSB, stale, sizeof stale) && /* drops a reading from before the reset */
            sensor_set(MMA8653_ADDRESS, MMA8653_CTRL_REG1, (uint8_t)((6 - rate) << 3 | MMA8653_ACTIVE));
 }
 

@@ -1,4 +1,5 @@
-/* Each half of the storage holds one record. A save replaces the older, so the newer outlives any power cut. */
+/* Each half of the storage holds one record. A save replaces the older record, so a power cut cannot
+ * harm the newer one. */
 #include "app_store.h"
 
 #include "board.h"
@@ -21,7 +22,7 @@ enum {
 };
 
 typedef struct {
-    uint32_t start, sequence; /* of the newest record, if the state is MGM_STORE_KEPT */
+    uint32_t start, sequence; /* where the newest record lies and its number, if the state is MGM_STORE_KEPT */
     mgm_link_store_t state;
 } survey_t;
 
@@ -61,6 +62,7 @@ static uint32_t word_at(const app_store_content_t *content, uint32_t sequence, u
     }
 }
 
+/* Lets the application fetch its samples after every few words. */
 static void give_way(const app_store_content_t *content, uint32_t offset)
 {
     if (content->meanwhile && offset % 32 == 0) content->meanwhile(false);
@@ -134,7 +136,7 @@ mgm_link_store_t app_store_save(const app_store_content_t *content)
         if (offset != AT_MAGIC) board_storage_write(start + offset, word);
     }
     board_storage_write(start + end, crc);
-    board_storage_write(start + AT_MAGIC, MAGIC); /* last: until it is whole, the record does not exist */
+    board_storage_write(start + AT_MAGIC, MAGIC); /* This comes last, so that only a whole record is ever found. */
     bool written = holds_record(content, start) && board_storage_read(start + end) == crc;
     return written ? MGM_STORE_KEPT : MGM_STORE_FAILED;
 }

@@ -12,7 +12,7 @@ from tinymgm_codegen.sources import FIRMWARE
 class Flash(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     start: int
     size: int
-    page: int = 0  # given where the firmware keeps what it is taught in its last pages
+    page: int = 0  # the size of a page, if the firmware keeps what it is taught in the last pages
 
 
 class Ram(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -36,12 +36,12 @@ def build_firmware(model: Model | None, board: str, path: str | PathLike[str]) -
     target, suffix = board_named(board), firmware_format(Path(path))
     sources = firmware_sources(model, target)
     alone = footprint(model) if model else Footprint(0, 0)
-    if alone.flash > 2 * target.flash.size:  # too far off to be worth a long compile
+    if alone.flash > 2 * target.flash.size:  # It is so far from fitting that compiling would waste time.
         _check_fit(alone, target, "by itself it needs about")
     try:
         elf = compile_firmware(target, sources)
     except TinymgmError:
-        _check_fit(alone, target, "by itself it needs about")  # an 8-bit compiler gives up on large arrays
+        _check_fit(alone, target, "by itself it needs about")  # An 8-bit compiler fails on arrays this large.
         raise
     needed = Footprint(flash_used(elf) + storage_size(model, target.flash.page), ram_used(elf) + target.ram.stack)
     _check_fit(needed, target, "its firmware needs")
@@ -50,7 +50,7 @@ def build_firmware(model: Model | None, board: str, path: str | PathLike[str]) -
 
 
 def cautions(model: Model | None, board: Board) -> list[str]:
-    """Where the board's own sensor or storage will not serve the model."""
+    """Warnings for the ways in which the board's own sensor or storage will not serve the model."""
     if not (model and board.range_mg):
         return []
     signal, found = model.signal, []

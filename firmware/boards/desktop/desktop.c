@@ -62,7 +62,8 @@ board_reading_t board_sensor_read(int16_t *sample)
 {
     uint64_t due = samples_due();
     if (samples_read >= due) return BOARD_NO_SAMPLE;
-    bool overran = due - samples_read > 1 + world.rate_millihz / 1000000; /* more than one tick of the clock holds */
+    /* Samples are lost if more are due than one millisecond brings. */
+    bool overran = due - samples_read > 1 + world.rate_millihz / 1000000;
     if (overran) samples_read = due - 1;
     const int16_t *next = world.samples + samples_read++ % world.sample_count * world.channels;
     for (int channel = 0; channel < channels_given; channel++) sample[channel] = next[channel];

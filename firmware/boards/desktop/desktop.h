@@ -1,4 +1,4 @@
-/* The board behind emu://. Whoever runs it owns its world and its clock. cffi reads this file as it is, so it
+/* The board behind emu://. Its caller sets its inputs and moves its clock. cffi reads this file as it is, so it
  * has no directives. */
 typedef struct {
     const uint8_t *input;

@@ -1,4 +1,5 @@
-/* Some nRF51s start with RAM blocks off (anomaly 16), the stack's among them, so this cannot be C. */
+/* Some nRF51s start with blocks of RAM switched off (Nordic's anomaly 16). This switches them on. It is written in
+ * assembly because C needs the stack, which lies in one of those blocks. */
 __attribute__((naked)) void entry(void)
 {
     __asm__(".syntax unified\n"

@@ -20,7 +20,7 @@ void board_init(void)
     UART_CTRL = TX_ENABLE | RX_ENABLE | RX_INTERRUPT_ENABLE;
     NVIC_ENABLE = 1u << UART_RX_IRQ;
     SYSTICK_LOAD = CLOCK_HZ / 100 - 1;
-    SYSTICK_CTRL = 7; /* on, interrupting, from the core's clock */
+    SYSTICK_CTRL = 7; /* It counts the core's clock, and interrupts. */
 }
 
 static void uart_interrupt(void) { UART_INTCLEAR = RX_FULL; }

@@ -34,7 +34,7 @@ class Link:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with suppress(LinkError):  # a board that misses this gives up on us by itself
+        with suppress(LinkError):  # A board that misses this goes back to its sensor after 15 s.
             self.session.request(Kind.HELLO, limit=2 * PATIENCE_SECONDS)
 
     def command(self, kind: Kind, body: bytes = b"", patience: float = PATIENCE_SECONDS) -> None:
@@ -71,7 +71,7 @@ class Link:
             raise LinkError(f"{self.name}: the board's firmware is damaged ({error}); flash it again") from error
 
     def labels(self) -> list[str]:
-        """By class number: the trained, then the taught."""
+        """The labels in order of class number: first the trained classes, and then the taught ones."""
         texts = (self._read(Kind.READ_LABEL, MAX_LABEL_BYTES, bytes([index])) for index in range(self.status.classes))
         return [text.decode(errors="replace") for text in texts]
 
@@ -90,7 +90,8 @@ class Link:
     ) -> Iterator[tuple[int, BoardDecision]]:
         """Send int16 samples, to be learned too if `lesson` is a class. Yields each decision, and its sample's number.
 
-        The board drops the rest of a message at a decision; `stops`, the numbers at which they are due, saves that.
+        The board drops the rest of a message at a decision, and that rest is sent again. To avoid this, give as
+        `stops` the numbers of the samples at which decisions are due.
         """
         self.hold()
         kind, prefix = (Kind.FEED, b"") if lesson is None else (Kind.LEARN, bytes([lesson]))
@@ -111,7 +112,7 @@ class Link:
             self._previous, self._fed = block[-1:], first + end
 
     def finish(self) -> BoardDecision:
-        """The decision on all since the reset."""
+        """The decision on all the samples since the reset."""
         return self._decision(self.session.request(Kind.FINISH))
 
     def counts(self) -> bytes:
@@ -129,7 +130,7 @@ class Link:
         self.command(Kind.FORGET, bytes([index]))
 
     def save(self) -> None:
-        """`status.store` then says how it went."""
+        """Have the board store what it was taught. `status.store` then says how that went."""
         self.hold()
         self.command(Kind.SAVE, patience=_SAVE_SECONDS)
 

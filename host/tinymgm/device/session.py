@@ -49,7 +49,7 @@ class Session:
         damaged = False
         while time.monotonic() < deadline and self._excess_tries < _MOST_EXCESS_TRIES:
             self._write(frame)
-            # Where bytes get lost, silence is more likely a lost frame's end than a busy board.
+            # On a line that loses bytes, silence more likely means a lost frame than a busy board.
             hurried = self._lossy and patience == PATIENCE_SECONDS
             answer, damage = self._await_answer(min(patience, 0.02 + 6 * self._round_trip) if hurried else patience)
             if answer:
@@ -99,7 +99,7 @@ class Session:
             now = time.monotonic()
             for message in self._receive():
                 if message is None or message.kind == Kind.SEND_AGAIN:
-                    # Not at once: the rest of a frame that was cut in two must drain first.
+                    # The request is sent again after a short wait, in which the rest of a broken frame can arrive.
                     until, damaged = min(until, now + 2 * self._round_trip + 0.001), True
                 elif message.kind in (Kind.ANSWER, Kind.REFUSAL) and message.sequence == self._sequence:
                     self._round_trip += (min(now - sent, 0.05) - self._round_trip) / 8

@@ -89,7 +89,10 @@ def _check_samples(model: Model, samples: Sequence[np.ndarray]) -> None:
 
 
 def _has_own_counts(link: Link, model: Model) -> bool:
-    """Otherwise the model's file stays the judge, so that damaged counts in the firmware show."""
+    """Whether the board was taught, or was built with other counts than the model's file has.
+
+    Only then are the board's counts trusted. Otherwise the file's are used, so that damage to the board's shows.
+    """
     return link.status.taught or link.description.counts_crc != describe(model).counts_crc
 
 
@@ -117,7 +120,7 @@ def _pairs(
 
 
 def _contrast(expected: BoardDecision | None, got: BoardDecision | None, model: Model) -> tuple[str, object, object]:
-    """What differs first: scores come before the label, which follows from them."""
+    """The first thing that differs, with both values. Scores come first, since the label follows from them."""
     if expected is None or got is None:
         return "decision", "one" if expected else "none", "one" if got else "none"
 

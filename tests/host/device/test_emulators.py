@@ -15,6 +15,7 @@ from tests.boards import EMULATED, firmware, require_emulator, wrist_model
 from tests.commands import tinymgm
 from tests.models import random_model, random_samples
 from tests.tables import MG, plain, write
+from tests.test_docs import ROOT, blocks, commands, run
 from tinymgm import bridge
 from tinymgm.demo import excerpt
 from tinymgm.device.protocol import Sensor, Store
@@ -169,3 +170,19 @@ def test_a_missing_emulator_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(TinymgmError, match="qemu-system-arm is missing"), emulate("qemu-m4", tmp_path / "a.hex"):
         pass
+
+
+def test_the_boards_page_runs(tmp_path, monkeypatch):
+    """Its `flash` commands need a physical board."""
+    require_emulator("microbit-v1")
+    require_emulator("qemu-rv32")
+    monkeypatch.chdir(tmp_path)
+    page = ROOT / "docs/boards.md"
+    save_model(random_model(0), "model.mgm")
+    (tmp_path / "walk.csv").write_text(plain_csv(excerpt()[0]))
+    for arguments in commands(page):
+        if arguments[0] != "flash":
+            run(arguments)
+    (tmp_path / "test_mine.py").write_text(*blocks(page, "python"))
+    command = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "-p", "tinymgm.pytest_plugin"]
+    assert "1 passed" in subprocess.run(command, capture_output=True, text=True).stdout
