@@ -118,14 +118,17 @@ def _false_events(
     """For each sensitivity, the hours that were tried and the events in them."""
     length = round(PIECE_SECONDS * everyday.signal.rate_hz)
     pieces = everyday.draw(max(round(hours * 3600 / PIECE_SECONDS), FEWEST_PIECES // 3), length, rng, anyhow=0)
-    found = {}
-    for level, stream in streams.items():
+    found, silent = {}, set()
+    for level, stream in sorted(streams.items(), reverse=True):
         events: Counter[tuple[int, str]] = Counter()
         tried = 0
-        for samples, kind in zip(pieces.samples, pieces.kinds.tolist(), strict=True):
+        for piece, kind in enumerate(pieces.kinds.tolist()):
             if events.total() >= ENOUGH_EVENTS and tried >= FEWEST_PIECES:
                 break
-            events.update((number, kind) for number in numbers[events_in(stream, samples)[1]].tolist())
+            fired = [] if piece in silent else numbers[events_in(stream, pieces.samples[piece])[1]].tolist()
+            events.update((number, kind) for number in fired)
+            if not fired and level <= AS_TRAINED:  # It need not be played at the lower sensitivities that follow.
+                silent.add(piece)
             tried += 1
         found[level] = tried * PIECE_SECONDS / 3600, events
     return found
