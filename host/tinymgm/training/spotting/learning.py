@@ -11,7 +11,7 @@ from tinymgm_codegen.model.lessons import Lessons
 MOVING_RESTS = 2  # A lesson's ticks have at least this many times the motion of a tick at rest.
 LEAST_MOVING = 30  # A sensor's noise has less motion than this.
 PAUSE_SECONDS = 0.8
-LEAST_CLOSENESS = 72  # In 256ths. Everyday motion comes this close to a usual gesture about once an hour.
+LEAST_CLOSENESS = 80  # In 256ths. Everyday motion comes this close to a usual gesture about once an hour.
 CLOSENESS_PER_FOLD = 8  # How much less is asked when e times as many false events are allowed.
 
 
