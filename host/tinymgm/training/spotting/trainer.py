@@ -28,7 +28,7 @@ PRESETS = {
 # More gestures than fill one word of the tables are harder to tell apart, and the model is larger in any case.
 MANY_GESTURES = PRESETS | {"default": Preset(views=30, streams=16, tick_seconds=0, examples=2400)}
 FIRST_TICKS, FRESH_TICKS, HELD_OUT_TICKS = 55, 130, 400
-STRANGERS, HARD_MOMENTS = 0.2, 0.6
+STRANGERS, HARD_MOMENTS = 0.5, 0.6
 HARD_ROUNDS, FIRST_STEPS, STEPS = 3, 16, 10
 MOTION_SLACK = 2  # How far past a class's calmest and wildest examples its range of motion reaches.
 POINTS_PER_NAT = 10  # of confidence

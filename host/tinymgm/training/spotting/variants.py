@@ -5,6 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from tinymgm.training.augment import Variety, estrange, roughen, stretch, vary
 from tinymgm.training.everyday import moving_span
+from tinymgm.training.everyday.turning import any_directions
 from tinymgm.training.job import Job
 from tinymgm.training.wearing import as_worn
 
@@ -17,6 +18,7 @@ OTHER_POSTURE_SHARE = 0.3
 FAR_RADIANS = 1.3  # A gesture that is turned by more than this is another gesture.
 WHOLLY_TURNED_SHARE = 0.35
 ESTRANGED_SHARE = 0.1
+DETOUR_SHARE, DETOUR_RADIANS, DETOUR_HASTE = 0.5, (0.9, 2.0), 1.3
 CALM_SECONDS = 1  # More of a take's calm ends would only cost time.
 
 
@@ -64,6 +66,9 @@ class Variants:
         pieces = self.gestures(self.sources(rng.integers(len(self.by_class), size=count)))
         estranged = max(int(count * ESTRANGED_SHARE), 1)
         estrange(pieces[:estranged], self.job.vectors * (self.job.worn == "fixed"), rng)
+        detours = estranged + int(count * DETOUR_SHARE)
+        self._detour(pieces[estranged:detours])
+        estranged = detours
         turns = Rotation.random(2 * count + 20, rng)
         far = turns[turns.magnitude() > FAR_RADIANS].as_matrix().astype(np.float32)
         for piece, turn in zip(pieces[estranged:], far, strict=False):
@@ -77,6 +82,17 @@ class Variants:
                 piece[:] = piece[:: rng.choice([-1, 1])] * np.float32(rng.uniform(0.4, 1.2))
             piece[:, :3] += posture
         return pieces
+
+    def _detour(self, pieces: list[np.ndarray]) -> None:
+        """Each gesture starts and ends as before, but the limb turns another way in between."""
+        rng = self.rng
+        turns = any_directions(len(pieces), rng) * rng.uniform(*DETOUR_RADIANS, (len(pieces), 1))
+        for piece, turn in zip(pieces, turns, strict=True):
+            start, stop = moving_span(piece, self.job.signal.rate_hz / self.stride)
+            away = np.minimum(DETOUR_HASTE * np.sin(np.linspace(0, np.pi, stop - start)), 1)
+            turning = Rotation.from_rotvec(away[:, None] * turn)
+            for first in range(0, 3 * self.job.vectors, 3):
+                piece[start:stop, first : first + 3] = turning.apply(piece[start:stop, first : first + 3])
 
     def _retimed(self, sources: np.ndarray) -> list[np.ndarray]:
         """Each take at another speed, which also changes along the way, and on a path that wobbles a little."""
