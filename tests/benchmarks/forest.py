@@ -59,9 +59,12 @@ def _integer_features(windows):
 
 def harness(windows, trees):
     """The C of a forest on windows of 128 samples, with the functions that `cortex.measure` calls."""
+    return harness_of(grown(_integer_features(windows.recordings), windows.labels, trees, 0), FEATURES_C.read_text())
+
+
+def harness_of(forest, features_c):
     import emlearn
 
-    forest = grown(_integer_features(windows.recordings), windows.labels, trees, seed=0)
     for tree in forest.estimators_:  # emlearn truncates thresholds and compares with <, where scikit-learn has <=
         tree.tree_.threshold[:] = np.floor(tree.tree_.threshold) + 1
     code = emlearn.convert(forest, method="inline", dtype="int16_t").save(name="forest")
@@ -73,4 +76,4 @@ def harness(windows, trees):
     }
     """
     headers = {path.name: path.read_text() for path in Path(emlearn.includedir).glob("*.h")}
-    return headers | {"window_features.h": FEATURES_C.read_text(), "forest.h": code, "harness.c": _STATE + step}
+    return headers | {"window_features.h": features_c, "forest.h": code, "harness.c": _STATE + step}

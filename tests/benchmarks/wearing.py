@@ -75,13 +75,17 @@ def heard_in_scenes(detect, part, minutes, pause, rng):
     return heard
 
 
-def false_events(detect, part, minutes, rng):
-    """An hour, with the everyday motion turned into the postures that the gestures start from."""
-    events = 0
+def idle_streams(part, minutes):
+    """The everyday motion, turned into the postures that the gestures start from."""
+    rng = np.random.default_rng(1)
     for minute in minutes:
         posture = part.recordings[rng.integers(len(part.recordings))][0]
-        events += len(detect(to_int16(_mounted(minute, np.median(minute, axis=0), posture, rng))))
-    return events * 3600 * part.rate_hz / sum(map(len, minutes))
+        yield to_int16(_mounted(minute, np.median(minute, axis=0), posture, rng))
+
+
+def false_events(detect, part, minutes):
+    """An hour."""
+    return sum(len(detect(each)) for each in idle_streams(part, minutes)) * 3600 * part.rate_hz / sum(map(len, minutes))
 
 
 def measure(detect, part, minutes):
@@ -92,7 +96,7 @@ def measure(detect, part, minutes):
         caught = [events[0][0] for events, label in heard if [said for _, said in events] == [label]]
         shares.append(100 * len(caught) / len(part.labels))
         delays += caught
-    return Figures(*shares, false_events(detect, part, minutes, rng), np.median(delays) if delays else np.nan)
+    return Figures(*shares, false_events(detect, part, minutes), np.median(delays) if delays else np.nan)
 
 
 def detector(classifier):

@@ -23,7 +23,7 @@ SLOWEST_TURN = 0.2  # In radians a second. Calmer recordings cannot show a gyros
 MEASURED_RECORDINGS, MEASURED_SAMPLES = 200, 4000
 
 
-class Pieces(NamedTuple):
+class Drawn(NamedTuple):
     samples: np.ndarray  # float32 (pieces, samples, channels), in the scorer's units
     kinds: np.ndarray  # what the person was doing, such as "brushing teeth"
     people: np.ndarray
@@ -47,7 +47,7 @@ class Everyday:
         """Whether the signal is an acceleration, at a rate that could show a limb's motion."""
         return signal.spatial and LOWEST_RATE_HZ <= signal.rate_hz <= HIGHEST_RATE_HZ
 
-    def draw(self, count: int, length: int, rng: np.random.Generator, anyhow: float = 0.3) -> Pieces:
+    def draw(self, count: int, length: int, rng: np.random.Generator, anyhow: float = 0.3) -> Drawn:
         """`count` pieces of `length` samples, spread evenly over the clips.
 
         The share `anyhow` of them is mounted any way round. The others are held as the recordings start and end,
@@ -58,7 +58,7 @@ class Everyday:
         loose = (rng.random(count) < anyhow) | (self.signal.gravity is False)
         wanted[loose] = any_directions(count, rng)[loose]
         mounted = milli_g @ mountings(np.median(milli_g[:, :: length // 16 + 1], axis=1), wanted, rng)
-        return Pieces(self.measured(mounted, rng), self.clips.kinds[clips], self.clips.people[clips])
+        return Drawn(self.measured(mounted, rng), self.clips.kinds[clips], self.clips.people[clips])
 
     def accelerations(self, count: int, length: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Pieces in milli-g, with gravity and in the watches' own mounting; and the clip that each came from."""

@@ -10,7 +10,7 @@ RIDGE = 0.5
 SMOOTHING = 0.02  # of each moment's truth, shared among all classes
 
 
-class Fit:
+class MomentFit:
     """A logistic fit whose last class is the background. Each fit starts where the one before it stopped."""
 
     def __init__(self, class_count: int, visits: np.ndarray, classes: np.ndarray, room: int = 0) -> None:

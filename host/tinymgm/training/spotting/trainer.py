@@ -5,7 +5,7 @@ import numpy as np
 from tinymgm.training.candidates import tapped
 from tinymgm.training.job import Job, one_thread
 from tinymgm.training.sizing import Preset, preset_for
-from tinymgm.training.spotting.fit import Fit
+from tinymgm.training.spotting.fit import MomentFit
 from tinymgm.training.spotting.learning import lessons_for
 from tinymgm.training.spotting.levels import KEPT, Visited, leaky_mean
 from tinymgm.training.spotting.moments import best_moments, hard_moments
@@ -66,7 +66,7 @@ def _fit(job: Job, stager: Stager, stage: Stage, found: Found) -> tuple[np.ndarr
     count, hard = len(classes), int(len(classes) * HARD_MOMENTS)
     truth = np.concatenate([classes, classes, np.full(len(found.idle_moments), len(job.labels))])
     visits = visited.visits(np.concatenate([found.gesture_moments, found.idle_moments]))
-    fit = Fit(len(job.labels), visits, truth, room=HARD_ROUNDS * hard)
+    fit = MomentFit(len(job.labels), visits, truth, room=HARD_ROUNDS * hard)
     del visits
     tables = fit.tables(FIRST_STEPS)
     for done in range(HARD_ROUNDS):

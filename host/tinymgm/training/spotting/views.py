@@ -14,7 +14,7 @@ from tinymgm.training.job import Job
 from tinymgm.training.pieces import FOLDS
 from tinymgm.training.search import Search
 from tinymgm.training.sizing import Preset, budget, history_bytes
-from tinymgm.training.spotting.fit import Fit
+from tinymgm.training.spotting.fit import MomentFit
 from tinymgm.training.spotting.levels import Visited, ages_by_weight
 from tinymgm.training.spotting.moments import best_moments, hard_moments, idle_moments, late_moments
 from tinymgm.training.spotting.stage import Stage, Stager
@@ -65,7 +65,9 @@ def choose_views(job: Job, preset: Preset, stager: Stager, stage: Stage, progres
         some, given = rng.permutation(len(folds))[:SEARCH_MOMENTS], None
         if views:
             visited = Visited(stage.ticks, offered, views)
-            rough = Fit(len(job.labels), visited.visits(np.concatenate([best, late, idle])[some]), all_classes[some])
+            rough = MomentFit(
+                len(job.labels), visited.visits(np.concatenate([best, late, idle])[some]), all_classes[some]
+            )
             leads = visited.leads(rough.tables(ROUGH_STEPS))
             best, hard = best_moments(stage, classes, leads), hard_moments(stage, leads, len(idle) // 2, rng)
             idle = np.concatenate([rng.permutation(idle)[len(hard) :], hard])

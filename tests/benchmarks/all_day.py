@@ -1,0 +1,174 @@
+"""Gestures on a wrist all day: python -m tests.benchmarks.all_day DATA_FOLDER [--table NAME]"""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+import tinymgm
+from tests.benchmarks import cortex, wearing
+from tests.benchmarks.accuracy import percent_right, print_header, print_row, trained
+from tests.benchmarks.costs import BLOCK, resting_samples
+from tests.benchmarks.forest_spotter import ForestSpotter
+from tests.benchmarks.protocol import split
+from tests.benchmarks.wearing import detector, everyday_minutes, new_wearers, own_gestures
+from tinymgm.training.everyday.turning import any_directions
+
+UTD, GRWD, TEV = "utd_mhad_wrist", "grwd_gestures", "tev_gestures"
+TASKS = {f"New wearers: `{name}`": (new_wearers, name) for name in (UTD, GRWD, TEV)} | {
+    f"Own gestures: `{name}`": (own_gestures, name) for name in (GRWD, TEV)
+}
+FIGURES = ["after a pause, %", "out of motion, %", "false events an hour", "delay, s"]
+LESSONS, NEW_GESTURES, COSTED_GESTURES, LOOSE_DEGREES = 3, 5, 7, 45
+
+
+def print_mean(title, rows):
+    print_row(title, [f"{value:.2f}" if value < 10 else f"{value:.1f}" for value in np.nanmean(rows, axis=0)])
+
+
+def measured(folder, classifier, testing):
+    return wearing.measure(detector(classifier), testing, everyday_minutes(folder, testing.rate_hz))
+
+
+def tasks(folder, seeds):
+    print_header("tinymgm", [*FIGURES, "whole recordings, %", "training, s"])
+    for title, (trials, name) in TASKS.items():
+        rows = []
+        for training, testing in trials(folder, name):
+            for seed in seeds:
+                began = time.process_time()
+                classifier = trained(training, None, seed=seed)
+                seconds = time.process_time() - began
+                everyone = split(folder, name)[1] if trials is new_wearers else testing
+                rows.append([*measured(folder, classifier, testing), percent_right(classifier, everyone), seconds])
+        print_mean(title, rows)
+
+
+def forest(folder, seeds):
+    print_header("Forest, with its threshold set on the test motion", FIGURES)
+    for title, (trials, name) in TASKS.items():
+        rows = [
+            ForestSpotter(training, seed).measure(testing, everyday_minutes(folder, testing.rate_hz))
+            for training, testing in trials(folder, name)
+            for seed in seeds
+        ]
+        print_mean(title, rows)
+
+
+def cost(folder, seeds):
+    training, testing = (
+        each.where(np.isin(each.labels, np.unique(each.labels)[:COSTED_GESTURES])) for each in split(folder, GRWD)
+    )
+    moving = np.concatenate(
+        [each[slice(*wearing.moving_span(each, 50))] for each in wearing.some_of(testing, 100).recordings]
+    )
+    programs = {
+        "tinymgm": lambda seed: cortex.harness(trained(training, None, seed=seed).model_),
+        "forest": lambda seed: ForestSpotter(training, seed).harness(),
+    }
+    columns = ["instructions a sample, moving", "at a desk", "flash, B", "RAM with stack, B"]
+    print_header("Seven gestures at 50 Hz on a Cortex-M0", columns)
+    for title, files_of in programs.items():
+        rows = []
+        for files in map(files_of, seeds):
+            busy, calm = (cortex.measure(files, samples, block=BLOCK) for samples in (moving, resting_samples(folder)))
+            rows.append([busy.mean, calm.mean, busy.flash, busy.ram])
+        print_row(title, np.rint(np.mean(rows, axis=0)).astype(int))
+
+
+def percent_firing(detect, part, minutes):
+    rng = np.random.default_rng(0)
+    return 100 * np.mean([bool(events) for events in wearing.heard_in_scenes(detect, part, minutes, True, rng)])
+
+
+def untrained(folder, seeds):
+    print_header("Every other gesture is trained", ["trained ones caught, %", "the others give an event, %"])
+    for name in (GRWD, UTD):
+        training, testing = split(folder, name)
+        labels, minutes, rows = np.unique(training.labels)[::2], everyday_minutes(folder, training.rate_hz), []
+        known, others = (wearing.some_of(testing.where(np.isin(testing.labels, labels) == side)) for side in (1, 0))
+        for seed in seeds:
+            detect = detector(trained(training.where(np.isin(training.labels, labels)), None, seed=seed))
+            rows.append(
+                [wearing.measure(detect, known, minutes).after_a_pause, percent_firing(detect, others, minutes)]
+            )
+        print_mean(f"`{name}`", rows)
+
+
+def lessons(folder, seeds):
+    print_header("A new gesture from three lessons, beside five trained ones", FIGURES)
+    for name in (GRWD, TEV):
+        everyone, rows = split(folder, name)[1], []
+        for person, (training, _) in zip(np.unique(everyone.people), own_gestures(folder, name), strict=False):
+            own = everyone.where(everyone.people == person)
+            takes = wearing.take_numbers(own)
+            for seed in seeds:
+                factory = trained(training, None, seed=seed, learnable=True).model_
+                for label in np.setdiff1d(own.labels, training.labels)[:NEW_GESTURES]:
+                    taught, later = (own.where((own.labels == label) & ((takes < LESSONS) == side)) for side in (1, 0))
+                    classifier = tinymgm.Classifier.from_model(factory).partial_fit(taught.recordings, taught.labels)
+                    rows.append(measured(folder, classifier, later))
+        print_mean(f"`{name}`", rows)
+        print_row("the worst gesture", [*np.min(rows, axis=0)[:2], *np.nanmax(rows, axis=0)[2:]])
+
+
+def falls(folder, seeds):
+    """All falls are one class, and the other movements are ignored. Each recording is played whole."""
+    training, testing = (
+        replace(each, labels=np.where(np.char.startswith(each.labels, "fall_"), "fall", "other"))
+        for each in split(folder, "weda_fall")
+    )
+    rows, fell = [], testing.labels == "fall"
+    for seed in seeds:
+        detect = detector(trained(training, None, seed=seed, ignore=["other"]))
+        fires = np.array([bool(detect(each)) for each in testing.recordings])
+        false_events = wearing.false_events(detect, testing, everyday_minutes(folder, testing.rate_hz))
+        rows.append([100 * fires[fell].mean(), 100 * fires[~fell].mean(), false_events])
+    print_header("Falls", ["caught, %", "other movements that fire, %", "false events an hour"])
+    print_mean("`weda_fall`", rows)
+
+
+def turned(part, degrees=LOOSE_DEGREES):
+    axes = any_directions(len(part.labels), np.random.default_rng(0))
+    turns = Rotation.from_rotvec(axes * degrees, degrees=True).as_matrix()
+    return replace(part, recordings=[each @ turn for each, turn in zip(part.recordings, turns, strict=True)])
+
+
+def mirrored(part):
+    return replace(part, recordings=[each * [1, -1, 1] for each in part.recordings])
+
+
+def worn(folder, seeds):
+    ways = {
+        "`--worn loose`, turned 45°": ({"worn": "loose"}, turned),
+        "`--worn any`, turned 120°": ({"worn": "any"}, lambda part: turned(part, 120)),
+        "`--mirror y`, mirrored": ({"mirror": "y"}, mirrored),
+    }
+    print_header("Own gestures, worn another way", FIGURES)
+    for title, (settings, change) in ways.items():
+        for name in (GRWD, TEV):
+            rows = [
+                measured(folder, trained(training, None, seed=seed, **settings), change(testing))
+                for training, testing in own_gestures(folder, name)
+                for seed in seeds
+            ]
+            print_mean(f"{title}: `{name}`", rows)
+
+
+TABLES = {table.__name__: table for table in (tasks, forest, cost, untrained, lessons, falls, worn)}
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+@click.option("--table", "tables", multiple=True, default=list(TABLES), type=click.Choice(TABLES))
+@click.option("--seeds", default=3)
+def main(folder, tables, seeds):
+    for name in tables:
+        TABLES[name](folder, range(seeds))
+
+
+if __name__ == "__main__":
+    main()
