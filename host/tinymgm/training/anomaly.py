@@ -33,7 +33,7 @@ EDGES = np.array([-4, -2.5, -1.5, 1.5, 2.5, 4, 7])
 PENALTIES = np.array([12, 5, 2, 0, 2, 5, 11, ENTRY_MAX])
 # The limit on penalty points is what all but this share of the training windows stay within, times the margin.
 FLAGGED = 0.01
-MARGIN, LEAST_LIMIT = 1.5, 12
+MARGIN, LEAST_LIMIT = 2, 12
 KEPT_VARIANCE = 0.7  # A tick is short enough if its means keep this share of the variance within windows.
 # Averaging over this long keeps this share of a limb's variance or more, and a limb swings at least this far.
 LIMB_SECONDS, LIMB_KEPT_VARIANCE, LIMB_MG = 0.1, 0.3, 60
