@@ -146,3 +146,25 @@ class LinesWire(Wire):
         self.printed, self.most_waiting = due, max(self.most_waiting, len(self.waiting))
         data, self.waiting = self.waiting[:size], self.waiting[size:]
         return data
+
+
+class SimulatedWire(Wire):
+    """To a board of tests/simulated, whose time keeps step with the bench's."""
+
+    def __init__(self, board):
+        super().__init__()
+        self.board = board
+
+    def open(self):
+        super().open()
+        self.started_us = self.board.now
+        self.board.output.clear()
+
+    def write(self, data):
+        self.board.send(data)
+
+    def incoming(self, size):
+        self.board.run(self.age - (self.board.now - self.started_us) / 1e6)
+        data = bytes(self.board.output)
+        self.board.output.clear()
+        return data

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.boards import gesture_model, wrist_model
+from tests.commands import tinymgm
 from tests.models import random_model, random_samples
 from tests.simulated.bench import (
     BY_BOARD,
@@ -20,9 +21,12 @@ from tests.simulated.endurance import as_measured, endure
 from tests.simulated.host import Host
 from tests.simulated.power import SETTLING_SECONDS, shares_on
 from tests.simulated.sensors import Lsm303agr
+from tests.tables import plain, write
+from tests.wires import SimulatedWire
 from tinymgm.demo import gestures
 from tinymgm.device.protocol import Kind
 from tinymgm.reference import Stream
+from tinymgm_codegen.model.file import save_model
 
 STILL = np.tile([0, 0, -1000], (2000, 1))
 
@@ -51,6 +55,25 @@ def test_with_no_host_it_sleeps_until_one_comes(name, chip, most_awake):
     host.ask(Kind.HELLO)
     host.listen(1)
     assert 45 < len(host.live()) < 70 and board.rtc.hz == 32_768
+
+
+def test_each_command_wakes_a_sleeping_board(bench, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = small_model(learnable=True)
+    save_model(model, "model.mgm")
+    write(tmp_path / "walk.csv", plain(swing(100, 500) + STILL[0]))
+    board = unattended("microbit-v2", model, Lsm303agr(swing(5000, 500) + STILL[0]))
+    for *command, said in [
+        ("record", "wave", "--seconds", 1, "--countdown", 0, "--json", '"lost": 0'),
+        ("monitor", "--seconds", 1.5, "--json", '"scores"'),
+        ("teach", "wave", "walk.csv", "Taught wave"),
+        ("verify", "model.mgm", "walk.csv", "decisions identical"),
+    ]:
+        board.run(SETTLING_SECONDS)
+        assert "uart" not in board.on_since
+        bench.plug(SimulatedWire(board))
+        result = tinymgm(*command, "--port", "wire")
+        assert result.exit_code == 0 and said in result.output, result.output
 
 
 def test_a_button_wakes_the_leds_even_while_the_serial_line_is_low():

@@ -1,0 +1,1 @@
+from tests.wires import bench  # noqa: F401  (a fixture)
