@@ -17,10 +17,14 @@ import pytest
 
 from tests.benchmarks import wearing
 from tests.commands import tinymgm
+from tests.firmware.app.test_buttons import A, B, press
 from tests.wires import Bench
-from tinymgm import load
+from tinymgm import load, read
+from tinymgm.bridge import open_link
+from tinymgm.device.desktop import DesktopBoard
 from tinymgm.reading.plain import plain_csv
 from tinymgm.signals.recording import AXES, Recording
+from tinymgm_codegen.model.file import load_model, save_model
 
 RATE_HZ = 50
 NOISE_MG = 6
@@ -80,6 +84,22 @@ def takes(training, testing, seed, rng):
         yield way, trained(folder, seed), testing
 
 
+def taught_by_buttons(path, label, gestures, rng):
+    """The board is switched on afresh for each lesson, with the store of the one before. Returns the model's file."""
+    model, storage = load_model(path), None
+    for gesture in gestures:
+        (felt,) = read(performed([gesture], 1 + rng.uniform(0.2, 2), rng))
+        board = DesktopBoard(model, felt.samples.astype(np.int16), storage=storage)
+        for button in [A] * (len(model.labels) + 1) + [B]:
+            press(board, button)
+        board.run(1000 * TAKE_S)
+        storage = bytes(board.storage)
+    Path(f"buttons-{label}.bin").write_bytes(storage)
+    with open_link(f"emu://?store=buttons-{label}.bin", model) as link:
+        save_model(model.with_taught([str(label)], link.counts()), f"buttons-{label}.mgm")
+    return f"buttons-{label}.mgm"
+
+
 def lessons(training, testing, seed, rng):
     """The board knows three of the five gestures. Each of the others is taught to a board of its own."""
     gestures = by_label(training)
@@ -98,6 +118,8 @@ def lessons(training, testing, seed, rng):
         for way, port in (("three lessons from files", files), ("three live lessons", live)):
             run("teach", "--model", model, "--save", f"{way}-{label}.mgm", "--port", port)
             yield way, f"{way}-{label}.mgm", exam
+        pauses = np.random.default_rng(seed)
+        yield "three lessons by the buttons", taught_by_buttons(model, label, gestures[label][:LESSONS], pauses), exam
 
 
 @click.command()
