@@ -8,7 +8,7 @@
 
 #include "mgm_requests.h"
 
-#define MGM_LINK_HOST_GONE_MS 15000u
+#define MGM_LINK_HOST_GONE_MS 15000 /* signed, so that a clock which steps back does not look like a long silence */
 
 /* `context` is passed on to the two callbacks. Call this again after loading another model. */
 static inline void mgm_link_init(mgm_link_t *link, mgm_t *model, mgm_link_read_t *read, mgm_link_write_t *write,
@@ -58,7 +58,7 @@ static inline bool mgm_link_poll(mgm_link_t *link, uint32_t millis)
     if (result == MGM_FRAME_RECEIVED) {
         mgm_link_answer(link);
         link->heard_at = millis;
-    } else if (link->mode > MGM_LINK_ALONE && millis - link->heard_at > MGM_LINK_HOST_GONE_MS) {
+    } else if (link->mode > MGM_LINK_ALONE && (int32_t)(millis - link->heard_at) > MGM_LINK_HOST_GONE_MS) {
         mgm_link_enter(link, MGM_LINK_ALONE);
     }
     if (result == MGM_FRAME_DAMAGED) mgm_frame_begin(&link->outgoing, MGM_KIND_SEND_AGAIN, 0);
