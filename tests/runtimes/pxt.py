@@ -9,12 +9,22 @@ from contextlib import contextmanager
 
 from tests.runtimes.installed import node
 from tests.tools import require
+from tinymgm_codegen.targets.makecode_project import project_text, read_project
 
 _BUTTON_PINS = (17, 26)
 
 
 def project_files(path):
     return json.loads(json.loads(path.read_text("ascii"))["source"])
+
+
+def edit_project(path, files, editor="blocksprj"):
+    """Adds files to a project, as a pupil's work would."""
+    project = read_project(path)
+    settings = json.loads(project.files["pxt.json"])
+    settings["files"] = list(dict.fromkeys([*settings["files"], *files]))
+    files = project.files | files | {"pxt.json": json.dumps(settings)}
+    path.write_text(project_text(project._replace(files=files, editor=editor, is_starter=False)))
 
 
 def build(files, folder):

@@ -3,6 +3,8 @@
 import os
 import re
 import subprocess
+import time
+from contextlib import contextmanager
 
 from tests.runtimes.installed import HERE, installed, node
 
@@ -23,13 +25,14 @@ cpu VectorTableOffset 0
 cpu SP `sysbus ReadDoubleWord 0`
 cpu PC `sysbus ReadDoubleWord 4`
 uart0 CreateFileBackend @{folder}/printed.txt true
+emulation CreateUartPtyTerminal "terminal" "{folder}/serial" true
+connector Connect uart0 terminal
 logLevel 3
 emulation RunFor "0.04"
 gpio0 OnGPIO 14 true
 gpio0 OnGPIO 23 true
 gpio0 OnGPIO 25 false
-emulation RunFor "{seconds}"
-quit
+start
 """
 
 
@@ -47,16 +50,25 @@ def _platform(environment):
     return text + "\ninformation: Memory.MappedMemory @ sysbus 0x10000000\n    size: 0x2000\n"
 
 
-def run_on_microbit(files, folder, seconds):
-    """What the board prints in its first `seconds`. One of the files is main.py."""
+@contextmanager
+def on_microbit_v2(files, folder, last_words):
+    """Runs main.py, which is among the files, until it has printed `last_words`. Yields its output and its port."""
     environment = installed("renode") / "environment"
     room_taken(files, folder)
     (folder / "board.repl").write_text(_platform(environment))
     (folder / "erased.bin").write_bytes(b"\xff" * 0x80000)
     (folder / "erased-page.bin").write_bytes(b"\xff" * 0x1000)
-    (folder / "run.resc").write_text(_SCRIPT.format(folder=folder, seconds=seconds))
+    (folder / "run.resc").write_text(_SCRIPT.format(folder=folder))
     variables = {"CONDA_PREFIX": environment, "DOTNET_ROOT": environment / "lib/dotnet", "XDG_CONFIG_HOME": folder}
     command = [environment / "bin/renode", "--disable-gui", "--console", "--plain", folder / "run.resc"]
-    result = subprocess.run(command, env=os.environ | variables, input="", capture_output=True, text=True, timeout=600)
-    assert (folder / "printed.txt").exists(), result.stdout + result.stderr
-    return (folder / "printed.txt").read_text("utf-8", "replace").strip("\0")
+    output, printed, deadline = folder / "printed.txt", "", time.monotonic() + 300
+    with subprocess.Popen(command, env=os.environ | variables | {"TMPDIR": folder}, stdin=subprocess.PIPE) as process:
+        try:
+            while last_words not in printed:
+                assert "Error" not in printed and process.poll() is None and time.monotonic() < deadline, printed
+                time.sleep(0.1)
+                printed = output.read_text("utf-8", "replace") if output.exists() else ""
+            time.sleep(1)  # The last bytes are still on their way to the terminal, where they would precede an answer.
+            yield printed, str(folder / "serial")
+        finally:
+            process.kill()

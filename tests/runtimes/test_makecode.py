@@ -5,13 +5,13 @@ import serial
 from msgspec.structs import replace
 
 from tests.models import random_model
-from tests.runtimes.pxt import build, on_microbit_v1, open_in_editor, project_files
+from tests.runtimes.pxt import build, edit_project, on_microbit_v1, open_in_editor, project_files
 from tests.runtimes.subjects import AWKWARD, SUBJECTS, awkward_model, export
 from tinymgm.reference import Stream
 from tinymgm_codegen.model.block import model_bytes
 from tinymgm_codegen.model.counter import counter_for
 from tinymgm_codegen.targets.makecode import member_name
-from tinymgm_codegen.targets.makecode_project import project_text, read_project
+from tinymgm_codegen.targets.makecode_project import read_project
 
 # It takes each sample from the serial port, and answers with a line. The starter's blocks stay, to take their room.
 PLAYER = """
@@ -68,15 +68,6 @@ def test_a_microbit_v1_gives_the_references_scores_and_events(tmp_path, kind):
     assert heard == motions_begun(model, decisions, len(samples))
 
 
-def edited(path, **files):
-    """Adds files to a project, as a pupil's work would."""
-    project = read_project(path)
-    settings = json.loads(project.files["pxt.json"])
-    settings["files"] = list(dict.fromkeys([*settings["files"], *files]))
-    files = project.files | files | {"pxt.json": json.dumps(settings)}
-    path.write_text(project_text(project._replace(files=files, is_starter=False)))
-
-
 def extension(path):
     return json.loads(project_files(path)["motion.json"])
 
@@ -85,7 +76,7 @@ def test_the_editor_shows_the_blocks_simulates_each_class_and_saves_a_program_th
     model = replace(awkward_model(), counter=counter_for(50))
     export(model, "makecode", tmp_path)
     report = '// 走 👋\ncontrol.onEvent(3817, 0, () => serial.writeString("<" + motion.label() + ">\\n"))\n'
-    edited(tmp_path / "wave.mkcd", **{"report.ts": report})
+    edit_project(tmp_path / "wave.mkcd", {"report.ts": report})
     texts = open_in_editor(tmp_path / "wave.mkcd", tmp_path, presses=len(AWKWARD))
     assert texts["program"].count("on gesture") == len(AWKWARD) + 1
     assert {" ".join(label.split()) for label in AWKWARD} <= {" ".join(text.split()) for text in texts["program"]}
@@ -107,7 +98,7 @@ def test_exporting_again_keeps_a_program_but_renews_an_untouched_starter(tmp_pat
     assert "Class002" in project_files(tmp_path / "wave.mkcd")["main.ts"]
 
     (mine := tmp_path / "mine.mkcd").write_bytes((tmp_path / "wave.mkcd").read_bytes())
-    edited(mine, **{"main.ts": "basic.showNumber(7)"})
+    edit_project(mine, {"main.ts": "basic.showNumber(7)"})
     export(random_model(2, views=2), "makecode", tmp_path, "--program", mine)
     latest = random_model(3, views=2)
     assert export(latest, "makecode", tmp_path).exit_code == 0
@@ -167,4 +158,4 @@ def test_a_model_that_makecode_cannot_run_is_refused(tmp_path, model, cause):
 def test_a_model_that_is_too_large_for_a_v1_builds_for_the_v2(tmp_path):
     assert "v2 only" in export(random_model(1, classes=15, views=88), "makecode", tmp_path).stderr
     build(project_files(tmp_path / "wave.mkcd"), tmp_path)
-    assert (tmp_path / "built/mbcodal-binary.hex").exists()
+    assert read_project(tmp_path / "built/binary.hex").files["main.ts"].count("onGesture") == 16

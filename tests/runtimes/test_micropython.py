@@ -1,21 +1,26 @@
 import ast
+import textwrap
+import time
 
 import numpy as np
 import pytest
+import serial
 from msgspec.structs import replace
 
 from tests.firmware.scorer.test_lessons import NEW, learner, performed
 from tests.models import random_model, random_samples, with_invariants, with_modes
 from tests.runtimes.arm_python import arm_python
-from tests.runtimes.renode import room_taken, run_on_microbit
+from tests.runtimes.renode import on_microbit_v2, room_taken
 from tests.runtimes.subjects import AWKWARD, SUBJECTS, awkward_model, export, window_subject
+from tinymgm.device.frames import Decoder, Message, encode
+from tinymgm.device.protocol import Kind
 from tinymgm.reference import Stream
 from tinymgm_codegen.model.block import model_bytes
 from tinymgm_codegen.model.counter import Counter, counter_for
 
 MODULE = ("wave.py", "wave.code", "wave.bin")
+LINK = ("wave_link.py", "wave_link.code")
 
-# It suits the micro:bit's MicroPython too, which is older and has fewer modules.
 PLAY = """
 import struct, wave
 def answer(model):
@@ -196,24 +201,70 @@ def test_the_example_for_any_sensor_keeps_the_models_rate(board, tmp_path):
     assert printed.splitlines() == [f"{d.label or 'unknown'} {d.confidence}" for d in Stream(model).push(samples)]
 
 
+# It plays the file of samples as a micro:bit would measure them, and ends the program after the last.
+MICROBIT = """
+class microbit:
+    class Image:
+        HEART, YES, NO = "heart", "yes", "no"
+    class display:
+        show = print
+        clear = lambda: print("clear")
+    class accelerometer:
+        file = open("samples", "rb")
+        def get_values():
+            return [round(value * 1.024) for value in struct.unpack("<3h", microbit.accelerometer.file.read(6))]
+sys.modules["microbit"] = microbit
+"""
+
+
+def test_the_microbits_examples_show_each_gesture_and_print_milli_g(board, tmp_path):
+    model, samples = SUBJECTS["gestures"]()
+    install(board, model, tmp_path, samples)
+
+    def run(example):
+        program = textwrap.indent((tmp_path / f"examples/wave_{example}.py").read_text(), "    ")
+        return board.run(f"{MICROBIT}try:\n{program}except ValueError:\n    pass")
+
+    shown = [word for word in run("microbit").split() if word != "clear"]
+    assert shown == ["circle", "heart", "punch", "yes", "twist", "no"]
+    assert run("microbit_record").split() == [",".join(map(str, sample)) for sample in samples]
+
+
 @pytest.mark.parametrize("kind", SUBJECTS)
 def test_the_default_model_leaves_room_on_a_microbit(tmp_path, kind):
     assert export(SUBJECTS[kind]()[0], "micropython", tmp_path).stderr.count("On a micro:bit") == 0
     assert room_taken([tmp_path / name for name in MODULE], tmp_path) <= 16_000
 
 
-def test_the_microbits_own_micropython_gives_the_references_answers_and_runs_the_example(tmp_path):
-    model, samples = window_subject()
+def test_the_microbits_own_micropython_agrees_and_runs_the_examples(tmp_path):
+    model = window_subject()[0]
     export(model, "micropython", tmp_path)
-    (tmp_path / "samples").write_bytes(samples[:256].astype("<i2").tobytes())
-    example = (tmp_path / "examples/wave_microbit.py").read_text()
-    example += "    if model.scores()[0]:\n        print(read_sample(), model.scores())\n        break\n"
-    (tmp_path / "main.py").write_text(f"{PLAY}play(wave.Model())\nprint('then')\n{example}")
-    printed = run_on_microbit([tmp_path / name for name in (*MODULE, "samples", "main.py")], tmp_path, seconds=5)
-    played, _, face_up = printed.partition("then")
-    assert answers(played) == expected(Stream(model).push(samples[:256]), len(model.labels))
-    first = Stream(model).push(np.tile(np.int16([0, 0, -1000]), (128, 1)))[0]
-    assert f"[0, 0, -1000] {list(first.scores)}" in face_up
+    swings = "[abs(i * k % 4000 - 2000) - 1000 for k in (35, 60, 110)]"  # There is no room for a recording too.
+    program = (tmp_path / "examples/wave_microbit.py").read_text()
+    program += f"""\
+    if model.scores()[0]:
+        print((read_sample(), model.scores()), ",")
+        break
+model.reset()
+for i in range(320):
+    if model.push({swings}):
+        print((model.label(), model.event(), model.confidence(), model.scores(), 0), ",")
+print("# done")
+"""
+    (tmp_path / "main.py").write_text(program + (tmp_path / "examples/wave_verify.py").read_text())
+    files = [tmp_path / name for name in (*MODULE, *LINK, "main.py")]
+    with on_microbit_v2(files, tmp_path, "done\n") as (printed, path), serial.Serial(path, timeout=60) as port:
+        # Renode's UART stops after 32 bytes, which is too few for verify. The second request holds a Ctrl-C.
+        for request in (Message(Kind.HELLO, 1, b""), Message(Kind.RESET, 3, b"")):
+            for byte in encode(request):
+                port.write(bytes([byte]))
+                time.sleep(0.3)  # That UART has no baud rate, and loses track of bytes that come all at once.
+            (answer,) = Decoder().decode(port.read_until(b"\0"))
+            assert model.hash.to_bytes(4, "little") in answer.body
+    face_up, *swinging = answers(printed.strip("\0") + "\n")
+    assert face_up == ([0, 0, -1000], list(Stream(model).push(np.tile(np.int16(face_up[0]), (128, 1)))[0].scores))
+    samples = np.int16([eval(swings, {"i": i}) for i in range(320)])
+    assert swinging == expected(Stream(model).push(samples), len(model.labels))
 
 
 @pytest.mark.parametrize("name", ["music", "main", "class", "utime"])

@@ -32,6 +32,13 @@ class _Meta(msgspec.Struct, rename="camel"):
     tinymgm_starter: int = -1  # the checksum of the files, if they are a starter
 
 
+class _Settings(msgspec.Struct):
+    """What a project's pxt.json must have."""
+
+    dependencies: dict[str, str]
+    files: list[str]
+
+
 class _File(msgspec.Struct):
     meta: _Meta
     source: str
@@ -53,8 +60,7 @@ def read_project(path: Path) -> Project:
             content = file.read(_MOST_BYTES)
         meta, source = _from_hex(content) if content.startswith(b":") else _from_mkcd(content)
         files = msgspec.json.decode(source, type=dict[str, str])
-        if not {"dependencies", "files"} <= msgspec.json.decode(files["pxt.json"], type=dict).keys():
-            raise ValueError
+        msgspec.json.decode(files["pxt.json"], type=_Settings)
     except OSError as error:
         raise InputError(f"{path}: cannot read ({error.strerror}); check the name after --program") from error
     except (ValueError, LookupError, lzma.LZMAError, struct.error, msgspec.DecodeError) as error:
