@@ -57,6 +57,7 @@ typedef struct {
     uint8_t calm;         /* calm ticks in a row, counted until the bank rests */
     uint8_t newest;       /* where the newest entries of the history are */
     bool started;
+    bool settled; /* whether a bank that spots gestures is at rest */
 } mgm_state_t;
 
 #endif

@@ -11,6 +11,8 @@
 #include "mgm_tables.h"
 
 #define MGM_SCORE_SHIFT 4
+#define MGM_SPOTTING_WAY 2 /* its number in mgm_ways.h */
+#define MGM_LEAK_SHIFT 3
 #define MGM_REST_TICKS 16U /* at rest, one tick in this many is still scored */
 
 /* The levels are of no more use once they are embedded, so each pass's sums are kept in their place. */
@@ -142,13 +144,26 @@ MGM_INLINE void mgm_add_views(mgm_state_t *state)
     else mgm_add_passes(state);
 }
 
+/* Leaky sums that gained the same on every tick would settle at seven times that. At rest they are put there at once,
+ * and the ticks that follow then cost almost nothing. */
+MGM_RARE void mgm_settle(mgm_state_t *state)
+{
+    uint32_t *const sums = mgm_total(state) + MGM_MOTION;
+    const unsigned count = MGM_FIELD(state, trained) + 2U;
+    for (unsigned column = 0; column < count; column++) ((volatile uint32_t *)sums)[column] = 0;
+    mgm_add_views(state);
+    for (unsigned column = 0; column < count; column++) sums[column] *= (1U << MGM_LEAK_SHIFT) - 1;
+}
+
 /* Adds the tick that ends with `sample` to the total, and returns its motion. */
 MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, const int16_t *sample, int taught, uint8_t *counts)
 {
-    if (!state->started) mgm_start_channels(state);
+    const bool first = !state->started;
+    if (first) mgm_start_channels(state);
     const uint32_t motion = mgm_average(state);
     if (MGM_FIELD(state, parts) & MGM_HAS_INVARIANTS) mgm_find_invariants(state, sample);
-    if (mgm_is_awake(state, motion)) {
+    const bool awake = mgm_is_awake(state, motion);
+    if (awake) {
         mgm_levels(state)->motion = motion;
         mgm_find_details(state, sample);
         mgm_combine_channels(state);
@@ -158,11 +173,16 @@ MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, const int16_t *sample, in
         for (unsigned number = 0; number < (unsigned)MGM_FIELD(state, channels); number++) mgm_channel(state, number)->sum = 0;
         mgm_look_up_views(state);
     }
+    if (MGM_FIELD(state, parts) & MGM_HAS_LESSONS) mgm_attend(state, counts, motion, taught, first);
+    if (MGM_FIELD(state, way) == MGM_SPOTTING_WAY) {
+        if (!awake && !state->settled) mgm_settle(state);
+        state->settled = !awake;
+        if (!awake) return motion;
+    }
     const bool learns = MGM_FIELD(state, parts) & MGM_HAS_LEARNING;
     const uint32_t before = learns ? mgm_sum_classes(state) : 0;
     mgm_add_views(state);
     if (learns) mgm_add_taught(state, counts, mgm_sum_classes(state) - before, taught);
-    if (MGM_FIELD(state, parts) & MGM_HAS_LESSONS) mgm_attend(state, counts, motion, taught);
     return motion;
 }
 

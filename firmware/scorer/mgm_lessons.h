@@ -1,6 +1,6 @@
 /* A bank that spots gestures learns by keeping each lesson as a path. Part of tinymgm (MIT licence).
  *
- * A path has a point for each tick. To match one, motion starts with credit equal to the path's spread, and moves
+ * A path has a point for each tick. To match one, motion starts with the path's credit, and moves
  * along it, paying its distance from each point. It may linger on a point or skip one for a toll, which allows for
  * other speeds. The share of the credit that is left at the end is the closeness. This is dynamic time warping.
  *
@@ -14,10 +14,10 @@
 #define MGM_AXES 3U
 #define MGM_MOST_POINTS 40U
 #define MGM_FEWEST_POINTS 4U
-#define MGM_ENTRY_TOLLS 4U /* Short paths are easily matched by chance, and this weighs most on them. */
+#define MGM_ENTRY_TOLLS 2U /* Short paths are easily matched by chance, and this weighs most on them. */
 
 typedef struct {
-    uint8_t length, toll, spread[2]; /* The spread is the points' summed distance from their mean, low byte first. */
+    uint8_t length, toll, credit[2]; /* The credit has its low byte first. */
     uint8_t points[MGM_MOST_POINTS][MGM_AXES];
 } mgm_lesson_t;
 
@@ -61,29 +61,40 @@ MGM_RARE uint8_t mgm_quotient(uint32_t dividend, uint32_t divisor)
 }
 
 /* Two thirds of the posture are taken off, so that a strap that has slipped a little does not spoil a match. */
-MGM_INLINE void mgm_find_point(const mgm_state_t *state, mgm_pupil_t *pupil, uint8_t *point)
+MGM_INLINE void mgm_find_point(const mgm_state_t *state, mgm_pupil_t *pupil, bool first, uint8_t *point)
 {
     for (unsigned axis = 0; axis < MGM_AXES; axis++) {
         const uint32_t mean = mgm_channel(state, axis)->mean;
-        uint32_t posture = mgm_total(state)[MGM_TICKS] ? pupil->postures[axis] + mean : mean << 3;
+        uint32_t posture = first ? mean << 3 : pupil->postures[axis] + mean;
         pupil->postures[axis] = posture -= (uint32_t)((int32_t)posture >> 3);
         const int32_t level = ((int32_t)(32 * mean - 3 * posture) >> 10) + 128;
         point[axis] = (uint8_t)(level < 0 ? 0 : level > 255 ? 255 : level);
     }
 }
 
+/* The credit is the points' summed distance from their mean. A path that never turns back gets only half of that,
+ * because everyday motion is full of such paths. */
 MGM_RARE void mgm_measure_lesson(mgm_lesson_t *lesson)
 {
-    uint32_t spread = 0;
+    uint32_t spread = 0, range = 0, travel = 0;
     for (unsigned axis = 0; axis < MGM_AXES; axis++) {
-        uint32_t sum = 0;
-        for (unsigned place = 0; place < lesson->length; place++) sum += lesson->points[place][axis];
+        uint32_t sum = 0, last = lesson->points[0][axis], least = last, most = last;
+        for (unsigned place = 0; place < lesson->length; place++) {
+            const uint32_t level = lesson->points[place][axis];
+            sum += level;
+            travel += mgm_abs(level - last);
+            last = level;
+            if (level < least) least = level;
+            if (level > most) most = level;
+        }
+        range += most - least;
         const uint32_t mean = mgm_quotient(sum, lesson->length);
         for (unsigned place = 0; place < lesson->length; place++) spread += mgm_abs(lesson->points[place][axis] - mean);
     }
     lesson->toll = mgm_quotient(5 * spread >> 4, lesson->length);
-    lesson->spread[0] = (uint8_t)spread;
-    lesson->spread[1] = (uint8_t)(spread >> 8);
+    const uint32_t credit = spread - (spread * mgm_quotient(range << 7, travel + 1) >> 8);
+    lesson->credit[0] = (uint8_t)credit;
+    lesson->credit[1] = (uint8_t)(credit >> 8);
 }
 
 /* A lesson can end at any time, so the slot takes each longer version of it at once. A mere twitch is never taken. */
@@ -105,9 +116,9 @@ MGM_RARE void mgm_draft(mgm_pupil_t *pupil, const uint8_t *point, bool moves, vo
 MGM_STEP unsigned mgm_follow(const mgm_lesson_t *lesson, const uint8_t *point, uint16_t *credits)
 {
     const unsigned length = lesson->length < MGM_MOST_POINTS ? lesson->length : MGM_MOST_POINTS;
-    const int32_t spread = lesson->spread[0] | (int32_t)lesson->spread[1] << 8, toll = lesson->toll;
-    if (!length || !spread) return 0;
-    int32_t two_back = 0, one_back = spread - (int32_t)MGM_ENTRY_TOLLS * toll, credit = 0;
+    const int32_t full = lesson->credit[0] | (int32_t)lesson->credit[1] << 8, toll = lesson->toll;
+    if (!length || !full) return 0;
+    int32_t two_back = 0, one_back = full - (int32_t)MGM_ENTRY_TOLLS * toll, credit = 0;
     for (unsigned place = 0; place < length; place++) {
         const int32_t here = credits[place];
         credit = 0;
@@ -124,11 +135,11 @@ MGM_STEP unsigned mgm_follow(const mgm_lesson_t *lesson, const uint8_t *point, u
         two_back = one_back;
         one_back = here;
     }
-    return credit ? mgm_quotient((uint32_t)credit << 8, (uint32_t)spread) : 0U;
+    return credit ? mgm_quotient((uint32_t)credit << 8, (uint32_t)full) : 0U;
 }
 
 /* Adds this tick to a lesson, or else matches it. Nothing is matched during a pause. */
-MGM_STEP void mgm_attend(mgm_state_t *state, uint8_t *counts, uint32_t motion, int taught)
+MGM_STEP void mgm_attend(mgm_state_t *state, uint8_t *counts, uint32_t motion, int taught, bool first)
 {
     const mgm_lessons_t *const settings = (const mgm_lessons_t *)MGM_SECTION(state, MGM_LEARNING);
     mgm_pupil_t *const pupil = (mgm_pupil_t *)mgm_memory(state, MGM_READ(settings->pupil_at));
@@ -136,7 +147,7 @@ MGM_STEP void mgm_attend(mgm_state_t *state, uint8_t *counts, uint32_t motion, i
     const size_t slots = MGM_FIELD(state, slots), kept = MGM_READ(settings->kept), size = mgm_lessons_size(settings);
     const bool moves = motion >= MGM_READ(settings->moving), teaches = mgm_is_slot(state, taught);
     uint8_t point[MGM_AXES];
-    mgm_find_point(state, pupil, point);
+    mgm_find_point(state, pupil, first, point);
     if (moves) pupil->lively = (uint8_t)MGM_READ(settings->pause);
     else if (pupil->lively) pupil->lively--;
 

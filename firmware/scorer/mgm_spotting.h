@@ -10,14 +10,14 @@
 #include "mgm_bank.h"
 #include "mgm_decide.h"
 
-#define MGM_LEAK_SHIFT 3
 #define MGM_HEIGHT_SHIFT (MGM_SCORE_SHIFT - MGM_LEAK_SHIFT) /* from a leaky sum to a score per tick */
+#define MGM_UPPER_WEIGHT 8U
 
 typedef struct {
     uint16_t wait, quiet;
 } mgm_spotting_t;
 
-/* The way's memory. An area is the sum of a class's heights above 0, and tells which class a whole recording holds. */
+/* The way's memory. An area is a weighted sum of a class's heights above 0, and tells which class a whole recording holds. */
 enum { MGM_PEAK, MGM_HIGHEST, MGM_AREAS };
 
 /* The lead at which the height is 0, negated. */
@@ -56,7 +56,9 @@ MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
     for (unsigned slot = 0; slot < (unsigned)MGM_FIELD(state, slots); slot++) {
         const uint32_t height = mgm_height(state, slot);
         if (height >> 31) continue;
-        const uint32_t area = memory[MGM_AREAS + slot] + height;
+        /* A brief, sure match must outweigh a long and doubtful one. */
+        const uint32_t upper = height - (mgm_depth(state) >> 1);
+        const uint32_t area = memory[MGM_AREAS + slot] + height + (upper >> 31 ? 0 : MGM_UPPER_WEIGHT * upper);
         memory[MGM_AREAS + slot] = area >> 31 ? (uint32_t)INT32_MAX : area;
         if (height > top) {
             top = height;
@@ -90,33 +92,34 @@ MGM_RARE void mgm_report(mgm_state_t *state, int event)
     if (event == MGM_UNKNOWN && height && mgm_is_confident(state)) state->label = (int8_t)best;
 }
 
-/* Leaks each sum up to `end`, and returns the highest of them and `top`. */
-MGM_INLINE uint32_t mgm_leak(uint32_t *sum, const uint32_t *end, uint32_t top)
+/* Leaks every sum, and returns the best height. The columns of spare slots stay empty, and so need no leak. */
+MGM_INLINE uint32_t mgm_leak(mgm_state_t *state, uint32_t motion)
 {
-    for (; sum != end; sum++) {
+    uint32_t *const total = mgm_total(state), *const background = total + MGM_FIRST_COLUMN + MGM_FIELD(state, trained);
+    uint32_t top = 0;
+    total[MGM_MOTION] += motion;
+    if (!total[MGM_TICKS]) { /* All history before the first tick equals it. */
+        for (uint32_t *sum = total; sum <= background; sum++) *sum <<= MGM_LEAK_SHIFT;
+        total[MGM_TICKS] = 1;
+    }
+    total[MGM_MOTION] -= total[MGM_MOTION] >> MGM_LEAK_SHIFT;
+    *background -= *background >> MGM_LEAK_SHIFT;
+#if MGM_UNROLLED >= 2
+    MGM_UNROLL
+#endif
+    for (uint32_t *sum = total + MGM_FIRST_COLUMN; sum != background; sum++) {
         const uint32_t left = *sum - (*sum >> MGM_LEAK_SHIFT);
         *sum = left;
         if (left > top) top = left;
     }
-    return top;
+    return mgm_height_of(state, top) >> 31 && !mgm_has_lessons(state) ? 0 : mgm_best_height(state);
 }
 
 /* In the state, `span_ticks` counts down the wait after a peak of the class `held`, and `calm_ticks` the quiet. */
 MGM_INLINE void mgm_spotting_decide(mgm_state_t *state, uint32_t motion)
 {
     const mgm_spotting_t *const settings = (const mgm_spotting_t *)MGM_SECTION(state, MGM_WAY);
-    uint32_t *const total = mgm_total(state), *const classes = total + MGM_FIRST_COLUMN;
-    uint32_t *const spare = classes + MGM_FIELD(state, trained) + 1, *const end = classes + MGM_FIELD(state, slots) + 1;
-    total[MGM_MOTION] += motion;
-    if (!total[MGM_TICKS]) { /* All history before the first tick equals it. */
-        for (uint32_t *sum = total; sum != end; sum++) *sum <<= MGM_LEAK_SHIFT;
-        total[MGM_TICKS] = 1;
-    }
-    total[MGM_MOTION] -= total[MGM_MOTION] >> MGM_LEAK_SHIFT;
-    spare[-1] -= spare[-1] >> MGM_LEAK_SHIFT;
-    const uint32_t top = mgm_leak(spare, end, mgm_leak(classes, spare - 1, 0));
-
-    const uint32_t height = mgm_height_of(state, top) >> 31 && !mgm_has_lessons(state) ? 0 : mgm_best_height(state);
+    const uint32_t height = state->settled ? 0 : mgm_leak(state, motion);
     const bool high = height && height >= (100U - state->sensitivity) * MGM_FIELD(state, confidence_step);
     uint32_t *const peak = mgm_way_memory(state) + MGM_PEAK;
     if (state->calm_ticks) {

@@ -121,14 +121,15 @@ def falls(folder, seeds):
         replace(each, labels=np.where(np.char.startswith(each.labels, "fall_"), "fall", "other"))
         for each in split(folder, "weda_fall")
     )
-    rows, fell = [], testing.labels == "fall"
-    for seed in seeds:
-        detect = detector(trained(training, None, seed=seed, ignore=["other"]))
-        fires = np.array([bool(detect(each)) for each in testing.recordings])
-        false_events = wearing.false_events(detect, testing, everyday_minutes(folder, testing.rate_hz))
-        rows.append([100 * fires[fell].mean(), 100 * fires[~fell].mean(), false_events])
+    classifiers = [trained(training, None, seed=seed, ignore=["other"]) for seed in seeds]
+    fell, minutes = testing.labels == "fall", everyday_minutes(folder, testing.rate_hz)
     print_header("Falls", ["caught, %", "other movements that fire, %", "false events an hour"])
-    print_mean("`weda_fall`", rows)
+    for sensitivity in (50, 70, 90):
+        rows = []
+        for detect in (detector(classifier, sensitivity) for classifier in classifiers):
+            fires = 100 * np.array([bool(detect(each)) for each in testing.recordings])
+            rows.append([fires[fell].mean(), fires[~fell].mean(), wearing.false_events(detect, testing, minutes)])
+        print_mean(f"Sensitivity {sensitivity}", rows)
 
 
 def turned(part, degrees=LOOSE_DEGREES):

@@ -99,8 +99,8 @@ def measure(detect, part, minutes):
     return Figures(*shares, false_events(detect, part, minutes), np.median(delays) if delays else np.nan)
 
 
-def detector(classifier):
-    stream = classifier.stream(compiled=True)
+def detector(classifier, sensitivity=50):
+    stream = classifier.stream(compiled=True, sensitivity=sensitivity)
 
     def detect(samples):
         stream.reset()

@@ -23,7 +23,7 @@ def seeds():
     models = []
     for seed in range(24):
         classes, channels = [1, 2, 9][seed // 8], [3, 3, 1, 6][seed % 4]
-        model = random_model(seed, classes, channels, [4, 16, None][seed % 3], learnable=seed % 5 == 0, views=1)
+        model = random_model(seed, classes, channels, [4, 16, None][seed % 3], learnable=seed % 6 in (0, 1), views=1)
         if seed % 6 == 5:
             model = replace(model, decider=replace(model.decider, spans=Spotting(2, 3)))
         models.append(replace(model, counter=counter_for(10)) if seed % 8 == 1 else model)

@@ -65,8 +65,9 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
         self.decider.check(self.slots, self.scorer.tick_bound)
         require(self.is_bank or not isinstance(self.decider.spans, Spotting), "only a bank can spot gestures")
-        keeps_lessons = isinstance(self.scorer, Bank) and self.scorer.lessons
-        require(not keeps_lessons or isinstance(self.decider.spans, Spotting), "only spotting can match lessons")
+        if isinstance(self.scorer, Bank):
+            unsuited = self.scorer.learning if isinstance(self.decider.spans, Spotting) else self.scorer.lessons
+            require(not unsuited, "spotting learns by lessons, and the other ways to decide by counts")
         hop = self.scorer.hop
         require(hop is None or self.decider.spans == Windows(hop), "the statistics are of other windows")
         require(self.decider.spans.longest < self.most_ticks, "a window this long could overflow a score")

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 AXES = 3  # A path is of the acceleration alone.
 MOST_POINTS, FEWEST_POINTS = 40, 4  # A path has a point for each tick.
-LESSON_HEADER = 4  # A lesson starts with its length, its toll, and its spread as a little-endian uint16.
+LESSON_HEADER = 4  # A lesson starts with its length, its toll, and its credit as a little-endian uint16.
 LESSON_SIZE = LESSON_HEADER + AXES * MOST_POINTS
 MOST_KEPT = 4
 

@@ -11,7 +11,7 @@ from tinymgm.reference.statistics import statistics_evidence
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import PAST_TICKS, REST_TICKS, SCORE_SHIFT, Bank
-from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS
+from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS, Spotting
 
 
 def _embedding(model: Model) -> tuple:
@@ -64,6 +64,8 @@ class BankReference(ScorerReference):
             sums += table.take(visited, axis=0)
         columns = self.taught.evidence(sums, cells, taught) if self.taught else sums
         evidence = np.column_stack([np.ones(len(sums), np.int64), ticks.motion[skip:], columns, ticks.jitter[skip:]])
+        if isinstance(self.model.decider.spans, Spotting):  # It treats the ticks at rest apart.
+            evidence[:, TICKS] = ticks.scored[skip:]
         if bank.statistics:
             ends, added, corrections = statistics_evidence(ticks, bank.statistics, bank.slots + bank.other_modes)
             new = ends >= skip

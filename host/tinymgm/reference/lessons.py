@@ -11,7 +11,7 @@ from tinymgm.reference.leak import leaky_sums
 from tinymgm_codegen.model.bank import Bank
 from tinymgm_codegen.model.lessons import AXES, FEWEST_POINTS, LESSON_HEADER, LESSON_SIZE, MOST_POINTS
 
-ENTRY_TOLLS = 4
+ENTRY_TOLLS = 2
 _ALL_CREDIT = 1 << 16  # No credit survives paying this much.
 _CHUNK_VALUES = 2**16  # Matching so many ticks times lessons at once keeps the arrays in the processor's cache.
 
@@ -95,19 +95,21 @@ class Matcher:
         if draft:
             points = np.array(draft)
             spread = int(np.abs(points - points.sum(axis=0) // len(points)).sum())
-            header = len(points), (5 * spread >> 4) // len(points), spread & 255, spread >> 8
+            straightness = (np.ptp(points, axis=0).sum() << 7) // (np.abs(np.diff(points, axis=0)).sum() + 1)
+            credit = spread - (spread * straightness >> 8)
+            header = len(points), (5 * spread >> 4) // len(points), credit & 255, credit >> 8
             self.bytes[slot, 0] = np.pad([*header, *points.flat], (0, AXES * MOST_POINTS - points.size))
 
     def _match(self, credits: np.ndarray, points: np.ndarray, anew: np.ndarray) -> np.ndarray:
         """Each point's credit over time is a running maximum, less what lingering on that point has cost since."""
         lessons = self.bytes.reshape(-1, LESSON_SIZE).astype(np.int64)
-        lengths, spreads = np.minimum(lessons[:, 0], MOST_POINTS), lessons[:, 2] + 256 * lessons[:, 3]
-        used, earlier = (lengths > 0) & (spreads > 0), credits.copy()
+        lengths, granted = np.minimum(lessons[:, 0], MOST_POINTS), lessons[:, 2] + 256 * lessons[:, 3]
+        used, earlier = (lengths > 0) & (granted > 0), credits.copy()
         credits *= not anew.any()
         closeness = np.zeros((len(lessons), len(points)), np.int64)
         paths = lessons[used, LESSON_HEADER:].reshape(-1, MOST_POINTS, AXES)
-        rows, lengths, tolls, spreads = np.flatnonzero(used), lengths[used], lessons[used, 1:2], spreads[used, None]
-        two_back, one_back = np.zeros_like(tolls), spreads - ENTRY_TOLLS * tolls
+        rows, lengths, tolls, granted = np.flatnonzero(used), lengths[used], lessons[used, 1:2], granted[used, None]
+        two_back, one_back = np.zeros_like(tolls), granted - ENTRY_TOLLS * tolls
         lost, goes_on = tolls + anew * _ALL_CREDIT, ~anew
         for place in range(lengths.max(initial=0)):
             distances = sum(np.abs(points[:, axis] - paths[:, place, axis, None]) for axis in range(AXES))
@@ -117,6 +119,6 @@ class Matcher:
             two_back, one_back = one_back, np.hstack([before, here[:, :-1]]) * goes_on
             credits[place, rows] = np.where(place < lengths, here[:, -1], credits[place, rows])
             ending = lengths == place + 1
-            closeness[rows[ending]] = np.minimum((here[ending] << 8) // spreads[ending], 255)
+            closeness[rows[ending]] = np.minimum((here[ending] << 8) // granted[ending], 255)
         best = closeness.reshape(self.slots, self.settings.kept, -1).max(axis=1)
         return (best - self.settings.floor).clip(0).T

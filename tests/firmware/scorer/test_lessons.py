@@ -101,7 +101,7 @@ def test_rating_many_recordings_is_finishing_each():
     recordings = [whole, *np.array_split(whole, 2), whole]
     for recording, scores in zip(recordings, way_for(reference_for(model)).rate(recordings).scores, strict=True):
         (stream := Stream(model)).push(recording)
-        assert stream.finish().scores == tuple(8 * scores)
+        assert stream.finish().scores == tuple(64 * scores)
 
 
 def test_merging_keeps_the_lessons_of_both_once():

@@ -17,9 +17,9 @@ from tinymgm_codegen.model.bank import Stream as BankStream
 from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Spotting
 
 
-def random_spotter(seed, classes=3, channels=3, learnable=False):
+def random_spotter(seed, classes=3, channels=3):
     """Its threshold is the median of its leads, so that it is crossed often."""
-    model, rng = random_model(seed, classes, channels, None, learnable), np.random.default_rng(seed)
+    model, rng = random_model(seed, classes, channels, None), np.random.default_rng(seed)
     evidence = reference_for(model).score(random_samples(seed, 4096, channels))[:, 2 : classes + 3]
     bias = int(14 * np.median(evidence[:, :-1].max(axis=1) - evidence[:, -1]))
     way = Spotting(*rng.integers(1, 7, 2).tolist())
@@ -32,16 +32,13 @@ def test_random_models_agree(seed, classes):
     assert_same(random_spotter(seed, classes, channels), random_samples(seed, 20_000, channels), seed)
 
 
-def test_taught_slots_and_every_sensitivity_agree():
-    model, samples = random_spotter(7, learnable=True).with_labels(["new"]), random_samples(7, 8000)
+def test_every_sensitivity_agrees():
+    model, samples = random_spotter(7), random_samples(7, 8000)
     for sensitivity in (0, 30, 80, 100):
         streams = Stream(model, sensitivity), CompiledStream(model, sensitivity)
-        expected, got = (
-            (stream.learn(samples[:300], 3), stream.push(samples), stream.finish(), stream.counts())
-            for stream in streams
-        )
+        expected, got = ((stream.push(samples), stream.finish()) for stream in streams)
         assert got == expected
-        assert all(decision.confidence >= 100 - sensitivity for decision in expected[1])
+        assert all(decision.confidence >= 100 - sensitivity for decision in expected[0])
 
 
 def test_leaky_sums_round_as_one_tick_at_a_time_does():
@@ -61,7 +58,7 @@ def test_rating_many_recordings_is_finishing_each():
     for recording, scores, lead in zip(recordings, *ratings, strict=True):
         stream = Stream(model)
         stream.push(recording)
-        assert stream.finish().scores == tuple(8 * scores)
+        assert stream.finish().scores == tuple(64 * scores)
         assert (stream.finish().label is None) == (lead < 0)
 
 

@@ -14,10 +14,11 @@ from tinymgm.reference.leak import leaky_sums
 from tinymgm.reference.scorer import ScorerReference, whole_ticks
 from tinymgm.reference.ways import Ratings, Verdicts, Way
 from tinymgm_codegen.model.bank import SCORE_SHIFT
-from tinymgm_codegen.model.decider import AS_TRAINED, FIRST_COLUMN, LEAK_SHIFT, MOTION, UNKNOWN, Spotting
+from tinymgm_codegen.model.decider import AS_TRAINED, FIRST_COLUMN, LEAK_SHIFT, MOTION, TICKS, UNKNOWN, Spotting
 
 LARGEST_AREA = 2**31 - 1
-_AREA_TICKS = 8  # An area divided by this is about as large as a lead, which suits the model's temperature.
+_UPPER_WEIGHT = 8
+_AREA_TICKS = 64  # An area divided by this is about as large as a lead, which suits the model's temperature.
 
 
 class SpottingWay(Way):
@@ -38,12 +39,10 @@ class SpottingWay(Way):
 
     def push(self, evidence: np.ndarray) -> Verdicts:
         first, fresh = self._elapsed + 1, np.zeros(int(not self._elapsed), np.int64)
-        sums = leaky_sums(evidence[:, self._leaking], self._sums, fresh)
-        heights = self._heights(sums, evidence)
-        self._latest = heights[-1]
-        best, tops = self._best(sums, heights)
-        self._sums, self._elapsed = sums[-1], self._elapsed + len(sums)
-        self._areas = np.minimum(self._areas + heights.clip(0).sum(axis=0), LARGEST_AREA)
+        sums, heights, counted = self._follow(evidence, fresh)
+        best, tops = self._best(sums, counted)
+        self._sums, self._latest, self._elapsed = sums[-1], heights[-1], self._elapsed + len(sums)
+        self._areas = np.minimum(self._areas + self._weighed(counted).sum(axis=0), LARGEST_AREA)
         self._highest = max(self._highest, int(tops.max()))
 
         high = np.flatnonzero(tops >= max((100 - self.sensitivity) * self._step, 1))
@@ -71,11 +70,10 @@ class SpottingWay(Way):
         for rows in self.scorer.batches(lengths):
             ticks = lengths[rows] // self.model.scorer.tick
             starts, evidence = np.cumsum(ticks) - ticks, self.scorer.evidence_of([trimmed[row] for row in rows])
-            sums = leaky_sums(evidence[:, self._leaking], self._sums * 0, starts)
-            heights = self._heights(sums, evidence)
-            areas = np.minimum(np.add.reduceat(heights.clip(0), starts), LARGEST_AREA)
+            sums, heights, counted = self._follow(evidence, starts)
+            areas = np.minimum(np.add.reduceat(self._weighed(counted), starts), LARGEST_AREA)
             scores[rows] = np.where(areas, areas, heights[starts + ticks - 1])
-            highest[rows] = np.maximum.reduceat(self._best(sums, heights)[1], starts)
+            highest[rows] = np.maximum.reduceat(self._best(sums, counted)[1], starts)
         return Ratings(scores / _AREA_TICKS, highest - self._depth)
 
     def _rate_long(self, recording: np.ndarray) -> tuple[np.ndarray, int]:
@@ -84,6 +82,21 @@ class SpottingWay(Way):
         for start in range(0, len(recording), self.scorer.block):
             way.push(self.scorer.score(recording[start : start + self.scorer.block]))
         return way.overall_scores(), way._highest
+
+    def _follow(self, evidence: np.ndarray, fresh: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each tick's sums and heights, and the heights that count: those above 0, on ticks that are not at rest.
+
+        At rest the sums are put at once where they would settle.
+        """
+        awake, added = evidence[:, TICKS], evidence[:, self._leaking].copy()
+        added[:, 0] *= awake
+        sums = leaky_sums(added, self._sums, np.union1d(fresh, np.flatnonzero(awake == 0)))
+        heights = self._heights(sums, evidence)
+        return sums, heights, heights.clip(0) * awake[:, None]
+
+    def _weighed(self, heights: np.ndarray) -> np.ndarray:
+        """What each height adds to its area. A brief, sure match must outweigh a long and doubtful one."""
+        return heights + _UPPER_WEIGHT * (heights - (self._depth >> 1)).clip(0)
 
     def _heights(self, sums: np.ndarray, evidence: np.ndarray) -> np.ndarray:
         """A class that was taught has the height of its best match, where that is greater."""
@@ -97,7 +110,7 @@ class SpottingWay(Way):
         """Each tick's best class and its height, or 0 if the motion is not that class's own."""
         best, motion = heights.argmax(axis=1), sums[:, 0] >> LEAK_SHIFT
         low, high = np.array(self.model.decider.motion_ranges)[best].T
-        return best, heights.max(axis=1).clip(0) * ((low <= motion) & (motion <= high))
+        return best, heights.max(axis=1) * ((low <= motion) & (motion <= high))
 
     def _events(self, ticks: list[int], heights: list[int], classes: list[int]) -> list[tuple[int, int, int]]:
         """The peaks that have fallen due, given the ticks that were high enough."""

@@ -23,18 +23,19 @@ def best_moments(stage: Stage, classes: np.ndarray, leads: np.ndarray) -> np.nda
     """The tick near the end of each gesture at which its class leads most. One such tick is all that it takes."""
     earliest = _earliest(stage) - 1
     late = np.minimum(earliest[:, None] + np.arange((stage.stops - earliest).max() + 2), stage.stops[:, None] + 1)
-    return late[np.arange(len(late)), leads[classes[:, None], late].argmax(axis=1)]
+    heights = np.where(stage.ticks.scored[late], leads[classes[:, None], late], -np.inf)
+    return late[np.arange(len(late)), heights.argmax(axis=1)]
 
 
 def idle_moments(stage: Stage, count: int, rng: np.random.Generator) -> np.ndarray:
-    idle, motion = np.flatnonzero(stage.idle), stage.ticks.motion
+    idle, motion = np.flatnonzero(stage.idle & stage.ticks.scored), stage.ticks.motion
     weights = np.minimum(motion[idle], np.median(motion[_earliest(stage)])) + CALM_WEIGHT
     return rng.choice(idle, count, p=weights / weights.sum())
 
 
 def hard_moments(stage: Stage, leads: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Idle ticks on which some class leads most."""
-    heights = np.where(stage.idle, leads.max(axis=0), -np.inf)
+    heights = np.where(stage.idle & stage.ticks.scored, leads.max(axis=0), -np.inf)
     runs = heights[: len(heights) // NEIGHBOURS * NEIGHBOURS].reshape(-1, NEIGHBOURS)
     peaks = runs.argmax(axis=1) + NEIGHBOURS * np.arange(len(runs))
     return rng.permutation(peaks[np.argsort(-heights[peaks], kind="stable")[: int(HARD_CHOICE * count)]])[:count]

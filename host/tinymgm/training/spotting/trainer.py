@@ -7,7 +7,7 @@ from tinymgm.training.job import Job, one_thread
 from tinymgm.training.sizing import Preset, preset_for
 from tinymgm.training.spotting.fit import MomentFit
 from tinymgm.training.spotting.learning import lessons_for
-from tinymgm.training.spotting.levels import KEPT, Visited, leaky_mean
+from tinymgm.training.spotting.levels import KEPT, Visited, last_settled, leaky_mean
 from tinymgm.training.spotting.moments import best_moments, hard_moments
 from tinymgm.training.spotting.pace import Pace, pace_for
 from tinymgm.training.spotting.stage import Stage, Stager
@@ -22,7 +22,7 @@ from tinymgm_codegen.model.layout import LANES
 # The tick follows the gestures. `examples` counts scenes, and the amounts below are for each scene.
 PRESETS = {
     "tiny": Preset(views=13, streams=8, tick_seconds=0, examples=2000, history=110),
-    "default": Preset(views=22, streams=12, tick_seconds=0, examples=2400, history=160),
+    "default": Preset(views=21, streams=12, tick_seconds=0, examples=2400, history=148),
     "max": Preset(views=48, streams=20, tick_seconds=0, examples=4000),
 }
 # More gestures than fill one word of the tables are harder to tell apart, and the model is larger in any case.
@@ -81,7 +81,7 @@ def _fit(job: Job, stager: Stager, stage: Stage, found: Found) -> tuple[np.ndarr
 
 
 def _motion_of(stage: Stage) -> np.ndarray:
-    return KEPT * leaky_mean(stage.ticks.motion)
+    return KEPT * leaky_mean(stage.ticks.motion * stage.ticks.scored, last_settled(stage.ticks))
 
 
 def _motion_ranges(job: Job, stage: Stage, best: np.ndarray) -> tuple[tuple[int, int], ...]:

@@ -15,7 +15,7 @@ from tinymgm.training.pieces import FOLDS
 from tinymgm.training.search import Search
 from tinymgm.training.sizing import Preset, budget, history_bytes
 from tinymgm.training.spotting.fit import MomentFit
-from tinymgm.training.spotting.levels import Visited, ages_by_weight
+from tinymgm.training.spotting.levels import Visited, ages_by_weight, last_settled
 from tinymgm.training.spotting.moments import best_moments, hard_moments, idle_moments, late_moments
 from tinymgm.training.spotting.stage import Stage, Stager
 from tinymgm_codegen.model.bank import MAX_LAG, Stream, View
@@ -61,6 +61,7 @@ def choose_views(job: Job, preset: Preset, stager: Stager, stage: Stage, progres
     folds = np.tile(folds_of(job.classes, job.people, FOLDS)[stage.sources], 2)
     folds = np.concatenate([folds, rng.integers(FOLDS, size=len(idle))])
     views: list[View] = []
+    settled = last_settled(stage.ticks)
     for done in range(1, ROUNDS + 1):
         some, given = rng.permutation(len(folds))[:SEARCH_MOMENTS], None
         if views:
@@ -72,9 +73,10 @@ def choose_views(job: Job, preset: Preset, stager: Stager, stage: Stage, progres
             best, hard = best_moments(stage, classes, leads), hard_moments(stage, leads, len(idle) // 2, rng)
             idle = np.concatenate([rng.permutation(idle)[len(hard) :], hard])
             given = visited.visits(np.concatenate([best, late, idle])[some]).T
-        counted = np.concatenate([best, late, idle])[some, None] - ages_by_weight(len(some), TICKS_OF_A_MOMENT, rng)
+        moments = np.concatenate([best, late, idle])[some, None]
+        counted = np.maximum(moments - ages_by_weight(len(some), TICKS_OF_A_MOMENT, rng), settled[moments])
         bounds = np.arange(0, counted.size + 1, TICKS_OF_A_MOMENT)
-        examples = Examples(stage.ticks, counted.ravel().clip(0), bounds, all_classes[some], folds[some], folds[some])
+        examples = Examples(stage.ticks, counted.ravel(), bounds, all_classes[some], folds[some], folds[some])
         # The first views would otherwise take all the RAM, and leave the later ones no new stream.
         history = preset.history * (FIRST_HISTORY + (1 - FIRST_HISTORY) * done / ROUNDS)
         search = _DelayedSearch(examples, offered, preset.streams, partial(fits, history), rng, len(some))
