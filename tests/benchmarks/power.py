@@ -15,10 +15,12 @@ from tests.models import random_model
 from tests.simulated.bench import MICROBITS, take, unattended
 from tests.simulated.endurance import endure
 from tests.simulated.power import PARTS, SETTLING_SECONDS, shares_on
+from tests.simulated.sensors import Mpu6050
 
 SECONDS = 12.8  # a whole number of windows and of ticks
 TWO_AAA_MAH = 1000  # alkaline cells, down to about 1.1 V each
 # Typical microamps from the data sheets, without a DC/DC converter. Those of the LEDs are a guess for one letter.
+# The rest of the board is left out: the bus's pull-up resistors, the supply's own losses and a v2's sleeping USB chip.
 MICROAMPS = {
     "microbit-v1": {"asleep": 4, "core": 4400, "bus": 1150, "crystal": 470, "uart": 240, "leds": 2500},
     "microbit-v2": {"asleep": 3, "core": 6000, "bus": 450, "crystal": 250, "uart": 600, "leds": 6000},
@@ -53,6 +55,15 @@ def print_shares():
                 print(name, chip.__name__, kind, wrist, *figures, round(current), round(days), sep=" | ", flush=True)
 
 
+def print_uno():
+    """No current is given, since its regulator, USB chip and power LED draw tens of milliamps in any case."""
+    board = unattended("uno", wrist_model(), Mpu6050(motions()["moving"]))
+    board.run(1)
+    now, asleep = board.now, board.asleep
+    board.run(2.56)
+    print(f"uno: awake {100 - 100 * (board.asleep - asleep) / (board.now - now):.1f}% of its cycles")
+
+
 def print_endurance(minutes):
     model = random_model(1, classes=7, learnable=True, views=6)
     exercises = np.vstack([take("2", label) for label in ("PEN", "ABD", "ROW")])
@@ -66,4 +77,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--minutes", type=float)
     minutes = parser.parse_args().minutes
-    print_endurance(minutes) if minutes else print_shares()
+    if minutes:
+        print_endurance(minutes)
+    else:
+        print_shares()
+        print_uno()
