@@ -1,6 +1,7 @@
 """Identical scores everywhere: python -m tests.benchmarks.parity DATA_FOLDER
 
 Trains the default model on shoulder_watch's training people, and verifies every test person on each core.
+Renode is too slow for that, and gets the first three recordings.
 """
 
 import sys
@@ -25,9 +26,9 @@ def main(folder):
     samples = [np.ascontiguousarray(recording, np.int16) for recording in test.recordings]
     print(f"{len(set(test.people))} people, {len(samples)} recordings, {sum(map(len, samples)):,} samples")
 
-    def verify(port):
+    def verify(port, recordings=samples):
         started = time.perf_counter()
-        result = bridge.verify(model, samples, port)
+        result = bridge.verify(model, recordings, port)
         passed.append(result.passed)
         speed = result.samples / (time.perf_counter() - started)
         return (
@@ -43,7 +44,7 @@ def main(folder):
             outcome = "no emulator"
             if board.emulated:
                 with emulate(name, firmware) as port:
-                    outcome = verify(port)
+                    outcome = verify(port, samples[:3] if board.emulator == "renode" else samples)
             print(f"{name:12} flash {used.flash:,} B, RAM {used.ram:,} B with stack; {outcome}", flush=True)
     return not all(passed)
 

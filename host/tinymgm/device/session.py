@@ -13,6 +13,7 @@ PATIENCE_SECONDS = 0.25
 # A line that needs more tries than this for each answer would crawl on for hours: after a while, give up on it.
 _BEARABLE_TRIES = 20
 _MOST_EXCESS_TRIES = 400
+_MOST_PATIENCE_SECONDS = 2.0
 _POLL_SECONDS = 0.0002
 _OVERHEARD_BYTES = 2**16
 
@@ -36,6 +37,7 @@ class Session:
         self._decoder = Decoder()
         self._sequence = 0
         self._round_trip = 0.01
+        self._answer_seconds = 0.0  # how long the latest request took, from its first sending
         self._excess_tries = 0
         self._lossy = False
 
@@ -45,14 +47,14 @@ class Session:
         """The body of the answer. `patience` is how long a healthy board may take, and `limit` when to give up."""
         self._sequence = (self._sequence + 1) % 256
         frame = encode(Message(kind, self._sequence, body))
-        deadline = time.monotonic() + (limit or GIVE_UP_SECONDS + patience)
+        started = time.monotonic()
+        deadline = started + (limit or GIVE_UP_SECONDS + patience)
         damaged = False
         while time.monotonic() < deadline and self._excess_tries < _MOST_EXCESS_TRIES:
             self._write(frame)
-            # On a line that loses bytes, silence more likely means a lost frame than a busy board.
-            hurried = self._lossy and patience == PATIENCE_SECONDS
-            answer, damage = self._await_answer(min(patience, 0.02 + 6 * self._round_trip) if hurried else patience)
+            answer, damage = self._await_answer(self._usual_patience() if patience == PATIENCE_SECONDS else patience)
             if answer:
+                self._answer_seconds = time.monotonic() - started
                 self._excess_tries = max(0, self._excess_tries - _BEARABLE_TRIES)
                 return self._accepted(answer, kind)
             if damage and self.greeted:
@@ -72,6 +74,12 @@ class Session:
             return self.port.read(2**16)
         except OSError as error:
             raise self._unplugged(error) from error
+
+    def _usual_patience(self) -> float:
+        if self._lossy:  # Silence then more likely means a lost frame than a busy board.
+            return min(PATIENCE_SECONDS, 0.02 + 6 * self._round_trip)
+        # A slow board, such as an emulated one, answers every repeat too, and each would put it further behind.
+        return min(max(PATIENCE_SECONDS, 2 * self._answer_seconds), _MOST_PATIENCE_SECONDS)
 
     def _write(self, frame: bytes) -> None:
         try:

@@ -164,3 +164,18 @@ def test_1200_samples_a_second_fit_the_line_and_the_unos_buffer(bench, samples, 
     assert verify(MODEL, [samples.astype(np.int16)], "wire").passed
     assert len(samples) / (wire.bytes * 10 / 115_200 + wire.round_trips * turnaround) >= 1200
     assert wire.most_unanswered <= 63
+
+
+def test_a_slow_board_is_not_swamped_with_repeats(bench):
+    class SlowWire(BoardWire):
+        """The board takes 0.8 s over each frame, and the frames wait their turn."""
+
+        free_at = 0.0
+
+        def write(self, data):
+            self.free_at = max(self.free_at, self.age) + 0.8
+            self.at(self.free_at, lambda: BoardWire.write(self, data))
+
+    bench.plug(SlowWire(DesktopBoard(MODEL)))
+    result = verify(MODEL, [SAMPLES[:600]], "wire")
+    assert result.passed and result.retries < 10
