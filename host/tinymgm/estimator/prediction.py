@@ -26,6 +26,7 @@ class Prediction:
     samples: int
     decisions: Decisions
     notes: list[str]
+    repetitions: dict[str, int]  # of each class that had any
 
     def time_s(self, sample: float) -> float:
         return round(self.start_s + sample / self.rate_hz, 3)
@@ -59,7 +60,9 @@ def predict_pieces(model: Model, pieces: Iterable[Recording], keep_scores: bool)
         notes.append(f"a recording is shorter than the window of {model.window} samples; a board would not decide yet")
     decisions, best = Decisions.join(parts, slots), stream.best()
     label = dict(enumerate(model.all_labels)).get(_overall_class(stream, decisions, best))
-    return Prediction(first.source, label, model.all_labels[best], first.start_s, rate_hz, count, decisions, notes)
+    repeated = {name: times for name, times in zip(model.all_labels, stream.repetitions(), strict=False) if times}
+    facts = first.start_s, rate_hz, count, decisions, notes, repeated
+    return Prediction(first.source, label, model.all_labels[best], *facts)
 
 
 def _overall_class(stream: Stream, decisions: Decisions, best: int) -> int:

@@ -151,7 +151,7 @@ def _distances(points: np.ndarray, middles: np.ndarray, spreads: np.ndarray) -> 
 
 def _bins(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The cuts, and each bin's penalty. No cut can be negative, so the bins under zero give way to unused ones."""
-    under = np.count_nonzero(edges < 0)
+    under = int(np.count_nonzero(edges < 0))
     cuts = np.pad(np.minimum(edges[under:], VALUE_MAX).astype(int), (0, under), constant_values=VALUE_MAX)
     return cuts, np.pad(PENALTIES[under:], (0, under), mode="edge")
 

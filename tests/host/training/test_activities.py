@@ -112,6 +112,16 @@ def test_repetitions_are_counted_by_class_and_not_in_an_unknown_rhythm(counting)
         assert counts[label] == pytest.approx(20 * MOTIONS[label][2], rel=0.2)
 
 
+def test_predict_prints_repetitions_by_class(counting, tmp_path):
+    counting.save(tmp_path / "m.mgm")
+    circles = motion(np.random.default_rng(3), "circle", 20)
+    np.savetxt(tmp_path / "take.csv", np.c_[np.arange(1000) / 50, circles], "%g", ",", header="time,x,y,z", comments="")
+    arguments = ["predict", str(tmp_path / "m.mgm"), str(tmp_path / "take.csv")]
+    counts = json.loads(CliRunner().invoke(main, [*arguments, "--json"]).stdout)["recordings"][0]["repetitions"]
+    assert counts == {"circle": pytest.approx(20, rel=0.2)}
+    assert f"({counts['circle']} circle)" in CliRunner().invoke(main, arguments).stdout
+
+
 @pytest.mark.parametrize(
     ("labels", "counts"),
     [

@@ -59,7 +59,8 @@ def _show_timeline(prediction: "Prediction", model: "Model") -> None:
         for sample, index in zip(decisions.sample.tolist(), decisions.event.tolist(), strict=True):
             say(f"  {_clock(prediction.time_s(sample))}  {name(index, '(unknown)')}")
     if model.counter and len(decisions.sample):
-        say(f"  repetitions: {decisions.repetitions[-1]}")
+        by_class = ", ".join(f"{times} {label}" for label, times in prediction.repetitions.items())
+        say(f"  repetitions: {decisions.repetitions[-1]}" + f" ({by_class})" * bool(by_class))
 
 
 def _show_json(predictions: "list[Prediction]", model: "Model") -> None:
@@ -74,7 +75,7 @@ def _show_json(predictions: "list[Prediction]", model: "Model") -> None:
             "best": each.best,
             "start_s": each.time_s(0),
             "samples": each.samples,
-        }
+        } | ({"repetitions": each.repetitions} if model.counter else {})
         click.echo(f'{", " * (number > 0)}{json.dumps(facts)[:-1]}, "decisions": [', nl=False)
         for start in range(0, len(each.decisions.sample), _DECISIONS_AT_ONCE):
             some = Decisions(*(field[start : start + _DECISIONS_AT_ONCE] for field in each.decisions))
