@@ -120,7 +120,8 @@ def files(model: Model, name: str, program: Path | None = None) -> dict[str, str
 
 def cautions(model: Model, name: str, program: Path | None = None) -> Iterator[str]:
     if not _fits_v1(model):
-        yield "The model is too large for a micro:bit v1, so this project is for the v2 only. --preset tiny fits both."
+        smaller = "without --learnable" if model.learns else "with --preset tiny"
+        yield f"This project is for the micro:bit v2 only, as the model is too large for a v1. Try training {smaller}."
     if needed_range_mg(model.signal) > 1000 * (widest := microbit.range_g(model.signal)):
         yield f"Training reached {model.signal.peak / 1000:.1f} g; in MakeCode the micro:bit clips at {widest} g."
     if lost := _lost_members(model, _program(model, name, program)):

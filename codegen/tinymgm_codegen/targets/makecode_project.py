@@ -63,7 +63,7 @@ def read_project(path: Path) -> Project:
         msgspec.json.decode(files["pxt.json"], type=_Settings)
     except OSError as error:
         raise InputError(f"{path}: cannot read ({error.strerror}); check the name after --program") from error
-    except (ValueError, LookupError, lzma.LZMAError, struct.error, msgspec.DecodeError) as error:
+    except (ValueError, LookupError, RecursionError, lzma.LZMAError, struct.error, msgspec.DecodeError) as error:
         raise InputError(
             f"{path}: holds no MakeCode project; give --program the .hex that MakeCode's Download button saves"
         ) from error
@@ -72,7 +72,7 @@ def read_project(path: Path) -> Project:
 
 def _unpacked(packed: bytes) -> str:
     """The editor packs text as UTF-8, but with each half of a surrogate pair on its own."""
-    data = lzma.LZMADecompressor(lzma.FORMAT_ALONE).decompress(packed, _MOST_BYTES)
+    data = lzma.LZMADecompressor(lzma.FORMAT_ALONE, memlimit=4 * _MOST_BYTES).decompress(packed, _MOST_BYTES)
     return data.replace(b"\xc0\x80", b"\0").decode(errors="surrogatepass")
 
 
