@@ -38,7 +38,8 @@ WINDOW_PRESETS = {
     "default": Preset(views=13, streams=9, tick_seconds=0.17, examples=11_000, statistics=17, history=66),
     "max": Preset(views=40, streams=24, tick_seconds=0.085, examples=10_000, statistics=36),
 }
-LEAST_QUICK_SHARE = 0.3  # A quick job has a tenth of the examples for each class, but no less than this share.
+QUICK_EXAMPLES = 800  # A quick job has this many for each class.
+FEWEST_QUICK_EXAMPLES = 2400
 INVARIANT_STATISTICS = 28  # A model that may be worn any way round has this many.
 STATISTICS_PER_VIEW = 4  # Under a budget, room is kept for one view for this many statistics.
 GESTURE_TICKS = 24  # A typical whole recording should last at least this many ticks.
@@ -59,7 +60,8 @@ def plan_for(job: Job) -> tuple[Preset, Timing]:
         # Invariants cost as much as many views, and their statistics tell more than further views would.
         preset = replace(preset, views=(preset.views + 1) // 2, statistics=INVARIANT_STATISTICS)
     if job.quick:
-        preset = replace(preset, examples=round(preset.examples * np.clip(len(job.labels) / 10, LEAST_QUICK_SHARE, 1)))
+        enough = max(QUICK_EXAMPLES * len(job.labels), FEWEST_QUICK_EXAMPLES)
+        preset = replace(preset, examples=min(preset.examples, enough))
     return preset, timing._replace(rest=rest_for(job, tick_shift))
 
 
