@@ -131,9 +131,5 @@ class Ticks:
                 self._symbols[stream, lag] = low + middle + high
         return self._symbols[stream, lag]
 
-    def symbols_at(self, ticks: np.ndarray, stream: Stream, lag: int) -> np.ndarray:
-        """`symbols` for some ticks only, which the search needs for many more lags than it keeps."""
-        return self.symbols(stream).take(self.earlier(ticks, lag))
-
     def cells(self, streams: Sequence[Stream], view: Sequence[tuple[int, int]]) -> np.ndarray:
         return cell_of(*(self.symbols(streams[stream], lag) for stream, lag in view))

@@ -60,6 +60,7 @@ class Search:
         self.examples, self.streams, self.most_streams, self.fits, self.rng = examples, streams, most_streams, fits, rng
         self.bounds = examples.bounds[: most_examples + 1].astype(np.int32)
         self.symbols: dict[tuple[int, int], np.ndarray] = {}
+        self.earlier: dict[int, np.ndarray] = {}  # by lag, for the counted ticks
         self.chosen: list[View] = []
         self.used: set[int] = set()
 
@@ -98,9 +99,11 @@ class Search:
         return self.chosen
 
     def _cells(self, view: View) -> np.ndarray:
+        ticks = self.examples.ticks
         for stream, lag in set(view) - self.symbols.keys():
-            counted = self.examples.counted[: self.bounds[-1]]
-            self.symbols[stream, lag] = self.examples.ticks.symbols_at(counted, self.streams[stream], lag)
+            if lag not in self.earlier:
+                self.earlier[lag] = ticks.earlier(self.examples.counted[: self.bounds[-1]], lag)
+            self.symbols[stream, lag] = ticks.symbols(self.streams[stream]).take(self.earlier[lag])
         return cell_of(*(self.symbols[tap] for tap in view))
 
     def _candidates(self, ranked: list[View]) -> list[View]:

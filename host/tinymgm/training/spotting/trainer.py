@@ -19,7 +19,7 @@ from tinymgm_codegen.model.bank import CELLS, SCORE_SHIFT, Bank
 from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider
 from tinymgm_codegen.model.layout import LANES
 
-# The tick follows the gestures. `examples` counts scenes, and the amounts below are for each scene.
+# The tick follows the gestures. `examples` counts scenes, and the amounts below the presets are for each scene.
 PRESETS = {
     "tiny": Preset(views=13, streams=8, tick_seconds=0, examples=2000, history=110),
     "default": Preset(views=21, streams=12, tick_seconds=0, examples=2400, history=148),
@@ -27,8 +27,10 @@ PRESETS = {
 }
 # More gestures than fill one word of the tables are harder to tell apart, and the model is larger in any case.
 MANY_GESTURES = PRESETS | {"default": Preset(views=30, streams=16, tick_seconds=0, examples=2400)}
+# Ticks of everyday motion: to choose the views on, for each later round of hard moments, and to set the threshold on.
 FIRST_TICKS, FRESH_TICKS, HELD_OUT_TICKS = 55, 130, 400
-STRANGERS, HARD_MOMENTS = 0.5, 0.6
+STRANGERS = 0.5  # made-up gestures of no class
+HARD_MOMENTS = 0.6  # added in each round
 HARD_ROUNDS, FIRST_STEPS, STEPS = 3, 16, 10
 MOTION_SLACK = 2  # How far past a class's calmest and wildest examples its range of motion reaches.
 POINTS_PER_NAT = 10  # of confidence

@@ -18,7 +18,8 @@ OTHER_POSTURE_SHARE = 0.3
 FAR_RADIANS = 1.3  # A gesture that is turned by more than this is another gesture.
 WHOLLY_TURNED_SHARE = 0.35
 ESTRANGED_SHARE = 0.1
-DETOUR_SHARE, DETOUR_RADIANS, DETOUR_HASTE = 0.5, (0.9, 2.0), 1.3
+DETOUR_SHARE, DETOUR_RADIANS = 0.5, (0.9, 2.0)
+DETOUR_HASTE = 1.3  # Above 1, the limb is fully turned before the middle of the gesture.
 CALM_SECONDS = 1  # More of a take's calm ends would only cost time.
 
 
@@ -68,10 +69,9 @@ class Variants:
         estrange(pieces[:estranged], self.job.vectors * (self.job.worn == "fixed"), rng)
         detours = estranged + int(count * DETOUR_SHARE)
         self._detour(pieces[estranged:detours])
-        estranged = detours
         turns = Rotation.random(2 * count + 20, rng)
         far = turns[turns.magnitude() > FAR_RADIANS].as_matrix().astype(np.float32)
-        for piece, turn in zip(pieces[estranged:], far, strict=False):
+        for piece, turn in zip(pieces[detours:], far, strict=False):
             # With a loose strap, a gesture that is turned as a whole is still the same gesture.
             wholly = self.job.worn == "fixed" and rng.random() < WHOLLY_TURNED_SHARE
             posture = piece[0, :3] * (not wholly)

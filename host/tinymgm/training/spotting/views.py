@@ -53,7 +53,7 @@ def choose_views(job: Job, preset: Preset, stager: Stager, stage: Stage, progres
     within_budget, classes = budget(job, offered, stager.pace.way), job.classes[stage.sources]
 
     def fits(history: float, views: list[View]) -> bool:
-        return history_bytes(offered, views) <= history and within_budget(views)
+        return (history == np.inf or history_bytes(offered, views) <= history) and within_budget(views)
 
     best, late = late_moments(stage, rng), late_moments(stage, rng)
     idle = idle_moments(stage, len(classes) * 3 // 2, rng)
