@@ -26,7 +26,7 @@ PRESETS = {
     "max": Preset(views=48, streams=20, tick_seconds=0, examples=4000),
 }
 # More gestures than fill one word of the tables are harder to tell apart, and the model is larger in any case.
-MANY_GESTURES = PRESETS | {"default": Preset(views=30, streams=16, tick_seconds=0, examples=2400)}
+MANY_GESTURES = PRESETS | {"default": Preset(views=36, streams=18, tick_seconds=0, examples=2400)}
 # Ticks of everyday motion: to choose the views on, for each later round of hard moments, and to set the threshold on.
 FIRST_TICKS, FRESH_TICKS, HELD_OUT_TICKS = 55, 130, 400
 STRANGERS = 0.5  # made-up gestures of no class
