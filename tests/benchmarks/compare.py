@@ -72,7 +72,7 @@ def draw_picture(right, cost, multiply_adds, path):
     axes = figure.subplots()
     places = {name: each.mean for name, each in cost.items()} | {NETWORK: multiply_adds / (SETS["shoulder_watch"] // 2)}
     texts = {name: f"{name} ({each.flash / 1000:.0f} kB)" for name, each in cost.items()}
-    texts[NETWORK] = "network\n(multiply-adds alone)"
+    texts[NETWORK] = "network\n(multiply-adds only)"
     for names, colour, title in (
         (PRESETS, "#0b6bcb", "tinymgm"),
         (FORESTS, "#b8590a", "random forest, by emlearn"),
@@ -84,10 +84,10 @@ def draw_picture(right, cost, multiply_adds, path):
             axes.annotate(texts[name], place, xytext=(7, -3), textcoords="offset points", va="top", color=colour)
     axes.set(xlabel="Cortex-M0 instructions a sample (flash in brackets)", ylabel="Percent right on new wearers")
     axes.set_title("Four sets of activities, every class counting alike", loc="left", fontsize="medium")
-    axes.margins(0.28, 0.18)
+    axes.margins(0.38, 0.18)
     axes.set_xlim(left=0)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc="upper right", frameon=False)
     figure.savefig(path, dpi=130, metadata={"Software": None})
 
 
@@ -99,10 +99,11 @@ def draw_picture(right, cost, multiply_adds, path):
 @click.option("--keep", type=click.Path(path_type=Path), help="A folder for results, so that a run can be resumed.")
 @click.option("--picture", type=click.Path(path_type=Path), help="Where to draw accuracy against cost.")
 def main(folder, groups, presets, seeds, keep, picture):
+    memory = Memory(keep, verbose=0)
     for group in groups:
-        right, multiply_adds = compare(folder, group, presets, seeds, Memory(keep, verbose=0))
+        right, multiply_adds = compare(folder, group, presets, seeds, memory)
         if picture and group == "activities":
-            draw_picture(right, costs(folder), multiply_adds, picture)
+            draw_picture(right, memory.cache(costs)(folder), multiply_adds, picture)
 
 
 if __name__ == "__main__":
