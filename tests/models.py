@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from tinymgm.training.learnable import learning_for
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, INVARIANTS, MAX_LAG, Bank, Rest, Source, Stream
-from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Gestures, Windows
+from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, INVARIANTS, MAX_LAG, Bank, Rest, Source, SymbolStream
+from tinymgm_codegen.model.decider import MOTION_CAP, Bursts, Decider, Windows
 from tinymgm_codegen.model.signal import Signal
 from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic, Statistics
 
@@ -30,7 +30,7 @@ def random_stream(rng, channels):
     channel = int(rng.integers(channels - 2 if kind in ("size", "roughness") else channels))
     span = int(rng.choice([0, 1, 2, 4, 8])) * Source(kind).has_history
     cuts = np.sort(rng.integers(-600, 600, 3) * rng.choice([0, 1, 1, 1, 100]))
-    return Stream(Source(kind, channel), span, tuple(cuts.tolist()))
+    return SymbolStream(Source(kind, channel), span, tuple(cuts.tolist()))
 
 
 def random_bank(rng, classes, channels, tick_shift, views):
@@ -68,7 +68,7 @@ def with_invariants(model, seed=0):
         return tuple(sorted((middle + rng.integers(-300, 1000, count)).tolist()))
 
     streams = [
-        Stream(Source("invariant", number % INVARIANTS), stream.span, cuts(3, 0))
+        SymbolStream(Source("invariant", number % INVARIANTS), stream.span, cuts(3, 0))
         if stream.source.kind == "mean" or not number
         else stream
         for number, stream in enumerate(bank.streams)
@@ -93,7 +93,7 @@ def random_learning(rng, classes, views):
 
 
 def random_decider(rng, slots, hop):
-    spans = Windows(hop) if hop else Gestures(int(rng.integers(1, 300)), *rng.integers([1, 1, 8], [6, 4, 40]).tolist())
+    spans = Windows(hop) if hop else Bursts(int(rng.integers(1, 300)), *rng.integers([1, 1, 8], [6, 4, 40]).tolist())
     ranges = tuple((int(rng.choice([0, 0, 40])), int(rng.choice([MOTION_CAP, 9000]))) for _ in range(slots))
     return Decider(spans, ranges, int(rng.integers(-200, 0)), int(rng.integers(0, 60)))
 

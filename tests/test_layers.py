@@ -1,6 +1,7 @@
-"""Which package may import which. docs/architecture.md draws the same order."""
+"""Which package may import which, as docs/architecture.md draws it, and that one name means one thing."""
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -48,3 +49,10 @@ def test_imports_run_one_way(package):
     for path in paths:
         for name in imported_names(path):
             assert not f"{name}.".startswith(tuple(f"{other}." for other in forbidden)), f"{path} imports {name}"
+
+
+def test_no_two_classes_share_a_name():
+    trees = [ast.parse(path.read_text("utf-8")) for top in ("host", "codegen") for path in (ROOT / top).rglob("*.py")]
+    names = Counter(node.name for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert names
+    assert [name for name, count in names.items() if count > 1] == []

@@ -6,7 +6,7 @@ import pytest
 from tests.models import random_model, random_samples
 from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
-from tinymgm.reference.learnable import Taught
+from tinymgm.reference.learnable import TaughtCells
 
 
 @pytest.mark.parametrize(("seed", "classes", "window"), [(0, 2, 32), (1, 8, None), (2, 7, 16), (3, 20, 64)])
@@ -25,7 +25,7 @@ def test_learning_forgetting_and_classifying_agree_past_saturation(seed, classes
         assert compiled.learn(samples, slot) == reference.learn(samples, slot)
         assert compiled.counts() == reference.counts()
     assert compiled.finish() == reference.finish()
-    assert 0 < Taught(model.scorer, reference.counts()).ticks[0] < taught_ticks / 2
+    assert 0 < TaughtCells(model.scorer, reference.counts()).ticks[0] < taught_ticks / 2
 
 
 def test_any_stored_bytes_score_alike():

@@ -12,7 +12,7 @@ from tests.simulated.microbit import Microbit
 from tests.simulated.sensors import Lsm303agr, Mma8653, Mpu6050
 from tests.simulated.uno import Uno
 from tinymgm.demo import excerpt
-from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Gestures
+from tinymgm_codegen.model.decider import MOTION_CAP, Bursts, Decider
 from tinymgm_codegen.targets.application import GYROSCOPE_CHANNELS
 
 MICROBITS = [("microbit-v1", Mma8653), ("microbit-v1", Lsm303agr), ("microbit-v2", Lsm303agr)]
@@ -46,7 +46,7 @@ def shake_model():
     model = random_model(1, classes=2, window=None, views=2)
     tables = np.zeros_like(model.scorer.tables)
     tables[:, :, 0] = 9
-    decider = Decider(Gestures(motion=20, gap=2, shortest=1, longest=200), ((0, MOTION_CAP),) * 2)
+    decider = Decider(Bursts(motion=20, gap=2, shortest=1, longest=200), ((0, MOTION_CAP),) * 2)
     return replace(model, scorer=replace(model.scorer, tables=tables, most_jitter=MOTION_CAP), decider=decider)
 
 

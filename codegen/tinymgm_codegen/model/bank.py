@@ -56,7 +56,7 @@ class Source(Struct, frozen=True, order=True, array_like=True):
         return self.channel + 2 if self.kind in VECTOR_KINDS else self.channel
 
 
-class Stream(Struct, frozen=True, order=True, array_like=True):
+class SymbolStream(Struct, frozen=True, order=True, array_like=True):
     """A source's level (span 0) or its change over `span` ticks. Its symbol is the number of cuts under that value."""
 
     source: Source
@@ -76,7 +76,7 @@ NO_REST = Rest()
 
 class Bank(Scorer, frozen=True, eq=False, tag="bank"):
     tick_shift: Annotated[int, Meta(ge=0, le=14)]
-    streams: tuple[Stream, ...]
+    streams: tuple[SymbolStream, ...]
     views: tuple[View, ...]
     tables: Array  # uint8 (views, cells, classes + 1); the last column is the background
     learning: Learning | None = None

@@ -48,7 +48,7 @@ class Windows(WaySettings, frozen=True, tag="windows"):
         return 2 * self.hop
 
 
-class Gestures(WaySettings, frozen=True, tag="gestures"):
+class Bursts(WaySettings, frozen=True, tag="gestures"):  # The tag is its name in model files.
     """Decide on each burst of ticks with at least `motion`, once `gap` calmer ones have ended it."""
 
     name, number, layout = "bursts", 1, "<4H"
@@ -79,7 +79,7 @@ class Spotting(WaySettings, frozen=True, tag="spotting"):
 class Decider(Struct, frozen=True, forbid_unknown_fields=True):
     """The best class is unknown if the background, with its bias, outscores it, or if the motion is not its own."""
 
-    spans: Windows | Gestures | Spotting
+    spans: Windows | Bursts | Spotting
     motion_ranges: tuple[tuple[Motion, Motion], ...]  # per slot
     background_bias: Annotated[int, Meta(ge=-(2**29), le=2**29)] = 0
     # Without this lead over the next class and the background, a change of label waits for a second window.

@@ -6,7 +6,16 @@ docs/model-bytes.md specifies both, and firmware/scorer/mgm_bytes.h declares the
 import struct
 from enum import IntFlag
 
-from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, INVARIANTS, PAST_TICKS, VECTOR_KINDS, Bank, Source, Stream
+from tinymgm_codegen.model.bank import (
+    CELLS,
+    ENTRY_MAX,
+    INVARIANTS,
+    PAST_TICKS,
+    VECTOR_KINDS,
+    Bank,
+    Source,
+    SymbolStream,
+)
 from tinymgm_codegen.model.decider import FIRST_COLUMN, WaySettings
 from tinymgm_codegen.model.learnable import GAINS, LOGS
 from tinymgm_codegen.model.lessons import AXES, LESSON_SIZE, MOST_POINTS
@@ -136,7 +145,7 @@ class BankLayout:
             return source.channel * self.channel_size + (_MEAN_AT if source.kind == "mean" else _DETAIL_AT)
         return self._level_at[Source("motion") if source.kind == "motion" else source]
 
-    def looks_back(self, stream: Stream) -> tuple[int, int]:
+    def looks_back(self, stream: SymbolStream) -> tuple[int, int]:
         """Where a stream keeps its level in the history, and where it finds the level to subtract."""
         return (self.keep[stream.source], self.keep[stream.source] + 2 * stream.span) if stream.span else (0, 0)
 

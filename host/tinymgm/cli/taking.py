@@ -17,7 +17,7 @@ from tinymgm.signals.bursts import (
     ENOUGH_REPETITIONS,
     LONGEST_GESTURE_SECONDS,
     MARGIN_SECONDS,
-    Bursts,
+    FoundBursts,
     find_bursts,
     finished_gesture,
 )
@@ -84,15 +84,15 @@ def take_gesture(capture: Capture, label: str, countdown: int) -> np.ndarray:
     )
 
 
-def _bursts_so_far(capture: Capture, rate_hz: float) -> Bursts:
+def _bursts_so_far(capture: Capture, rate_hz: float) -> FoundBursts:
     _, samples = capture.since(0)
     size = np.median(np.linalg.norm(samples[:, :3], axis=1))
     if samples.shape[1] < 3 or not size:
-        return Bursts(np.zeros((0, 2), np.int64), len(samples), rate_hz)
+        return FoundBursts(np.zeros((0, 2), np.int64), len(samples), rate_hz)
     return find_bursts(samples * (1000 / size), rate_hz)  # A forwarder's unit is unknown, but gravity is 1000 mg.
 
 
-def _count_finished(bursts: Bursts) -> int:
+def _count_finished(bursts: FoundBursts) -> int:
     over = bursts.spans[:, 1] <= bursts.length - MARGIN_SECONDS * bursts.rate_hz
     return int(np.sum(over & (bursts.seconds <= LONGEST_GESTURE_SECONDS)))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tinymgm.reference.embed import Ticks
-from tinymgm.reference.learnable import Taught
+from tinymgm.reference.learnable import TaughtCells
 from tinymgm.reference.scorer import ScorerReference
 from tinymgm.reference.statistics import statistics_evidence
 from tinymgm_codegen.errors import InputError
@@ -33,7 +33,7 @@ class BankReference(ScorerReference):
         self.bank = bank = model.scorer
         self.tables = bank.tables.astype(np.uint16)
         self.reach = _reach(bank) * bank.tick
-        self.taught = Taught(bank, model.counts) if bank.learning else None
+        self.taught = TaughtCells(bank, model.counts) if bank.learning else None
         super().__init__(model)
 
     def reset(self) -> None:
@@ -92,7 +92,7 @@ class BankReference(ScorerReference):
         return self.taught.bytes.tobytes() if self.taught else b""
 
     def restore(self, counts: bytes) -> None:
-        self.taught = Taught(self.bank, counts)
+        self.taught = TaughtCells(self.bank, counts)
 
     def forget(self, slot: int) -> None:
         assert self.taught
@@ -102,7 +102,7 @@ class BankReference(ScorerReference):
         assert self.taught
         if not isinstance(other.scorer, Bank) or _embedding(other) != _embedding(self.model):
             raise InputError("the models embed differently; merge only banks that were taught from one trained model")
-        theirs = Taught(other.scorer, other.counts)
+        theirs = TaughtCells(other.scorer, other.counts)
         for their_slot, slot in enumerate(slots):
             self.taught.add(slot, theirs.counts[their_slot], int(theirs.ticks[their_slot]))
         return self.model.with_taught(self.model.taught_labels, self.counts())

@@ -7,7 +7,7 @@ import numpy as np
 
 from tinymgm.reference.invariants import invariants_of
 from tinymgm.reference.scorer import motion_of
-from tinymgm_codegen.model.bank import NO_REST, REST_TICKS, Rest, Source, Stream, jitter_scale
+from tinymgm_codegen.model.bank import NO_REST, REST_TICKS, Rest, Source, SymbolStream, jitter_scale
 
 
 def cell_of(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:
@@ -41,7 +41,7 @@ class Ticks:
         self._jitter_scale = jitter_scale(1 << tick_shift)
         self._first = np.repeat(self.starts, lengths)
         self._earlier: dict[int, np.ndarray] = {}
-        self._symbols: dict[tuple[Stream, int], np.ndarray] = {}
+        self._symbols: dict[tuple[SymbolStream, int], np.ndarray] = {}
 
     def __len__(self) -> int:
         return len(self._first)
@@ -121,7 +121,7 @@ class Ticks:
         now = self.delayed(level, 0)
         return now - self.delayed(level, span) if span else now
 
-    def symbols(self, stream: Stream, lag: int = 0) -> np.ndarray:
+    def symbols(self, stream: SymbolStream, lag: int = 0) -> np.ndarray:
         if (stream, lag) not in self._symbols:
             if lag:
                 self._symbols[stream, lag] = self.delayed(self.symbols(stream), lag)
@@ -131,5 +131,5 @@ class Ticks:
                 self._symbols[stream, lag] = low + middle + high
         return self._symbols[stream, lag]
 
-    def cells(self, streams: Sequence[Stream], view: Sequence[tuple[int, int]]) -> np.ndarray:
+    def cells(self, streams: Sequence[SymbolStream], view: Sequence[tuple[int, int]]) -> np.ndarray:
         return cell_of(*(self.symbols(streams[stream], lag) for stream, lag in view))

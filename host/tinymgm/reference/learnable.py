@@ -9,7 +9,7 @@ FULL_COUNT, FULL_TICKS = 255, 65_535
 _STRETCH = 1024  # ticks tried at a time; a slot halves at most every 127
 
 
-class Taught:
+class TaughtCells:
     def __init__(self, bank: Bank, counts: bytes) -> None:
         assert bank.learning
         self.bank, self.learning = bank, bank.learning

@@ -20,6 +20,7 @@ _STRAIGHT_SHARE = 0.1  # of the take's brisk bend
 _WEAK_SHARES = (0.35, 0.25, 0.3)
 _WHOLE_SHARE = 0.75  # of the usual length, which a burst at either end of the take must have
 _HELD_SECONDS = 1.5
+_WIND_UP_SECONDS = 2.5  # A wearer may rest this long between getting into position and making the gesture.
 _SURE_PEAK_MG = 150  # A weaker burst may be a fidget, with the gesture still to come.
 _OTHER_POSTURE_MG = 600  # Gravity moves this far when the wrist turns by 35 degrees.
 _LEAST_SHARE_IN_BURSTS = 0.7
@@ -28,7 +29,7 @@ _MOST_UNEVENNESS = 0.4  # the standard deviation of the bursts' lengths, as a sh
 
 
 @dataclass(frozen=True)
-class Bursts:
+class FoundBursts:
     """The motion in one take. Stillness has no bursts, and motion that never pauses is one long burst."""
 
     spans: np.ndarray  # (bursts, 2): the first sample of each, and the one after its last
@@ -65,13 +66,13 @@ class Bursts:
         return [slice(max(start - margin, 0), min(stop + margin, self.length)) for start, stop in self.spans.tolist()]
 
 
-def find_bursts(samples: np.ndarray, rate_hz: float) -> Bursts:
+def find_bursts(samples: np.ndarray, rate_hz: float) -> FoundBursts:
     axes = samples[:, :3].astype(float)
     swings = _swings(axes, rate_hz)
     brisk = swings > _STILL_MG
     moving = brisk.any() and _moving(swings, _bends(axes, rate_hz), brisk)
     if not np.any(moving & brisk):
-        return Bursts(np.zeros((0, 2), np.int64), len(samples), rate_hz)
+        return FoundBursts(np.zeros((0, 2), np.int64), len(samples), rate_hz)
     runs = np.flatnonzero(np.diff(moving, prepend=False, append=False)).reshape(-1, 2)
     spans = _joined(runs, runs[1:, 0] - runs[:-1, 1] < _PAUSE_SECONDS * rate_hz)
 
@@ -82,7 +83,7 @@ def find_bursts(samples: np.ndarray, rate_hz: float) -> Bursts:
     strong = (np.multiply(_WEAK_SHARES, usual) <= sizes.T).all(axis=1) & (peaks > _STILL_MG)
     spans = _joined(spans[strong], _held_between(spans[strong], axes, rate_hz))
     spans = spans[~_cut_short(spans, len(samples))]
-    return Bursts(spans, len(samples), rate_hz, amounts[strong].sum() / amounts.sum(), usual[-1])
+    return FoundBursts(spans, len(samples), rate_hz, amounts[strong].sum() / amounts.sum(), usual[-1])
 
 
 def _running_mean(values: np.ndarray, width: int) -> np.ndarray:
@@ -137,12 +138,24 @@ def _cut_short(spans: np.ndarray, length: int) -> np.ndarray:
 
 
 def finished_gesture(samples: np.ndarray, rate_hz: float, go: int) -> slice | None:
-    """In a take that is still growing: the first gesture that lies mostly after sample `go`, once it is over."""
+    """In a take that is still growing: the gesture that was made after sample `go`, once it is over.
+
+    The first burst may only bring the hand to where the gesture starts. So this waits to see whether another follows
+    soon, and takes the one with the most motion.
+    """
     bursts = find_bursts(samples, rate_hz)
-    for (start, stop), with_margins in zip(bursts.spans.tolist(), bursts.with_margins(), strict=True):
-        if start + stop > 2 * go:
-            turned = np.linalg.norm(samples[stop - 1, :3].astype(float) - samples[start, :3]) > _OTHER_POSTURE_MG
-            pause_s = _HELD_SECONDS if turned or bursts.peak_mg < _SURE_PEAK_MG else _PAUSE_SECONDS
-            # The swing of the latest samples is not known yet, as it looks ahead.
-            return with_margins if len(samples) - stop >= (pause_s + _SWING_SECONDS / 2) * rate_hz else None
-    return None
+    starts, stops = bursts.spans.T
+    after_go = starts + stops > 2 * go
+    if not after_go.any():
+        return None
+    wait_s = _WIND_UP_SECONDS if bursts.peak_mg >= _SURE_PEAK_MG else 2 * _WIND_UP_SECONDS
+    deadline = stops[after_go][0] + wait_s * rate_hz
+    candidates = np.flatnonzero(after_go & (starts < deadline))
+    start, stop = bursts.spans[candidates[-1]]
+    turned = np.linalg.norm(samples[stop - 1, :3].astype(float) - samples[start, :3]) > _OTHER_POSTURE_MG
+    pause_s = _HELD_SECONDS if turned else _PAUSE_SECONDS
+    # The swing of the latest samples is not known yet, as it looks ahead.
+    if len(samples) < max(deadline, stop + (pause_s + _SWING_SECONDS / 2) * rate_hz):
+        return None
+    swings = _swings(samples[:, :3].astype(float), rate_hz)
+    return bursts.with_margins()[max(candidates, key=lambda number: swings[starts[number] : stops[number]].sum())]

@@ -17,7 +17,7 @@ from tinymgm.training.spans import Timing, spans_for
 from tinymgm.training.statistics import measured
 from tinymgm.training.wearing import as_worn
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, SCORE_SHIFT, Bank, Source, Stream
+from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, SCORE_SHIFT, Bank, Source, SymbolStream
 from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider
 from tinymgm_codegen.model.statistics import BINS, MEASURES, VALUE_MAX, Measure, Statistic, Statistics
 
@@ -176,7 +176,7 @@ def _bank(timing: Timing, watched: list[Statistic], seen: np.ndarray, mixture: M
     statistics = Statistics(hop, tuple(chosen), tables.reshape(len(chosen), BINS, -1), weight=hop)
 
     # Every bank has a view. This one adds nothing.
-    stream, view = Stream(Source("motion"), 0, (0, 0, 0)), ((0, 0), (0, 0), (0, 0))
+    stream, view = SymbolStream(Source("motion"), 0, (0, 0, 0)), ((0, 0), (0, 0), (0, 0))
     empty = np.zeros((1, CELLS, modes + 1), np.uint8)
     bank = Bank(timing.tick_shift, (stream,), (view,), empty, statistics=statistics, other_modes=modes - 1)
     return bank, -(-(limit << SCORE_SHIFT) // (AS_TRAINED // 2))

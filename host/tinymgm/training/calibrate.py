@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 
 from tinymgm.reference.decide import leads, margins
 from tinymgm.training.logistic import log_shares
-from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider, Gestures, Windows
+from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Bursts, Decider, Windows
 
 LOST = 0.04  # Of whole recordings, this share of the right answers may become unknown.
 UNKNOWN_WINDOWS = 0.065  # Of windows, this share of all of them may become unknown.
@@ -29,7 +29,7 @@ class Trials:
     fitted_scores: np.ndarray | None = None  # those of the finished model, which was trained on these examples too
 
 
-def calibrate(trials: Trials, spans: Windows | Gestures, tick_bound: int) -> Decider:
+def calibrate(trials: Trials, spans: Windows | Bursts, tick_bound: int) -> Decider:
     ranges = _motion_ranges(trials)
     right = trials.scores[:, :-1].argmax(axis=1) == trials.classes
     if not right.any():

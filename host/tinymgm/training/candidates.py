@@ -6,7 +6,7 @@ from typing import TypeVar, get_args
 import numpy as np
 
 from tinymgm.training.examples import Examples
-from tinymgm_codegen.model.bank import INVARIANTS, Source, Span, Stream, View
+from tinymgm_codegen.model.bank import INVARIANTS, Source, Span, SymbolStream, View
 from tinymgm_codegen.model.signal import Signal
 
 LAGS = (0, 1, 2, 3, 4, 6, 8, 11, 14)
@@ -15,7 +15,7 @@ QUARTILE_TICKS = 20_000
 Choice = TypeVar("Choice")
 
 
-def streams_for(examples: Examples, signal: Signal, worn: str = "fixed") -> list[Stream]:
+def streams_for(examples: Examples, signal: Signal, worn: str = "fixed") -> list[SymbolStream]:
     """All the symbol streams on offer, each cut at its quartiles.
 
     None is a change over more than a third of an example, as that would mostly show how the example starts.
@@ -25,7 +25,9 @@ def streams_for(examples: Examples, signal: Signal, worn: str = "fixed") -> list
     for source in _sources(len(signal.channels), worn):
         for span in spans if source.has_history else spans[:1]:
             values = examples.ticks.values(source, span)[:: len(examples.ticks) // QUARTILE_TICKS | 1]
-            streams.append(Stream(source, span, tuple(np.quantile(values, [0.25, 0.5, 0.75], method="lower").tolist())))
+            streams.append(
+                SymbolStream(source, span, tuple(np.quantile(values, [0.25, 0.5, 0.75], method="lower").tolist()))
+            )
     return streams
 
 
@@ -67,7 +69,7 @@ def random_view(rng: np.random.Generator, parents: Sequence[View], used: Sequenc
     return first, second, third
 
 
-def tapped(streams: list[Stream], views: list[View]) -> tuple[tuple[Stream, ...], tuple[View, ...]]:
+def tapped(streams: list[SymbolStream], views: list[View]) -> tuple[tuple[SymbolStream, ...], tuple[View, ...]]:
     """Only the streams that the views tap, and the views renumbered to match."""
     used = sorted({stream for view in views for stream, _ in view})
     number = used.index

@@ -15,7 +15,7 @@ from tinymgm.training.spans import Timing
 from tinymgm.training.statistics import bin_visits, ranked_statistics
 from tinymgm.training.strangers import Strangers
 from tinymgm.training.tables import fit_tables
-from tinymgm_codegen.model.bank import CELLS, Stream, View
+from tinymgm_codegen.model.bank import CELLS, SymbolStream, View
 from tinymgm_codegen.model.statistics import Statistic
 
 LATE_SHARE = 0.25  # This share of the views, streams and history is kept for telling the classes from hard strangers.
@@ -25,7 +25,7 @@ BIN_WEIGHT = 0.3  # An example's bin is 0 or 1, where its cells share it. This e
 
 
 class Embedding(NamedTuple):
-    streams: Sequence[Stream]
+    streams: Sequence[SymbolStream]
     views: Sequence[View]
     statistics: tuple[Statistic, ...]
 

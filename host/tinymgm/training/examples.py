@@ -9,7 +9,7 @@ from tinymgm.training.job import Job
 from tinymgm.training.pieces import Pieces
 from tinymgm.training.spans import Timing
 from tinymgm_codegen.model.arrays import to_int16
-from tinymgm_codegen.model.decider import Gestures
+from tinymgm_codegen.model.decider import Bursts
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def examples_of(pieces: Pieces, job: Job, timing: Timing) -> Examples:
     samples = to_int16(np.concatenate(pieces.samples))
     ticks = Ticks(samples, lengths, timing.tick_shift, job.signal.motion_channels, timing.rest)
     first, last = ticks.starts + pieces.leads, ticks.starts + lengths - 1
-    if isinstance(timing.spans, Gestures):
+    if isinstance(timing.spans, Bursts):
         first, last = _trim_calm(ticks, timing.spans.motion, pieces.in_stream)
     bounds = np.concatenate([[0], np.cumsum(last - first + 1)])
     counted = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], np.diff(bounds))

@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from tinymgm_codegen.build.sizes import Footprint, footprint_of
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.model.decider import Gestures, Spotting, Windows
+from tinymgm_codegen.model.decider import Bursts, Spotting, Windows
 from tinymgm_codegen.model.scorer import Scorer
 from tinymgm_codegen.model.signal import Signal
 
@@ -59,7 +59,7 @@ class Job:
         if len(self.labels) < 2:
             raise InputError(f"there is only one class, {self.labels[0]!r}; add recordings of another, such as rest")
 
-    def footprint(self, scorer: Scorer, spans: Windows | Gestures | Spotting) -> Footprint:
+    def footprint(self, scorer: Scorer, spans: Windows | Bursts | Spotting) -> Footprint:
         return footprint_of(scorer, self.signal, self.labels, spans, self.repetitions)
 
     def fits(self, size: Footprint) -> bool:

@@ -11,7 +11,7 @@ from tinymgm.training.candidates import random_view
 from tinymgm.training.examples import Examples
 from tinymgm.training.logistic import log_shares, one_hot, refine
 from tinymgm.training.pieces import FOLDS
-from tinymgm_codegen.model.bank import CELLS, Stream, View
+from tinymgm_codegen.model.bank import CELLS, SymbolStream, View
 
 SEARCH_EXAMPLES = 2500
 CANDIDATES = 80  # Each round tries this many views.
@@ -51,7 +51,7 @@ class Search:
     def __init__(
         self,
         examples: Examples,
-        streams: list[Stream],
+        streams: list[SymbolStream],
         most_streams: int,
         fits: Callable[[list[View]], bool],
         rng: np.random.Generator,

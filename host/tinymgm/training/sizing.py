@@ -10,8 +10,8 @@ from tinymgm.training.job import Job
 from tinymgm.training.spans import Timing, rest_for, spans_for
 from tinymgm_codegen.build.sizes import Footprint
 from tinymgm_codegen.limits import MAX_CLASSES
-from tinymgm_codegen.model.bank import CELLS, Bank, Stream, View
-from tinymgm_codegen.model.decider import Gestures, Spotting, Windows
+from tinymgm_codegen.model.bank import CELLS, Bank, SymbolStream, View
+from tinymgm_codegen.model.decider import Bursts, Spotting, Windows
 from tinymgm_codegen.model.learnable import GAINS, Learning
 from tinymgm_codegen.model.lessons import LESSON_SIZE, MOST_KEPT, MOST_POINTS, Lessons
 from tinymgm_codegen.model.statistics import BINS, Statistic, Statistics
@@ -101,14 +101,14 @@ def kept_lessons(job: Job) -> int:
     return max(min(room, MOST_KEPT), 1)
 
 
-def history_bytes(streams: Sequence[Stream], views: Sequence[View]) -> int:
+def history_bytes(streams: Sequence[SymbolStream], views: Sequence[View]) -> int:
     """About how much RAM the past takes: a byte for each tick of a stream, and two for each tick of a source."""
     lags = dict(sorted(tap for view in views for tap in view))
     spans = dict(sorted((streams[stream].source, streams[stream].span) for stream in lags if streams[stream].span))
     return sum(lag + 1 for lag in lags.values()) + sum(2 * (span + 1) for span in spans.values())
 
 
-def affordable(job: Job, timing: Timing, streams: list[Stream], ranked: list[Statistic]) -> tuple[Statistic, ...]:
+def affordable(job: Job, timing: Timing, streams: list[SymbolStream], ranked: list[Statistic]) -> tuple[Statistic, ...]:
     """As many of the best statistics as leave room for some views."""
     for count in range(len(ranked), 0, -1):
         views: list[View] = [((0, 0), (1, 0), (2, 0))] * (count // STATISTICS_PER_VIEW + 1)
@@ -118,7 +118,7 @@ def affordable(job: Job, timing: Timing, streams: list[Stream], ranked: list[Sta
 
 
 def budget(
-    job: Job, streams: list[Stream], spans: Windows | Gestures | Spotting, statistics: Sequence[Statistic] = ()
+    job: Job, streams: list[SymbolStream], spans: Windows | Bursts | Spotting, statistics: Sequence[Statistic] = ()
 ) -> Callable[[list[View]], bool]:
     """Whether a bank of some views would fit. Refuses a budget that even one view would not."""
     if _unlimited(job):
@@ -133,9 +133,9 @@ def _unlimited(job: Job) -> bool:
 
 def _size(
     job: Job,
-    streams: list[Stream],
+    streams: list[SymbolStream],
     views: list[View],
-    spans: Windows | Gestures | Spotting,
+    spans: Windows | Bursts | Spotting,
     chosen: Sequence[Statistic],
 ) -> Footprint:
     columns = len(job.labels) + 1

@@ -12,7 +12,7 @@ from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS
 from tinymgm.training.job import Job
 from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
 from tinymgm_codegen.model.bank import NO_REST, Rest
-from tinymgm_codegen.model.decider import Gestures, Windows
+from tinymgm_codegen.model.decider import Bursts, Windows
 from tinymgm_codegen.model.signal import Signal
 
 WINDOW_SECONDS = 2.56
@@ -29,7 +29,7 @@ class Timing(NamedTuple):
     """How a bank divides a stream into ticks, and those into the spans that it judges."""
 
     tick_shift: int
-    spans: Windows | Gestures
+    spans: Windows | Bursts
     rest: Rest = NO_REST
 
     @property
@@ -61,7 +61,7 @@ def calmer_end(samples: np.ndarray) -> float:
     return min(steps[:tenth].mean(), steps[-tenth:].mean()) / steps.mean() if steps.any() else 1
 
 
-def spans_for(job: Job, tick_shift: int) -> Windows | Gestures:
+def spans_for(job: Job, tick_shift: int) -> Windows | Bursts:
     tick = 1 << tick_shift
     if job.window:
         # A window is not rounded up past recordings that only just fill it.
@@ -72,7 +72,7 @@ def spans_for(job: Job, tick_shift: int) -> Windows | Gestures:
     bursts = [int(np.ptp(active)) + 1 for motion in motions if len(active := np.flatnonzero(motion >= moving))] or [1]
     gap = int(np.clip(round(GESTURE_GAP_SECONDS * job.signal.rate_hz / tick), 1, MEASURED_TICKS))
     shortest = max(int(np.quantile(bursts, 0.05) * 0.5), 1)
-    return Gestures(moving, gap, shortest, longest=int(np.quantile(bursts, 0.99) * 1.5) + gap)
+    return Bursts(moving, gap, shortest, longest=int(np.quantile(bursts, 0.99) * 1.5) + gap)
 
 
 def rest_for(job: Job, tick_shift: int) -> Rest:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS, Bursts, find_bursts
+from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS, FoundBursts, find_bursts
 from tinymgm.signals.recording import Recording
 from tinymgm.training.spans import CALM_END, STILL_SHARE, calmer_end
 
@@ -48,7 +48,7 @@ class Takes:
         return cls(recordings, np.arange(len(recordings)), motions or {})
 
 
-def bursts_of(take: Recording) -> Bursts:
+def bursts_of(take: Recording) -> FoundBursts:
     return find_bursts(take.samples, take.rate_hz)
 
 
@@ -120,7 +120,7 @@ def _share_paused(motions: dict[Any, Motion]) -> float:
     return (kinds.count(Motion.PAUSED) + kinds.count(Motion.REPEATED)) / max(len(kinds), 1)
 
 
-def _motion_of(takes: list[Recording], found: list[Bursts], fidget_mg: float) -> Motion:
+def _motion_of(takes: list[Recording], found: list[FoundBursts], fidget_mg: float) -> Motion:
     if any(isinstance(take, Repetition) for take in takes):
         return Motion.PAUSED
     seconds = np.median([len(take) / take.rate_hz for take in takes])

@@ -12,8 +12,7 @@ from tinymgm.reference.leak import leaky_sums
 from tinymgm.reference.scorers import reference_for
 from tinymgm.reference.ways import way_for
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.bank import Bank, Source
-from tinymgm_codegen.model.bank import Stream as BankStream
+from tinymgm_codegen.model.bank import Bank, Source, SymbolStream
 from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Spotting
 
 
@@ -66,7 +65,7 @@ def level_spotter(least_motion=0):
     """A tick is evidence for "low" where x is 1, for "high" where it is 2, and otherwise for the background."""
     tables = np.zeros((1, 64, 3), np.uint8)
     tables[0, 0::4, 2], tables[0, 1::4, 0], tables[0, 2::4, 1] = 8, 10, 15
-    bank = Bank(0, (BankStream(Source("mean"), 0, (0, 1, 2)),), (((0, 0), (0, 1), (0, 2)),), tables)
+    bank = Bank(0, (SymbolStream(Source("mean"), 0, (0, 1, 2)),), (((0, 0), (0, 1), (0, 2)),), tables)
     decider = Decider(Spotting(wait=10, quiet=5), ((least_motion, MOTION_CAP),) * 2, confidence_step=4)
     return Model(plain_signal(3), ("low", "high"), bank, decider)
 

@@ -7,9 +7,8 @@ from tests.models import plain_signal
 from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.bank import Bank, Source
-from tinymgm_codegen.model.bank import Stream as BankStream
-from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Gestures, Windows
+from tinymgm_codegen.model.bank import Bank, Source, SymbolStream
+from tinymgm_codegen.model.decider import MOTION_CAP, Bursts, Decider, Windows
 
 LOW, BARELY_HIGH, ODD, HIGH = -200, -50, 50, 200
 pytestmark = pytest.mark.parametrize("stream_of", [Stream, CompiledStream])
@@ -19,7 +18,7 @@ def model(spans, motion=(0, MOTION_CAP)):
     """Each sample is a tick, and its level alone picks a row: low, high, background."""
     rows = np.array([[15, 0, 5], [7, 8, 0], [1, 0, 15], [0, 15, 5]], np.uint8)
     bank = Bank(
-        0, (BankStream(Source("mean"), 0, (-100, 0, 100)),), (((0, 0), (0, 1), (0, 2)),), np.tile(rows, (1, 16, 1))
+        0, (SymbolStream(Source("mean"), 0, (-100, 0, 100)),), (((0, 0), (0, 1), (0, 2)),), np.tile(rows, (1, 16, 1))
     )
     return Model(plain_signal(1), ("low", "high"), bank, Decider(spans, (motion, motion), 0, sure_margin=5 * 16))
 
@@ -50,7 +49,7 @@ def test_the_background_and_the_wrong_motion_make_unknown(stream_of):
 
 
 def test_each_gesture_gives_one_event_however_long_it_is_held(stream_of):
-    gestures, rest = model(Gestures(motion=20, gap=3, shortest=3, longest=12)), [HIGH] * 6
+    gestures, rest = model(Bursts(motion=20, gap=3, shortest=3, longest=12)), [HIGH] * 6
     wiggle = [HIGH + 50, HIGH]
 
     def events(*levels):

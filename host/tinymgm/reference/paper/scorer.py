@@ -9,7 +9,7 @@ import numpy as np
 from tinymgm.reference.paper.embed import completing, on_lattice, transitions
 from tinymgm.reference.paper.merge import merged
 from tinymgm.reference.paper.neighbours import Neighbourhoods, earlier_neighbours, earlier_visits
-from tinymgm.reference.paper.taught import Taught, table_of
+from tinymgm.reference.paper.taught import TaughtTransitions, table_of
 from tinymgm.reference.scorer import BLOCK_VALUES, ScorerReference, motion_of
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS
@@ -63,7 +63,7 @@ class PaperReference(ScorerReference):
         self._recent = np.zeros((0, len(self.model.signal.channels)), np.int16)
 
     def restore(self, counts: bytes) -> None:
-        self._taught = Taught(self.paper, counts)
+        self._taught = TaughtTransitions(self.paper, counts)
         self._waiting: list[np.ndarray] = []  # to be counted together, which is quicker
         self._waiting_slot = self._waiting_samples = 0
 

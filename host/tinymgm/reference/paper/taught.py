@@ -19,7 +19,7 @@ from tinymgm_codegen.model.paper.transitions import (
 )
 
 
-class Taught:
+class TaughtTransitions:
     def __init__(self, paper: Paper, counts: bytes) -> None:
         self.paper = paper
         records, self.clock = read_taught(counts, paper.grid.record_size)

@@ -4,7 +4,7 @@ import numpy as np
 
 from tinymgm.reference.ways import Verdicts
 from tinymgm.reference.ways.spans import SpanWay
-from tinymgm_codegen.model.decider import MOTION, UNKNOWN, Gestures
+from tinymgm_codegen.model.decider import MOTION, UNKNOWN, Bursts
 
 
 class BurstWay(SpanWay):
@@ -28,7 +28,7 @@ class BurstWay(SpanWay):
     def _spans(self, motion: np.ndarray) -> list[tuple[int, int, int, int]]:
         """Where each span starts and stops, the tick on which it is decided, and the number of its burst."""
         settings, found = self.model.decider.spans, []
-        assert isinstance(settings, Gestures)
+        assert isinstance(settings, Bursts)
         for tick, moving in enumerate((motion >= settings.motion).tolist(), self.elapsed + 1):
             if moving:
                 self._bursts += tick - self._stop > settings.gap

@@ -20,7 +20,7 @@ from tinymgm.training.spans import spans_for
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_MODEL_BYTES
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.decider import Gestures, Windows
+from tinymgm_codegen.model.decider import Bursts, Windows
 from tinymgm_codegen.model.paper.scorer import (
     MAX_DIMENSION,
     MAX_TRAINED_RECORDS,
@@ -100,7 +100,7 @@ def _derivative_ranges(recordings: list[np.ndarray], tau: int) -> list[int]:
     return (high - low).tolist()
 
 
-def _cross_validate(job: Job, grids: list[Grid], spans: Windows | Gestures) -> tuple[Grid, Trials | None]:
+def _cross_validate(job: Job, grids: list[Grid], spans: Windows | Bursts) -> tuple[Grid, Trials | None]:
     """All grids are tried on a little of the data, and the best few on much more."""
     folds = make_folds(_shortened(job), FINAL_VALUES if len(grids) > 1 and not job.window else 2 * HEAT_VALUES)
     if not folds or len(job.labels) == 1:
@@ -116,7 +116,7 @@ def _cross_validate(job: Job, grids: list[Grid], spans: Windows | Gestures) -> t
     return ranked(folds, grids)[0]
 
 
-def _sturdy(job: Job, grids: list[Grid], spans: Windows | Gestures) -> Grid:
+def _sturdy(job: Job, grids: list[Grid], spans: Windows | Bursts) -> Grid:
     """With nothing to cross-validate, the finest grid on which the recordings are still familiar when distorted."""
     *finer, coarsest = sorted(grids, key=lambda grid: (not grid.joint, -grid.bins))
     copies = [fewer(distorted(_shortened(job)), HEAT_VALUES)]
@@ -139,7 +139,7 @@ def _untrained(job: Job, grid: Grid) -> Paper:
     return Paper(grid, job.options.get("radius", 1), slots_for(job), np.zeros((0, grid.record_size), np.uint8), 1)
 
 
-def _count(job: Job, grid: Grid, spans: Windows | Gestures) -> Paper:
+def _count(job: Job, grid: Grid, spans: Windows | Bursts) -> Paper:
     paper = msgspec.structs.replace(_untrained(job, grid), pools=True)
     nothing = Table.from_records(paper.trained)
     tables = [_tally(job, grid, slot, nothing) for slot in range(len(job.labels))]
@@ -186,7 +186,7 @@ def _default_flash(job: Job, grid: Grid) -> int | None:
     return (PAPER_FLASH if grid.dimension <= 2 else DEEP_FLASH) * max(len(job.labels), 2) * max(channels, 3) // 3
 
 
-def _with_capacity(job: Job, paper: Paper, spans: Windows | Gestures) -> Paper:
+def _with_capacity(job: Job, paper: Paper, spans: Windows | Bursts) -> Paper:
     """Give the table of taught transitions its size."""
     size, record = job.footprint(paper, spans), paper.grid.record_size
     roomy = job.ram is None and job.flash is None and (job.first_batch or size.flash > BOARD_FLASH)

@@ -15,7 +15,7 @@ from tinymgm.training.job import Job
 from tinymgm_codegen.limits import MAX_CLASSES
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.arrays import to_int16
-from tinymgm_codegen.model.decider import MOTION, TICKS, Decider, Gestures, Windows
+from tinymgm_codegen.model.decider import MOTION, TICKS, Bursts, Decider, Windows
 from tinymgm_codegen.model.paper.nearest import Nearest
 from tinymgm_codegen.model.paper.scorer import Paper
 
@@ -81,7 +81,7 @@ def slots_for(job: Job) -> int:
     return min(len(job.labels) + (SPARE_SLOTS if job.spare is None else job.spare), MAX_CLASSES)
 
 
-def finished(job: Job, scorer: Paper | Nearest, spans: Windows | Gestures, trials: Trials | None) -> Model:
+def finished(job: Job, scorer: Paper | Nearest, spans: Windows | Bursts, trials: Trials | None) -> Model:
     """Without trials, only what matches nothing at all is unknown."""
     if trials is None:
         return _model(job, scorer, spans)
@@ -89,7 +89,7 @@ def finished(job: Job, scorer: Paper | Nearest, spans: Windows | Gestures, trial
 
 
 def _model(
-    job: Job, scorer: Paper | Nearest, spans: Windows | Gestures, decider: Decider | None = None, temperature: int = 0
+    job: Job, scorer: Paper | Nearest, spans: Windows | Bursts, decider: Decider | None = None, temperature: int = 0
 ) -> Model:
     bias = scorer.grid.groups + 1 if isinstance(scorer, Paper) else -scorer.tick_bound
     decider = decider or Decider(spans, (), bias).with_slots(scorer.slots)

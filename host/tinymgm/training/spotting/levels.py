@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 from scipy.sparse import csr_array
 
 from tinymgm.reference.embed import Ticks
-from tinymgm_codegen.model.bank import CELLS, Stream, View
+from tinymgm_codegen.model.bank import CELLS, SymbolStream, View
 from tinymgm_codegen.model.decider import LEAK_SHIFT
 
 KEPT = 1 - 1 / (1 << LEAK_SHIFT)  # the share of a sum that is left after a tick
@@ -39,7 +39,7 @@ def ages_by_weight(moments: int, each: int, rng: np.random.Generator) -> np.ndar
 class Visited:
     """The cell that each tick visits in each view, numbered through all the views."""
 
-    def __init__(self, ticks: Ticks, streams: Sequence[Stream], views: Sequence[View]) -> None:
+    def __init__(self, ticks: Ticks, streams: Sequence[SymbolStream], views: Sequence[View]) -> None:
         self.cells = np.array([ticks.cells(streams, view) for view in views]).T.astype(np.int32, order="C")
         self.cells += np.arange(len(views), dtype=np.int32) * CELLS
         self.settled = last_settled(ticks)

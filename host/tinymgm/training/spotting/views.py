@@ -18,7 +18,7 @@ from tinymgm.training.spotting.fit import MomentFit
 from tinymgm.training.spotting.levels import Visited, ages_by_weight, last_settled
 from tinymgm.training.spotting.moments import best_moments, hard_moments, idle_moments, late_moments
 from tinymgm.training.spotting.stage import Stage, Stager
-from tinymgm_codegen.model.bank import MAX_LAG, Stream, View
+from tinymgm_codegen.model.bank import MAX_LAG, SymbolStream, View
 
 ROUNDS = 4  # After each, the hardest moments are drawn again.
 SEARCH_MOMENTS, TICKS_OF_A_MOMENT = 3000, 16
@@ -28,7 +28,7 @@ FIRST_HISTORY = 0.6
 
 
 class Found(NamedTuple):
-    streams: list[Stream]  # All that were offered.
+    streams: list[SymbolStream]  # All that were offered.
     views: list[View]
     gesture_moments: np.ndarray  # Two for each gesture: first the best of each, and then a random one of each.
     idle_moments: np.ndarray
@@ -86,7 +86,7 @@ def choose_views(job: Job, preset: Preset, stager: Stager, stage: Stage, progres
     return Found(offered, views, np.concatenate([best, late]), idle)
 
 
-def _streams_of(job: Job, gestures: Ticks) -> list[Stream]:
+def _streams_of(job: Job, gestures: Ticks) -> list[SymbolStream]:
     """Their cuts are the quartiles of the gestures alone, which everyday motion would draw toward stillness."""
     one = np.zeros(1, np.int64)
     whole = Examples(gestures, np.arange(len(gestures)), np.array([0, len(gestures)]), one, one, one)
