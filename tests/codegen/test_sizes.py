@@ -6,7 +6,9 @@ from msgspec.structs import replace
 
 import tinymgm
 from tests.benchmarks import cortex
-from tests.models import plain_signal, random_model, random_samples
+from tests.firmware.scorer.test_lessons import learner
+from tests.firmware.scorer.test_spotting import random_spotter
+from tests.models import plain_signal, random_model, random_samples, with_invariants
 from tests.motions import motions
 from tests.tools import require
 from tinymgm.reference import Stream
@@ -46,6 +48,12 @@ def assert_size_is_reported(model):
         replace(random_model(108, channels=9, views=6), signal=replace(plain_signal(9), unit="raw")),
         random_model(105, classes=8, learnable=True, views=24),
         replace(random_model(106, classes=7, views=12), counter=counter_for(50)),
+        replace(random_model(110, classes=21, views=12), counter=counter_for(50)),
+        with_invariants(random_model(111, classes=7, views=13)),
+        with_invariants(random_model(112, classes=3, window=None, views=20)),
+        random_spotter(113, classes=3),
+        random_spotter(114, classes=12),
+        learner(115),
     ],
 )
 def test_sizes_are_close_to_the_linkers_and_never_under(model):

@@ -26,25 +26,26 @@ class Footprint(NamedTuple):
 
 # Each piece's code, and the RAM that the layout leaves out: its stack, the start of the state, and the counter.
 PIECES = {
-    "windows": Footprint(1100, 127),
-    "bursts": Footprint(1124, 131),
-    "spotting": Footprint(1190, 127),
-    "bank": Footprint(345, 0),
-    "statistics": Footprint(480, 8),
-    "learning": Footprint(770, 32),
-    "lessons": Footprint(1100, 48),
-    "invariants": Footprint(1300, 64),
-    "counter": Footprint(820, 100),
-    "several passes": Footprint(131, 0),
-    "sources": Footprint(258, 0),
-    "unrolled": Footprint(23, 0),
+    "windows": Footprint(1100, 124),
+    "bursts": Footprint(1117, 136),
+    "spotting": Footprint(1322, 128),
+    "bank": Footprint(391, 0),
+    "statistics": Footprint(498, 8),
+    "learning": Footprint(712, 40),
+    "lessons": Footprint(1241, 88),
+    "invariants": Footprint(609, 64),
+    "invariants in loops": Footprint(0, 16),
+    "statistics of invariants": Footprint(295, 0),
+    "counter": Footprint(989, 84),
+    "counts of two slots": Footprint(0, 4),
+    "several passes": Footprint(116, 4),
+    "sources": Footprint(128, 0),
     "unrolled difference": Footprint(13, 0),
     "unrolled history word": Footprint(10, 0),
-    "unrolled sample": Footprint(14, 0),
-    "unrolled source": Footprint(20, 0),
-    "unrolled statistics": Footprint(68, 0),
-    "unrolled stream": Footprint(20, 0),
-    "unrolled view": Footprint(30, 0),
+    "unrolled sample": Footprint(18, 0),
+    "unrolled statistics": Footprint(8, 0),
+    "unrolled stream": Footprint(22, 0),
+    "unrolled view": Footprint(23, 0),
 }
 
 
@@ -52,22 +53,23 @@ def _bank_pieces(layout: BankLayout) -> Counter[str]:
     bank = layout.bank
     pieces = Counter({"several passes": len(layout.view_passes) > 1})
     if layout.unrolled:
-        pieces["unrolled"] = 1
         pieces["unrolled stream"] = len(bank.streams)
         pieces["unrolled difference"] = sum(stream.span > 0 for stream in bank.streams)
-        pieces["unrolled source"] = len(layout.combined)
         pieces["unrolled history word"] = (layout.history_end - layout.history_at - SLIDE) // 4
         pieces["unrolled sample"] = 1 << bank.tick_shift if 1 << bank.tick_shift <= MOST_UNROLLED_SAMPLES else 0
         pieces["unrolled view"] = len(bank.views) if layout.unrolled > 1 else 0
         pieces["unrolled statistics"] = bool(bank.statistics)
-    elif layout.combined:
-        pieces["sources"] = 1
+    else:
+        pieces["sources"] = bool(layout.combined)
+        pieces["invariants in loops"] = bank.has_invariants
     return pieces
 
 
-def pieces_of(layout: Layout, way: WaySettings) -> Counter[str]:
+def pieces_of(layout: Layout, way: WaySettings, slots: int) -> Counter[str]:
     """How often each piece of the scorer is in a model's program."""
     pieces = Counter([way.name, *(str(part.name).lower() for part in layout.parts)])
+    pieces["statistics of invariants"] = pieces["statistics"] * pieces["invariants"]
+    pieces["counts of two slots"] = pieces["counter"] * ((slots + 1) // 2)
     return pieces + _bank_pieces(layout.bank) if layout.bank else pieces
 
 
@@ -75,7 +77,7 @@ def footprint_of(scorer: Scorer, signal: Signal, labels: Sequence[str], way: Way
     layout = Layout(scorer, signal, way, counter)
     names = sum(len(label.encode()) + 1 for label in labels)
     sizes = [(layout.packed_size + names, layout.memory_size + scorer.counts_size)]
-    sizes += [PIECES[piece] for piece in pieces_of(layout, way).elements()]
+    sizes += [PIECES[piece] for piece in pieces_of(layout, way, scorer.slots).elements()]
     if isinstance(scorer, Paper | Nearest):
         sizes.append(scorer.memory(len(signal.channels)))
     return Footprint(*map(sum, zip(*sizes, strict=True)))
