@@ -68,7 +68,7 @@ bool app_classes_add(const uint8_t *label, uint8_t size)
 uint32_t app_classes_checksum(void)
 {
     uint32_t sum = 0;
-    for (size_t at = APP_COUNTS_SIZE; at--;) sum = sum * 16777619UL + mgm_counts(app_model)[at];
+    for (size_t at = APP_COUNTS_SIZE; at--;) sum = sum * UINT32_C(16777619) + mgm_counts(app_model)[at];
     return sum;
 }
 

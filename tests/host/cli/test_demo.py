@@ -13,7 +13,7 @@ import pytest
 from tests.commands import tinymgm
 from tests.host.device.test_flashing import desk  # noqa: F401  (a fixture)
 from tests.test_docs import ROOT, commands, run
-from tests.wires import BoardWire, ctrl_c
+from tests.wires import BoardWire
 from tinymgm import read
 from tinymgm.demo.gestures import GESTURES, as_recorded, gesture, pause
 from tinymgm.demo.run import free_folder
@@ -72,10 +72,9 @@ def test_the_tutorial_leads_from_a_new_board_to_a_command_for_each_gesture(in_a_
             assert desk.run_flash(arguments, model).exit_code == 0
             continue
         sensor = f"takes/{arguments[0]}.001.csv" if name == "record" else "day.csv"
-        wire = BoardWire(DesktopBoard(model, samples_of(f"gestures/{sensor}")))
-        wire.at(120, ctrl_c)
-        desk.connect(wire)
-        printed[name] = run([name, *arguments, *["--no-estimate"] * (name == "train")])
+        desk.connect(BoardWire(DesktopBoard(model, samples_of(f"gestures/{sensor}"))))
+        shortcuts = {"train": ["--no-estimate"], "monitor": ["--seconds", "120"]}
+        printed[name] = run([name, *arguments, *shortcuts.get(name, [])])
     assert printed["inspect"].count("5 repetitions") == 3 and "identical" in printed["verify"]
     events = events_in(printed["monitor"])
     assert 11 <= len(events) <= 13 and set(events) == set(GESTURES)

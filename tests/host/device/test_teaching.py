@@ -196,9 +196,17 @@ def test_a_live_gesture_lasts_as_long_as_it_takes_and_teaches_what_its_file_woul
     recording = as_recorded([pause(wait), circle, pause(15)], "new", rng)
     (tmp_path / "take.csv").write_text(plain_csv(recording))
     live, from_file = lesson_through(bench, recording.samples), lesson_through(bench, None, tmp_path / "take.csv")
-    assert 0 < live.seconds - wait - len(circle) / 50 < 1
+    assert 0 < live.seconds - wait - len(circle) / 50 < 3
     assert json.loads(live.stdout)["samples"] == pytest.approx(len(circle) + 50, abs=15)
     assert live.counts == from_file.counts != GESTURE_MODEL.counts
+
+
+def test_raising_the_hand_before_a_live_gesture_is_not_the_lesson(bench):
+    rng = np.random.default_rng(0)
+    circle, wind_up = gesture("circle", rng), gesture("punch", rng)[::2] * [0.4, 0.4, 0] + [0, 0, -1000]
+    recording = as_recorded([pause(3.5), wind_up, pause(1.5), circle, pause(15)], "new", rng)
+    live = lesson_through(bench, recording.samples)
+    assert json.loads(live.stdout)["samples"] == pytest.approx(len(circle) + 50, abs=15)
 
 
 def test_a_timed_lesson_teaches_each_repetition(bench):

@@ -17,7 +17,7 @@ def one_channel_model(**parts):
     """A tick is a sample. The only class gains 1 for each tick above 0."""
     tables = np.zeros((1, banks.CELLS, 2), np.uint8)
     tables[0, 63, 0] = 1
-    stream = banks.Stream(banks.Source("mean", 0), 0, (0, 0, 0))
+    stream = banks.SymbolStream(banks.Source("mean", 0), 0, (0, 0, 0))
     bank = replace(banks.Bank(0, (stream,), (((0, 0),) * 3,), tables), **parts)
     return Model(plain_signal(1), ("up",), bank, Decider(Windows(HOP), ((0, MOTION_CAP),)))
 
