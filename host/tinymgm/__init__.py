@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Classifier", "Recording", "TinymgmError", "load", "mine", "read"]
 
-# Imported on first use, so that the command line starts without NumPy.
+# The module of each public name. It is imported on first use, so that the command line starts without NumPy.
 _HOMES = {
     "Classifier": "tinymgm.estimator.classifier",
     "load": "tinymgm.estimator.classifier",

@@ -31,7 +31,7 @@ class Launch(NamedTuple):
     environment: Mapping[str, str] = {}
 
 
-# These emulators let the system pick a free port, and say which.
+# `ready` and `port` of a Launch, for QEMU and simavr. Both let the system pick a free TCP port, and print its number.
 _LISTENS = r"waiting for connection on: \S*127\.0\.0\.1:(\d+)\D", "socket://127.0.0.1:{}"
 
 
@@ -50,7 +50,7 @@ def _qemu(board: Board, folder: Path) -> Launch:
 
 
 def _simavr(board: Board, folder: Path) -> Launch:
-    """simavr's own program has no serial input, so a small one is compiled against its library."""
+    """How to start simavr. Its own program has no serial input, so a small one is compiled against its library."""
     runner = str(folder / "runner")
     try:
         run_compiler([*desktop_compiler(), "-O2", SIMAVR_SOURCES / "runner.c", "-lsimavr", "-o", runner], folder)
@@ -60,7 +60,7 @@ def _simavr(board: Board, folder: Path) -> Launch:
 
 
 def _renode(board: Board, folder: Path) -> Launch:
-    """Its serial port is a pseudo-terminal, because Renode's sockets would be open to the whole network."""
+    """How to start Renode. The serial port is a pseudo-terminal, as Renode's sockets are open to the whole network."""
     program = shutil.which("renode")
     if sys.platform == "win32":
         raise TinymgmError(f"the {board.title} is emulated only on Linux and macOS; use --emulate qemu-m4 for its core")
@@ -68,7 +68,7 @@ def _renode(board: Board, folder: Path) -> Launch:
         raise TinymgmError("renode is missing; install it, for example with: conda install -c conda-forge renode-cli")
     for script in (FIRMWARE / "boards" / board.name).glob("renode.*"):
         shutil.copy(script, folder)
-    # conda-forge's launcher needs these two, which are only set while its environment is active.
+    # conda-forge's Renode needs these two variables, which conda sets only while its environment is active.
     prefix = Path(program).resolve().parents[1]
     conda = {"CONDA_PREFIX": str(prefix), "DOTNET_ROOT": str(prefix / "lib" / "dotnet")}
     command = [program, "--disable-gui", "--console", "--plain", "--config", "renode.config", "renode.resc"]
@@ -101,7 +101,7 @@ def emulate(board: str, firmware_path: str | PathLike[str]) -> Iterator[str]:
         environment = {**os.environ, **launch.environment, "TMPDIR": scratch}
         with (
             log.open("wb") as output,
-            # Renode stops at the end of its input, so that is a pipe which stays open.
+            # Renode stops when its standard input ends, so it is given a pipe that stays open.
             subprocess.Popen(
                 launch.command, cwd=folder, env=environment, stdin=subprocess.PIPE, stdout=output, stderr=output
             ) as process,

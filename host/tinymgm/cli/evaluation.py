@@ -14,7 +14,8 @@ from tinymgm.reports import evaluation_text as text
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
-ESTIMATE_FOLDS = 3  # Usually only one of them is held out, so that the estimate costs one more training.
+# The folds of `train`'s estimate. Usually only one is held out, so that the estimate costs one more training.
+ESTIMATE_FOLDS = 3
 ESTIMATE_ADVICE = ("chance", "mislabelled", "copy", "clipped", "untested", "more data", "triggered")
 WIDEST_HEADER = 100
 
@@ -44,7 +45,10 @@ def show_evaluation(trial: Trial, scores: Scores, advice: list[Advice], as_json:
 
 
 def estimate(classifier: Classifier, recordings: list[Recording], as_json: bool) -> dict[str, Any] | None:
-    """What `train` ends with. The model is saved by now, so neither a failure nor Ctrl-C here fails the command."""
+    """Estimate the accuracy at the end of `train`, and print it unless `as_json`. Returns the figures, or None.
+
+    The model is already saved, so neither unsuitable data nor Ctrl-C here fails the command.
+    """
     try:
         with progress("Estimating the accuracy (Ctrl-C skips this)") as advance:
             trial = try_training(classifier, recordings, ESTIMATE_FOLDS, once=True, progress=advance)
@@ -94,7 +98,7 @@ def show_online(result: OnlineResult, as_json: bool) -> None:
 
 
 def _show_confusion(labels: Sequence[str], confusion: list[list[int]], counted: str) -> None:
-    """Where the labels would not fit above the columns, both rows and columns are numbered."""
+    """Print the confusion matrix. If the labels would not fit above the columns, rows and columns are numbered."""
     columns = rows = list(labels)
     if sum(len(label) + 2 for label in labels) > WIDEST_HEADER:
         columns = [f"#{number + 1}" for number in range(len(labels))]

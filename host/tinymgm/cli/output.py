@@ -1,4 +1,4 @@
-"""Everything that the command line shows goes through here, so users' text stays text."""
+"""Printing for the command line. Control characters in users' text are spelt out, so a terminal cannot obey them."""
 
 import json
 import sys
@@ -24,7 +24,7 @@ def say(line: str = "") -> None:
 
 
 def note(line: str) -> None:
-    """An inference or a warning. It goes to stderr, so that piped results stay clean."""
+    """Print a warning, or something that was inferred. It goes to stderr, so that piped results stay clean."""
     click.echo(printable(line), err=True)
 
 
@@ -33,7 +33,7 @@ def say_json(result: Any) -> None:
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """The first column is set left and the others right. Nothing is cut to fit the terminal."""
+    """Print a table, with the first column aligned left and the others right. Nothing is cut to fit the terminal."""
     from rich.cells import cell_len
 
     lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
@@ -46,7 +46,7 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 @contextmanager
 def progress(description: str) -> Iterator[Callable[[float], None]]:
-    """A bar on a terminal and nothing in a pipe. Call what it yields with the share done, from 0 to 1."""
+    """Show a progress bar, on a terminal only. Call the function that is yielded with the share done, from 0 to 1."""
     if not sys.stderr.isatty():
         yield lambda share: None
         return

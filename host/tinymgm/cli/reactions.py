@@ -14,7 +14,7 @@ _STDERR = 2
 
 
 class Reactions:
-    """Pairs of a label and a shell command. The label only chooses the command, and never becomes part of it.
+    """Runs the shell commands that are paired with an event's label. The label never becomes part of a command.
 
     Commands start in the order of their events, in another thread, so that a slow one makes no event go unseen.
     """
@@ -32,7 +32,7 @@ class Reactions:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        """Every event gets its command, unless Ctrl-C came first. A command that is still running is left to run."""
+        """Start the commands that are still queued, unless Ctrl-C was pressed. Any still running are left to run."""
         self._starter.shutdown(cancel_futures=error_type is KeyboardInterrupt)
         self._report_failures()
 
@@ -48,7 +48,8 @@ class Reactions:
             note(f"The command {command!r} could not be started: {error}")
             return
         self._running.append(process)
-        with suppress(subprocess.TimeoutExpired):  # One that opens a program must not hold up the next for good.
+        # Wait only briefly, since a command that opens a program may never end, and would hold up the next one.
+        with suppress(subprocess.TimeoutExpired):
             process.wait(_HEAD_START_SECONDS)
         self._report_failures()
 

@@ -54,8 +54,9 @@ def read_all(
     labels: str | None = None,
     with_held_out: bool = False,
 ) -> "list[Recording]":
-    """Prints what was inferred. With `signal`, reads the channels that such a model takes.
+    """Read the recordings, and print what was inferred about them.
 
+    With `signal`, which describes a model's input, the channels that the model takes are read.
     With `labelled`, every recording has a label to learn, and test/ is left out unless `with_held_out` is set.
     """
     from tinymgm.reading.options import parse_options
@@ -81,7 +82,10 @@ def read_all(
 def stream_all(
     paths: Iterable[str | Path], reading: dict[str, Any], notes: list[tuple[str, str]], signal: "Signal | None" = None
 ) -> "Iterator[Iterator[Recording]]":
-    """`read_all` in bounded memory: each recording in pieces. `notes` gathers what `say_notes` takes."""
+    """Read in bounded memory: for each recording, yield an iterator over its consecutive parts.
+
+    What was inferred is added to `notes` as (file, text), for the caller to give to `say_notes`.
+    """
     from tinymgm.reading.options import parse_options
     from tinymgm.reading.places import find_files
     from tinymgm.reading.reader import read_in_pieces
@@ -103,7 +107,7 @@ def stream_all(
 
 
 def say_notes(notes: Iterable[tuple[str, str]]) -> None:
-    """Each note once, however many sources it is about."""
+    """Print notes that are given as (file, text). Each text is printed once, however many files it is about."""
     sources = defaultdict(list)
     for source, text in dict.fromkeys(notes):
         sources[text].append(source)

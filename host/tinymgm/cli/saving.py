@@ -19,14 +19,17 @@ def _model_with_lessons(path: Path) -> Model | None:
 
 
 def check_holds_no_lessons(path: Path) -> None:
-    """Call this before writing a model that has no lessons of its own to `path`."""
+    """Raise if `path` holds lessons or may not be replaced. Call this before writing a model that has no lessons."""
     check_replaceable(path)
     if _model_with_lessons(path):
         raise InputError(f"{path}: holds lessons that would be lost; choose another name, or delete that file first")
 
 
 def save_keeping_lessons(model: Model, path: Path, included: Iterable[Model]) -> None:
-    """If `path` holds other lessons than `model` and the models that went into it, a copy of it is kept."""
+    """Save `model` to `path`. If that file holds lessons that would be lost, a copy of it is kept first.
+
+    `included` lists the models whose lessons went into `model`, and so need no copy.
+    """
     earlier = _model_with_lessons(path)
     if earlier and all((each.hash, each.counts) != (earlier.hash, earlier.counts) for each in (model, *included)):
         copy = write_numbered_file(lambda number: path.with_stem(f"{path.stem}-earlier-{number}"), path.read_bytes())

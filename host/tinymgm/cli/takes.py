@@ -13,7 +13,10 @@ from tinymgm.training.takes import Motion, Repetition
 
 
 def report_takes(settings: Settings, recordings: list[Recording]) -> dict[str, int] | None:
-    """Say how training reads these takes. Returns the repetitions of each gesture, if any take had to be cut."""
+    """Say how training reads these takes.
+
+    Returns how many repetitions each gesture has, or None if no take was cut into repetitions.
+    """
     labels = np.array([each.label for each in recordings], object)
     takes = settings.takes(recordings, labels)
     still = settings.still_labels(takes)

@@ -1,4 +1,4 @@
-"""A take in the terminal: the countdown, the live level, and the count of repetitions."""
+"""A take in the terminal: the countdown, a live bar that shows the movement, and the count of repetitions."""
 
 import math
 import sys
@@ -31,7 +31,8 @@ _LEVEL_SAMPLES = 25
 _LEVEL_WIDTH = 20
 _REDRAW_SECONDS = 0.1
 _RECOUNT_SECONDS = 0.25
-_MOST_COUNTED_SAMPLES = 30_000  # Each count reads the whole take, and must not hold up the serial port.
+# Repetitions are not counted beyond this many samples: counting reads the whole take, and would hold up the port.
+_MOST_COUNTED_SAMPLES = 30_000
 
 
 def take(
@@ -89,7 +90,8 @@ def _bursts_so_far(capture: Capture, rate_hz: float) -> FoundBursts:
     size = np.median(np.linalg.norm(samples[:, :3], axis=1))
     if samples.shape[1] < 3 or not size:
         return FoundBursts(np.zeros((0, 2), np.int64), len(samples), rate_hz)
-    return find_bursts(samples * (1000 / size), rate_hz)  # A forwarder's unit is unknown, but gravity is 1000 mg.
+    # The samples' unit may be unknown. Their median size is taken to be gravity, and is scaled to 1000 mg.
+    return find_bursts(samples * (1000 / size), rate_hz)
 
 
 def _count_finished(bursts: FoundBursts) -> int:
@@ -109,7 +111,7 @@ def _more_are_coming(capture: Capture) -> bool:
 
 
 def _follow(capture: Capture, batches: Iterator[list[Sample]]) -> Generator[Callable[[str], None], None, None]:
-    """Show a live level on a terminal. For each batch of samples, yields a function to print a line with."""
+    """Show the live bar on a terminal. For each batch of samples, yields a function to print a line with."""
     recent: deque[Sequence[float]] = deque(maxlen=_LEVEL_SAMPLES)
     shown, drawn_at = "", 0.0
 
@@ -131,7 +133,7 @@ def _follow(capture: Capture, batches: Iterator[list[Sample]]) -> Generator[Call
 
 
 def _level_line(capture: Capture, recent: Sequence[Sequence[float]]) -> str:
-    """The level is the samples' range as a share of their size, so it needs no unit."""
+    """The live bar, and the take's figures. The bar is the samples' range over their size, so it needs no unit."""
     spread = max(max(channel) - min(channel) for channel in zip(*recent, strict=True))
     size = max(math.hypot(*values) for values in recent) or 1
     bar = "#" * min(_LEVEL_WIDTH, round(_LEVEL_WIDTH * spread / size))

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-_JOBS = min(os.cpu_count() or 1, 5)  # one for each fold; more gain little
+_JOBS = min(os.cpu_count() or 1, 5)  # The default number of cores: one for each of 5 folds. More gain little.
 
 
 def _bytes(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:

@@ -20,7 +20,7 @@ from tinymgm_codegen.model.file import encode_model
 
 _NEW_GESTURES = 12
 _COUNTDOWN_SECONDS, _STILL_SECONDS = 3, 11
-_SHARE_OF_AN_EVALUATION = 0.2  # It comes to an hour of everyday motion.
+_SHARE_OF_AN_EVALUATION = 0.2  # of the everyday motion that `evaluate` tries; this comes to one hour
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,11 @@ def wear_all_day(progress: Callable[[float], None]) -> AllDay:
 
 
 def _take_for_emu(label: str, rng: np.random.Generator) -> Recording:
-    """It waits out the countdown of `record`, and outlasts the take, so that emu:// plays each repetition once."""
+    """A take of one gesture for the sensor of emu://, with stillness before and after the repetitions.
+
+    The stillness fills the countdown of `record` and the rest of its take. emu:// plays its samples in a loop, and
+    would otherwise play some repetitions twice.
+    """
     repeated, still = take(label, ENOUGH_REPETITIONS, rng), as_recorded([pause(_STILL_SECONDS)], label, rng).samples
     countdown = round(_COUNTDOWN_SECONDS * RATE_HZ)
     return replace(repeated, samples=np.concatenate([still[:countdown], repeated.samples, still[countdown:]]))

@@ -30,13 +30,13 @@ class DemoResult:
     accuracy: float
     windows: int
     verification: Verification
-    example: str  # one test recording, from within the folder
+    example: str  # the path of one test recording, relative to the demo's folder
     all_day: AllDay
     all_day_verification: Verification
 
 
 def free_folder(wanted: Path) -> Path:
-    """The user may have worked in an earlier demo's folder, so it is left alone."""
+    """`wanted`, or the first of NAME-2, NAME-3, ... that does not exist. An earlier demo may hold the user's work."""
     names = (wanted if number == 1 else wanted.with_name(f"{wanted.name}-{number}") for number in count(1))
     return next(folder for folder in names if not folder.exists())
 
@@ -44,7 +44,7 @@ def free_folder(wanted: Path) -> Path:
 def run_demo(folder: Path, progress: Callable[[float], None]) -> DemoResult:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder}: is in use; give -o a new or empty folder")
-    desktop_compiler()  # If there is none, say so before training.
+    desktop_compiler()  # This raises if there is no C compiler, before time is spent on training.
     recordings = excerpt()
     training, testing = ([each for each in recordings if int(str(each.subject)) % 2 == odd] for odd in (1, 0))
     classifier = Classifier(rate_hz=RATE_HZ, unit="mg", window=WINDOW)

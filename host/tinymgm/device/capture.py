@@ -20,14 +20,15 @@ POLL_SECONDS = 0.005
 _GREETING_SECONDS = 0.5
 _OVERTIME_STEP_SECONDS = 0.5
 _LONGEST_BRIDGED_SECONDS = 0.25
-_TRUSTED_RATE = 0.1  # A sensor's own clock may be off by this share.
+# A measured rate may differ from the stated one by this share, since a sensor's own clock is not exact.
+_TRUSTED_RATE = 0.1
 
 
 @contextmanager
 def open_source(
     port: str | None, baud: int, rate_hz: float | None = None, channels: int | None = None
 ) -> Iterator[LiveSource]:
-    """Listen to tinymgm's firmware or to a data forwarder, whichever is there.
+    """Listen to tinymgm's firmware or to a forwarder (a sketch that prints lines of numbers), whichever is there.
 
     `rate_hz` is the rate that a forwarder should keep, and `channels` is how many the firmware should send.
     """
@@ -91,7 +92,7 @@ class Capture:
 
     @property
     def span(self) -> int:
-        """Samples from the first to the latest, lost ones included."""
+        """How many samples there are from the first to the latest, lost ones included."""
         return self._places[-1] - self._places[0] + 1 if self._places else 0
 
     @property
@@ -105,7 +106,10 @@ class Capture:
 
     @property
     def rate_hz(self) -> float:
-        """The rate that the source states, unless a board's own clock plainly shows another; else the measured one."""
+        """The take's rate. It is the one that the source states, if there is one, and otherwise the measured one.
+
+        The measured rate also wins if it was timed by the board's own clock and is far from the stated one.
+        """
         stated, measured = self.source.stated_hz, self.source.meter.rate_hz
         overruled = (
             measured and stated and isinstance(self.source, Listener) and abs(measured / stated - 1) > _TRUSTED_RATE
@@ -117,7 +121,7 @@ class Capture:
         return float(f"{measured:.3g}")
 
     def stretches(self) -> list[np.ndarray]:
-        """Evenly spaced samples. A few lost ones are bridged by a straight line; a longer gap starts a new stretch."""
+        """The take as runs of evenly spaced samples. A short gap is bridged by a line; a longer one ends the run."""
         places, values = self.since(0)
         cuts = np.flatnonzero(np.diff(places) - 1 > max(2, _LONGEST_BRIDGED_SECONDS * self.rate_hz)) + 1
         return [
@@ -130,7 +134,7 @@ class Capture:
         return self._places[index]
 
     def since(self, index: int) -> tuple[np.ndarray, np.ndarray]:
-        """The places and the values of the samples from that one on."""
+        """The places and values of the samples from `index` on. A place is a sample's number, counting lost ones."""
         places = np.array(self._places[index:])
         # Ctrl-C may have come after a sample's values were stored and before its place was.
         values = np.array(self._values[index * self._width : len(self) * self._width])

@@ -1,4 +1,4 @@
-"""The application loop, compiled for this computer and run through cffi."""
+"""The board behind emu://: the wearable's firmware, compiled for this computer and run through cffi."""
 
 from functools import cache
 

@@ -23,13 +23,14 @@ from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.file import encode_model
 
 RESTART_SECONDS = 10
-_SHORTEST_FRAME = 6  # The shortest whole frame has 7 bytes before its zero, and a damaged one may have lost a byte.
+# In bytes, without the zero that ends a frame. The shortest whole frame has 7, and a damaged one may have lost one.
+_SHORTEST_FRAME = 6
 
 
 @dataclass(frozen=True)
 class Flashed:
     status: Status  # as the new firmware gives it
-    saved: Path | None  # the earlier model, with what the board had learned
+    saved: Path | None  # the file that keeps the earlier model with its lessons; None if nothing was saved
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Flasher:
 
     model: Model | None
     folder: Path  # where a board's lessons are saved before they are erased
-    erase: bool  # whether to erase them without saving
+    erase: bool  # whether to erase a board's lessons without saving them
     firmware_for: Callable[[str], Path]  # from a board's name to its HEX file
     report: Callable[[str], None]
 
@@ -80,7 +81,7 @@ class Flasher:
 
 @contextmanager
 def flasher_for(model: Model | None, folder: Path, erase: bool, report: Callable[[str], None]) -> Iterator[Flasher]:
-    """Its firmware is built once for each kind of board."""
+    """Yields a Flasher that builds the firmware only once for each kind of board, in a temporary folder."""
     with tempfile.TemporaryDirectory() as scratch:
 
         @cache
@@ -119,7 +120,8 @@ def _holds_frames(heard: bytes) -> bool:
     if whole := [message for message in Decoder().decode(heard) if message]:
         return any(message.kind >= Kind.ANSWER for message in whole)  # Some programs only echo our requests.
     if any(heard.count(bytes([Kind.ANSWER, 1, version])) > 1 for version in range(1, VERSION + 1)):
-        return True  # This is how the answer to a first greeting starts.
+        # The answer to the first HELLO starts with those three bytes: its kind, sequence number 1, and the version.
+        return True
     *pieces, _ = heard.split(b"\0")
     return sum(len(piece) for piece in pieces if _SHORTEST_FRAME <= len(piece) <= MAX_FRAME) > len(heard) / 2
 
@@ -140,7 +142,7 @@ def _greet_new_firmware(port: str) -> Status:
         try:
             with open_port(port) as opened, Link(Session(opened)) as link:
                 return link.status
-        except TinymgmError as error:  # The port itself may be away for a moment.
+        except TinymgmError as error:  # The port may vanish for a moment while the board restarts.
             if time.monotonic() > deadline:
                 raise LinkError(f"the firmware was sent, but could not be checked: {error}") from error
             time.sleep(0.2)

@@ -1,4 +1,4 @@
-"""A sketch for Edge Impulse's data forwarder: it prints a line of numbers for each sample, and nothing else."""
+"""Reading samples from a board that prints a line of numbers for each, as for Edge Impulse's data forwarder."""
 
 import math
 import re
@@ -24,7 +24,10 @@ def _numbers(line: bytes) -> list[float]:
 
 
 def first_sample(heard: bytes) -> tuple[int, int] | None:
-    """Find the first few lines in a row that hold equally many numbers. Returns the first's index, and how many."""
+    """Find where the samples begin: at the first few lines in a row that hold equally many numbers.
+
+    Returns the index of the first of those lines and how many numbers each holds, or None if there are no such lines.
+    """
     run: list[tuple[int, int]] = []
     for index, line in list(enumerate(heard.split(b"\n")))[1:-1]:  # The first and last may be cut short.
         if line.strip():
@@ -38,7 +41,7 @@ def first_sample(heard: bytes) -> tuple[int, int] | None:
 class Forwarder(LiveSource):
     def __init__(self, session: Session, first_line: int, width: int, stated_hz: float | None) -> None:
         super().__init__(session.name, stated_hz)
-        self.damaged_lines: list[int] = []  # counted from 1, since the port was opened
+        self.damaged_lines: list[int] = []  # line numbers, counted from 1 since the port was opened
         self._session = session
         self._width = width
         self._unread = session.overheard.split(b"\n", first_line)[-1]
@@ -53,7 +56,8 @@ class Forwarder(LiveSource):
         return self._error
 
     def poll(self) -> list[Sample]:
-        # Lines that came during the greeting go first. Their arrival times are unknown, so they are not timed.
+        # Lines that came while the host was still trying to greet the board go first. Their arrival times are
+        # unknown, so they are left out of the measured rate.
         received = b"" if b"\n" in self._unread else self._session.read()
         *lines, rest = (self._unread + received).split(b"\n")
         self._unread = rest[:_LONGEST_LINE]
@@ -75,7 +79,8 @@ class Forwarder(LiveSource):
             self._place += 1
             return self._place, numbers
         self.damaged_lines.append(self._line_number)
-        # A line that starts like a number was a sample, or several that lost their line ends. Other text was none.
+        # A damaged line that starts like a number counts as a lost sample, or as several that ran together.
+        # Any other text was never a sample.
         if re.match(rb"\s*[-+.,\d]", line):
             self._place += max(1, round(len(_SEPARATORS.split(line.strip())) / self._width))
         return None

@@ -7,7 +7,8 @@ from cobs import cobs
 
 from tinymgm_codegen.protocol import MAX_FRAME
 
-MAX_BODY = MAX_FRAME - 8  # less COBS's byte, the kind, the sequence number, the CRC and the zero
+# The most bytes in a message's body. The other 8 are COBS's byte, the kind, the sequence number, the CRC and the zero.
+MAX_BODY = MAX_FRAME - 8
 
 
 class Message(NamedTuple):
@@ -26,13 +27,13 @@ def encode(message: Message) -> bytes:
 
 
 class Decoder:
-    """Takes any bytes, in pieces of any size, in bounded memory."""
+    """Turns received bytes into messages. It takes any bytes, in pieces of any size, and its memory stays bounded."""
 
     def __init__(self) -> None:
         self._unfinished = b""
 
     def decode(self, received: bytes) -> list[Message | None]:
-        """None stands for a damaged frame."""
+        """The message of each frame that these bytes complete, with None in place of a damaged frame."""
         *frames, unfinished = (self._unfinished + received).split(b"\0")
         self._unfinished = unfinished[:MAX_FRAME]
         return [_message(frame) for frame in frames if frame]

@@ -20,13 +20,13 @@ def _model_path(model_hash: int) -> Path:
 
 
 def _marker_path(port: str) -> Path:
-    """A board is known by its USB serial number, or by its port's name if it has none."""
+    """The file that marks a board as learnable, named after its USB serial number or, failing that, its port."""
     usb = usb_port_named(port)
     return _folder() / "learners" / quote(((usb and usb.serial_number) or port).lower(), safe="")[-200:]
 
 
 def keep_model(model: Model) -> None:
-    """A board's lessons can only be saved together with its model, whose own file may be trained anew meanwhile."""
+    """Keep a copy of a model. Saving a board's lessons needs its model, and the user may overwrite the original."""
     write_file(_model_path(model.hash), encode_model(model))
 
 

@@ -22,7 +22,7 @@ _BLOCK_SAMPLES = 4096
 
 
 class Link:
-    """Use it in a `with`, which at the end gives the model back to the board's sensor."""
+    """A connection to a board. Use it in a `with`, at whose end the board goes back to classifying its own sensor."""
 
     def __init__(self, session: Session) -> None:
         self.session = session
@@ -34,11 +34,12 @@ class Link:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with suppress(LinkError):  # A board that misses this goes back to its sensor after 15 s.
+        # HELLO also says goodbye. A board that misses it goes back to its sensor by itself after 15 s.
+        with suppress(LinkError):
             self.session.request(Kind.HELLO, limit=2 * PATIENCE_SECONDS)
 
     def command(self, kind: Kind, body: bytes = b"", patience: float = PATIENCE_SECONDS) -> None:
-        """A request that the board answers with its status."""
+        """Send a request that the board answers with its status, and keep that answer in `status`."""
         answer = self.session.request(kind, body, patience=patience)
         if answer and answer[0] > protocol.VERSION:
             raise LinkError(
@@ -76,7 +77,7 @@ class Link:
         return [text.decode(errors="replace") for text in texts]
 
     def reset(self) -> None:
-        """Take the model from the sensor and start a stream afresh. What was taught stays."""
+        """Have the board ignore its sensor and start a new stream, for the host to feed. What was taught stays."""
         self.command(Kind.RESET)
         self._previous: np.ndarray | int = 0
         self._fed = 0

@@ -21,7 +21,10 @@ _FAULTS: dict[int, str] = {
 
 
 def _elapsed_ms(earlier: int, later: int) -> int:
-    """A board's clock wraps. It may also step back a little, since samples from a FIFO are dated by estimate."""
+    """The milliseconds between two readings of a board's clock, which wraps at 32 bits.
+
+    The result may be a little below zero, since the times of samples that waited in the sensor's buffer are estimates.
+    """
     return (later - earlier + 2**31) % 2**32 - 2**31
 
 
@@ -33,8 +36,9 @@ class Listener(LiveSource):
         self.decisions: list[tuple[int, BoardDecision]] = []  # of the latest poll, each with its sample's number
         self._latest: tuple[int, int] | None = None  # the board's number and time of the latest sample
         self._place, self._seconds = 0, 0.0
-        self._parts: tuple[bytes, bytes] = (b"", b"")  # the sample's number and the start of an unfinished decision
-        link.session.live_messages()  # those meant for an earlier listener
+        # A decision comes in chunks. This holds the sample's number and the bytes so far of an unfinished one.
+        self._parts: tuple[bytes, bytes] = (b"", b"")
+        link.session.live_messages()  # Drop any messages that were meant for an earlier listener.
         self._renew()
         if link.status.sensor in (Sensor.MISSING, Sensor.UNSUITED):
             raise TinymgmError(f"{self.name}: {self.fault}")
@@ -50,7 +54,7 @@ class Listener(LiveSource):
         return _FAULTS.get(self.link.status.sensor)
 
     def poll(self) -> list[Sample]:
-        # By the board's clock too, since that of emu:// can be made to run fast.
+        # LISTEN must be repeated before it lapses. The board's clock is checked too, since emu:// can run fast.
         if max(time.monotonic() - self._renewed[0], self._seconds - self._renewed[1]) > _RENEW_SECONDS:
             self._renew()
         samples, self.decisions = [], []
@@ -62,11 +66,11 @@ class Listener(LiveSource):
         return samples
 
     def place_of(self, number: int) -> int:
-        """The place in the stream of a recent sample, from the board's number for it."""
+        """A recent sample's place (its position in the stream, counting lost ones), from the board's number for it."""
         return self._place + number - self._latest[0] if self._latest else 0
 
     def _renew(self) -> None:
-        """Keeps the board talking, and brings news of its sensor or of a reset."""
+        """Ask the board again to send live messages. Its answer also tells of a sensor's fault, or of a restart."""
         self.link.command(Kind.LISTEN)
         self._renewed = time.monotonic(), self._seconds
 

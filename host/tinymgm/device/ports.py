@@ -29,12 +29,12 @@ def usb_port_named(name: str) -> ListPortInfo | None:
 
 
 def _true_name(name: str) -> str:
-    """A port may have several names: a link under /dev/serial, com5 for COM5, or tty for cu on macOS."""
+    """One spelling for all the names of a port: a link under /dev/serial, com5 for COM5, or tty for cu on macOS."""
     return os.path.normcase(os.path.realpath(name.replace("/dev/tty.", "/dev/cu.")))
 
 
 def find_port() -> str:
-    """The one board that is plugged in."""
+    """The port of the one board that is plugged in. Raises if there is none, or more than one."""
     boards = usb_ports()
     if not boards:
         raise TinymgmError(
@@ -49,7 +49,7 @@ def find_port() -> str:
 
 @contextmanager
 def open_port(name: str, model: Model | None = None, baud: int = BAUD) -> Iterator[serial.SerialBase]:
-    """A port whose reads never wait. An emu:// that names no model runs `model`."""
+    """Open a port whose reads never wait. If it is an emu:// URL that names no model, that board runs `model`."""
     emulated = name.lower().startswith("emu://")
     try:
         port = serial.serial_for_url(

@@ -38,11 +38,11 @@ class BoardDecision(NamedTuple):
     event_index: int
     repetitions: int
     scores: tuple[int, ...]
-    confidence: int | None = None  # Version 1 does not send it.
+    confidence: int | None = None  # None from a board that speaks version 1 of the protocol
 
 
 def unpack_status(body: bytes) -> Status | None:
-    """None if it is the status of no known version."""
+    """The status in an answer's body, or None if the body fits no known version of the protocol."""
     form = _STATUS_BY_VERSION.get(body[0]) if body else None
     return Status(*form.unpack(body)) if form and len(body) == form.size else None
 
@@ -64,7 +64,10 @@ def unpack_decision(content: bytes) -> BoardDecision:
 
 
 def pack_steps(steps: Sequence[int], room: int) -> bytes:
-    """A width, then as many of the int16 steps as fit in `room` bytes at that width."""
+    """Pack as many `steps` as fit in `room` bytes. A step is a channel's int16 change since the sample before.
+
+    The first byte says how many bits each step takes.
+    """
     width, count = 8, 0
     for step in steps:
         needed = max(width, (~step if step < 0 else step).bit_length() + 1)

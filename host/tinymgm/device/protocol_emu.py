@@ -27,7 +27,7 @@ STORE_WAIT_SECONDS = 20
 
 
 class Serial(serial.SerialBase):
-    """Each opening is a board just switched on."""
+    """The serial port of an emu:// board. Each time that it is opened, the board starts as if just switched on."""
 
     model: Model | None = None  # what runs if the URL names none
 
@@ -69,7 +69,7 @@ class Serial(serial.SerialBase):
 
     @property
     def in_waiting(self) -> int:
-        """The board's time passes only while the host waits for it, so a busy host misses nothing."""
+        """How many bytes are ready. The board's time passes only in this call, so a busy host misses nothing."""
         self._require_open()
         if not self._sent:
             elapsed = int((time.monotonic() - self._clock) * 1000 * self._speed)
@@ -85,13 +85,13 @@ class Serial(serial.SerialBase):
             raise serial.PortNotOpenError()
 
     def _no_wires(self) -> None:
-        """There is no baud rate to set, no output to drop and no line to raise."""
+        """Does nothing, since an emulated port has no baud rate, no output buffer and no control lines."""
 
     _reconfigure_port = reset_output_buffer = _update_dtr_state = _update_rts_state = _update_break_state = _no_wires
 
 
 def _settings(url: str) -> dict[str, str]:
-    """A + stays a +, unlike in a web form: these are file names."""
+    """The URL's settings, by name. They hold file names, so a + stays a +, and is not a space as in a web form."""
     parts = [part.partition("=") for part in url[len("emu://") :].removeprefix("?").split("&") if part]
     if not all(name in _SETTINGS and value for name, _, value in parts):
         raise InputError(f"{url}: write it as emu://?model=FILE&sensor=RECORDING&store=FILE&speed=N, or with fewer")
@@ -106,7 +106,10 @@ def _speed(text: str) -> int:
 
 @contextmanager
 def _locked_store(path: Path, model: Model | None) -> Iterator[bytes | None]:
-    """The store's bytes. Commands take turns, since each writes the whole store back and would undo the other."""
+    """Lock the store's file, and yield its bytes, or None if it is absent or empty.
+
+    Each command writes the whole store back, so two at once would undo each other's lessons.
+    """
     lock = filelock.FileLock(path.resolve().with_name(f".{path.resolve().name}.lock"), thread_local=False)
     try:
         lock.acquire(timeout=STORE_WAIT_SECONDS)
@@ -121,7 +124,7 @@ def _locked_store(path: Path, model: Model | None) -> Iterator[bytes | None]:
 
 
 def _stored(path: Path, model: Model | None) -> bytes | None:
-    """Any other file would be overwritten at the first lesson."""
+    """The file's bytes, or None if it is empty. Raises unless it is this model's store, as a lesson overwrites it."""
     stored = path.read_bytes()
     if stored and not (model and model.hash.to_bytes(4, "little") in stored and b"MGMS" in stored):
         raise InputError(f"{path}: is not the store of an emu:// board with this model; name a new file")
@@ -129,7 +132,7 @@ def _stored(path: Path, model: Model | None) -> bytes | None:
 
 
 def _sensor(path: Path) -> tuple[np.ndarray, float]:
-    """The samples to play and their rate. They have a gyroscope's channels if every recording has, in a known unit."""
+    """The samples to play, and their rate. A gyroscope is included if every recording has one, in a known unit."""
     from tinymgm.reading import read  # It is slow to import, and a board without a sensor does not need it.
 
     recordings = read(path)

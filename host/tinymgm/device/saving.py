@@ -17,7 +17,7 @@ from tinymgm_codegen.files import cannot_write, write_file, write_numbered_file
 
 
 class TakeFile:
-    """LABEL.001.csv, or the next number that is free. From its first rows on it is a recording that `train` reads."""
+    """A take's file: LABEL.001.csv, or the next free number. `train` can read it as soon as it has its first rows."""
 
     def __init__(self, capture: Capture, options: Options, folder: Path, label: str, subject: str | None) -> None:
         self.path: Path | None = None
@@ -43,9 +43,9 @@ class TakeFile:
         self._written, self._last_time_s = self._written + len(places), times_s[-1]
 
     def finish(self, recordings: list[Recording]) -> list[Path]:
-        """Replace the rows with these recordings, which have the final rate and unit and no gaps, a file for each.
+        """Replace the rows written so far with the finished recordings, a file for each, and return the paths.
 
-        If that fails, the rows stay as they came.
+        Those recordings have the final rate and unit, and no gaps. If writing fails, the rows stay as they came.
         """
         first, *others = map(self._csv, recordings)
         self.path = self.path or self._new_file(first)
@@ -73,7 +73,7 @@ class TakeFile:
 
 
 def _append(path: Path, rows: bytes) -> None:
-    """A failed write must not leave half a row, which would read as a wrong number."""
+    """Append rows to the file. A failed write is undone, since half a row would read as a wrong number."""
     size = path.stat().st_size
     try:
         with path.open("ab") as file:

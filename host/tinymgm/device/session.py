@@ -8,9 +8,10 @@ from tinymgm.device.frames import Decoder, Message, encode
 from tinymgm.device.protocol import Kind, Refusal
 from tinymgm_codegen.errors import TinymgmError
 
-GIVE_UP_SECONDS = 6.0  # an Uno restarts when its port is opened, and is deaf for 2 s
+GIVE_UP_SECONDS = 6.0  # This outlasts an Uno's restart, which leaves it deaf for 2 s after its port is opened.
 PATIENCE_SECONDS = 0.25
-# A line that needs more tries than this for each answer would crawl on for hours: after a while, give up on it.
+# A line that damages more tries than this for each answer would crawl on for hours. Such tries beyond the bearable
+# number are added up, and the session gives up when they reach _MOST_EXCESS_TRIES.
 _BEARABLE_TRIES = 20
 _MOST_EXCESS_TRIES = 400
 _MOST_PATIENCE_SECONDS = 2.0
@@ -44,7 +45,10 @@ class Session:
     def request(
         self, kind: Kind, body: bytes = b"", *, patience: float = PATIENCE_SECONDS, limit: float | None = None
     ) -> bytes:
-        """The body of the answer. `patience` is how long a healthy board may take, and `limit` when to give up."""
+        """Send a request until it is answered, and return the answer's body.
+
+        `patience` is the seconds to wait before sending it again, and `limit` the seconds after which to give up.
+        """
         self._sequence = (self._sequence + 1) % 256
         frame = encode(Message(kind, self._sequence, body))
         started = time.monotonic()
@@ -76,9 +80,11 @@ class Session:
             raise self._unplugged(error) from error
 
     def _usual_patience(self) -> float:
-        if self._lossy:  # Silence then more likely means a lost frame than a busy board.
+        # On a line that has damaged frames before, silence more likely means a lost frame than a busy board.
+        if self._lossy:
             return min(PATIENCE_SECONDS, 0.02 + 6 * self._round_trip)
-        # A slow board, such as an emulated one, answers every repeat too, and each would put it further behind.
+        # Wait longer for a slow board, such as an emulated one. It answers every repeated request too, so each
+        # repeat would put it further behind.
         return min(max(PATIENCE_SECONDS, 2 * self._answer_seconds), _MOST_PATIENCE_SECONDS)
 
     def _write(self, frame: bytes) -> None:

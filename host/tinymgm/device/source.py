@@ -46,7 +46,7 @@ class LiveSource(ABC):
 
     @property
     def fault(self) -> str | None:
-        """Why no samples come just now."""
+        """Why no samples come just now, or None if nothing is wrong."""
         return None
 
     def rate_warning(self) -> str | None:

@@ -47,7 +47,11 @@ def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], 
 def as_recording(
     samples: np.ndarray, rate_hz: float, source: LiveSource, options: Options, unit: str | None
 ) -> Recording:
-    """`unit` is that of a data forwarder's numbers, if it is known. Our firmware sends milli-g and milli-rad/s."""
+    """A board's samples as a recording, turned to the axes that the user asked for.
+
+    `unit` applies only to a Forwarder (a sketch that prints lines of numbers), and is None if it is not known.
+    tinymgm's own firmware always sends milli-g and milli-rad/s.
+    """
     if isinstance(source, Forwarder):
         recording = _from_forwarder(samples[:, : channels_wanted(options)], rate_hz, options, unit)
     else:
@@ -74,7 +78,10 @@ def _from_forwarder(samples: np.ndarray, rate_hz: float, options: Options, unit:
 
 
 def _turn(recording: Recording, axes: np.ndarray) -> None:
-    """As in `read`, a gyroscope turns with the accelerometer, and channels with other names stay as they are."""
+    """Turn the acceleration by the matrix `axes`, in place.
+
+    As in `read`, later sets of three channels, such as a gyroscope's, turn too if they are unnamed or are x, y and z.
+    """
     names = recording.channels
     unnamed = names == default_channels(len(names), recording.unit)
     for start in range(0, len(names) - 2, 3):

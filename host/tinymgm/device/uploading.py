@@ -18,7 +18,8 @@ from tinymgm_codegen.errors import InputError, TinymgmError
 UPLOAD_SECONDS = 90
 REMOUNT_SECONDS = 8
 _DAPLINK_VENDOR = 0x0D28
-# What Linux, Windows and macOS call a board's file system. Looking into other mounts can hang on a network drive.
+# What Linux, Windows and macOS call the FAT file system of a board's drive. Only such mounts are searched, since
+# looking into a network drive can hang.
 _FAT = ("vfat", "msdos", "fat", "fat12", "fat16", "lifs", "fskit")
 
 
@@ -26,7 +27,7 @@ _FAT = ("vfat", "msdos", "fat", "fat12", "fat16", "lifs", "fskit")
 class Target:
     board: Board
     port: str
-    drive: Path | None = None  # where the board is flashed through one
+    drive: Path | None = None  # the USB drive to copy the HEX file to, for a board that is flashed that way
 
 
 def _details(drive: Path) -> dict[str, str]:
@@ -39,7 +40,7 @@ def _details(drive: Path) -> dict[str, str]:
 
 
 def _mounts() -> list[Path]:
-    """Without `all`, psutil leaves out macOS's lifs and fskit mounts, since no device file stands behind them."""
+    """The mounted FAT drives. Without `all`, psutil leaves out macOS's lifs and fskit, which have no device file."""
     return [Path(part.mountpoint) for part in psutil.disk_partitions(all=True) if part.fstype.lower() in _FAT]
 
 
@@ -58,7 +59,7 @@ def _board_on(port: ListPortInfo) -> Board | None:
 
 
 def _refuse_maintenance(drive: Path) -> None:
-    """A HEX copied in that mode replaces the USB chip's own firmware."""
+    """Raise if the board is in maintenance mode, in which a HEX file would replace its USB chip's own firmware."""
     if _details(drive).get("daplink mode") == "bootloader" or drive.name.upper() == "MAINTENANCE":
         raise TinymgmError(f"{drive}: the board is in maintenance mode; plug it in again without holding reset")
 
@@ -80,7 +81,10 @@ def known_ports(board: str | None = None) -> list[str]:
 
 
 def find_target(board: str | None = None, port: str | None = None, drive: Path | None = None) -> Target:
-    """What is not given is found. A drive is matched to its port, so that no other board is erased."""
+    """The board to flash, with its port and drive. Whichever of the three is not given is found.
+
+    The drive must belong to the same board as the port, so that no other board is erased.
+    """
     known = known_ports(board)
     if not (port or usb_ports()):  # A board in maintenance mode has a drive and no port.
         for mount in _mounts():
@@ -105,7 +109,10 @@ def find_target(board: str | None = None, port: str | None = None, drive: Path |
 
 
 def _flash_through_drive(firmware: Path, drive: Path) -> None:
-    """DAPLink calls a failure transient if it may not happen again, so such a failure gets one more try."""
+    """Copy the firmware to the board's drive, and raise if the board reports a failure in FAIL.TXT.
+
+    A failure that DAPLink calls transient may not happen again, so it gets one more try.
+    """
     for retries_left in (1, 0):
         remounted = _copy_to_drive(firmware, drive)
         if not remounted or not (remounted / "FAIL.TXT").exists():
@@ -118,16 +125,20 @@ def _flash_through_drive(firmware: Path, drive: Path) -> None:
 
 
 def _copy_to_drive(firmware: Path, drive: Path) -> Path | None:
-    """The board takes the file and drops its drive. Returns where the drive comes back, if the system mounts it."""
+    """Copy the firmware, and wait while the board takes it and disconnects its drive.
+
+    Returns where the drive comes back, or None if the system does not mount it again in time.
+    """
     unique_id, copy = _details(drive).get("unique id", ""), drive / firmware.name
     file = copy.open("wb")
-    with suppress(OSError), file:  # The drive may go before the last write returns. The checks below tell.
+    # The drive may vanish before the last write returns, so an error here need not mean that flashing failed.
+    with suppress(OSError), file:
         file.write(firmware.read_bytes())
         file.flush()
         os.fsync(file.fileno())
 
     deadline = time.monotonic() + UPLOAD_SECONDS
-    while os.path.exists(copy):  # noqa: PTH110 - Path.exists raises on a drive that is going
+    while os.path.exists(copy):  # noqa: PTH110 - Path.exists raises while a drive is disconnecting
         if time.monotonic() > deadline:
             raise TinymgmError(f"{drive}: the board did not take the firmware; plug it in again, and flash again")
         time.sleep(0.1)

@@ -14,14 +14,15 @@ from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.block import describe
 
-_BLOCK_SAMPLES = 4096  # the reference must not keep a board waiting until it goes back to its sensor
+# The reference scores this many samples at a time. A board that is kept waiting too long goes back to its sensor.
+_BLOCK_SAMPLES = 4096
 
 
 @dataclass(frozen=True)
 class Difference:
     recording: int  # counted from 0
     sample: int  # samples since the reset
-    final: bool  # whether it is in the decision on the whole recording
+    final: bool  # whether the difference is in the last decision, which is about the whole recording
     what: str
     expected: object
     got: object
@@ -29,11 +30,11 @@ class Difference:
 
 @dataclass
 class Verification:
-    decisions: int = 0  # those that were identical
+    decisions: int = 0  # how many decisions were identical
     samples: int = 0
     retries: int = 0
     taught: bool = False  # whether the board's own counts stood in for the model's
-    difference: Difference | None = None  # the first; nothing after it is compared
+    difference: Difference | None = None  # the first one found; nothing after it is compared
 
     @property
     def passed(self) -> bool:
@@ -46,7 +47,10 @@ def verify(
     port: str | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Verification:
-    """Play int16 recordings, each from a reset. A link fault or another model on the board is raised, not returned."""
+    """Play int16 recordings to a board and to the reference, each from a reset, and compare their decisions.
+
+    Raises if the link fails or the board holds another model. A difference is returned in the result.
+    """
     _check_samples(model, samples)
     total = sum(map(len, samples))
     with open_link(port, model) as link:
@@ -66,7 +70,7 @@ def verify(
             for number, recording in enumerate(samples)
         )
         for number, sample, final, expected, got in pairs:
-            if expected and got and got.confidence is None:  # Older firmware sends none.
+            if expected and got and got.confidence is None:  # Older firmware sends no confidence.
                 expected = expected._replace(confidence=None)
             if expected != got:
                 result.difference = Difference(number, sample, final, *_contrast(expected, got, model))
@@ -91,7 +95,8 @@ def _check_samples(model: Model, samples: Sequence[np.ndarray]) -> None:
 def _has_own_counts(link: Link, model: Model) -> bool:
     """Whether the board was taught, or was built with other counts than the model's file has.
 
-    Only then are the board's counts trusted. Otherwise the file's are used, so that damage to the board's shows.
+    Only then does the reference use the board's counts. Otherwise it uses the file's, so that damaged counts on the
+    board show up as a difference.
     """
     return link.status.taught or link.description.counts_crc != describe(model).counts_crc
 
@@ -105,7 +110,10 @@ def as_on_board(decision: Decision) -> BoardDecision:
 def _pairs(
     link: Link, stream: Stream, samples: np.ndarray, advance: Callable[[int], None]
 ) -> Iterator[tuple[int, bool, BoardDecision | None, BoardDecision | None]]:
-    """Each sample at which either side decides, whether that is the final decision, and both sides' answers."""
+    """Yields (sample, whether it is the final decision, the reference's answer, the board's) for each decision.
+
+    Where only one side decides at a sample, the other's answer is None.
+    """
     link.reset()
     stream.reset()
     never = (len(samples) + 1, None)

@@ -21,7 +21,7 @@ _POSTURE_SECONDS = 60
 
 class Report(NamedTuple):
     time_s: float  # since watching began
-    sample: int  # the board's own count, since it was switched on
+    sample: int  # the number of the deciding sample, as the board counts them since it was switched on
     label: str | None
     event: str | None
     confidence: int | None  # from 0 to 100, or None if the board's firmware is too old to send it
@@ -53,7 +53,8 @@ def watch(link: Link, seconds: float | None = None) -> Iterator[Report | str]:
         recent += [values for _, values in samples]
         if len(recent) >= _CHECKED_SECONDS * signal.rate_hz:
             warnings = {each.kind: str(each) for each in signal_warnings(np.array(recent, np.int16), signal)}
-            # Between gestures a wrist may point anywhere. Only a posture that never fits is a sign of swapped axes.
+            # Between gestures a wrist may point anywhere. So a gesture model warns of the posture, a sign of swapped
+            # axes, only if it has never been like a trained one in the first _POSTURE_SECONDS.
             if not link.description.window and "posture" not in warnings:
                 warned.add("posture")
             elif not link.description.window and place < _POSTURE_SECONDS * signal.rate_hz:

@@ -17,12 +17,13 @@ MOST_OF_A_KIND = 5
 CONFUSED_SHARE = 0.1
 FEWEST_RECORDINGS, FEWEST_GESTURES, FEWEST_SECONDS = 3, 5, 30
 SCARCE_SHARE = 1 / 3  # A class is scarce if it has less than this share of what the usual class has.
-# These are multiples of the usual lead that a recording's own label has over the average class.
+# A recording looks mislabelled if its own label's lead is below MISFIT and another class's is above GOOD_FIT. Here a
+# lead is how much better a class fits than the average class. Both are multiples of the median lead of own labels.
 MISFIT, GOOD_FIT = -0.1, 0.5
 FAR_BELOW = 0.2
 OFTEN_UNKNOWN = 0.2
 OFTEN_MISSED = 0.2
-OFTEN_TRIGGERED = 0.5  # false events an hour, of one gesture
+OFTEN_TRIGGERED = 0.5  # One gesture with this many false events an hour gets advice.
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,10 @@ class Advice:
 
 
 def advice_on(trial: Trial, scores: Scores) -> list[Advice]:
-    """The most pressing comes first. Where nothing was learned, single errors mean nothing and are not named."""
+    """All the advice, the most pressing first.
+
+    If the model may be no better than chance, its single errors mean nothing, and are not named.
+    """
     learned = scores.interval[0] > scores.chance or scores.balanced_accuracy > (1 + 1 / len(trial.labels)) / 2
     flaws = [*_copies(trial), *_clipped(trial)]
     if not learned and len(trial.labels) > 1:
@@ -92,7 +96,10 @@ def _copies(trial: Trial) -> Iterator[Advice]:
 
 
 def _clipped(trial: Trial) -> Iterator[Advice]:
-    """A given model also notices a sensor that is set up otherwise than in its training."""
+    """Advice on recordings that are clipped at the limit of the sensor's range.
+
+    If a finished model is being scored, also on recordings whose sensor seems set up otherwise than in its training.
+    """
     spatial = trial.signal.spatial
     limits = {number: clipping_limit(samples) or 0 for number, samples in enumerate(trial.samples) if len(samples)}
     if clipped := [number for number, limit in limits.items() if limit >= (NARROWEST_RANGE_MG if spatial else 1)]:

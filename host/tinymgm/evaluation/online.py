@@ -16,11 +16,11 @@ from tinymgm_codegen.errors import InputError
 
 @dataclass(frozen=True)
 class OnlineResult:
-    """`truth` and `answers` are in the order of the run."""
+    """The result of test-then-train. `truth` and `answers` have a label for each recording, in the run's order."""
 
     truth: list[Any]
     answers: list[Any]  # None for the first recording of a class
-    seconds: float  # of processor time
+    seconds: float  # the processor time that the run took
 
     @property
     def right(self) -> np.ndarray:
@@ -55,8 +55,8 @@ def predict_then_learn(
 ) -> OnlineResult:
     """Shuffle the recordings, then let a fresh classifier with these settings predict each one before it learns it.
 
-    The first recording of each class counts as wrong. Those are learned first and together, because they
-    also settle the embedding, which later recordings cannot change.
+    The first recording of each class counts as wrong. Those are learned first and together, because they also settle
+    how the model turns samples into cells, which later recordings cannot change.
     """
     names = one_each(labels, len(recordings), "labels")
     if classifier.ignore:

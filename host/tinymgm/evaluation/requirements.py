@@ -24,7 +24,7 @@ SHARES = (
     "mistaken",
 )
 AMOUNTS = ("false_events_per_hour", "delay_s", "recordings", "decisions")
-_GROUPS = ("classes", "people", "gestures", "untrained")  # These hold figures for each label or person.
+_GROUPS = ("classes", "people", "gestures", "untrained")  # JSON keys that hold figures by label or by person
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,10 @@ class Requirement:
 
 
 def _parts(name: str) -> tuple[str, str, str]:
-    """The group, the label or person, and the figure. A label may itself hold dots."""
+    """Split a name such as "classes.walk.accuracy" into its group, its label or person, and its figure.
+
+    A part that the name lacks is empty. A label may itself hold dots.
+    """
     group, _, rest = name.partition(".")
     if group not in _GROUPS:
         return "", "", name

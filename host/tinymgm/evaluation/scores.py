@@ -1,4 +1,4 @@
-"""From a trial's answers to figures. Every share runs from 0 to 1."""
+"""Turns what a model answered on the tested recordings into figures. Every share runs from 0 to 1."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -15,17 +15,18 @@ Z_95 = 1.96
 
 @dataclass(frozen=True)
 class Score:
-    """The scores of some recordings.
+    """How well a model did on a set of recordings.
 
-    `spread`, `lowest` and `highest` compare their parts, such as people, and are None if there is only one part.
+    `spread`, `lowest` and `highest` compare the accuracies of the set's parts, such as its people. They are None if
+    there is only one part.
     """
 
-    accuracy: float  # decisions whose best class is right; with one class only, those that are not unknown
-    spread: float | None  # the standard deviation
+    accuracy: float  # the share of decisions whose best class is right; with one class, the share not unknown
+    spread: float | None  # the standard deviation of the parts' accuracies
     lowest: float | None
     highest: float | None
-    unknown: float  # decisions where the board says unknown
-    wrong: float  # decisions where the board says another class
+    unknown: float  # the share of decisions where the board says unknown
+    wrong: float  # the share of decisions where the board names a wrong class
     recordings: int
     decisions: int
 
@@ -34,29 +35,29 @@ class Score:
 class StreamScore:
     """How gestures do in the running stream. A figure that cannot be measured, as with a window, is None."""
 
-    caught: float | None = None  # gestures that gave one event, with their own label
+    caught: float | None = None  # the share of gestures that gave one event, with their own label
     caught_after_pause: float | None = None
     caught_out_of_motion: float | None = None
-    mistaken: float | None = None  # gestures that gave another class's event
+    mistaken: float | None = None  # the share of gestures that gave another class's event
     delay_s: float | None = None  # the median, from the end of a caught gesture to its event
     false_events_per_hour: float | None = None  # in everyday motion
-    everyday_hours: float = 0  # how much of that was tried
+    everyday_hours: float = 0  # how much everyday motion was tried
     triggers: dict[str, float] = field(default_factory=dict)  # each everyday motion's share of the false events
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scores(StreamScore, Score):
-    interval: tuple[float, float]  # holds the accuracy on more of such data, 19 times in 20
+    interval: tuple[float, float]  # the 95% confidence interval of the accuracy
     chance: float  # the accuracy of always answering the commonest class
     balanced_accuracy: float
-    recording_accuracy: float  # of one verdict on each whole recording, as `Classifier.score` has it
+    recording_accuracy: float  # the share of whole recordings that are judged right, as in `Classifier.score`
     split: str  # "person", "recording", "repetition", "folder" or "none"
     folds: int
     spread_between: str  # "people", "folds" or "recordings"; a person's own spread is between classes
     window: int | None
     rate_hz: float
     labels: tuple[str, ...]
-    confusion: list[list[int]]  # decisions; a row for each true class, a column for each best class
+    confusion: list[list[int]]  # counts of decisions: a row for each true class, a column for each best class
     classes: dict[str, Score]
     people: dict[str, Score]
     untrained: dict[str, float]  # for each label that is ignored or that the model lacks, the share of unknown
@@ -128,13 +129,16 @@ def _share(flags: np.ndarray) -> float | None:
 
 
 def _verdict(trial: Trial, number: int) -> int:
-    """A lone class is always the best one, so what counts then is whether the recording is mostly known."""
+    """The class that a whole recording is judged to be.
+
+    A lone class is always the best one, so with one class the verdict is UNKNOWN if most of the decisions are.
+    """
     answers = trial.answers[number]
     return UNKNOWN if len(trial.labels) == 1 and np.mean(answers.said == UNKNOWN) > 0.5 else answers.verdict
 
 
 def _counts(trial: Trial, number: int) -> list[int]:
-    """A recording's decisions: all of them, the right, the unknown and the wrong."""
+    """How many decisions a recording has, and how many of them are right, unknown and wrong."""
     answers, truth = trial.answers[number], trial.classes[number]
     unknown = answers.said == UNKNOWN
     right = answers.best == truth if len(trial.labels) > 1 else ~unknown
@@ -160,9 +164,10 @@ def _score(counts: np.ndarray, parts: np.ndarray) -> Score:
 
 
 def _interval(counts: np.ndarray, parts: np.ndarray) -> tuple[float, float]:
-    """Wilson's interval. Windows of one recording are much alike, so a recording is worth one try at the most.
+    """The accuracy's 95% confidence interval, by Wilson's formula, which needs the number of independent tries.
 
-    It is worth less where the recordings differ in length, or where the parts disagree more than chance explains.
+    Windows of one recording are much alike, so a recording is worth one try at the most. It is worth less where the
+    recordings differ in length, or where the parts (people or recordings) disagree more than chance explains.
     """
     sizes, rights = _by_part(counts, parts)
     share = rights.sum() / sizes.sum()

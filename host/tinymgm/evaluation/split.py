@@ -27,7 +27,7 @@ class Split:
 
 
 def people_of(recordings: Sequence[Recording]) -> np.ndarray:
-    """Recordings that name no one count as one person, who is held out like any other."""
+    """The person of each recording. Those that name no one count as one person, who is held out like any other."""
     return np.array([name or NOBODY for name in people_named([each.subject for each in recordings])], object)
 
 
@@ -51,10 +51,12 @@ def split_of(
     most_folds: int,
     gestures: bool = False,
 ) -> Split:
-    """By the user's own train/ and test/ folders; else by person, if most classes have two; else by recording.
+    """Share the recordings out into folds.
 
-    By recording, copies stay together, and so do the takes of one file unless that would leave more classes untested.
-    A take is only ever parted between its `gestures`. Recordings whose class is UNKNOWN are motion to ignore.
+    The user's own train/ and test/ folders come first. Otherwise the split is by person, if at least half the classes
+    can then be tested, and else by recording. By recording, copies stay together, and so do the takes of one file
+    unless that would leave more classes untested. Only with `gestures` may a take's repetitions go to different folds.
+    Recordings whose class is UNKNOWN are motion to ignore.
     """
     learned, labels = classes != UNKNOWN, np.array([str(each.label) for each in recordings])
     if (held_out := np.array([each.held_out for each in recordings])).any():
@@ -80,6 +82,8 @@ def split_of(
             found = np.array([fold_of_person.get(person, ALWAYS_TRAINED) for person in people[rows]])
         else:
             found = share_out(np.zeros(len(rows), int), takes[originals][rows], learned_folds.max() + 1)
-        if len(set(found)) > 1:  # Otherwise every model needs it, as the user's own model will have it.
+        # An ignored label that lies in one fold only is never held out, so that every fold's model learns to ignore
+        # it, as the user's own model will.
+        if len(set(found)) > 1:
             folds[rows], testable[rows] = found, found != ALWAYS_TRAINED
     return Split(("person", "recording", "recording", "repetition")[way], folds, testable)

@@ -29,7 +29,7 @@ class Answers:
 
     best: np.ndarray  # the best class of each decision
     said: np.ndarray  # the board's label for each decision, which may be UNKNOWN
-    leads: np.ndarray  # over the whole recording: each class's log probability, less the mean of those
+    leads: np.ndarray  # each class's log probability for the whole recording, less the mean over the classes
 
     @property
     def verdict(self) -> int:
@@ -40,14 +40,14 @@ class Answers:
 class Trial:
     labels: tuple[str, ...]  # the classes that could be answered
     recordings: list[Recording]
-    samples: list[np.ndarray]  # of each recording, as `signal` has them
-    classes: np.ndarray  # of each recording; UNKNOWN for a label that is ignored, or that the model lacks
+    samples: list[np.ndarray]  # each recording's samples, converted to the model's rate and units
+    classes: np.ndarray  # each recording's class; UNKNOWN for a label that is ignored, or that the model lacks
     signal: Signal
     window: int | None
-    split: Split | None  # None if a given model was scored
+    split: Split | None  # None if a finished model was scored, and none was trained
     answers: dict[int, Answers]  # by the number of each recording that was tested, in order
     ignored: tuple[str, ...] = ()  # the labels of motion to say nothing about
-    wear: dict[int, Wear] = field(default_factory=dict)  # for a model of gestures, by sensitivity
+    wear: dict[int, Wear] = field(default_factory=dict)  # by sensitivity, how a gesture model did in a stream
 
 
 def try_model(
@@ -85,12 +85,13 @@ def try_training(
 ) -> Trial:
     """Hold out each fold in turn, and train on the rest with the classifier's settings.
 
-    With `once`, only the fold with the most classes is held out, unless the folds are people who make gestures: those
-    differ so much that a few of them can be 15 points off the rest.
+    With `once`, only the fold with the most classes is held out. Gestures that are split by person are the exception:
+    people make them so differently that a few people can score 15 percentage points away from the rest.
 
     A gesture model is tried at each of `sensitivities`.
     """
-    if all(each.held_out for each in recordings):  # A test part is a split only beside a training part.
+    # A test folder with no training folder beside it is treated as ordinary recordings.
+    if all(each.held_out for each in recordings):
         recordings = [replace(each, held_out=False) for each in recordings]
     takes = classifier.takes(recordings, _labels_of(recordings))
     recordings, names = takes.recordings, _labels_of(takes.recordings)
@@ -118,7 +119,8 @@ def try_training(
             classes=classes[numbers],
             labels=whole.labels,
             sensitivities=sensitivities,
-            share=len(held) ** -0.5,  # Several folds together try more motion than one, but not in proportion.
+            # Each of n folds tries 1/sqrt(n) of the usual everyday motion, so that the time grows slowly with n.
+            share=len(held) ** -0.5,
             seed=part,
         )
         tasks.append((kind(**settings), training, test, partial(tally, part)))
@@ -141,7 +143,10 @@ def try_training(
 def _settled(
     classifier: Classifier, training: list[Recording], ignored: list[Any], gestures: bool
 ) -> tuple[Job, dict[str, Any]]:
-    """The job that `train` would have, and settings that give each fold the same kind of model, window and rate."""
+    """What `train` would make of all the training data, as a Job, and the classifier's settings for the folds.
+
+    Those settings give each fold the same kind of model, window and rate as that Job.
+    """
     names, settings = _labels_of(training), classifier.get_params()
     settings["ignore"] = [label for label in ignored if label in names]
     if gestures:
@@ -178,7 +183,8 @@ def _test(
     seed: int = 0,
 ) -> tuple[list[Answers], dict[int, Wear]]:
     model = classifier.model_
-    # A fold's model may lack a class, and so number the others differently. Spare slots are unknown.
+    # `numbers` turns the model's class numbers into positions in `labels`. They can differ, since a fold's model
+    # may lack a class. Spare slots become UNKNOWN, and so does UNKNOWN itself, which is -1 and picks the last entry.
     numbers = np.full(model.slots + 1, UNKNOWN)
     numbers[: len(model.all_labels)] = [labels.index(label) for label in model.all_labels]
     samples, stream = [to_samples(each, model.signal) for each in recordings], Stream(model)
@@ -205,9 +211,10 @@ def _test(
 
 
 class _QuickClassifier(Classifier):
-    """With few classes, a model with a window scores as well on a part of the varied copies that `train` makes.
+    """A classifier that trains on fewer pieces than `train` does, to save time in an evaluation.
 
-    The rest teach it to refuse other motion, which an evaluation measures only if some motion is to be ignored.
+    With few classes, a model with a window is as accurate on fewer. The other pieces teach it to refuse other motion,
+    which an evaluation measures only if some motion is to be ignored.
     """
 
     def job(self, *arguments: Any, **details: Any) -> Job:

@@ -18,8 +18,10 @@ PAUSE_SECONDS = 1.0
 PIECE_SECONDS, FEWEST_PIECES = 30, 30
 HOURS = 5.0  # This is about all the everyday motion that no model trains on.
 MOST_SAMPLES = 2_000_000  # No more everyday motion than this is tried, so that a fast sensor does not take longer.
-ENOUGH_EVENTS = 60  # These give their rate to within a quarter, so more everyday motion would only cost time.
-# These count the scenes with a pause, and again those without. Where gestures are few, each is tried in several.
+# This many false events give their rate to within about 25%, so trying more everyday motion would only cost time.
+ENOUGH_EVENTS = 60
+# Limits on the number of scenes with a pause around the gesture. As many again are tried without a pause.
+# Where gestures are few, each is tried in several scenes.
 FEWEST_SCENES, MOST_SCENES = 60, 300
 SWEEP = (5, 20, 30, 40, AS_TRAINED, 60, 70, 80, 95)  # the sensitivities that a report draws
 
@@ -28,18 +30,19 @@ SWEEP = (5, 20, 30, 40, AS_TRAINED, 60, 70, 80, 95)  # the sensitivities that a 
 class Wear:
     """What a stream did at one sensitivity. The arrays have an entry for each scene."""
 
-    classes: np.ndarray  # of the gesture in it
+    classes: np.ndarray  # the class of the scene's gesture
     paused: np.ndarray  # whether the wearer held still before and after
     delays_s: np.ndarray  # from the gesture's end to its event; NaN if it was not caught
     mistaken: np.ndarray  # whether another class's event came
-    hours: float  # of everyday motion alone
-    false_events: Counter[tuple[int, str]]  # in that motion, by class and by what the wearer was doing
+    hours: float  # how much everyday motion was tried on its own, with no gestures in it
+    false_events: Counter[tuple[int, str]]  # events in those hours, by class and by what the wearer was doing
 
     @classmethod
     def join(cls, parts: Sequence["Wear"]) -> "Wear":
         arrays = zip(*((each.classes, each.paused, each.delays_s, each.mistaken) for each in parts), strict=True)
         classes, paused, delays_s, mistaken = map(np.concatenate, arrays)
-        # Each part weighs the same, also where one stopped early because it had enough events.
+        # The counts are scaled so that each part's rate of false events weighs the same, even if a part stopped
+        # early because it had enough events.
         hours = sum(each.hours for each in parts)
         events: Counter[tuple[int, str]] = Counter()
         for each in parts:
@@ -58,11 +61,13 @@ def wear(
 ) -> dict[int, Wear]:
     """Try the model at each sensitivity, on the same motion.
 
-    `numbers` turns the model's class numbers into those of `classes`. `share` is this model's part of the work.
+    `numbers` turns the model's class numbers into those of `classes`. `share` scales how many scenes and how much
+    everyday motion are tried, for when several models divide the work.
     """
     rng, rate_hz = np.random.default_rng(seed), model.signal.rate_hz
     streams = {level: Stream(model, level) for level in sensitivities}
-    if isinstance(model.scorer, Nearest):  # It compares each state with all that it stores, which is slow.
+    # A nearest-neighbour model compares its input with all that it stores, which is slow, so it is tried on less.
+    if isinstance(model.scorer, Nearest):
         share /= 20
     count = round(np.clip(len(gestures), max(FEWEST_SCENES * share, 1), max(MOST_SCENES * share, 1)))
     chosen = np.resize(rng.permutation(len(gestures)), -(-count // len(gestures)) * min(len(gestures), count))
@@ -92,7 +97,7 @@ def events_in(stream: Stream, samples: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def between_pauses(samples: np.ndarray, rate_hz: float) -> np.ndarray:
-    """With its first and last samples held, for as long as a stream needs to settle and to answer."""
+    """The samples with stillness added at both ends, for as long as a stream needs to settle and to answer."""
     held = round((LATEST_SECONDS + PAUSE_SECONDS) * rate_hz) + 1
     return np.pad(samples, ((held, held), (0, 0)), mode="edge")
 
@@ -104,7 +109,10 @@ def _between_pauses(gesture: np.ndarray, rate_hz: float) -> Scene:
 
 
 def _outcome(stream: Stream, scene: Scene, label: int, numbers: np.ndarray) -> tuple[float, bool]:
-    """A gesture is caught if it gives one event, with its own label. Returns the delay, and whether another came."""
+    """Play one scene. Returns the delay in seconds, and whether an event of another class came.
+
+    The delay is NaN unless the gesture was caught: it gave exactly one event, with its own label.
+    """
     rate_hz = stream.model.signal.rate_hz
     places, events = events_in(stream, scene.samples[: scene.stop + int(LATEST_SECONDS * rate_hz)])
     places, events = places[places >= scene.start], numbers[events[places >= scene.start]]
@@ -127,7 +135,8 @@ def _false_events(
                 break
             fired = [] if piece in silent else numbers[events_in(stream, pieces.samples[piece])[1]].tolist()
             events.update((number, kind) for number in fired)
-            if not fired and level <= AS_TRAINED:  # It need not be played at the lower sensitivities that follow.
+            # A piece that gave no event here is taken to give none at the lower sensitivities that follow.
+            if not fired and level <= AS_TRAINED:
                 silent.add(piece)
             tried += 1
         found[level] = tried * PIECE_SECONDS / 3600, events

@@ -17,7 +17,7 @@ TIGHT_SHARE = 0.25
 
 
 def evaluation_page(trial: Trial, scores: Scores, advice: list[Advice], model: Model) -> Page:
-    """`model` is the one that was scored, or else the one that all the recordings train."""
+    """The report on an evaluation. `model` is the one that was scored, or else the one that `train` would make."""
     minutes = sum(map(len, trial.samples)) / trial.signal.rate_hz / 60
     page = Page("Evaluation", f"{len(trial.recordings)} recordings, {minutes:,.1f} minutes, preset {model.preset}")
     page.facts(_facts(scores) | {"Split by": scores.split, "Classes": len(trial.labels)})

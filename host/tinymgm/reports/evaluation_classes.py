@@ -1,4 +1,4 @@
-"""A row of pictures for each class: a stretch of its signal, its embedding map, and a bank's own tables."""
+"""A row of pictures for each class: a stretch of its signal, a map of how it moves, and a bank's own tables."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,18 +18,22 @@ if TYPE_CHECKING:
 WIDTH_INCHES, ROW_INCHES, PICTURE_INCHES, TOP_INCHES = 9.5, 1.7, 1.35, 0.3
 MOST_CHANNELS, MOST_POINTS = 3, 240
 SHOWN_WINDOWS = 3
-MAPPED_RECORDINGS, MAPPED_SAMPLES = 40, 3000  # of each class, and of each of those recordings
+# A class's map is drawn from at most this many recordings, and this many samples of each.
+MAPPED_RECORDINGS, MAPPED_SAMPLES = 40, 3000
 BINS, CELLS_PER_ARROW = 27, 3
 STEP_SECONDS = 0.16
 
 
 @dataclass(frozen=True)
 class Plane:
-    """A derivative delay embedding in two dimensions, which all classes share so that they can be compared."""
+    """The grid of the maps, which all classes share so that they can be compared.
+
+    A state is a point on it: one channel's slope now, against its slope `step` samples earlier.
+    """
 
     channel: int
-    step: int  # samples: both the derivative's span and the delay
-    reach: float  # the derivative at the edge of the grid
+    step: int  # in samples: both the length over which a slope is taken, and the delay between the two slopes
+    reach: float  # the slope at the edge of the grid
 
     def states(self, samples: np.ndarray) -> np.ndarray:
         """Where each state lies on the grid, as (states, 2). Cells are finer near zero, so that calm classes show."""
@@ -85,7 +89,7 @@ def _middle(samples: np.ndarray, most: int) -> np.ndarray:
 
 
 def _slopes(values: np.ndarray, step: int) -> np.ndarray:
-    """The change from the mean of one step to that of the next, in which noise mostly cancels."""
+    """The change from the mean of `step` values to the mean of the next `step`. Taking means cancels most noise."""
     sums = np.cumsum(values, dtype=float)
     means = (sums[step:] - sums[:-step]) / step
     return means[step:] - means[:-step]
@@ -98,7 +102,7 @@ def _plane(pieces: list[np.ndarray], channel: int, rate_hz: float) -> Plane:
 
 
 def _leanings(bank: Bank) -> np.ndarray:
-    """(classes, views, cells), from -1 to 1: each entry against the mean of all classes."""
+    """How far each entry lies above the mean of all classes, scaled to about -1 to 1, as (classes, views, cells)."""
     entries = bank.tables[:, :, :-1].astype(float).transpose(2, 0, 1)
     entries -= entries.mean(axis=0)
     return entries / max(np.quantile(np.abs(entries), 0.995), 1)

@@ -1,4 +1,7 @@
-"""The confusion matrix, the timeline, and caught against false events. None grows with the length of the data."""
+"""An evaluation's pictures: the confusion matrix, the timeline, and gestures caught against false events.
+
+None of them makes the file larger as the data gets longer.
+"""
 
 from collections.abc import Iterable
 
@@ -54,7 +57,7 @@ def draw_trade_off(page: Page, trial: Trial) -> None:
     )
     with page.figure(caption, height=3.6, width=7) as figure:
         axes = figure.subplots()
-        axes.set_xscale("symlog", linthresh=1, linscale=1)  # It is linear up to 1, so that it can show 0.
+        axes.set_xscale("symlog", linthresh=1, linscale=1)  # The scale is linear up to 1, so that it can show 0.
         for name, shares in curves.items():
             axes.plot(rates, shares, marker="o", markersize=4, label=name, clip_on=False)
         trained = list(scores).index(AS_TRAINED)
@@ -64,7 +67,7 @@ def draw_trade_off(page: Page, trial: Trial) -> None:
         axes.set(
             xlim=(0, 1.2 * max(*rates, ticks[-1])), ylim=(0, 108), xlabel="False events an hour", ylabel="Caught, %"
         )
-        # Levels that fall on nearly the same spot would be written over each other, so only one of them is named.
+        # Sensitivities that fall on nearly the same spot would be written over each other, so only one is named.
         spots = np.column_stack([rates, np.max(list(curves.values()), axis=0)])
         places = (axes.transData + axes.transAxes.inverted()).transform(spots)
         named: list[int] = []
@@ -87,7 +90,7 @@ def draw_timeline(page: Page, trial: Trial) -> None:
     truth = np.repeat(trial.classes[numbers], decisions)
     ends = np.cumsum(np.repeat(seconds / decisions, decisions))
 
-    # Each column shows the share of its time for which each answer was held.
+    # Each column of pixels covers a stretch of time, and shows for what share of it each answer was held.
     looks = TIMELINE_COLUMNS * (len(said) // TIMELINE_COLUMNS + 1)
     held = np.searchsorted(ends, (np.arange(looks) + 0.5) / looks * ends[-1])
     columns = np.arange(looks) * TIMELINE_COLUMNS // looks

@@ -52,7 +52,10 @@ def accuracy_text(scores: Scores) -> str:
 
 
 def headlines(scores: Scores) -> dict[str, str]:
-    """The lines that matter most. For gestures those are the stream's, and a lone gesture has no accuracy."""
+    """The lines that matter most, by title.
+
+    A gesture model's lines start with how it does in a running stream. If it has only one class, it gets no accuracy.
+    """
     lines = _stream_lines(scores)
     if len(scores.labels) > 1 or scores.window:
         lines["Accuracy"] = accuracy_text(scores) + ("" if scores.window else "; each was cut out and judged alone")

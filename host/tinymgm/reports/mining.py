@@ -158,7 +158,10 @@ def _forecast(page: Page, found: Findings) -> None:
 
 
 def _outline(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The lowest and highest value of each short stretch: a long series looks the same, in a small file."""
+    """The points to plot. A long series is cut down to the lowest and highest value of each short stretch.
+
+    It then looks the same, and the file stays small.
+    """
     if len(values) <= MOST_POINTS:
         return np.arange(len(values)), values
     edges = np.linspace(0, len(values), MOST_POINTS // 2, endpoint=False).astype(int)
@@ -167,6 +170,6 @@ def _outline(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _time_axis(axes: "Axes", trace: Trace) -> None:
-    """Plots run over steps, which are even where dates are not."""
+    """Label the x axis with times or dates. Plots run over sample numbers, since dates may be unevenly spaced."""
     axes.locator_params(axis="x", nbins=6, integer=True)
     axes.xaxis.set_major_formatter(lambda step, _: trace.when(int(step)) if 0 <= step < len(trace) else "")

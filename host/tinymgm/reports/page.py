@@ -44,7 +44,10 @@ _STYLE: dict[Any, Any] = {
 
 
 def check_report(path: Path) -> None:
-    """Only an earlier report may be replaced. Call this before the work too, so that none is wasted."""
+    """Raise if matplotlib is missing, or if `path` holds anything but an earlier report.
+
+    Call this before the work too, so that none is wasted.
+    """
     require_matplotlib()
     if path.exists() and (path.is_dir() or path.suffix.lower() not in (".html", ".htm")):
         raise InputError(f"{path}: is not a page, so it is not replaced; give --report a name such as report.html")
@@ -63,7 +66,7 @@ def require_matplotlib() -> None:
 
 
 class Page:
-    """All that is given to a page is shown as text, never as markup."""
+    """A report that is built up block by block. All that it is given is shown as text, never as markup."""
 
     def __init__(self, title: str, subtitle: str = "") -> None:
         require_matplotlib()
@@ -85,7 +88,7 @@ class Page:
         self._blocks.append({"kind": "facts", "facts": facts})
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        """The first column is set left and the others right."""
+        """Add a table, with the first column aligned left and the others right."""
         self._blocks.append({"kind": "table", "header": header, "rows": list(rows)})
 
     @contextmanager

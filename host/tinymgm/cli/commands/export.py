@@ -47,7 +47,8 @@ def export(model_path: Path, output: Path, name: str | None, layout: str, progra
     named_after = click.format_filename(model_path.name) if name is None else ""
     name = default_name(model_path.stem) if name is None else name
     if layout == "makecode" and not program and (earlier := output / f"{name}.mkcd").is_file():
-        program = earlier  # It may hold a program that an earlier export carried over.
+        # The project from an earlier export may hold the user's own program, which this export must keep.
+        program = earlier
     options = {"program": program} if program else {}
     cautions = list(target.cautions(model, name, **options)) if hasattr(target, "cautions") else []
     written, kept, outdated = write_package(model, name, layout, output, named_after, **options)

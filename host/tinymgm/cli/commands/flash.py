@@ -65,7 +65,7 @@ def flash(
         for port in ports:
             try:
                 _flash_one(flasher, find_target(board, port), model_path, as_json)
-            except (TinymgmError, OSError) as error:  # One bad board or cable must not hold up a whole class.
+            except (TinymgmError, OSError) as error:  # One bad board or cable must not stop the others.
                 note(f"The board on {port} failed: {error}")
                 failed.append(port)
     if failed:

@@ -10,7 +10,8 @@ from tinymgm.cli.reading import reading_options, say_notes, stream_all
 if TYPE_CHECKING:
     from tinymgm.signals.recording import Recording
 
-_LONGEST_SEARCHED_SAMPLES = 200_000  # A longer recording is no take of gestures, and is read in bounded memory.
+# Repetitions are not looked for in a recording longer than this, so that it need not be held in memory whole.
+_LONGEST_SEARCHED_SAMPLES = 200_000
 
 
 @click.command()
@@ -70,7 +71,10 @@ def _describe(pieces: "Iterator[Recording]", notes: list[tuple[str, str]]) -> di
 
 
 def _length_and_repetitions(first: "Recording", rest: "Iterator[Recording]") -> tuple[int, list[list[float]] | None]:
-    """The repetitions are starts and ends in seconds, or None unless the recording is a take with pauses."""
+    """The recording's length in samples, and the start and end of each repetition in seconds.
+
+    The repetitions are None unless the recording is a take of gestures with pauses between them.
+    """
     import numpy as np
 
     from tinymgm.signals.bursts import find_bursts

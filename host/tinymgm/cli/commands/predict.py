@@ -64,7 +64,7 @@ def _show_timeline(prediction: "Prediction", model: "Model") -> None:
 
 
 def _show_json(predictions: "list[Prediction]", model: "Model") -> None:
-    """Written in parts, since a week's decisions would take too much memory as Python objects."""
+    """Print the predictions as JSON, in parts: a week's decisions would take too much memory as Python objects."""
     from tinymgm.reference import Decisions
 
     click.echo(f'{{"labels": {json.dumps(model.all_labels)}, "recordings": [', nl=False)

@@ -70,7 +70,8 @@ def record(
 
     options = parse_options(**reading)
     check_label(label)
-    if subject is not None and not (subject[:1].isalnum() and subject.isprintable()):  # A spreadsheet runs =1+1.
+    # The subject is written into a CSV file, and a spreadsheet would run a name such as =1+1 as a formula.
+    if subject is not None and not (subject[:1].isalnum() and subject.isprintable()):
         raise InputError(f"the subject {subject!r} must start with a letter or a digit, and be printable; rename it")
     with open_source(port, baud, options.rate_hz, channels_wanted(options)) as source:
         _check_writable(folder)
@@ -123,7 +124,7 @@ def _motion_in(recordings: "list[Recording]") -> tuple[int | None, str]:
 
 
 def _check_writable(folder: Path) -> None:
-    """Fail now, and not after the wearer has made the motion."""
+    """Make the folder and try writing to it, so that any failure comes before the wearer has made the motion."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

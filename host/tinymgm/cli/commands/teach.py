@@ -88,7 +88,8 @@ def teach(
                 samples = _lessons(link, _from_sensor(link, label, countdown, seconds))
             teaching.teach(link, label, samples)
             if usb_port_named(link.name):
-                with suppress(TinymgmError):  # The lesson is stored, even if the home folder is read-only.
+                # The board already has the lesson, so a read-only home folder must not fail the command.
+                with suppress(TinymgmError):
                     history.mark_learner(link.name)
         if model and output:
             save_keeping_lessons(read_taught(link, model), output, before)
@@ -134,7 +135,10 @@ def _lessons(link: "Link", recordings: "list[Recording]") -> "list[np.ndarray]":
 
 
 def _from_sensor(link: "Link", label: str, countdown: int, seconds: float | None) -> "list[Recording]":
-    """The samples pass through this computer, so that a take which fails or is stopped teaches nothing."""
+    """Record a lesson from the board's sensor.
+
+    The samples come to this computer before they are taught, so that a take which fails or is stopped teaches nothing.
+    """
     from tinymgm.cli.taking import take, take_gesture
     from tinymgm.device.capture import Capture
     from tinymgm.device.listener import Listener

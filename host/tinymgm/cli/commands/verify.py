@@ -50,7 +50,7 @@ def verify(
             from tinymgm.emulators import emulate
             from tinymgm_codegen.build.firmware import build_firmware
 
-            # Left to its default, a kill would skip the clean-up, and the emulator would run on for ever.
+            # SIGTERM is made a normal exit. By default it would skip the clean-up, and leave the emulator running.
             usual = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
             stack.callback(signal.signal, signal.SIGTERM, usual)
             firmware = Path(stack.enter_context(TemporaryDirectory()), "firmware.elf")
