@@ -6,7 +6,10 @@ from scipy.signal import lfilter
 
 
 def autoregression(residuals: np.ndarray, most_lags: int) -> np.ndarray:
-    """The coefficients of lags 1, 2 and so on: as many as the Bayesian information criterion allows."""
+    """The coefficients that predict a residual from those 1, 2, ... steps before it.
+
+    The Bayesian information criterion chooses how many there are, up to `most_lags`.
+    """
     count = len(residuals)
     lags = range(min(most_lags, count // 10) + 1)
     products = np.array([residuals[lag:] @ residuals[: count - lag] for lag in lags])

@@ -1,4 +1,7 @@
-"""Periods of a whole number of steps, at which some positions of the cycle keep to one state."""
+"""Finds cycles: periods of a whole number of steps, in which some positions keep to one state.
+
+A state is one of the nine ways in which two successive steps can go up, stay the same or go down.
+"""
 
 from math import gcd
 from typing import NamedTuple
@@ -13,14 +16,16 @@ FEWEST_CYCLES = 5
 PRICE = 2.5  # Each position of a cycle costs this much log likelihood, so that a period beats its own multiples.
 NEARLY_ALL = 0.9
 LEAST_RECURRENCE = 0.45
-LEAST_LIFT = 0.25  # A state holds a position if its share there is this far along the way from its overall share to 1.
+# A position keeps to a state if the state's share there is at least this far from its overall share towards 1.
+LEAST_LIFT = 0.25
 
 
 class Cycle(NamedTuple):
     length: int
     start: int
     end: int
-    # The steps, modulo the length, that keep to one state, or None if all do. A state is at its middle value.
+    # The steps, modulo the length, that keep to one state, or None if all do. A state is made from three values, and
+    # counts as being at the step of the middle one.
     positions: tuple[int, ...] | None
     recurrence: float  # the share of states at those positions that recur one period later
 
@@ -67,7 +72,11 @@ def _fold(states: np.ndarray, length: int) -> np.ndarray:
 def _locate(
     values: np.ndarray, states: np.ndarray, usual: np.ndarray, proven: np.ndarray, chance: np.ndarray
 ) -> list[Cycle]:
-    """Find the turns of the cycle in which the proven positions hold, and then every position that holds in them."""
+    """Where the cycle holds, as a list of one Cycle, or an empty list if it holds too briefly or weakly.
+
+    `usual` is each position's likeliest state, and `proven` marks the positions that passed the test against chance.
+    The run of repeats in which those keep to their states is found first, then every position that does so there.
+    """
     length = len(usual)
     turns = _turns(states, length)
     lifts = ((turns == usual) - chance) / (1 - chance)
@@ -88,7 +97,7 @@ def _locate(
 
 
 def _is_noisy_wave(turns: np.ndarray) -> bool:
-    """Whether the whole cycle repeats, judged by levels: noise hides the states wherever a wave is flat."""
+    """Whether the whole cycle repeats, judged by its values, since noise hides the states wherever a wave is flat."""
     levels = turns.mean(axis=0)
     noises = np.diff(turns, axis=0).std(axis=0) / np.sqrt(2)
     distinct = np.abs(levels - np.median(levels)) > noises.mean() * max(0.3, 2 / np.sqrt(len(turns)))

@@ -1,4 +1,8 @@
-"""Expectation-maximisation for a chain of regimes, and the clustering that starts it."""
+"""Expectation-maximisation (EM) for a Markov chain of regimes, and the clustering that starts it.
+
+The series comes in blocks of samples, each in one regime. A block's moments are the products of its values from which
+models are fitted (see moments.py). Sums are moments added up over a regime, or over a stretch to cluster: a seed.
+"""
 
 from operator import itemgetter
 from typing import NamedTuple
@@ -23,9 +27,9 @@ class Fit(NamedTuple):
 
 class Trainer:
     def __init__(self, moments: np.ndarray, piece: int, stickiness: float) -> None:
-        """`moments` come in unbroken runs of `piece` blocks.
+        """`moments` has an entry for each block, in unbroken runs of `piece` blocks.
 
-        The prior counts as if each regime had already been seen to follow itself `stickiness` times.
+        The prior on the transitions counts as if each regime had already been seen to follow itself `stickiness` times.
         """
         self._moments, self._piece, self._stickiness = moments, piece, stickiness
         self._unbinned = moments.sum(axis=1, keepdims=True)
@@ -88,7 +92,8 @@ class Trainer:
         for _ in range(MOST_ITERATIONS):
             better, moves = expect(fit_models(weigh(moments, fit.shares), bandwidth), moves + prior, fit.objective)
             gain = better.objective[-1] - fit.objective[-1]
-            # A curved model is fitted bin by bin, which can lower the whole likelihood. Such a step is not kept.
+            # A curved model is fitted to each range of values apart, which can lower the whole likelihood. Such a step
+            # is not kept.
             if gain >= 0:
                 fit = better
             if gain < SMALLEST_GAIN * len(moments):

@@ -1,4 +1,4 @@
-"""`mine`, and what it finds."""
+"""The function `mine`, which looks for structure in an unlabelled series, and the `Findings` that it returns."""
 
 import os
 from dataclasses import asdict
@@ -60,7 +60,10 @@ def mine(
 
 
 class Findings:
-    """Each part is worked out when first asked for. Places are step numbers from 0; an end is one past the last."""
+    """What `mine` found in a series. Each part is worked out when first asked for.
+
+    Places in the series are step numbers from 0, and an end is one past the last step.
+    """
 
     def __init__(
         self,
@@ -126,7 +129,8 @@ class Findings:
     @cached_property
     def regimes(self) -> Regimes:
         period = max((period.length for period in self.periods if period.full), default=0)
-        with threadpool_limits(1):  # On a busy computer, threads make these small products four times slower.
+        # On a busy computer, threads make the fit's small matrix products four times slower.
+        with threadpool_limits(1):
             return find_regimes(self.trace, self._regime_count, period)
 
     @cached_property
@@ -138,7 +142,7 @@ class Findings:
         return backtest(self.trace.main, self.dead_band)
 
     def write_labelling_table(self, path: str | os.PathLike[str]) -> None:
-        """Name each regime on any one of its rows, and `train` reads the table as it is."""
+        """Writes a CSV table of when each regime holds. Label each on any one of its rows, and `train` can read it."""
         write_table(self.trace, self.regimes, Path(path))
 
     def to_dict(self) -> dict[str, Any]:

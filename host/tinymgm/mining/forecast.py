@@ -1,4 +1,7 @@
-"""Forecasts from the chain of nine states, each with its own local linear model of the next step."""
+"""Forecasts from nine states, each with its own local linear model of the next step.
+
+A state says whether each of the last two steps went up, stayed the same or went down.
+"""
 
 from dataclasses import dataclass
 
@@ -13,7 +16,7 @@ LEVEL = 0.9
 BOUNDS = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
 SHORTEST_HISTORY = 40
 LONGEST_HISTORY = 5000
-FEWEST_VISITS = 60  # a state with fewer uses the model of all states together
+FEWEST_VISITS = 60  # A state that occurs fewer times than this uses the model of all states together.
 RESIDUAL_LAGS = 24
 VOLATILITY_MEMORY = 0.94
 QUANTILE_KNOTS = (0.05, 0.35, 0.65, 0.95)
@@ -37,14 +40,15 @@ class Backtest:
 
     forecast: Forecast
     coverage: float
-    error: float  # root mean square
+    error: float  # the root mean square of the forecasts' errors
     naive_error: float  # the same for "the next value equals this one"
 
 
 class Forecaster:
-    """Next step = the state's curve at the present value + an autoregressive residual + a shock.
+    """A model of the next step: the state's curve at the present value + an autoregressive residual + a shock.
 
-    The shock's quantiles are local linear in the recent volatility, by the check loss.
+    The shock is the part that cannot be predicted. Its quantiles, which bound the forecast, are fitted as local linear
+    functions of the volatility: the recent mean size of the shocks.
     """
 
     def __init__(self, history: np.ndarray, dead_band: float) -> None:
@@ -69,14 +73,17 @@ class Forecaster:
         self._standard_shocks = standard - standard.mean()
 
     def follow(self, later: np.ndarray) -> np.ndarray:
-        """Rows of forecast, lower and upper bound for each value that came after the history, one step ahead."""
+        """Forecasts each of the `later` values one step ahead, as three rows: forecast, lower and upper bound."""
         values = np.concatenate([self._history, later])
         shocks = innovations(self._residuals(values), self._coefficients)
         expected = later - shocks[-len(later) :]
         return self._bounded(expected, self._volatility(shocks)[-len(later) - 1 : -1])
 
     def ahead(self, horizon: int) -> np.ndarray:
-        """Rows as in `follow`, for the coming steps. After the first step they come from simulated paths."""
+        """Forecasts `horizon` steps past the history, as three rows: forecast, lower and upper bound.
+
+        All but the first step come from simulated paths.
+        """
         residuals = self._residuals(self._history)
         volatility = self._volatility(innovations(residuals, self._coefficients))[-1:].repeat(PATHS)
         recent = np.tile(self._history[-3:, None], PATHS)

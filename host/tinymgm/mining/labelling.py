@@ -13,7 +13,7 @@ from tinymgm_codegen.files import write_file
 
 
 def check_table(trace: Trace, table: Path) -> tuple[Path, float]:
-    """The recording's file and rate, if a table can be written here without losing anyone's work."""
+    """The recording's path and rate. Raises an error if either is missing, or if `table` may hold someone's labels."""
     if not trace.rate_hz or not trace.path or not trace.path.is_file():
         raise InputError(f"{trace.name}: a labelling table needs a sensor's recording, in a file, with a rate")
     if table.is_file() and not _is_unnamed_table(table):
@@ -41,7 +41,8 @@ def _is_unnamed_table(table: Path) -> bool:
 
 
 def _as_seen_from(folder: Path, recording: Path) -> str:
-    if folder.anchor != recording.anchor:  # another Windows drive
+    if folder.anchor != recording.anchor:  # There is no relative path to another Windows drive.
         return recording.as_posix()
     name = Path(os.path.relpath(recording, folder)).as_posix()
-    return name if name[0].isalnum() or name[0] == "." else f"./{name}"  # A spreadsheet would run =name.
+    # A spreadsheet would run a name that starts with a sign such as = as a formula, so ./ goes before it.
+    return name if name[0].isalnum() or name[0] == "." else f"./{name}"

@@ -1,4 +1,4 @@
-"""The two passes over a hidden Markov chain that is equally likely to start in any state."""
+"""The forward-backward and Viterbi algorithms, for a hidden Markov chain that is equally likely to start anywhere."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,10 @@ class Posterior(NamedTuple):
 
 
 def forward_backward(log_densities: np.ndarray, transitions: np.ndarray) -> Posterior:
-    """`log_densities` is (pieces, steps, states). Pieces are independent, so all of them advance together."""
+    """The likelihood of the data, each state's probability at each step, and the expected transitions.
+
+    `log_densities` is (pieces, steps, states). The pieces are independent sequences, so all are worked on together.
+    """
     peaks = log_densities.max(axis=2, keepdims=True)
     densities = np.ascontiguousarray(np.exp(log_densities - peaks).transpose(1, 0, 2))
     steps, pieces, states = densities.shape

@@ -1,8 +1,9 @@
 """Each regime's local polynomial model, fitted and scored from sums of products alone.
 
-A row is (1, the two values before, the value), for all channels. Rows fall into bins by the main channel's last
-value. A regime has a linear model at each bin, fitted with Epanechnikov weights over the bins around it. Summing the
-rows' outer products by block and bin, once, makes every step of EM a single matrix product.
+A row is (1, the two values before, the value), for all channels. Rows fall into bins by the first channel's previous
+value. A regime has a linear model at each bin, fitted with Epanechnikov weights over the bins around it. A block is a
+few successive rows, and its moments are their outer products, summed by bin. Working those out once makes every step of
+expectation-maximisation a single matrix product.
 """
 
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from tinymgm.mining.regression import epanechnikov
 
 LAGS = 2
 BINS = 10
-BANDWIDTHS = (np.inf, 5.0, 2.5, 1.5, 1.05)  # in bins; the first makes the model linear
+BANDWIDTHS = (np.inf, 5.0, 2.5, 1.5, 1.05)  # the kernel's half widths to try, in bins; infinity makes the model linear
 
 
 class Models(NamedTuple):
@@ -43,12 +44,18 @@ class LaggedRows:
 
 
 def weigh(moments: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Each regime's sums, given its share of each block. A tiny share of all keeps an empty regime solvable."""
+    """Each regime's sums: the blocks' moments, weighted by the regime's share of each block.
+
+    Every regime also gets a tiny share of every block, so that the equations of an empty one can still be solved.
+    """
     return ((shares.T + 1e-9) @ moments.reshape(len(moments), -1)).reshape(-1, *moments.shape[1:])
 
 
 def fit_models(sums: np.ndarray, bandwidth: float) -> Models:
-    """From `sums` of shape (regimes, bins, row, row). A little weight on far bins steadies a bin with few rows."""
+    """Fits each regime's model to `sums`, of shape (regimes, bins, row, row).
+
+    Even far bins get a little weight, which steadies the fit at a bin with few rows.
+    """
     inputs = sums.shape[-1] - (sums.shape[-1] - 1) // (LAGS + 1)
     places = np.arange(sums.shape[1])
     local = np.einsum("ij,kjab->kiab", epanechnikov((places[:, None] - places) / bandwidth) + 1e-3, sums)
@@ -67,7 +74,7 @@ def log_densities(moments: np.ndarray, models: Models) -> np.ndarray:
 
 
 def choose_bandwidth(moments: np.ndarray, shares: np.ndarray) -> float:
-    """By cross-validation, between the even and the odd blocks."""
+    """The best of BANDWIDTHS, found by fitting on the even blocks and scoring the odd ones, and the reverse."""
     halves = [weigh(moments[half::2], shares[half::2]) for half in (0, 1)]
 
     def held_out(bandwidth: float) -> float:

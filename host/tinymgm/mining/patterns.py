@@ -1,4 +1,4 @@
-"""Stretches that look alike under the distance (u - v)ᵀ M (u - v)."""
+"""Finds stretches of a series that look alike. The distance of two, u and v, is (u - v)ᵀ M (u - v) for a matrix M."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +13,8 @@ from scipy.signal import oaconvolve
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_PATTERN_STEPS
 
-RADIUS = 0.2  # a member's distance from its centroid is at most this share of the centroid's own size
+# A stretch may join a group if its distance from the centroid c is at most this share of c's own size, cᵀ M c.
+RADIUS = 0.2
 MOST_GROUPS = 3
 FEWEST_MEMBERS = 3
 MOST_REFINED = 20
@@ -28,12 +29,15 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Pattern:
-    centroid: np.ndarray  # the mean of its members
+    centroid: np.ndarray  # the mean of the stretches that have this pattern
     starts: list[int]
 
 
 class Stretches:
-    """All stretches of one length. The default M gives the mean squared difference, whatever the levels."""
+    """All of a series' stretches of one length, to be searched.
+
+    `metric` is the matrix M. The default gives the mean squared difference once each stretch's mean is removed.
+    """
 
     def __init__(self, values: np.ndarray, length: int, metric: ArrayLike | None = None) -> None:
         longest = min(len(values), MAX_PATTERN_STEPS)
@@ -41,9 +45,9 @@ class Stretches:
             raise InputError(f"a pattern must have from 2 to {longest} values, not {length}")
         self._length, self._level = length, values.mean()
         self._metric = (np.eye(length) - 1 / length) / length if metric is None else _checked(metric, length)
-        self._values = values - self._level  # keeps the sums below small, and changes no distance
+        self._values = values - self._level  # Removing the mean keeps the later sums small, and changes no distance.
         self._windows = sliding_window_view(self._values, length)
-        if metric is None:  # A stretch's size is then its variance, which running means give at once.
+        if metric is None:  # A stretch's size, uᵀ M u, is then its variance, which running means give at once.
             mean, square = (uniform_filter1d(self._values**power, length)[length // 2 :] for power in (1, 2))
             self._sizes = (square - mean**2)[: len(self._windows)].clip(0)
         else:
@@ -55,7 +59,7 @@ class Stretches:
         return [Match(start, float(distances[start])) for start in self._apart(distances, most=count)]
 
     def most_repeated(self, dead_band: float) -> list[Pattern]:
-        """Each stretch joins the group whose centroid is nearest, if it is near enough."""
+        """The most repeated patterns, commonest first. A stretch joins the nearest centroid, if it is near enough."""
         centroids = self._centroids(dead_band)
         if not centroids:
             return []
@@ -70,7 +74,10 @@ class Stretches:
         ]
 
     def _centroids(self, dead_band: float) -> list[np.ndarray]:
-        """Tries stretches from all over the series, but no flat ones, and refines those with most neighbours."""
+        """The mean shapes of up to MOST_GROUPS groups of like stretches.
+
+        Stretches from all over the series are tried, but no flat ones. Those with most close matches start groups.
+        """
         lively = np.flatnonzero(self._sizes > max(dead_band**2, 1e-9 * self._sizes.max()))
         tried = max(FEWEST_CANDIDATES, MOST_COMPARISONS // len(self._windows))
         candidates = np.random.default_rng(0).permutation(lively)[:tried].tolist()

@@ -1,4 +1,7 @@
-"""Full and partial periods, and where each holds."""
+"""Finds a series' periods, and where each holds. A full period holds all the time, and a partial one does not.
+
+Two searches are merged: for cycles, which have a fixed whole number of steps, and for rhythms, whose pace may drift.
+"""
 
 from dataclasses import dataclass
 
@@ -8,7 +11,7 @@ from tinymgm.mining.cycles import NEARLY_ALL, Cycle, find_cycles, near_multiples
 from tinymgm.mining.rhythms import Rhythm, find_rhythms
 from tinymgm.mining.trace import Trace
 
-FALSE_ALARMS = 0.01  # the chance that each of the two searches may take of finding a period in white noise
+FALSE_ALARMS = 0.01  # the accepted chance, in each of the two searches, of finding a period in white noise
 SEARCHED_CHANNELS = 3
 
 
@@ -18,7 +21,7 @@ class Period:
     start: int
     end: int  # one past the last step at which it holds
     positions: tuple[int, ...] | None  # the steps, modulo the length, at which it holds; None for all
-    recurrence: float  # the share of the states there that recur one period later
+    recurrence: float  # the share of the states (up-up, up-down and so on) at those steps that recur a period later
     full: bool  # whether it holds at all positions and throughout the series
 
 
@@ -40,7 +43,7 @@ def find_periods(trace: Trace, dead_band: float) -> list[Period]:
 
 
 def _related(rhythm: Rhythm, cycle: Cycle) -> bool:
-    """Whether they overlap, and one length is about a multiple of the other."""
+    """Whether the rhythm and the cycle overlap in time, and one's length is about a multiple of the other's."""
     shared = min(rhythm.end, cycle.end) - max(rhythm.start, cycle.start)
     overlap = shared > min(rhythm.end - rhythm.start, cycle.end - cycle.start) / 2
     return overlap and near_multiples(rhythm.length, cycle.length)

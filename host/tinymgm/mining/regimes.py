@@ -13,14 +13,16 @@ from tinymgm.mining.trace import Trace
 from tinymgm_codegen.errors import InputError
 
 MOST_CHOSEN_REGIMES = 16
-PATIENCE = 3  # how many more regimes are tried after the best number so far
+PATIENCE = 3  # The search for the number of regimes goes at most this far beyond the best number so far.
 COMPONENTS = 3
 MOST_FITTED_BLOCKS = 8000
 MOST_SEEDS = 200
-SHORTEST_STAY = 8  # In blocks. A chain that changes state more often than this is describing outliers, not regimes.
+# The fewest blocks of samples that a regime must last on average. Briefer ones describe outliers, not regimes.
+SHORTEST_STAY = 8
 LONGEST_REPETITION_S = 20
-BATCH_SAMPLES = 2000  # The moments of this many samples fit the processor's cache.
-NOISE = 0.05  # Differences below this count for little. It is in g for motion, and in usual steps for other series.
+BATCH_SAMPLES = 2000  # Samples are scored in batches of this many, so that the work fits the processor's cache.
+# Differences below this count for little. It is in g for acceleration; _components scales other values to suit.
+NOISE = 0.05
 
 
 class Segment(NamedTuple):
@@ -32,7 +34,7 @@ class Segment(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Regimes:
     path: np.ndarray  # the regime of each sample; they are numbered from 1, in order of appearance
-    objective: tuple[float, ...]  # what EM maximises, after each of its steps
+    objective: tuple[float, ...]  # the log likelihood plus log prior, after each step of expectation-maximisation (EM)
 
     @property
     def count(self) -> int:
@@ -51,10 +53,10 @@ class Regimes:
 class _Pace(NamedTuple):
     """The scale of time at which regimes are sought."""
 
-    lag: int  # samples between the values of a row
+    lag: int  # a value is predicted from those that are this many and twice this many samples before it
     block: int  # regimes change only between blocks of this many samples
-    seed_blocks: int  # the length of the stretches that are clustered to start EM
-    odd_share: float  # the share of each such stretch's blocks that is left out as unusual
+    seed_blocks: int  # the length, in blocks, of the stretches that are clustered to start EM
+    odd_share: float  # the share of each clustered stretch's blocks that is left out as unusual
     evidence: float  # how many independent observations a block is worth
     stickiness: float
     price: float  # the log likelihood that one more regime must gain
@@ -63,7 +65,11 @@ class _Pace(NamedTuple):
 
 
 def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
-    """Without a `count`, regimes must outlast the `period` that holds throughout, or they are merely its phases."""
+    """Finds `count` regimes in the trace, or chooses their number if that is None.
+
+    `period` is the length in steps of a cycle that holds throughout, or 0. When their number is chosen, regimes must
+    outlast that period, or they would be merely its phases.
+    """
     if trace.is_motion and period > LONGEST_REPETITION_S * (trace.rate_hz or 0):
         period = 0  # A circuit of exercises repeats too, but its phases are the very regimes that are wanted.
     values = _components(trace)
@@ -75,7 +81,7 @@ def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
     if rows.blocks < 2 * SHORTEST_STAY:
         return Regimes(np.ones(len(trace), int), ())
 
-    # A long series is fitted on pieces from all over it: short ones, so that few regimes fall between them.
+    # A long series is fitted on stretches from all over it. They are short and many, so that few regimes are missed.
     piece = rows.blocks // -(-rows.blocks // 200) if rows.blocks <= MOST_FITTED_BLOCKS else 50
     trainer = Trainer(_sample(rows, piece, MOST_FITTED_BLOCKS // piece) * pace.evidence, piece, pace.stickiness)
     seed_blocks = min(pace.seed_blocks, rows.blocks // (count or 2))
@@ -92,7 +98,7 @@ def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
 
 
 def _without_changeovers(states: np.ndarray) -> np.ndarray:
-    """A single block between two different activities holds some of each, and may look like a third."""
+    """Gives a lone block between two different regimes to the later one. It mixes both, and may look like a third."""
     before, own, after = states[:-2], states[1:-1], states[2:]
     mixed = (before != own) & (own != after) & (before != after)
     return np.concatenate([states[:1], np.where(mixed, after, own), states[-1:]])
@@ -111,7 +117,10 @@ def _components(trace: Trace) -> np.ndarray:
 
 
 def _pace(trace: Trace, length: int, channels: int) -> _Pace:
-    """In motion a regime is an activity, not a phase of one repetition, so single samples must count for little."""
+    """The settings for this trace: one set for motion, and one for any other series.
+
+    In motion a regime is an activity, not a phase of one repetition, so single samples must count for little.
+    """
     if trace.rate_hz and trace.is_motion:
         lag, block = max(round(0.1 * trace.rate_hz), 1), round(0.5 * trace.rate_hz)
         return _Pace(
@@ -133,7 +142,7 @@ def _pace(trace: Trace, length: int, channels: int) -> _Pace:
 
 
 def _sample(rows: LaggedRows, length: int, most: int) -> np.ndarray:
-    """The moments of up to `most` evenly spread runs of `length` blocks."""
+    """The moments (see moments.py) of the blocks in up to `most` evenly spread runs of `length` blocks."""
     firsts = np.linspace(0, rows.blocks - length, min(most, rows.blocks // length)).astype(int)
     return np.concatenate([rows.moments(first + np.arange(length)) for first in firsts])
 

@@ -9,7 +9,7 @@ from scipy.optimize import linprog
 from tinymgm_codegen.errors import InputError
 
 FOLDS = 3
-BANDWIDTH_SHARES = (4, 0.6, 0.3, 0.15, 0.07)  # of the range of x
+BANDWIDTH_SHARES = (4, 0.6, 0.3, 0.15, 0.07)  # the bandwidths that are tried, as shares of the range of x
 FEWEST_POINTS = 20
 KNOTS = 12
 MOST_PAIRS = 2**20  # At most this many pairs of a point and an x are weighed at once, which bounds the memory.
@@ -48,15 +48,16 @@ def local_polynomial(x: ArrayLike, y: ArrayLike, at: ArrayLike, bandwidth: Array
 def local_quantile(
     x: ArrayLike, y: ArrayLike, at: ArrayLike, bandwidth: ArrayLike, quantile: float, degree: int = 1
 ) -> np.ndarray:
-    """As local_polynomial, with the check loss in place of squares."""
+    """The given `quantile` of y at each point of `at`. The other arguments are as for `local_polynomial`."""
     x, y = np.asarray(x, float), np.asarray(y, float)
-    centre, spread = np.median(y), np.std(y) or 1.0  # the solver's tolerances are absolute
+    centre, spread = np.median(y), np.std(y) or 1.0  # y is standardised, as the solver's tolerances are absolute.
     fits = []
     for point in _points(at, bandwidth):
         (u,), (weights,) = _neighbourhoods(x, point[None])
         near = weights > 0
         powers, weights = np.vander(u[near], degree + 1 if u.any() else 1, increasing=True), weights[near]
-        # The dual programme has only one constraint for each coefficient, and its multipliers are the coefficients.
+        # A quantile fit is a linear programme. Its dual is solved, as that has only one constraint for each coefficient
+        # of the polynomial. The constraints' multipliers are those coefficients.
         solution = linprog(
             (centre - y[near]) / spread,
             A_eq=powers.T,
@@ -104,6 +105,7 @@ def _neighbourhoods(x: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.n
         point, bandwidth = points[near.any(axis=1).argmin()]
         raise InputError(f"no point lies within {bandwidth:g} of {point:g}; use a wider bandwidth")
     low, high = np.where(near, u, 1).min(axis=1), np.where(near, u, -1).max(axis=1)
-    # One value of x shows no slope. Otherwise, powers of numbers up to 1 keep the equations well conditioned.
+    # Offsets are scaled to at most 1, which keeps the equations well conditioned. If only one value of x is near, it
+    # shows no slope, so an infinite reach makes its offset 0.
     reach = np.where(high > low, np.maximum(high, -low), np.inf)
     return u * near / reach[:, None], weights

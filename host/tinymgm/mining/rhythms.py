@@ -1,4 +1,8 @@
-"""Stretches in which most states recur at about one distance. The pace may drift, as a person's does."""
+"""Finds rhythms: stretches in which most states recur after about the same lag. The pace may drift.
+
+A state is one of the nine ways in which two successive steps can go up, stay the same or go down. Its excess at a lag
+is 1 if it recurs there and 0 if not, less the chance that it would recur anyway.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,7 +15,7 @@ from tinymgm.mining.states import nine_states
 
 FIRST_INDEPENDENT_LAG = 3  # States that are closer than this are made from some of the same values.
 FINE_LAGS = range(4, 25)
-# These are tried on means of 2, 4, 8 and more samples, in which a slow rhythm is less noisy.
+# The lags that are tried on means of 2, 4, 8 and more samples, in which a slow rhythm is less noisy.
 COARSE_LAGS = range(7, 17)
 FEWEST_STATES = 24
 DRIFT = 0.08
@@ -28,7 +32,7 @@ class Rhythm(NamedTuple):
 
 
 def find_rhythms(values: np.ndarray, dead_band: float, false_alarms: float) -> list[Rhythm]:
-    """`values` is (samples, channels). Where rhythms overlap, the one with most recurrences keeps the stretch."""
+    """The rhythms in `values` (samples, channels). Where they overlap, the one with most recurrences is kept."""
     least_evidence = CHANCE_DEVIATION * np.sqrt(2 * np.log(values.size / false_alarms))
     candidates = [found for channel in values.T for found in _candidates(channel, dead_band, least_evidence)]
     free = np.ones(len(values), bool)
@@ -75,9 +79,9 @@ def _candidates(values: np.ndarray, dead_band: float, least_evidence: float) -> 
 
 
 def _recurrences(states: np.ndarray, lags: range) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """For each lag, whether each state recurs at it, and the same less chance.
+    """Yields each lag, whether each state recurs at that lag, and each state's excess.
 
-    Chance is the state's share of a whole cycle nearby, so that rest and steady climbs, which always recur, score 0.
+    Chance is the state's share of a whole cycle nearby, so stillness and steady climbs, which always recur, score 0.
     """
     visits = np.zeros(len(states), np.int8)
     for length in range(1, min(lags.stop, len(states) // 3)):
@@ -103,7 +107,8 @@ def _fundamental(values: np.ndarray, rough: float) -> float | None:
     if not len(peaks):
         return None
     before, at, after = likeness[peaks - 1], likeness[peaks], likeness[peaks + 1]
-    offsets = (after - before) / (2 * (2 * at - before - after))  # to the top of a parabola through the three
+    # How far each true peak lies from its whole lag: the top of a parabola through the three points.
+    offsets = (after - before) / (2 * (2 * at - before - after))
     heights = at + (after - before) * offsets / 4
     first = np.argmax(heights >= 0.85 * heights.max())
     return round(float(peaks[first] + offsets[first]), 1)

@@ -25,7 +25,7 @@ class Trace:
     values: np.ndarray  # float (steps, channels)
     channels: tuple[str, ...]
     stamps: np.ndarray  # one for each step: seconds if there is a rate, else dates or numbers
-    rate_hz: float | None = None  # only a sensor has one
+    rate_hz: float | None = None  # None unless the values are a sensor's samples
     unit: str = "raw"
     path: Path | None = None
     notes: tuple[str, ...] = ()
@@ -49,7 +49,7 @@ class Trace:
 
     @cached_property
     def main_index(self) -> int:
-        """A table's first column, or the sensor's channel that moves most."""
+        """The index of the main channel: a table's first column of values, or the sensor's channel that moves most."""
         return int(self.values.std(axis=0).argmax()) if self.rate_hz else 0
 
     @cached_property

@@ -10,7 +10,8 @@ from tinymgm.mining.regression import local_polynomial
 
 DEGREE = 2
 BANDWIDTHS = (12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
-LEFT_OUT = 3  # Cross-validation also leaves out this many steps on each side, whose errors are like the point's.
+# Cross-validation leaves out each point and this many steps on each side, since neighbours have similar errors.
+LEFT_OUT = 3
 RESIDUAL_LAGS = 3
 SHORTEST = 4 * BANDWIDTHS[0]
 
@@ -18,13 +19,16 @@ SHORTEST = 4 * BANDWIDTHS[0]
 @dataclass(frozen=True, eq=False)
 class Trend:
     values: np.ndarray
-    bandwidth: int  # in steps
+    bandwidth: int  # how far the fit at each point reaches to either side, in steps
     residual_deviation: float
-    autoregression: np.ndarray  # of the residuals, at lags 1, 2 and so on
+    autoregression: np.ndarray  # the coefficients that predict a residual from those 1, 2, ... steps before it
 
 
 def find_trend(values: np.ndarray) -> Trend | None:
-    """Local quadratic regression on time. Away from the ends every point has the same weights: a convolution."""
+    """The trend by local quadratic regression on time, or None if the series is too short.
+
+    Away from the ends every point has the same weights, so the fit is a convolution.
+    """
     if len(values) < SHORTEST:
         return None
     level = values.mean()

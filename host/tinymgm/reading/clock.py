@@ -13,8 +13,10 @@ from tinymgm.signals.arrays import check_rate
 from tinymgm_codegen.errors import InputError
 
 _SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
-_USUAL_RATES_HZ = (1.1, 900)  # These differ by less than a factor of 1000, so only one unit can fit.
-_SLOWEST_MOTION_HZ = 4  # An accelerometer that seems slower than this may as well be a thousand times faster.
+# The lowest and highest likely rates. They are less than 1000 times apart, so only one unit of time can fit.
+_USUAL_RATES_HZ = (1.1, 900)
+# A guessed unit of time that makes an accelerometer slower than this is doubtful: the rate may be 1000 times higher.
+_SLOWEST_MOTION_HZ = 4
 _UNIX_SECONDS = (9e8, 3e9)
 _LONG_GAP_S = 1.0
 _FASTEST_SENSOR_HZ = 30_000
@@ -39,7 +41,7 @@ class Times:
         self._latest = np.nan
 
     def __call__(self, rows: Rows) -> np.ndarray:
-        """In seconds if dated, else in the column's own unit; NaN where there is no time."""
+        """Each row's time, or NaN if it has none. Dates give seconds, and numbers stay in the column's own unit."""
         if not self.dated:
             return rows.numbers([self.column])[:, 0]
         times = seconds_of(rows.dates(self.column), self._with_day)
@@ -133,7 +135,10 @@ def timed_clock(table: TextTable, column: int, times: np.ndarray, options: Optio
 
 
 def _guess_unit(time: float, step: float) -> tuple[str | None, bool]:
-    """The unit that gives a usual rate, and whether that is certain, as it is for a Unix time of these decades."""
+    """Guesses the unit of times from a typical time and step, and says whether the guess is certain.
+
+    It is certain if `time` is a Unix time of these decades. Otherwise it is the unit that gives a usual rate, or None.
+    """
     rates = {unit: 1 / (step * seconds) for unit, seconds in _SECONDS_PER_UNIT.items() if seconds <= 1}
     usual = next((unit for unit, hz in rates.items() if _USUAL_RATES_HZ[0] < hz < _USUAL_RATES_HZ[1]), None)
     unix = next((unit for unit in rates if _UNIX_SECONDS[0] < time * _SECONDS_PER_UNIT[unit] < _UNIX_SECONDS[1]), None)
@@ -147,7 +152,7 @@ def _measured(steps: np.ndarray, tick_s: float) -> Clock:
     long_gap_s = max(_LONG_GAP_S, 5 * float(np.median(steps[steps > 0])))
     steps = steps[(steps <= long_gap_s) & (steps >= -long_gap_s / 20)]
     if np.mean(steps < 0.1 * steps.mean()) > 0.25:
-        # The rate is measured over whole bursts, from the start of the first to the start of the last.
+        # The samples arrived in batches. The rate is measured from the start of the first batch to that of the last.
         starts = np.flatnonzero(steps > steps.mean())
         period = steps[starts[0] + 1 : starts[-1] + 1].mean() if len(starts) > 1 else steps.mean()
         return Clock(_rate(period), tick_s, long_gap_s, bursts=True)

@@ -41,7 +41,7 @@ def time_columns(table: TextTable) -> list[int]:
 def _rises(table: TextTable, column: int) -> bool:
     values = table.head.numbers([column])[:, 0]
     steps = np.diff(values[~np.isnan(values)])
-    if len(steps) and values[~np.isnan(values)].min() > 1e9:  # No sensor reads so much, so this is a clock.
+    if len(steps) and values[~np.isnan(values)].min() > 1e9:  # No sensor's values all exceed 1e9, but Unix times do.
         return True
     usual = np.median(steps) if len(steps) > 1 else 0
     return bool(usual > 0 and np.mean(steps > 0) > 0.9 and np.mean(np.abs(steps - usual) < 0.6 * usual) > 0.7)
@@ -141,7 +141,10 @@ def _acceleration(table: TextTable, available: list[int], notes: list[str]) -> l
 
 
 def _unnamed_accelerations(table: TextTable, columns: list[int]) -> list[list[int]]:
-    """For columns whose names say nothing: the only three that move, or else any three in a row that hold gravity."""
+    """The sets of three columns that could be x, y and z of acceleration, judged by values as the names say nothing.
+
+    They are the only three columns that vary, or else any three in a row that hold gravity.
+    """
     values = table.head.numbers(columns)
     values = values[~np.isnan(values).any(axis=1)]
     if len(columns) == 3 or not len(values):
@@ -167,7 +170,7 @@ def values_per_sample(table: TextTable, options: Options) -> int | None:
     values = table.head.numbers(columns)
     values = values[~np.isnan(values).any(axis=1)][:50]
     counts = [count for count in dict.fromkeys((options.channels or 3, 3, 6, 9, 1)) if len(columns) % count == 0]
-    # With the right count, values that far apart are successive samples of one channel, and so differ least.
+    # If a sample has `count` values, those `count` columns apart belong to one channel, and so differ least.
     change = {count: np.abs(values[:, count:] - values[:, :-count]).sum() for count in counts}
     best = min(count for count in counts if change[count] <= 1.25 * min(change.values()))
     if best < (options.channels or (1 if options.unit == "raw" else 3)):

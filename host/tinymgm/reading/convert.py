@@ -34,7 +34,7 @@ def to_samples(recording: Recording, signal: Signal) -> np.ndarray:
 
 
 def to_sample_blocks(pieces: Iterable[Recording], signal: Signal) -> Iterator[np.ndarray]:
-    """`to_samples` for one recording that arrives in pieces."""
+    """As `to_samples`, but for one recording that arrives in successive parts. Yields blocks of samples."""
     rest = iter(pieces)
     first = next(rest)
     order = _channel_order(first, signal)
@@ -52,7 +52,7 @@ def _convert(pieces: Iterable[Recording], order: list[int] | None, signal: Signa
     )
     for block in resampled(blocks, first.rate_hz, signal.rate_hz):
         scaled = block * np.array(signal.scales, float)
-        # Reading a file adds a note about such values. Nobody sees an array's notes, so it gets a warning.
+        # Values past 16 bits are clipped. A file's reader notes that; an array has no reader, so it gets a warning.
         if not first.source and max(scaled.max(initial=0), -scaled.min(initial=0)) > LARGEST_VALUE + 1:
             warnings.warn(_CLIPPED, stacklevel=2)
         yield to_int16(scaled)

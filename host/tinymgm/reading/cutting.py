@@ -18,13 +18,16 @@ from tinymgm.reading.units import plan_conversion
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
-_LONGEST_STEP_BACK = 3  # In samples. A time that goes further back is a clock that has started again.
+_LONGEST_STEP_BACK = 3  # A time that steps back by more than this many samples means that the clock has started again.
 _LONGEST_GAP_IN_A_TAKE_S = 300
 _TOO_LARGE = "samples past 32.767 g or rad/s, which is the most that a model or a board can hold"
 
 
 class Cutter:
-    """Everything is inferred from the table's head, so the size of later blocks changes nothing."""
+    """Cuts one table into recordings.
+
+    All is inferred from the table's first block, the head, so the size of later blocks changes nothing.
+    """
 
     def __init__(self, table: TextTable, file: RecordingFile, options: Options, notes: list[str]) -> None:
         if table.format.refusal:
@@ -47,7 +50,7 @@ class Cutter:
         self._by_paragraph = not (select.times or table.format.unbroken or double_spaced)
 
     def recordings(self) -> Iterator[Iterator[Recording]]:
-        """Yields each recording as an iterator of pieces. Use up one recording's pieces before asking for the next."""
+        """Yields each recording as an iterator of its successive parts. Use one up before asking for the next."""
         origin = None
         for _, numbered in groupby(self._runs(), itemgetter(0)):
             runs = map(itemgetter(1), numbered)
@@ -136,7 +139,7 @@ class Cutter:
             yield (run.times - origin) * self._clock.tick_s, run.values
 
     def _follows_a_gap(self, first: Readings) -> bool:
-        """Whether these readings go on with the latest take, from which only lost samples part them."""
+        """Whether the readings `first` continue the latest take after lost samples, rather than start a new take."""
         if self._latest is None or (self._latest.keys != first.keys[:1]).any():
             return False
         return bool(0 < (first.times[0] - self._latest.times[0]) * self._clock.tick_s < _LONGEST_GAP_IN_A_TAKE_S)

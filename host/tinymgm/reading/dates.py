@@ -24,7 +24,10 @@ def starts_with_the_year(text: bytes) -> bool:
 
 
 def seconds_of(texts: np.ndarray, with_day: bool) -> np.ndarray:
-    """Unix times for dates that start with the year, or else the time of day alone. NaN where a text has neither."""
+    """Each text in seconds: a Unix time if `with_day`, else the time since midnight. NaN where a text does not fit.
+
+    With `with_day`, the dates must start with the year.
+    """
     content = np.ascontiguousarray(texts).tobytes()
     digits = np.frombuffer(content, np.uint8).reshape(len(texts), -1)
     shapes = np.frombuffer(content.translate(_DIGITS_TO_ZERO), texts.dtype)

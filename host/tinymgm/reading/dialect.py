@@ -19,7 +19,7 @@ _DAY = (
 _HOUR = r"\d{1,2}:\d\d(?::\d\d)?(?:[.:]\d+|,\d{3})?(?: ?[ap]m)?(?: ?(?:z|utc|gmt))?(?: ?[-+]\d\d(?::?\d\d)?)?"
 _DATE = re.compile(rf"(?:[a-z]{{3,9}},? )?(?:{_DAY})(?:(?:,? +|[t_]){_HOUR})?|(?:\d+ days?,? )?{_HOUR}", re.IGNORECASE)
 MONITOR_STAMP = re.compile(rf"^\[?({STAMP})(?:\]| ->| >) ?", re.MULTILINE)
-# A spreadsheet's errors (#N/A, #DIV/0!) are damaged cells, not comments. It may put a comment in quotes.
+# Matches a comment line, which a spreadsheet may have put in quotes. Errors such as #N/A and #DIV/0! do not match.
 COMMENT = re.compile(r'^[ \t]*"?(?:#(?![A-Z/]+[!?0A])|//|%).*', re.MULTILINE)
 # Each entry is a character that is quick to look for, the pattern to replace if it is there, and the replacement.
 _CLEANING = (
@@ -41,8 +41,8 @@ class Dialect:
     stamped: bool = False  # whether a serial monitor has put its own time before each line
     template: Template | None = None
     kinds: list[Kind] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)  # empty without a header
-    first_row: int = 0  # lines before it are the banner and the header
+    names: list[str] = field(default_factory=list)  # the columns' names; empty if there is no header
+    first_row: int = 0  # the first row's line, counted from 0; the header and any other text lie above it
 
     def tidy(self, text: str) -> str:
         """The same lines, with nothing left in them but cells and separators."""

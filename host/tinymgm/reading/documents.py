@@ -101,7 +101,10 @@ def _from_numpy(file: RecordingFile) -> Document:
 
 
 def _from_microbit_page(file: RecordingFile) -> Document:
-    """The page holds the logger's flash, whose parts are padded with 0x00 or 0xFF. The table has the most lines."""
+    """The table in a micro:bit data logger's MY_DATA.HTM.
+
+    The page ends with a copy of the flash, in parts padded with 0x00 or 0xFF. The part with most lines is the table.
+    """
     with file.binary() as stream:
         _, mark, flash = file.whole(stream).rpartition(MICROBIT_LOG_MARK)
     if not mark:
@@ -111,7 +114,7 @@ def _from_microbit_page(file: RecordingFile) -> Document:
 
 
 def _from_sktime(file: RecordingFile) -> Document:
-    """After "@data", each line is a recording. Colons part its channels, and its label comes last."""
+    """Reads sktime's .ts format: each line after "@data" is a recording, as channel:channel:...:label."""
     with file.text() as text:
         header, *data = re.split(r"(?im)^@data\s*$", file.whole(text), maxsplit=1)
     cases = [line.strip().split(":") for line in "".join(data).splitlines() if line.strip()]
@@ -128,7 +131,7 @@ def _of_takes(takes: list[pd.DataFrame], labels: list[str | None]) -> Document:
 
 
 def _has_one_value_a_line(text: TextIO) -> bool:
-    """MakeCode and Teleplot print like this: x:12, then y:-40, then z:998."""
+    """Whether each line holds one named value, as MakeCode and Teleplot print them: x:12, then y:-40, then z:998."""
     start = cast(io.BufferedReader, text.buffer).peek()[:1024].decode(text.encoding, errors="replace")
     names = [name for name, _ in _SINGLE_VALUE.findall(start)]
     return len(names) > 0.7 * start.count("\n") and 1 < len(set(names)) < len(names) / 2

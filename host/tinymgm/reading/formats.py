@@ -1,4 +1,4 @@
-"""What is known about particular tools' files, beyond what their headers say. A new tool is one more entry."""
+"""What is known about particular tools' files, beyond what their headers say. To add a tool, list it in FORMATS."""
 
 import re
 from collections.abc import Sequence
@@ -10,21 +10,22 @@ import pandas as pd
 @dataclass(frozen=True)
 class Format:
     tool: str = ""
-    # How it is recognised: patterns for the lines above the rows, the names joined by commas,
-    # and the columns' kinds (n for number, t for text, d for date, e for empty).
+    # A file is recognised by three patterns: for the lines above its rows, for its columns' names joined by commas,
+    # and for its columns' kinds (n for number, t for text, d for date, e for empty).
     banner: str = ""
     header: str = ""
     kinds: str = ""
     # What is known about a file that matches.
-    names: tuple[str, ...] = ()  # of its columns, if it writes no header
+    names: tuple[str, ...] = ()  # the columns' names, if the tool writes no header
     unit: str | None = None
     counts_per_g: float | None = None
     gyroscope_unit: str | None = None
     time_unit: str | None = None
     rate: str | None = None  # a pattern whose group "hz" finds the rate above the rows
-    nominal_rate_hz: float | None = None  # what the tool aims for, if its files do not say; --rate overrides it
+    # the tool's intended rate, if its files do not say; --rate overrides it
+    nominal_rate_hz: float | None = None
     gravity_apart: bool = False  # its acceleration may lack gravity, which is then in a file beside it
-    holds_values: bool = False  # repeats the last acceleration whenever another sensor reports
+    holds_values: bool = False  # whether the tool repeats the last acceleration whenever another sensor reports
     unbroken: bool = False  # blank lines do not end a recording
     refusal: str | None = None
 
@@ -34,7 +35,7 @@ class Document:
     """A file of another format, rewritten as CSV. Its header names the units and times, as any table's would."""
 
     csv: str
-    format: Format | None = None  # for what a header cannot say
+    format: Format | None = None  # what else is known about the tool, such as its usual rate
 
     @classmethod
     def of(cls, frame: pd.DataFrame, header: bool = True, format: Format | None = None) -> "Document":
@@ -51,7 +52,7 @@ class Document:
         return cls.of(frame.assign(recording=numbers), format=format)
 
 
-# Two lines that look like rows: a Unix time or a date in every column, and then the rate in every column.
+# Matches Empatica's header, which looks like two rows: the start time in every column, then the rate in every column.
 START_AND_RATE = (
     r"""^\W*(?P<start>[12]\d{9}|\d{4}-\d\d-\d\d[ T][\d:]{8})(?:[.,]\d+)?(?:\W+(?P=start)(?:[.,]\d+)?)*[^\w\n]*\n"""
     r"""\W*(?P<hz>[1-9]\d{0,3})(?:[.,]0+)?(?:[^\w\n]+(?P=hz)(?:[.,]0+)?)*[^\w\n]*$"""

@@ -55,7 +55,10 @@ def _is_row(dialect: Dialect, line: str) -> bool:
 
 
 def _counts_columns(cells: list[str]) -> bool:
-    """A DataFrame without names writes the header 0,1,2, after an empty cell if it writes its index too."""
+    """Whether the cells are 0, 1, 2, ...: the header that pandas writes for unnamed columns, not a row of data.
+
+    An empty cell comes first if pandas wrote its index too.
+    """
     cells = cells[1:] if cells[:1] == [""] else cells
     return len(cells) > 1 and cells == list(map(str, range(len(cells))))
 
@@ -66,7 +69,10 @@ def _is_text(dialect: Dialect, cells: list[str]) -> bool:
 
 
 def _best_names(dialect: Dialect, above: dict[int, list[str]]) -> list[str]:
-    """The header is the line that is wide enough and has the most known names. A line of units under it is added."""
+    """The columns' names, or [] if none of the lines `above` the rows is wide enough to be the header.
+
+    The line with most recognised names, such as time or x, wins. Units on the line under it are added to the names.
+    """
     needed = _needed(dialect)
     fitting = [
         number

@@ -31,8 +31,8 @@ class _Sample(msgspec.Struct):
 
 
 class _Take(msgspec.Struct):
-    data: dict[str, list[float | None]] = {}  # CreateAI
-    samples: list[_Sample] = []  # ML Machine
+    data: dict[str, list[float | None]] = {}  # the values of each axis, as CreateAI writes a take
+    samples: list[_Sample] = []  # the samples one by one, as ML Machine writes a take
 
 
 class _Action(msgspec.Struct):
@@ -41,7 +41,7 @@ class _Action(msgspec.Struct):
 
 
 class _Packet(msgspec.Struct, rename="pascal"):
-    timestamp: float  # of its first sample, in ms
+    timestamp: float  # the time of the packet's first sample, in ms
     array_acc: Annotated[list[dict[str, float]], msgspec.Meta(min_length=1)]
 
 
@@ -91,7 +91,7 @@ def _microbit(actions: list[_Action]) -> Document:
 
 
 def _packets(content: Any) -> Iterator[dict[str, Any]]:
-    """Movesense's tools wrap its packets in different ways, so they are looked for at any depth."""
+    """Yields the Movesense packets of acceleration found at any depth, since its tools wrap them in different ways."""
     if isinstance(content, dict) and "ArrayAcc" in content:
         yield content
     elif isinstance(content, dict | list):
@@ -100,13 +100,14 @@ def _packets(content: Any) -> Iterator[dict[str, Any]]:
 
 
 def _movesense(packets: list[_Packet]) -> Document:
-    """A packet has one time for all its samples, which are spread evenly up to the next packet."""
+    """The packets' samples as a table. A packet has only one time, so its samples are spaced at the usual period."""
     if len(packets) < 2:
         raise ValueError("one packet does not show the rate")
     counts = np.array([len(each.array_acc) for each in packets])
     starts = np.array([each.timestamp for each in packets])
     periods = np.diff(starts) / counts[:-1]
-    period = periods[periods <= 1.5 * np.median(np.abs(periods))].mean()  # Lost packets do not slow the clock.
+    # The time between samples. Long gaps are lost packets, and are left out of the mean.
+    period = periods[periods <= 1.5 * np.median(np.abs(periods))].mean()
     frame = pd.DataFrame([sample for each in packets for sample in each.array_acc]).add_suffix(" (m/s2)")
     frame["time_ms"] = starts.repeat(counts) + period * np.concatenate([np.arange(count) for count in counts])
     return Document.of(frame)

@@ -32,7 +32,10 @@ def is_labelling(table: TextTable) -> bool:
 
 
 def labelled_spans(table: TextTable, read: Callable[[Path], list[Recording]], notes: list[str]) -> Iterator[Recording]:
-    """A label on one row of a regime stands for all its rows. Where they have different labels, each keeps its own."""
+    """Yields the stretches of recordings that the table's rows name, each with its label.
+
+    A label on one row of a regime stands for all the regime's rows. If they have different labels, each keeps its own.
+    """
     spans = list(_spans(table))
     names = defaultdict(set)
     for span in spans:

@@ -1,4 +1,4 @@
-"""What the user says about files that do not say it themselves."""
+"""The user's options for reading: what a file may not say itself, such as its rate and unit."""
 
 import re
 from collections.abc import Sequence
@@ -20,10 +20,11 @@ class Options:
     rate_hz: float | None = None
     unit: str | None = None
     channels: int | tuple[str, ...] | None = None
-    axes: np.ndarray | None = None  # A sample in the device's frame, times this matrix, is in the board's.
+    axes: np.ndarray | None = None  # A sample along the device's axes, times this matrix, is along the board's.
     expected: tuple[str, ...] = ()  # the channels of the model that will score the recordings
     counts_per_g: float | None = None
-    adds_gravity: bool = True  # False for a model that was trained without it
+    # Whether to add back gravity that a file keeps apart. False for a model that was trained without gravity.
+    adds_gravity: bool = True
     needs_labels: bool = False
 
     def channel_count(self, available: int) -> int:

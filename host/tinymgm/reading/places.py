@@ -41,7 +41,10 @@ def find_files(paths: Iterable[Path], labels: str | None = None) -> list[Recordi
 
 
 def _choose(files: list[RecordingFile]) -> tuple[str | None, str | None]:
-    """Where folders and file names offer different labels: which of them wins, or else why neither can."""
+    """Chooses whether folders or file names give the labels, where they disagree.
+
+    Returns ("names", None) if the names win, (None, a message) if the user must choose, or else (None, None).
+    """
     named = {each: label for each in files if (label := _label_in_name(each))}
     if 2 * len(named) <= len(files) or all(_agree(label, _any_folder(each)) for each, label in named.items()):
         return None, None
@@ -60,9 +63,10 @@ def _choose(files: list[RecordingFile]) -> tuple[str | None, str | None]:
 
 
 def _doubt_about_nesting(files: list[RecordingFile]) -> str | None:
-    """Why the first folders may not be the labels: one only wraps the rest, or each repeats the same inner folders.
+    """A message if the outer folders may not be the labels, because each holds the same inner names. Otherwise None.
 
-    In ada/row/1.csv beside bob/row/1.csv and so on, nothing tells the people from the classes.
+    In ada/row/1.csv beside bob/row/1.csv and so on, nothing tells the people from the classes. A lone outer folder is
+    doubted too, as it may only wrap the rest.
     """
     inner: dict[str | None, set[str]] = {}
     for each in files:
@@ -84,7 +88,10 @@ def _agree(name: str, folder: str) -> bool:
 
 
 def _spare_labels(files: list[RecordingFile]) -> list[str | None]:
-    """For `walk/*.csv run/*.csv` and `punch.csv flex.csv`. Numbered files are takes, not classes."""
+    """Each file's label of last resort: its folder in `walk/*.csv run/*.csv`, or its name in `punch.csv flex.csv`.
+
+    Names with digits give None, since numbered files are takes, not classes.
+    """
     folders: list[str | None] = [_any_folder(each) for each in files]
     if len({name for name in folders if not _part(str(name))}) > 1:
         return folders
@@ -97,7 +104,7 @@ def _spare_labels(files: list[RecordingFile]) -> list[str | None]:
 
 
 def _unwrapped(files: list[RecordingFile], zipped: bool) -> list[RecordingFile]:
-    """Zipping a folder wraps everything in one more folder, which is no label."""
+    """Drops the outer folder that zipping wraps around everything from each file's `place`, as it is no label."""
     while min(len(each.place) for each in files) > 1 and len({each.place[0] for each in files}) == 1:
         is_archive = zipped or files[0].place[0].lower().endswith(".zip")
         if not (is_archive and all(len(each.place) > 2 or _label_in_name(each) for each in files)):
@@ -107,7 +114,7 @@ def _unwrapped(files: list[RecordingFile], zipped: bool) -> list[RecordingFile]:
 
 
 def _given_for_testing(paths: list[Path]) -> list[bool]:
-    """Which paths are the test part, where the user or a shell's * gave it beside the training part."""
+    """For each path, whether it is test data that was given beside training data, as in `data/train data/test`."""
     whole = [path.absolute().parts for path in paths]
     common = len(os.path.commonprefix(whole))  # noqa: RUF071 (These are tuples of names, not strings.)
     parts = [
@@ -119,10 +126,10 @@ def _given_for_testing(paths: list[Path]) -> list[bool]:
 
 
 def _without_split(files: list[RecordingFile]) -> list[RecordingFile]:
-    """Folders such as train/ and test/ are no labels. They say which files are held out."""
+    """Drops folders such as train/ and test/ from each file's `place`, as they are no labels, and sets `held_out`."""
     parts = [{*map(_part, each.place[:-1]), _part(each.place[-1], is_file=True)} for each in files]
     split = {"train", "test"} <= set().union(*parts)
-    # A lone train/ or test/ is a class like any other, unless everything is in it and has a label of its own.
+    # A lone train/ or test/ is taken for a class, unless all the files are in it and have labels of their own.
     if not split and not all(_part(each.place[0]) and (len(each.place) > 2 or _label_in_name(each)) for each in files):
         return files
     return [
@@ -136,13 +143,13 @@ def _without_split(files: list[RecordingFile]) -> list[RecordingFile]:
 
 
 def _part(name: str, is_file: bool = False) -> str | None:
-    """Whether this names the part to train on or to test on. A file may, as in test.csv or Walks_TEST.ts."""
+    """Which part of the data a name stands for: "train", "test" or None. Files count too, as in Walks_TEST.ts."""
     word = (re.split(r"[_\-]", PurePath(without_gz(name)).stem)[-1] if is_file else name).lower().removesuffix(".zip")
     return found.lastgroup if (found := _PART.fullmatch(word)) else None
 
 
 def _inner_folder(file: RecordingFile) -> str | None:
-    """The first folder under the path that the user gave."""
+    """The file's first folder under the path that the user gave, as a label. None if it lies directly in that path."""
     first = file.place[0]
     return (
         name_to_label(first.partition(".")[0] if first.lower().endswith(".zip") else first) if file.place[1:] else None
@@ -159,7 +166,7 @@ def _stem(file: RecordingFile) -> str:
 
 
 def _label_in_name(file: RecordingFile) -> str | None:
-    """LABEL in LABEL.anything.csv."""
+    """The label in a file name of the form LABEL.anything.csv, or None if the name is not of that form."""
     name = without_gz(file.place[-1])
     if name.count(".") < 2 or (_DOT_IN_A_TIME.match(name) and not _AS_RECORD_NAMES_IT.fullmatch(name)):
         return None

@@ -1,4 +1,4 @@
-"""Writing the plain recording, and labels as file names."""
+"""Writes recordings in tinymgm's own plain CSV form, and turns labels into file names and back."""
 
 import csv
 import io
@@ -20,9 +20,10 @@ _UNSAFE = re.compile(
 
 
 def plain_csv(recording: Recording, times_s: np.ndarray | None = None) -> str:
-    """With the header time_s,x_mg,y_mg,z_mg, and a subject if it has one. The label belongs in the file's name.
+    """The recording as CSV text, with a header such as time_s,x_mg,y_mg,z_mg, and a subject column if it has one.
 
-    Unless `times_s` gives them, the times start at 0 and follow the recording's rate.
+    The label is left out, as it belongs in the file's name. Unless `times_s` gives them, the times start at 0 and
+    follow the recording's rate.
     """
     in_mg = recording.unit == "mg"
     names = [f"{name}_mg" if in_mg and name in AXES else name for name in recording.channels]

@@ -20,7 +20,7 @@ _LONGEST_LINE = 2000
 @dataclass(frozen=True)
 class Template:
     pattern: re.Pattern[str]
-    names: list[str]  # empty unless every value has one
+    names: list[str]  # the values' names, such as x in x:1; empty unless every value has a name
 
     def rewrite(self, text: str) -> str:
         """Turns each line into a row. A line that does not fit the template loses its digits, to count as damaged."""
@@ -33,7 +33,7 @@ class Template:
 
 
 def find_template(lines: list[str]) -> Template | None:
-    """The wording that most of the lines share, unless they are plain rows."""
+    """A template of the text around the numbers, from its commonest form in the lines. None if they are plain rows."""
     if 2 * sum(len(line) < _LONGEST_LINE and bool(_SIGNS.search(line)) for line in lines) <= len(lines):
         return None
     lines = [line for line in lines if len(line) < _LONGEST_LINE]

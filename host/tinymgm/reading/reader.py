@@ -1,4 +1,4 @@
-"""From a path to recordings, whole or in pieces."""
+"""Reads the recordings at a path, either whole or a part at a time."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -59,7 +59,10 @@ def read_files(files: Iterable[RecordingFile], options: Options) -> list[Recordi
 def read_in_pieces(
     file: RecordingFile, options: Options, notes: list[str], on_read: Callable[[int], None] | None = None
 ) -> Iterator[Iterator[Recording]]:
-    """For each recording its pieces, in bounded memory. `notes` is complete once all have been taken."""
+    """Yields each of the file's recordings as an iterator of its successive parts, so that memory stays bounded.
+
+    What is inferred is added to `notes`, which is complete only once every part has been read.
+    """
     notes += file.notes
     with open_table(file, on_read) as table:
         notes += table.notes
@@ -87,7 +90,7 @@ def _whole(file: RecordingFile, options: Options) -> list[Recording]:
 
 
 def _with_one_name_a_person(recordings: list[Recording]) -> list[Recording]:
-    """Ada and ada are one person. Held out apart, each would be tested on a model that the other trained."""
+    """Gives each person one spelling. If Ada and ada were two, a model could be tested on someone it trained on."""
     names = people_named([each.subject for each in recordings])
     return [
         each

@@ -17,8 +17,8 @@ from tinymgm_codegen.errors import InputError
 @dataclass(frozen=True)
 class Readings:
     values: np.ndarray
-    times: np.ndarray  # in the column's unit; zeros without one
-    keys: np.ndarray  # label, subject and take, as text
+    times: np.ndarray  # in the time column's own unit; zeros if there is no such column
+    keys: np.ndarray  # each reading's label, subject and take, as text, for those that the table has columns for
     paragraphs: np.ndarray  # a count of the blank lines before each reading
 
     def __len__(self) -> int:
@@ -34,7 +34,10 @@ class Readings:
         return np.r_[False, (self.keys[1:] != self.keys[:-1]).any(axis=1)]
 
     def repeats(self, held: bool) -> np.ndarray:
-        """Rows that were written twice or, if `held`, whose acceleration is that of the row before."""
+        """Which rows repeat the one before, in both time and values.
+
+        `held` is for apps that repeat the acceleration when another sensor reports. Then only acceleration is compared.
+        """
         candidates = np.r_[False, (np.diff(self.times) == 0) | held]
         if not candidates.any():
             return candidates
@@ -47,7 +50,8 @@ class Selection:
 
     def __init__(self, table: TextTable, file: RecordingFile, options: Options, notes: list[str]) -> None:
         self._table = table
-        self.per_sample = values_per_sample(table, options)  # None unless each row is a whole recording
+        # If each row is a whole recording, the number of values in each of its samples. Otherwise None.
+        self.per_sample = values_per_sample(table, options)
         if self.per_sample:
             self._columns = value_columns(table)
             self.channels = self._columns[: min(options.channel_count(self.per_sample), self.per_sample)]
@@ -100,14 +104,18 @@ def _key_columns(table: TextTable) -> dict[str, int]:
 def _label_by_another_name(
     table: TextTable, file: RecordingFile, options: Options, sensor_column: int | None, notes: list[str]
 ) -> dict[str, int]:
-    """A text column is the label if no other could be, and nothing else labels the file. Otherwise a note names it."""
+    """Finds a label column that is not named as one, and returns {"label": column} or {}.
+
+    A text column is taken if no other could be the label, and either nothing else labels the file or the table has no
+    header. Otherwise a note names the unused text.
+    """
     texts = {
         column: cells[cells != ""]
         for column, (kind, each) in enumerate(zip(table.kinds, table.meanings, strict=True))
         if kind == "text" and each.role == "value" and not each.axis and column != sensor_column
         for cells in [table.head.texts(column)]
     }
-    # A label stays the same for many rows. If it does so all through the head, it may still change further on.
+    # A label stays the same for many rows. One that never changes in the first block may still change further on.
     changes = {column: np.count_nonzero(cells[1:] != cells[:-1]) for column, cells in texts.items()}
     likely = [column for column, count in changes.items() if 0 < count < len(texts[column]) / 5]
     if not likely and table.goes_on and not file.spare_label:

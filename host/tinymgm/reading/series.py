@@ -1,4 +1,4 @@
-"""Plain series: a table of dates or steps, and values that stay as they are."""
+"""Reads a series: a table of values by date or step number, such as prices. The values are not converted."""
 
 import os
 import warnings
@@ -21,7 +21,7 @@ from tinymgm_codegen.errors import InputError
 class Series:
     values: np.ndarray  # float64 (steps, columns), oldest first
     names: tuple[str, ...]
-    # One per step: datetime64, or float64 for numbered steps, or the text as written where dates can be read two ways.
+    # The time of each step: datetime64, float64 for numbered steps, or the text as written if the dates are unclear.
     stamps: np.ndarray
     notes: tuple[str, ...] = ()
 
@@ -40,7 +40,7 @@ def is_series(path: str | os.PathLike[str]) -> bool:
 
 
 def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Series:
-    """Each row is one step. `channels` are names or a count; the default is every column of values."""
+    """Reads a table as a series with one step a row. `channels` are names or a count; by default, all the values."""
     wanted = parse_options(channels=channels).channels
     with open_table(single_file(Path(path))) as table:
         available = value_columns(table)
@@ -72,7 +72,7 @@ def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Seri
     elif dates:
         stamps, order = _dated(stamps, table.name)
     else:
-        # Numbers that start again, such as months, say nothing about order.
+        # Rows are reversed if their numbers only fall, but never sorted: numbers such as months start again.
         stamps = stamps if clocks else np.arange(len(values), dtype=float)
         order = np.arange(len(stamps))[:: -1 if (np.diff(stamps) < 0).all() else 1]
     if (np.diff(order) < 0).any():
@@ -105,7 +105,7 @@ def _dated(texts: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _readings(texts: np.ndarray) -> list[np.ndarray]:
-    """Every way in which all of the texts are dates."""
+    """The texts parsed as dates, once for each format that fits them all, such as day first and month first."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas warns that the day may come first; both ways are tried here.
         if texts[0][:4].isdigit():

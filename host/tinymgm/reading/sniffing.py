@@ -1,4 +1,4 @@
-"""Finds a table's dialect from its first lines."""
+"""Finds a table's dialect (its separator, decimal mark, header and so on) from its first lines."""
 
 import re
 from collections import Counter
@@ -13,7 +13,8 @@ from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_COLUMNS
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
-_MARKS = ((".", ""), (",", ""), (".", ","), (",", "."))  # decimal, thousands
+# The pairs of a decimal mark and a thousands mark that are tried.
+_MARKS = ((".", ""), (",", ""), (".", ","), (",", "."))
 
 
 def sniff(head: str, name: str) -> Dialect:
@@ -31,7 +32,8 @@ def sniff(head: str, name: str) -> Dialect:
     plain = Dialect(";", ",") if lone else _best_fit(text)
     if not template:
         return _with_columns(plain, text, lines, name)
-    with suppress(InputError):  # A plain table with a cell such as speed=3 can look like printed lines.
+    # A plain table with a cell such as speed=3 can look like a program's output (x=1, y=2), so try it as a table first.
+    with suppress(InputError):
         plain = _with_columns(plain, text, lines, name)
         columns = zip(plain.names, plain.kinds, strict=False)
         if sum(kind == "number" and meaning(title).axis is not None for title, kind in columns) >= 3:
@@ -52,7 +54,7 @@ def _with_columns(dialect: Dialect, text: str, lines: list[str], name: str) -> D
 
 
 def _sample(lines: list[str]) -> list[str]:
-    """Takes lines from all over the head, since the first ones may be a banner, or zeros without a decimal mark."""
+    """Some lines with digits from all over the file's head, as the first may be a title, or zeros with no decimals."""
     candidates = [line for line in lines[:: len(lines) // 400 + 1] if re.search(r"\d", line)]
     candidates = [line for line in candidates if not COMMENT.match(line)] or candidates[1:]
     most = max(2, min(40, 8000 * len(candidates) // (sum(map(len, candidates)) + 1)))

@@ -49,7 +49,7 @@ _OTHER_SENSORS = re.compile(
 
 @dataclass(frozen=True)
 class RecordingFile:
-    """A file on disk or in a zip, with what its place says about it."""
+    """A file on disk or in a zip, with what its folders and its name say about it, such as its label."""
 
     path: PurePath  # For messages. A zip's members lie under the zip's own path.
     size: int
@@ -58,14 +58,16 @@ class RecordingFile:
     gravity: "RecordingFile | None" = None  # The file beside it in which an app keeps gravity apart.
     notes: tuple[str, ...] = ()
     label: str | None = None
-    spare_label: str | None = None  # Its plain name or its folder's, for when no recording has a label.
+    # A label from the file's or its folder's name, used only if no recording has any other label.
+    spare_label: str | None = None
     label_doubt: str | None = None  # Why there is no label, if its folder and its name each offer one.
     held_out: bool = False  # It is in a test/ folder beside a train/ folder.
-    labelled_elsewhere: bool = False  # A labelling table names it.
+    # True if the file is read for a labelling table (from `mine`), which supplies its labels.
+    labelled_elsewhere: bool = False
 
     @property
     def suffix(self) -> str:
-        """The suffix of what it holds, in lower case: ".csv" for walk.csv and for walk.csv.gz."""
+        """The file's suffix in lower case, ignoring any .gz: ".csv" for walk.csv and for walk.csv.gz."""
         return PurePath(without_gz(self.path.name)).suffix.lower()
 
     @contextmanager
@@ -175,7 +177,7 @@ def _may_be_a_recording(file: RecordingFile) -> bool:
 
 
 def _without_other_sensors(files: list[RecordingFile]) -> list[RecordingFile]:
-    """Of the files that an app exported together, only the one with acceleration is a recording."""
+    """Drops the other sensors' files where an app exported one for each sensor, and keeps that of acceleration."""
     folders: dict[PurePath, dict[RecordingFile, str]] = defaultdict(dict)
     for each in files:
         folder = each.path.parent

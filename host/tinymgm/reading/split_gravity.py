@@ -20,7 +20,7 @@ GravityOfRows = Callable[[Rows], np.ndarray]
 
 
 def missing_gravity(table: TextTable, file: RecordingFile, axes: list[int], notes: list[str]) -> GravityOfRows | None:
-    """What to add to the columns `axes`, or None if they hold gravity already or it is nowhere to be had."""
+    """A function that gives the gravity to add to the columns `axes`, or None if they hold it or none is found."""
     if axes not in vectors(table, "acceleration", "linear", None) or table.meanings[axes[0]].gravity:
         return None
     if columns := next(iter(vectors(table, "gravity")), None):
@@ -37,7 +37,7 @@ def missing_gravity(table: TextTable, file: RecordingFile, axes: list[int], note
         notes.append(
             "on Apple devices this app reverses all three axes, unless standardised; --axes=-x,-y,-z undoes that"
         )
-    # From here on, the columns are no longer the linear acceleration that their names may speak of.
+    # The columns will hold gravity, even if their names say "linear acceleration", which means without it.
     for column in axes:
         table.meanings[column] = replace(table.meanings[column], sensor="acceleration", gravity=True)
     return gravity
@@ -70,13 +70,16 @@ def _from_another_file(table: TextTable, axis: int, file: RecordingFile) -> Grav
 
 
 def _factor(source: TextTable, column: int, target: TextTable, axis: int) -> float:
-    """From gravity's unit to the acceleration's. They are taken to be the same unless both are stated."""
+    """The factor that converts gravity to the acceleration's unit. It is 1 unless both units are stated."""
     theirs, ours = source.meanings[column].unit, target.meanings[axis].unit
     return MG_PER_UNIT[theirs] / MG_PER_UNIT[ours] if theirs in MG_PER_UNIT and ours in MG_PER_UNIT else 1.0
 
 
 def _includes(acceleration: np.ndarray, gravity: np.ndarray) -> bool:
-    """Motion averages out along the direction of gravity, so what is left there is gravity or nothing."""
+    """Whether `acceleration` already includes `gravity`.
+
+    Motion averages out along the direction of gravity, so what is left in that direction is gravity or nothing.
+    """
     known = ~np.isnan(acceleration + gravity).any(axis=1) & gravity.any(axis=1)
     if not known.any():
         return not np.isnan(gravity).all()

@@ -1,4 +1,4 @@
-"""The one table reader: text in, blocks of rows out, each row knowing its line."""
+"""Reads a table of text in blocks of rows, and keeps each row's line number for messages."""
 
 import io
 import re
@@ -19,7 +19,7 @@ from tinymgm.signals.names import meaning
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_FILE_BYTES, MAX_LABEL_BYTES, MAX_LINE_BYTES
 
-HEAD_CHARACTERS = 2**19  # all that is inferred about a file is inferred from these
+HEAD_CHARACTERS = 2**19  # The size of the first block, the head, from which a file's layout is inferred.
 BLOCK_CHARACTERS = MAX_LINE_BYTES
 _MOST_CELLS = 2**23  # The limit on one block's rows times its columns, since short lines are padded to the full width.
 _NAMING_ROLES = ("label", "subject", "take", "sensor", "regime")
@@ -27,9 +27,9 @@ _NAMING_ROLES = ("label", "subject", "take", "sensor", "regime")
 
 @dataclass
 class Rows:
-    """One row per line, blank and damaged ones included."""
+    """One block of a table. It has a row for each line, blank and damaged ones included."""
 
-    frame: pd.DataFrame  # its last column holds what overflows the table's width
+    frame: pd.DataFrame  # the cells; an extra last column is filled in where a line has too many, or is cut off
     first_line: int
     text: str
     dialect: Dialect
@@ -46,7 +46,7 @@ class Rows:
         return self.frame.iloc[:, -1].notna().to_numpy()
 
     def ends_before(self, column: int) -> np.ndarray:
-        """Lines with too few cells. One that lost its start would otherwise be read into the wrong columns."""
+        """Which lines end before `column`. One that lost its start would otherwise be read into the wrong columns."""
         short = self.frame[column].isna().to_numpy(copy=True)
         if self.dialect.separator != " ":
             short[short] = [self.lines[index].count(self.dialect.separator) < column for index in np.flatnonzero(short)]
@@ -58,7 +58,7 @@ class Rows:
         return self.frame[columns].isna().all(axis=1).to_numpy() & self.frame[numbers].notna().any(axis=1).to_numpy()
 
     def numbers(self, columns: list[int]) -> np.ndarray:
-        """NaN wherever a cell is not a finite number."""
+        """The cells of `columns` as floats, with NaN wherever a cell is not a number below 1e30 in size."""
         values = np.column_stack([self._numbers(self.frame[column]) for column in columns])
         values[~(np.abs(values) < 1e30)] = np.nan
         return values
@@ -72,11 +72,11 @@ class Rows:
         return cells.to_numpy(float)
 
     def dates(self, column: int) -> np.ndarray:
-        """As bytes, which spares a Python string for each row."""
+        """A column's dates as an array of bytes, which spares making a Python string for each row."""
         return np.asarray(self.frame[column]).astype(bytes, copy=False)
 
     def texts(self, column: int) -> np.ndarray:
-        """Strings, empty where the cell is."""
+        """A column's cells as strings, with "" for an empty cell."""
         codes, distinct = pd.factorize(np.asarray(self.frame[column], object))
         return np.array([*(_as_text(cell) for cell in distinct), ""], object)[codes]
 
@@ -131,7 +131,7 @@ class TextTable:
             yield rows
 
     def skip(self, rows: Rows, unusable: np.ndarray) -> np.ndarray:
-        """Counts the damaged rows among the unusable ones, and returns the dividers: blank lines, repeated headers."""
+        """Counts which unusable rows are damaged, and returns the indices of blank lines and repeated headers."""
         dividers = []
         for index in np.flatnonzero(unusable).tolist():
             line = rows.lines[index]
@@ -148,7 +148,10 @@ class TextTable:
         return np.array(dividers, int)
 
     def damage_notes(self, usable: int, tolerated: float = 0.2) -> list[str]:
-        """A note on the damaged rows so far, or an error if there are over `tolerated` of them for each usable row."""
+        """A note on the damaged rows so far, if any. Raises an error if there are too many, or if there are no rows.
+
+        Too many is more than the `usable` rows, or more than five plus the share `tolerated` of them.
+        """
         lines = f"line{'s' * (self._damaged > 1)} {abridged(self._damaged_lines, self._damaged)}"
         if not usable and not self._damaged:
             raise InputError(f"{self.name}: holds no samples")
@@ -173,7 +176,7 @@ class TextTable:
             if len(text) - text.rfind("\n", 0, -1) > MAX_LINE_BYTES + 2:
                 raise InputError(f"{self.name}: has a line of more than {MAX_LINE_BYTES} bytes; it is not a table")
         self._characters += len(text)
-        if self._characters > MAX_FILE_BYTES:  # The size of a .gz file does not show this.
+        if self._characters > MAX_FILE_BYTES:  # A .gz file's size on disk does not show how large it unpacks.
             raise InputError(f"{self.name}: unpacks to more than {MAX_FILE_BYTES >> 30} GiB; split it")
         if self._on_read:
             self._on_read(len(text))

@@ -1,4 +1,4 @@
-"""From a table's numbers to milli-g and milli-rad/s in the board's frame."""
+"""Converts a table's numbers to milli-g and milli-rad/s, and turns the device's axes to match the board's."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -29,7 +29,7 @@ class Conversion:
         return values.take(self.order, axis=1) * self.factors
 
     def count_too_large(self, samples: np.ndarray) -> int:
-        """How many converted samples do not fit 16 bits, in the channels whose scale is fixed."""
+        """How many converted samples have a value in milli-g or milli-rad/s that does not fit 16 bits."""
         if self.unit == "raw" or max(samples.max(), -samples.min()) <= LARGEST_VALUE + 1:
             return 0
         fixed = [index < 3 or name.endswith("_mrad_s") for index, name in enumerate(self.names)]
@@ -39,7 +39,7 @@ class Conversion:
 def plan_conversion(
     table: TextTable, columns: list[int], head: np.ndarray, rate_hz: float, options: Options, notes: list[str]
 ) -> Conversion:
-    """`head` holds the first values of `columns`."""
+    """Works out the names, units and order of the channels in `columns`. `head` holds their first values."""
     defaults = default_channels(len(columns), options.unit or "mg")
     names = [(table.names and table.names[column]) or name for column, name in zip(columns, defaults, strict=True)]
     factors, order = np.ones(len(columns)), np.arange(len(columns))
@@ -98,7 +98,8 @@ def _mg_per_value(
     if values is None:
         return MG_PER_UNIT[unit]
     doubt = doubt_about(unit, values, rate_hz)
-    if counts_per_g and (doubt or _looks_like_counts(values, rate_hz, unit)):  # The header is wrong, not the user.
+    # The values do not fit the header's unit, so the user's --counts-per-g is believed instead.
+    if counts_per_g and (doubt or _looks_like_counts(values, rate_hz, unit)):
         return 1000 / counts_per_g
     if counts_per_g:
         notes.append(f"the file says {unit}, so --counts-per-g is not used")
@@ -129,7 +130,10 @@ def _choose_unit(
     options: Options,
     notes: list[str],
 ) -> str:
-    """The header's unit wins, then the user's, then the tool's usual one, and last the one that gravity shows."""
+    """The acceleration's unit: the header's, else the user's, else the tool's usual one, else what gravity shows.
+
+    The user's unit does beat the header's if gravity shows that the user is right.
+    """
     given, usual = options.unit, table.format.unit
     if usual and usual == shown:
         stated = stated or usual
@@ -156,6 +160,9 @@ def _steady_size(values: np.ndarray | None, rate_hz: float) -> float:
 
 
 def _looks_like_counts(values: np.ndarray, rate_hz: float, unit: str) -> bool:
-    """Whole numbers whose steady part is far from 1 g. Below 50 mg, that is the bias left where gravity was removed."""
+    """Whether the values look like a sensor's counts: whole numbers whose steady size, in `unit`, is far from 1 g.
+
+    A steady size below 50 mg is no such sign, since removing gravity can leave that much bias.
+    """
     steady_mg = _steady_size(values, rate_hz) * MG_PER_UNIT[unit]
     return len(values) >= rate_hz and not (values % 1).any() and (50 < steady_mg < 600 or steady_mg > 1900)

@@ -29,9 +29,10 @@ def check_unit(unit: Any) -> None:
 
 
 def as_recording(item: Any, rate_hz: float | None, unit: str | None, known: Signal | None = None) -> Recording:
-    """A Recording as it is; anything else in this rate and unit. Without a unit, it must look like milli-g.
+    """Makes a Recording of an array, list or DataFrame that has this rate and unit. A Recording is returned as it is.
 
-    `known` is for the later parts of a stream, whose first part suited that signal. Their unit is not checked again.
+    Without a unit, the values must look like milli-g. `known` is the model's signal, given once a stream's first
+    samples have been checked against it, so that the unit of the later ones is not checked again.
     """
     if isinstance(item, Recording):
         return item

@@ -7,25 +7,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-ENOUGH_REPETITIONS = 5  # to train a gesture on
+ENOUGH_REPETITIONS = 5  # About this many repetitions are needed to train a gesture.
 LONGEST_GESTURE_SECONDS = 6
 MARGIN_SECONDS = 0.5  # A repetition keeps this much of the pause on each side.
-_PAUSE_SECONDS = 0.5  # A shorter calm is part of the gesture.
+_PAUSE_SECONDS = 0.5  # A calm must last this long to be a pause. A shorter one is part of the gesture.
 _SWING_SECONDS = 0.3
 _STILL_MG = 50  # The swing of a hand that is held still, and a sensor's noise, stay under this.
 _BRISK_QUANTILE = 0.9
-_MOVING_SHARE = 0.18  # of the take's brisk swing
-_STRAIGHT_SHARE = 0.1  # of the take's brisk bend
+# Motion needs this share of the take's brisk swing, which is the _BRISK_QUANTILE of the swings above _STILL_MG.
+_MOVING_SHARE = 0.18
+# With less than this share of the take's brisk bend (see _bends), the hand only glides, and that is not motion.
+_STRAIGHT_SHARE = 0.1
 # A burst with less than these shares of the usual one's amount of motion, length or peak is a fidget or a knock.
 _WEAK_SHARES = (0.35, 0.25, 0.3)
-_WHOLE_SHARE = 0.75  # of the usual length, which a burst at either end of the take must have
+# A burst at either end of the take is dropped as cut short if it has less than this share of the usual length.
+_WHOLE_SHARE = 0.75
 _HELD_SECONDS = 1.5
 _WIND_UP_SECONDS = 2.5  # A wearer may rest this long between getting into position and making the gesture.
-_SURE_PEAK_MG = 150  # A weaker burst may be a fidget, with the gesture still to come.
+_SURE_PEAK_MG = 150  # A burst whose swing peaks below this may be a fidget, with the gesture still to come.
 _OTHER_POSTURE_MG = 600  # Gravity moves this far when the wrist turns by 35 degrees.
 _LEAST_SHARE_IN_BURSTS = 0.7
 _MOST_TIME_IN_BURSTS = 0.85
-_MOST_UNEVENNESS = 0.4  # the standard deviation of the bursts' lengths, as a share of their mean
+# In repetitions, the standard deviation of the bursts' lengths is at most this share of their mean.
+_MOST_UNEVENNESS = 0.4
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class FoundBursts:
     spans: np.ndarray  # (bursts, 2): the first sample of each, and the one after its last
     length: int  # of the take, in samples
     rate_hz: float
-    share: float = 0  # of the take's motion that lies in these bursts; the rest is in weaker ones
+    share: float = 0  # the share of the take's motion that lies in strong bursts, not in fidgets and knocks
     peak_mg: float = 0  # the largest swing of the usual burst
 
     def __len__(self) -> int:
@@ -54,7 +58,7 @@ class FoundBursts:
 
     @property
     def are_repetitions(self) -> bool:
-        """Whether the bursts are also alike. Eating and typing have pauses too, but their bursts vary more."""
+        """Whether the bursts are brief, alike in length and most of the motion. Those of eating or typing vary more."""
         return bool(
             self.are_brief
             and self.share >= _LEAST_SHARE_IN_BURSTS
@@ -87,7 +91,7 @@ def find_bursts(samples: np.ndarray, rate_hz: float) -> FoundBursts:
 
 
 def _running_mean(values: np.ndarray, width: int) -> np.ndarray:
-    """SciPy has this too, but importing it would slow the start of every command."""
+    """The mean of the `width` values around each one. SciPy has it, but importing that would slow every command."""
     sums = np.cumsum(np.pad(values, (width // 2 + 1, (width - 1) // 2), mode="edge"))
     return (sums[width:] - sums[:-width]) / width
 
@@ -109,7 +113,10 @@ def _bends(axes: np.ndarray, rate_hz: float) -> np.ndarray:
 
 
 def _moving(swings: np.ndarray, bends: np.ndarray, brisk: np.ndarray) -> np.ndarray:
-    """A hand that glides back to its start has a swing but no bend, and that counts as part of the pause."""
+    """Which samples are in motion: those with enough swing and enough bend.
+
+    A hand that glides back to its start has a swing but no bend, and that counts as part of the pause.
+    """
     brisk_swing, brisk_bend = np.quantile([swings[brisk], bends[brisk]], _BRISK_QUANTILE, axis=1)
     return (swings > max(_MOVING_SHARE * brisk_swing, _STILL_MG / 2)) & (bends >= _STRAIGHT_SHARE * brisk_bend)
 
@@ -127,7 +134,7 @@ def _held_between(spans: np.ndarray, axes: np.ndarray, rate_hz: float) -> np.nda
     back = np.linalg.norm(after[1:] - before[:-1], axis=1)
     held = (away > _OTHER_POSTURE_MG) & (back < away / 2) & (spans[1:, 0] - spans[:-1, 1] < _HELD_SECONDS * rate_hz)
     for index in range(1, len(held)):
-        held[index] &= not held[index - 1]  # The pause after the way back is a true one.
+        held[index] &= not held[index - 1]  # Once the arm is lowered again, the next pause ends the gesture.
     return held
 
 
@@ -154,7 +161,7 @@ def finished_gesture(samples: np.ndarray, rate_hz: float, go: int) -> slice | No
     start, stop = bursts.spans[candidates[-1]]
     turned = np.linalg.norm(samples[stop - 1, :3].astype(float) - samples[start, :3]) > _OTHER_POSTURE_MG
     pause_s = _HELD_SECONDS if turned else _PAUSE_SECONDS
-    # The swing of the latest samples is not known yet, as it looks ahead.
+    # Wait until the last pause is certain. A swing needs later samples too, so the newest swings are not final.
     if len(samples) < max(deadline, stop + (pause_s + _SWING_SECONDS / 2) * rate_hz):
         return None
     swings = _swings(samples[:, :3].astype(float), rate_hz)

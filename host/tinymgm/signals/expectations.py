@@ -14,13 +14,14 @@ from tinymgm.signals.units import LARGEST_VALUE
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.signal import Signal, Unit
 
-NARROWEST_RANGE_MG = 1400  # A flat top below this is gravity at rest, not a sensor's limit.
+NARROWEST_RANGE_MG = 1400  # Values that level off below this are gravity at rest, not a sensor's limit.
 _MOST_POSTURES = 48
 _RARE_POSTURES = 0.02
 _SAME_POSTURE = np.cos(np.radians(12))
 _STRANGE_POSTURE = np.cos(np.radians(25))
 _SENSOR_RANGES_MG = (2000, 4000, 8000, 16000)
-_LARGEST_SCALED = 2**14  # half the range, so that later data may be larger
+# Channels are scaled to peak at no more than this: half of int16's range, so that later data may be larger.
+_LARGEST_SCALED = 2**14
 _FEWEST_LEVELS = 256
 _FEWEST_STEPS = 4
 _OUTLIER = 20  # A value of over this many times the usual size is a glitch, and does not set a channel's scale.
@@ -71,7 +72,7 @@ def _order(recording: Recording, names: tuple[str, ...]) -> list[int] | slice:
 
 
 def _usual_ranges(recordings: Sequence[Recording]) -> np.ndarray:
-    """Per channel: the lowest and the highest value, but for the rarest."""
+    """Per channel: the lowest and the highest value, leaving out the most extreme 0.2% at each end."""
     step = sum(map(len, recordings)) // 100_000 + 1
     some = np.concatenate([each.samples[::step, _order(each, recordings[0].channels)] for each in recordings])
     return np.quantile(some.astype(float), [0.002, 0.998], axis=0, method="nearest")
@@ -129,7 +130,7 @@ def _directions(means: np.ndarray) -> np.ndarray:
 
 
 def _usual_postures(recordings: Sequence[Recording]) -> tuple[tuple[int, int, int], ...]:
-    """A few directions of gravity that lie near almost all those seen. Each is chosen to cover the most of the rest."""
+    """A few directions of gravity, in milli-g, such that almost every direction in the recordings is near one."""
     seen = _directions(np.concatenate([postures(each.samples, each.rate_hz) for each in recordings if len(each)]))
     seen = seen[:: len(seen) // 1000 + 1]
     near = seen @ seen.T > _SAME_POSTURE
@@ -155,7 +156,7 @@ class SignalWarning(str):
 
 
 def signal_warnings(samples: np.ndarray, signal: Signal) -> list[SignalWarning]:
-    """Signs that a second or more of int16 samples come from a sensor set up otherwise than in training."""
+    """Warnings that the sensor clips, or is worn otherwise than in training. Give a second or more of int16 samples."""
     if len(samples) < 8:
         return []
     found = {"clipping": _clipping(samples, signal), "posture": _strange_posture(samples, signal)}

@@ -3,10 +3,12 @@
 import numpy as np
 
 MG_PER_UNIT = {"g": 1000.0, "mg": 1.0, "m/s2": 1000 / 9.80665}
-# Vigorous motion lifts the usual size above 1 g. The band for mg is narrow, since sensor counts look much like it.
+# For each unit, the sizes in g that pass for gravity. Vigorous motion lifts the usual size above 1 g. The band for mg
+# is narrow, since sensor counts look much like it.
 _BANDS_G = {"g": (0.75, 1.6), "m/s2": (0.75, 1.6), "mg": (0.88, 1.12)}
 _MOST_SECONDS = 256
-_FASTEST_FALL_MG_S = 500  # 5 m/s, which is half a second of free fall
+# The most downward speed that a device is taken to gain: 5 m/s, from half a second of free fall.
+_FASTEST_FALL_MG_S = 500
 _LONG_S = 21
 
 
@@ -29,7 +31,7 @@ def postures(samples: np.ndarray, rate_hz: float) -> np.ndarray:
 
 
 def sizes(samples: np.ndarray, rate_hz: float) -> tuple[float, float]:
-    """The median length of the samples, and of their one-second means."""
+    """The median magnitude of the acceleration, and that of its one-second means, which is the steady part."""
     seconds = _seconds(samples, rate_hz)
     return _usual_size(seconds), _usual_size(seconds.sum(axis=1)) / seconds.shape[1]
 
@@ -57,10 +59,10 @@ def holds_gravity(samples_mg: np.ndarray, rate_hz: float) -> bool | None:
     lengths = lengths[lengths > 0]
     if steady > 400 or len(lengths) < 8:
         return None
-    # With gravity, the mean length is at least 1 g however the device turns, unless it ends up falling faster.
+    # With gravity, the mean magnitude is at least 1 g however the device turns, less any downward speed that it gains.
     if lengths.mean() < 950 - _FASTEST_FALL_MG_S / seconds:
         return False
-    # Vigorous motion is as large as that. It takes a long time to show that nothing in it is steady, and even then
-    # the device may just keep turning, in which case the length of its samples hardly varies.
+    # Vigorous motion can average 1 g without gravity. Only a long recording shows that nothing is steady, and even then
+    # the device may just keep turning, in which case the magnitude of its samples hardly varies.
     turning = lengths.std() < 0.2 * lengths.mean()
     return False if seconds > _LONG_S and lengths.mean() < 4000 and not turning else None

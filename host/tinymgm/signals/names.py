@@ -114,7 +114,10 @@ def people_named(subjects: Sequence[str | None]) -> list[str | None]:
 
 
 def acceleration_names(titles: Sequence[str]) -> list[str]:
-    """Three columns are x, y and z, in the order given. Fewer keep their own axes, so that a model finds them again."""
+    """The channel names for columns of acceleration. Three columns become x, y and z, in the order given.
+
+    Fewer are named by the axes in their titles, so that a model finds the same columns in other files.
+    """
     if len(titles) == len(AXES):
         return list(AXES)
     axes = [meaning(title).axis or title for title in titles]

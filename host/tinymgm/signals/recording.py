@@ -18,11 +18,11 @@ class Recording:
     channels: tuple[str, ...]
     label: str | None = None
     subject: str | None = None
-    source: str = ""  # for messages
-    gravity: bool | None = None  # whether the acceleration holds it; None where that is not known
-    notes: tuple[str, ...] = ()  # what was inferred
-    start_s: float = 0.0  # since the first sample of its file
-    take: int | None = None  # its number within the file. The parts of a take that gaps have cut share one.
+    source: str = ""  # the path of the file, or other origin, to name in messages
+    gravity: bool | None = None  # whether the acceleration includes gravity; None where that is not known
+    notes: tuple[str, ...] = ()  # sentences for the user about what was inferred in reading, such as the unit
+    start_s: float = 0.0  # when the recording starts, counted from the first sample of its file
+    take: int | None = None  # The take's number within the file. Recordings that gaps cut from one take share it.
     held_out: bool = False  # whether it was in a test/ folder beside a train/ folder
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
@@ -37,6 +37,6 @@ class Recording:
 
 
 def default_channels(count: int, unit: str) -> tuple[str, ...]:
-    """Names for channels that have none. They match any other name."""
+    """Names for channels that have none: x, y, z (unless raw), channel4 and so on. They are matched by position."""
     axes = () if unit == "raw" else AXES[:count]
     return (*axes, *(f"channel{number + 1}" for number in range(len(axes), count)))

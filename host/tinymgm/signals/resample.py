@@ -20,7 +20,10 @@ def rate_after(from_hz: float, to_hz: float) -> float:
 
 
 def resampled(blocks: Iterable[np.ndarray], from_hz: float, to_hz: float) -> Iterator[np.ndarray]:
-    """Low-pass filtered, without delay. The first and last samples are taken to last beyond the ends."""
+    """Yields the blocks at the new rate, low-pass filtered without delay.
+
+    The filter needs samples beyond both ends, so the first and the last are repeated there.
+    """
     if rate_after(from_hz, to_hz) == from_hz:
         yield from blocks
         return
@@ -52,6 +55,7 @@ def _design(from_hz: float, to_hz: float) -> tuple[int, int, np.ndarray]:
     )
     up, down = (small, large) if to_hz < from_hz else (large, small)
     taps = firwin(2 * _LOBES * large + 1, min(_CUTOFF / down, 1 / up), window=("kaiser", 5.0))
-    # Each output sample uses one phase of the taps. All phases must sum to the same, or constant gravity would ripple.
+    # Each output sample uses one phase: every `up`th coefficient of the filter. All phases must sum to the same, or
+    # constant gravity would ripple.
     phases = np.arange(len(taps)) % up
     return up, down, taps / (up * np.bincount(phases, taps)[phases])

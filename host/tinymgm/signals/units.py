@@ -11,8 +11,8 @@ LARGEST_VALUE = 32767  # A model's input has 16 bits.
 
 @dataclass(frozen=True)
 class Doubt:
-    shown: str | None  # the other unit, in which gravity plainly measures 1 g
-    too_large: str | None  # a sentence, if the usual value does not even fit a model's input
+    shown: str | None  # the unit in which gravity plainly measures 1 g, if there is one
+    too_large: str | None  # a message for the user, if the usual value does not even fit a model's input
 
 
 def doubt_about(unit: str, samples: np.ndarray, rate_hz: float) -> Doubt | None:
