@@ -1,1 +1,1 @@
-"""The integer model and its way to C."""
+"""The integer model, and the code that exports it as C or builds it into firmware."""

@@ -25,7 +25,8 @@ def zig_command() -> list[str] | None:
 def run_compiler(command: Sequence[str | Path], cwd: Path) -> None:
     environment = dict(os.environ)
     if "ziglang" in command and (folder := cache_folder()) != _home_cache():
-        environment.setdefault("ZIG_GLOBAL_CACHE_DIR", str(folder / "zig"))  # Zig's own cache is in the home too.
+        # The home's cache cannot be written to, and by default Zig keeps its own cache there too.
+        environment.setdefault("ZIG_GLOBAL_CACHE_DIR", str(folder / "zig"))
     result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, encoding="utf-8", errors="replace")
     if result.returncode:
         lines = (result.stderr + result.stdout).splitlines()
@@ -34,7 +35,7 @@ def run_compiler(command: Sequence[str | Path], cwd: Path) -> None:
 
 
 def check_private(path: Path) -> None:
-    """We run what is in the cache, so no one else may change it. On Windows the user's profile is private already."""
+    """Raise if another user could change `path`, since we run code from it. A Windows profile is private already."""
     status = path.stat()
     if sys.platform != "win32" and (status.st_uid != os.geteuid() or status.st_mode & 0o022):
         raise TinymgmError(f"{path}: other users can change this, so no code is loaded from it; delete it")

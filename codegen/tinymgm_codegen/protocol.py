@@ -3,8 +3,8 @@
 from enum import IntEnum
 
 VERSION = 2
-MAX_FRAME = 63  # bytes on the line: what an Uno's serial buffer holds
-CHUNK = 48  # bytes of something long that one message carries
+MAX_FRAME = 63  # the most bytes that a frame takes on the line, which is what an Uno's serial buffer holds
+CHUNK = 48  # the most bytes that one message carries of something long, such as the counts
 
 
 class Kind(IntEnum):
@@ -13,7 +13,7 @@ class Kind(IntEnum):
     READ_DESCRIPTION = 0x03
     READ_LABEL = 0x04
     RESET = 0x05
-    # These need a RESET first, which takes the model away from the sensor.
+    # The requests from FEED to SAVE need a RESET first, which makes the board ignore its own sensor.
     FEED = 0x06
     FINISH = 0x07
     READ_DECISION = 0x08
@@ -40,7 +40,7 @@ class Store(IntEnum):
     EMPTY = 0
     KEPT = 1
     ABSENT = 2  # there is no storage, or too little
-    NEWER = 3  # it holds a later format, which is neither read nor overwritten
+    NEWER = 3  # the store is in a later format, so it is neither read nor overwritten
     FAILED = 4
 
 
@@ -48,5 +48,5 @@ class Sensor(IntEnum):
     WORKS = 0
     MISSING = 1
     SILENT = 2
-    STUCK = 3  # only boards that speak version 1 say this, and they say it of a still sensor too
-    UNSUITED = 4  # it does not measure the channels that the model takes
+    STUCK = 3  # the readings do not change; only version 1 of the link says this, even of a sensor lying still
+    UNSUITED = 4  # the sensor does not measure the channels that the model takes

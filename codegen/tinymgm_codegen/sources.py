@@ -29,7 +29,7 @@ def typescript_string(text: str) -> str:
 
 @cache
 def _templates() -> Any:
-    import jinja2  # here, since `--help` lists the boards, and so imports this module
+    import jinja2  # imported late to keep `--help` quick, which loads this module to list the boards
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tinymgm_codegen"),

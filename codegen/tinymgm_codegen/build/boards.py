@@ -12,7 +12,7 @@ from tinymgm_codegen.sources import FIRMWARE
 class Flash(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     start: int
     size: int
-    page: int = 0  # the size of a page, if the firmware keeps what it is taught in the last pages
+    page: int = 0  # the bytes in a page, if the firmware keeps what it is taught in the last pages; else 0
 
 
 class Ram(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -22,10 +22,10 @@ class Ram(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    name: str  # of the folder
+    name: str  # the name of the board's folder
     title: str
     core: str
-    shares: tuple[str, ...]  # files of other folders under firmware/boards/
+    shares: tuple[str, ...]  # glob patterns of the files that it uses from other folders in firmware/boards/
     flash: Flash
     ram: Ram
     builder: Literal["bare-metal", "arduino"]
@@ -34,9 +34,9 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     range_mg: int = 0  # the widest range that its accelerometer is sure to have; 0 without one
     gyroscope: bool = False
     fqbn: str = ""  # the board's name in the Arduino tools
-    qemu: tuple[str, ...] = ()  # the program and the options that choose the machine
-    daplink_ids: tuple[str, ...] = ()  # how its USB serial number may start
-    usb_ids: tuple[str, ...] = ()  # "VID:PID", where these tell it from other boards
+    qemu: tuple[str, ...] = ()  # the QEMU program, and the options that choose its machine
+    daplink_ids: tuple[str, ...] = ()  # the prefixes that the board's USB serial number may have
+    usb_ids: tuple[str, ...] = ()  # USB ids as "VID:PID"; only those that tell this board from others
 
     @property
     def emulated(self) -> bool:

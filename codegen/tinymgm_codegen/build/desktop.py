@@ -23,7 +23,10 @@ _DLL_ENTRY = "int DllMainCRTStartup(void *module, unsigned long reason, void *re
 
 
 def desktop_compiler() -> list[str]:
-    """Zig comes first on macOS, where `cc` may only offer Xcode, and on Windows, where it may be 32-bit."""
+    """The command that compiles C for this computer.
+
+    Zig is preferred on macOS, where `cc` may only offer to install Xcode, and on Windows, where `cc` may be 32-bit.
+    """
     zig = zig_command()
     system = shutil.which("cc") or shutil.which("gcc") or shutil.which("clang")
     if zig and not (system and sys.platform == "linux"):
@@ -50,7 +53,8 @@ def compile_library(files: Mapping[str, str]) -> Path:
             draft = Path(scratch, library.name)
             run_compiler([*command, "-o", draft.name], Path(scratch))
             draft.chmod(0o700)
-            if not library.exists():  # Windows cannot replace one that another command has loaded meanwhile
+            # Another command may have built and loaded the library meanwhile, and then Windows cannot replace it.
+            if not library.exists():
                 draft.replace(library)
         _prune(folder)
     check_private(library)
@@ -59,13 +63,14 @@ def compile_library(files: Mapping[str, str]) -> Path:
 
 
 class LoadedLibrary:
-    """The system shares a library's static variables among all who load one path, so each instance loads a copy."""
+    """A private copy of a compiled library, since all who load the same path would share its static variables."""
 
     def __init__(self, files: Mapping[str, str], ffi: Any) -> None:
         library = compile_library(files)
         folder = tempfile.TemporaryDirectory(dir=library.parent, ignore_cleanup_errors=True)
         self.c = ffi.dlopen(shutil.copy(library, folder.name))
-        folder.cleanup()  # Do it now, so that a kill leaves nothing. On Windows it works only after unloading.
+        # Delete the copy at once, so that a killed process leaves nothing. On Windows that must wait for `_unload`.
+        folder.cleanup()
         self.close = weakref.finalize(self, _unload, ffi, self.c, folder)
 
 

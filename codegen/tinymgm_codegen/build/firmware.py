@@ -32,16 +32,20 @@ def _check_fit(needed: Footprint, board: Board, what: str) -> None:
 
 
 def build_firmware(model: Model | None, board: str, path: str | PathLike[str]) -> Footprint:
-    """Write firmware as .hex or .elf, a recorder if there is no model. Its sizes include storage and stack."""
+    """Write firmware as .hex or .elf, and return the flash and RAM that it needs, with its store and its stack.
+
+    Without a model, the firmware is a recorder.
+    """
     target, suffix = board_named(board), firmware_format(Path(path))
     sources = firmware_sources(model, target)
     alone = footprint(model) if model else Footprint(0, 0)
-    if alone.flash > 2 * target.flash.size:  # It is so far from fitting that compiling would waste time.
+    if alone.flash > 2 * target.flash.size:  # A model this far from fitting is refused without the wait for a compiler.
         _check_fit(alone, target, "by itself it needs about")
     try:
         elf = compile_firmware(target, sources)
     except TinymgmError:
-        _check_fit(alone, target, "by itself it needs about")  # An 8-bit compiler fails on arrays this large.
+        # The cause may be the model's size: a compiler for an 8-bit chip fails on large arrays.
+        _check_fit(alone, target, "by itself it needs about")
         raise
     needed = Footprint(flash_used(elf) + storage_size(model, target.flash.page), ram_used(elf) + target.ram.stack)
     _check_fit(needed, target, "its firmware needs")

@@ -29,7 +29,7 @@ def flash_used(elf: bytes) -> int:
 
 
 def ram_used(elf: bytes) -> int:
-    """The flash and RAM that the firmware takes, not counting its stack."""
+    """The bytes of RAM that the firmware takes, not counting its stack."""
     in_ram = SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_WRITE
     sections = ELFFile(io.BytesIO(elf)).iter_sections()
     return sum(section["sh_size"] for section in sections if section["sh_flags"] & in_ram == in_ram)

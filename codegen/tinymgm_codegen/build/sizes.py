@@ -1,7 +1,7 @@
 """What a model costs on a Cortex-M0, worked out without a compiler.
 
-A model's data and state follow exactly from their layout. To those, each piece of the scorer that the model uses adds
-its code and its stack. A test holds the sum to what arm-none-eabi-gcc 12 links at -O2.
+The sizes of a model's data and state follow exactly from their layout. Each piece of the scorer that the model uses
+adds its code and its stack. A test compares the sum with what arm-none-eabi-gcc 12 links at -O2.
 """
 
 from collections import Counter
@@ -16,15 +16,16 @@ from tinymgm_codegen.model.paper.scorer import Paper
 from tinymgm_codegen.model.scorer import Scorer
 from tinymgm_codegen.model.signal import Signal
 
-MOST_UNROLLED_SAMPLES = 8  # as in mgm_feed.h
+MOST_UNROLLED_SAMPLES = 8  # mgm_feed.h unrolls its loop over a tick's samples only up to this many
 
 
 class Footprint(NamedTuple):
     flash: int
-    ram: int  # one state, the taught counts and the stack
+    ram: int  # bytes for one stream's state, the taught counts and the stack
 
 
-# Each piece's code, and the RAM that the layout leaves out: its stack, the start of the state, and the counter.
+# For each piece of the scorer, the bytes of its code, and the bytes of RAM that `Layout` leaves out: its stack, the
+# fields at the start of a stream's state, and the repetition counter.
 PIECES = {
     "windows": Footprint(1100, 124),
     "bursts": Footprint(1117, 136),
@@ -85,4 +86,5 @@ def footprint_of(scorer: Scorer, signal: Signal, labels: Sequence[str], way: Way
 
 def footprint(model: Model) -> Footprint:
     flash, ram = footprint_of(model.scorer, model.signal, model.all_labels, model.decider.spans, bool(model.counter))
-    return Footprint(flash + (len(model.counts) if any(model.counts) else 0), ram)  # RAM's first values lie in flash
+    # Counts that were taught before the export also take flash, from which they are copied to RAM.
+    return Footprint(flash + (len(model.counts) if any(model.counts) else 0), ram)

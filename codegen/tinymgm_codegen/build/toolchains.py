@@ -12,7 +12,7 @@ from tinymgm_codegen.errors import TinymgmError
 
 
 class Core(NamedTuple):
-    gcc: str  # the program and its flags
+    gcc: str  # the gcc for this core, with its flags
     zig: str
 
 
@@ -30,7 +30,7 @@ BARE_METAL_FLAGS = (
     *("-std=c99", "-O2", "-ffreestanding", "-fno-stack-protector", "-ffunction-sections", "-fdata-sections"),
     *("-Wl,--gc-sections", "-Wl,-T,link.ld", "-Wl,-e,reset"),
 )
-# The Arduino tools would refuse a sketch that is too large before its sizes could be read.
+# These settings lift the Arduino tools' limits, so that a sketch that is too large still links and can be measured.
 _NO_SIZE_CHECK = (
     "upload.maximum_size=99999999",
     "upload.maximum_data_size=99999999",
@@ -65,7 +65,7 @@ def _arduino_command(fqbn: str, sketch: Path, output: Path, libraries: Path) -> 
 
 
 def compile_sketch(fqbn: str, sketch: Path, libraries: Path) -> bytes:
-    """`libraries` is a folder of library folders."""
+    """Compile an Arduino sketch, and return its ELF. `libraries` is a folder of library folders."""
     with tempfile.TemporaryDirectory() as output:
         run_compiler(_arduino_command(fqbn, sketch, Path(output), libraries), sketch.parent)
         return Path(output, f"{sketch.name}.elf").read_bytes()

@@ -17,7 +17,7 @@ from tinymgm_codegen.model import Model
 _DATA, _END_OF_FILE, _UPPER_ADDRESS = 0x00, 0x01, 0x04
 _SECTION_START, _SECTION_END, _PADDING, _V2_DATA = 0x0A, 0x0B, 0x0C, 0x0D
 _SECTIONS = {"microbit-v1": (0x9900, _DATA), "microbit-v2": (0x9903, _V2_DATA)}  # the board's id, and its record type
-_BLOCK = 512  # The USB chip gets the file in blocks of this size, and a section must start with one.
+_BLOCK = 512  # The USB chip gets the file in blocks of this many bytes, and each section must start a new block.
 _EMPTY_RECORD = len(":00000001FF\n")
 
 
@@ -27,7 +27,7 @@ def _record(kind: int, data: bytes = b"", address: int = 0) -> str:
 
 
 def _section(image: str, board_id: int, data_kind: int) -> str:
-    """`image` is an Intel HEX whose addresses start at 0."""
+    """One board's section, padded to whole blocks. `image` is its firmware as Intel HEX, with addresses from 0."""
     lines = [_record(_UPPER_ADDRESS, bytes(2)), _record(_SECTION_START, board_id.to_bytes(2, "big") + b"\xc0\xde")]
     for line in image.split():
         record = bytes.fromhex(line[1:])

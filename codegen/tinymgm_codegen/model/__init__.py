@@ -34,10 +34,10 @@ def check_class_count(count: int) -> None:
 
 
 def most_ticks(tick_bound: int) -> int:
-    """The longest span over which no sum can overflow.
+    """The most ticks over which no sum can overflow, if one tick moves a score by at most `tick_bound`.
 
-    Scores and bias stay under 2^29 and the background under 2^30, so the decide step can add them in an int32_t;
-    the motion column stays under 2^32.
+    Scores and the background's bias stay under 2^29 and the background under 2^30, so a way to decide can add them in
+    an int32_t. The motion column stays under 2^32.
     """
     return min((2**29 - 1) // tick_bound, 2**32 // (MOTION_CAP + 1))
 
@@ -47,13 +47,14 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     labels: tuple[str, ...]
     scorer: AnyScorer
     decider: Decider
-    counter: Counter | None = None  # of repetitions
+    counter: Counter | None = None  # the repetition counter's settings, if the model counts repetitions
     preset: str = "default"
     temperature: Annotated[int, msgspec.Meta(ge=1)] = 1  # the lead in score per tick that means odds of e to 1
-    label_type: LabelType = "str"  # what Python callers gave, and get back
+    label_type: LabelType = "str"  # the type of the labels that a Python caller gave, and gets back
     taught_labels: tuple[str, ...] = ()
     counts: bytes = b""  # what was taught, in the board's own bytes
-    hash_version: Literal[1, 2] = 2  # 1 for a model from a version 1 file, which boards and stores know by that hash
+    # How `hash` is worked out. A model from a version 1 file keeps 1, as boards and stores know it by that hash.
+    hash_version: Literal[1, 2] = 2
 
     def __post_init__(self) -> None:
         for label in self.all_labels:
@@ -82,7 +83,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
 
     @property
     def window(self) -> int | None:
-        """In samples; None for a model of whole recordings."""
+        """A window's length in samples, or None if the model does not decide by windows."""
         spans = self.decider.spans
         return spans.longest * self.scorer.tick if isinstance(spans, Windows) else None
 
@@ -100,19 +101,22 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
 
     @property
     def confidence_step(self) -> int:
-        """Unless training chose one, the 50 points each side of the threshold span odds of e^5 to 1."""
+        """The lead per tick that is worth one point of confidence.
+
+        Unless training chose a step, it is a tenth of the temperature, so that 50 points mean odds of e^5 to 1.
+        """
         from_temperature = min(round(self.temperature / 10), self.scorer.tick_bound // AS_TRAINED)
         return self.decider.confidence_step or max(from_temperature, 1)
 
     @property
     def hash(self) -> int:
-        """Names the model to a board. It leaves out what was taught."""
+        """A 32-bit number by which boards and stores know the model. It leaves out what was taught."""
         content = version_1_content(self) if self.hash_version == 1 else self._content()
         digest = hashlib.sha256(content).digest()
         return int.from_bytes(digest[:4], "big") or 1  # 0 stands for a board without a model
 
     def _content(self) -> bytes:
-        """The model's bytes, and the scorer itself if it is of a kind that the bytes do not hold."""
+        """What is hashed: the model's bytes, and also the scorer if it is not a bank, as the bytes then lack it."""
         content = pack(self, 0, self.labels, msgspec.json.encode(self.signal), b"")
         return content if self.is_bank else content + msgspec.msgpack.encode(self.scorer, enc_hook=encode_array)
 
@@ -120,7 +124,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         return replace(self, taught_labels=tuple(labels), counts=bytes(counts))
 
     def with_labels(self, labels: Sequence[str]) -> "Model":
-        """Append the labels that are new. Past the spare slots the model grows, and so gets another hash."""
+        """The model with any new `labels` added. If the spare slots run out, it grows and its hash changes."""
         new = tuple(label for label in dict.fromkeys(labels) if label not in self.all_labels)
         classes = len(self.all_labels) + len(new)
         check_class_count(classes)

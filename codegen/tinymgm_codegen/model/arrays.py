@@ -22,12 +22,12 @@ def decode_array(_: type, stored: Any) -> Array:
 
 
 def require(condition: object, complaint: str) -> None:
-    """For the checks that a model makes of itself. The loader turns the error into a message about the file."""
+    """Raise ValueError unless `condition` holds. When a model is loaded, that becomes a message about its file."""
     if not condition:
         raise ValueError(complaint)
 
 
 def to_int16(values: Array) -> Array:
-    """Rounded, and cut off at the ends of the range."""
+    """The values rounded to int16. Those outside its range become the nearest value inside."""
     rounded = np.rint(values)
     return rounded.clip(-32768, 32767, out=rounded).astype(np.int16, order="C")

@@ -1,4 +1,4 @@
-"""The bank: many small MGMs over 2-bit streams, as integer tables."""
+"""The bank: many small Markov geographic models over streams of 2-bit symbols, as integer tables."""
 
 from math import sqrt
 from typing import Annotated, Literal
@@ -16,14 +16,16 @@ from tinymgm_codegen.model.statistics import Statistics
 
 CELLS = 64
 ENTRY_MAX = 15  # entries have 4 bits, so that a 32-bit word holds eight classes
-SCORE_SHIFT = 4  # scores count sixteenths of an entry, which leaves thresholds room to be fine
+SCORE_SHIFT = 4  # scores count sixteenths of an entry, so that thresholds can be finer than one entry
 MAX_LAG = 14
 MAX_VIEWS = 255
 REST_TICKS = 16  # at rest, one tick in this many is still scored, so that a slow change of posture is noticed
-INVARIANTS, PAST_TICKS = 6, 16  # firmware/scorer/mgm_invariants.h explains both
+# How many invariants there are, and how many earlier ticks they average to find which way is down.
+INVARIANTS, PAST_TICKS = 6, 16
 
-# What a source reads on each tick. "mean" and "detail" take one channel, "size" and "roughness" three from
-# `channel` on; "motion" is the decide step's. An "invariant" reads the first three, and `channel` says which it is.
+# What a source reads on each tick. "mean" and "detail" are those of one channel. "size" sums the magnitudes of the
+# means of three channels from `channel` on, and "roughness" those of their details. "motion" is the tick's motion. An
+# "invariant" is made from the first three channels, and `channel` is then the invariant's number.
 SourceKind = Literal["mean", "detail", "size", "roughness", "motion", "invariant"]
 VECTOR_KINDS = ("size", "roughness")
 Span = Literal[0, 1, 2, 4, 8]
@@ -34,8 +36,9 @@ View = tuple[Tap, Tap, Tap]
 
 
 def jitter_scale(tick: int) -> int:
-    """In 256ths. Jitter is how far a tick's last sample lies from its mean, scaled so that white noise has a third
-    more of it than of motion. A limb has much less.
+    """The factor, in 256ths, that turns the summed details of a tick of that many samples into its jitter.
+
+    It is chosen so that white noise has a third more jitter than motion. A moving limb has much less.
     """
     return round(256 * 4 / 3 / sqrt((tick - 1) / 2)) if tick > 1 else 0
 
@@ -46,7 +49,7 @@ class Source(Struct, frozen=True, order=True, array_like=True):
 
     @property
     def has_history(self) -> bool:
-        """Whether it fits an int16, in which its past values are kept."""
+        """Whether the history can keep this source's past levels, for which they must fit an int16."""
         return self.kind in ("mean", "size", "invariant")
 
     @property
@@ -65,7 +68,7 @@ class SymbolStream(Struct, frozen=True, order=True, array_like=True):
 
 
 class Rest(Struct, frozen=True, array_like=True):
-    """Once `after` ticks in a row have had less than `motion`, further calm ticks repeat the last scored one."""
+    """When a bank rests: once `after` ticks in a row have less than `motion`, calm ticks repeat the last scored one."""
 
     motion: Motion = 0  # no tick has less than 0, so by default a bank never rests
     after: Annotated[int, Meta(ge=1, le=255)] = 1
@@ -80,12 +83,14 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
     views: tuple[View, ...]
     tables: Array  # uint8 (views, cells, classes + 1); the last column is the background
     learning: Learning | None = None
-    most_jitter: Motion = MOTION_CAP  # per tick, beyond the motion; a span with more is noise
+    # A span is noise if its jitter exceeds its motion by more than this for each tick.
+    most_jitter: Motion = MOTION_CAP
     rest: Rest = NO_REST
     statistics: Statistics | None = None
-    # A lone class may have more modes than one, with their columns after the background's. Its score is their best.
+    # How many modes a lone class has besides its first. Their columns follow the background's, and the class's score is
+    # that of its best mode.
     other_modes: Annotated[int, Meta(ge=0, le=64)] = 0
-    lessons: Lessons | None = None  # A bank that spots gestures learns by these, in place of `learning`.
+    lessons: Lessons | None = None  # A bank that spots gestures learns by keeping lessons, in place of `learning`.
 
     def __post_init__(self) -> None:
         require(self.tables.ndim == 3, "the tables have the wrong shape")
@@ -108,7 +113,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     @property
     def columns(self) -> int:
-        """The trained classes, the background, the spare slots or other modes, and the jitter."""
+        """How many columns it has: the trained classes, the background, the spare slots or other modes, the jitter."""
         return self.slots + self.other_modes + 2
 
     @property
@@ -132,7 +137,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     @property
     def reciprocal(self) -> int:
-        """Averages over the classes without dividing."""
+        """1 / classes in 1024ths, with which a board averages over the classes without dividing."""
         return 1024 // self.classes
 
     @property
@@ -170,6 +175,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     def describe(self) -> str:
         statistics = f", and {len(self.statistics.chosen)} statistics" if self.statistics else ""
-        if not self.tables.any():  # The one view of an anomaly model is empty.
+        # A model that knows only what is normal uses statistics alone, so its one view has an empty table.
+        if not self.tables.any():
             return f"{self.other_modes + 1} normal state{'s' * bool(self.other_modes)}, known by statistics"
         return f"{len(self.views)} views of {len(self.streams)} streams{statistics}"

@@ -19,7 +19,7 @@ class Description(msgspec.Struct, frozen=True):
     window: int | None = None
     learns: bool = False
     repetitions: bool = False
-    counts_crc: int = 0  # of the counts that the firmware was built with
+    counts_crc: int = 0  # the CRC-32 of the counts that the firmware was built with
 
 
 def describe(model: Model | None) -> Description:
@@ -29,7 +29,7 @@ def describe(model: Model | None) -> Description:
 
 
 def model_bytes(model: Model) -> bytes:
-    """What `mgm_load` takes."""
+    """A bank as the block of bytes that the C function `mgm_load` takes."""
     if not model.is_bank:
         raise InputError(
             "a model of the paper preset has no bytes that a board could load; "

@@ -16,9 +16,10 @@ STEADY_WINDOWS = 4
 
 
 class Counter(Struct, frozen=True, forbid_unknown_fields=True):
-    tick_samples: int  # how many samples are summed into one step
-    dead_band: int = 12  # a smoothed step up to this size, in the samples' unit, is "same"
-    # Repetitions count once known labels outnumber unknown ones by this many. With 0 they all count, for no class.
+    tick_samples: int  # how many samples are summed into one of the counter's own ticks
+    dead_band: int = 12  # a smoothed change up to this size, in the samples' unit, counts as no movement
+    # Repetitions go to a class once decisions with a label outnumber unknown ones by this many. With 0, every
+    # repetition counts, but towards no class.
     steady: Annotated[int, Meta(ge=0, le=40)] = 0
 
     def __post_init__(self) -> None:
@@ -30,7 +31,8 @@ class Counter(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def arguments(self) -> tuple[int, int, int]:
         """What mgm_counter_push takes after the sample: tick_samples, shift and dead_band."""
-        shift = max(self.tick_samples.bit_length() - 3, 0)  # leaves under 8 samples' worth, so 32 bits never overflow
+        # A tick's sum is shifted down to less than 8 samples' worth, so that the counter's 32 bits never overflow.
+        shift = max(self.tick_samples.bit_length() - 3, 0)
         return self.tick_samples, shift, self.dead_band * FULL_WEIGHT * self.tick_samples >> shift
 
 

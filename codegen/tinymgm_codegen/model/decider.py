@@ -1,4 +1,4 @@
-"""The settings of the decide step. Spans count ticks; levels are per tick."""
+"""The settings of the ways to decide. Lengths of time are in ticks, and motions and thresholds are per tick."""
 
 import struct
 from typing import Annotated, ClassVar
@@ -9,7 +9,8 @@ from msgspec.structs import astuple, replace
 from tinymgm_codegen.model.arrays import require
 
 UNKNOWN = -1
-TICKS, MOTION, FIRST_COLUMN = range(3)  # the decide step's own columns of evidence come before the scorer's
+# Places in a row of evidence: the count of ticks and the motion come first, and then the scorer's columns.
+TICKS, MOTION, FIRST_COLUMN = range(3)
 MOTION_CAP = 32_767
 AS_TRAINED = 50  # the default sensitivity, and the confidence of a class that only just beats the background
 LEAK_SHIFT = 3  # a spotting model's sums lose an eighth on every tick
@@ -19,18 +20,18 @@ Motion = Annotated[int, Meta(ge=0, le=MOTION_CAP)]
 
 
 class WaySettings(Struct, frozen=True, forbid_unknown_fields=True):
-    """A way to decide. Its logic is in `tinymgm.reference.ways.NAME` and in firmware/scorer/mgm_NAME.h."""
+    """The settings of a way to decide, whose logic is in `tinymgm.reference.ways.NAME` and in mgm_NAME.h."""
 
     name: ClassVar[str]
-    number: ClassVar[int]  # in the model's bytes, and in mgm_ways.h
-    layout: ClassVar[str]  # of its fields in the model's bytes, for the struct module
+    number: ClassVar[int]  # stands for the way in the model's bytes and in mgm_ways.h
+    layout: ClassVar[str]  # the struct module's format for the settings in the model's bytes
 
     def packed(self) -> bytes:
         return struct.pack(self.layout, *astuple(self))
 
     def words(self, columns: int, slots: int) -> int:
-        """The 32-bit words of RAM that it needs for itself, given the columns of evidence and the slots."""
-        return 2 * columns  # two copies of the running sums
+        """The 32-bit words of RAM that the way needs for itself, given the number of columns and of slots."""
+        return 2 * columns  # two copies of the total, from which a span's evidence is found by subtraction
 
 
 class Windows(WaySettings, frozen=True, tag="windows"):
@@ -68,19 +69,23 @@ class Spotting(WaySettings, frozen=True, tag="spotting"):
     quiet: Span
 
     def words(self, columns: int, slots: int) -> int:
-        return 2 + slots  # the latest peak, the highest one, and an area for each slot
+        return 2 + slots  # the latest peak in the lead, the highest peak, and each slot's lead summed over time
 
     @property
     def longest(self) -> int:
-        """A leaky sum is never larger than a plain sum of this many ticks."""
+        """The longest span, in effect: spotting's leaky sums never exceed a plain sum of this many ticks."""
         return 1 << LEAK_SHIFT
 
 
 class Decider(Struct, frozen=True, forbid_unknown_fields=True):
-    """The best class is unknown if the background, with its bias, outscores it, or if the motion is not its own."""
+    """A way to decide, and its thresholds.
+
+    The answer is unknown if the background, with its bias, outscores the best class, or if the motion is outside that
+    class's range.
+    """
 
     spans: Windows | Bursts | Spotting
-    motion_ranges: tuple[tuple[Motion, Motion], ...]  # per slot
+    motion_ranges: tuple[tuple[Motion, Motion], ...]  # for each slot, the least and the most motion per tick
     background_bias: Annotated[int, Meta(ge=-(2**29), le=2**29)] = 0
     # Without this lead over the next class and the background, a change of label waits for a second window.
     sure_margin: Annotated[int, Meta(ge=0, le=2**29)] = 0
@@ -88,7 +93,7 @@ class Decider(Struct, frozen=True, forbid_unknown_fields=True):
     confidence_step: Annotated[int, Meta(ge=0, le=2**29)] = 0
 
     def with_slots(self, slots: int) -> "Decider":
-        """A class that is yet to be taught may move in any way."""
+        """A copy with that many slots. New slots accept any motion, as their classes are yet to be taught."""
         return replace(self, motion_ranges=(self.motion_ranges + ((0, MOTION_CAP),) * slots)[:slots])
 
     def check(self, slots: int, tick_bound: int) -> None:
@@ -98,5 +103,5 @@ class Decider(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def motion_shift(channels: int) -> int:
-    """Motion sums the change of that many channels, scaled down to about that of three."""
+    """How far the summed change of that many channels is shifted down, to be about as large as that of three."""
     return max(channels.bit_length() - 2, 0)

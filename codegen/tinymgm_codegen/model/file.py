@@ -54,7 +54,7 @@ def is_model_file(path: Path) -> bool:
 
 
 def check_replaceable(path: Path) -> None:
-    """A slip in a name must not cost a recording."""
+    """Refuse to overwrite what is not a model, so that a mistyped name cannot destroy a recording."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder; name a file, such as model.mgm")
     if path.is_file() and path.stat().st_size and not is_model_file(path):

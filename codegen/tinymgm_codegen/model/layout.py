@@ -61,11 +61,12 @@ COUNTER = struct.Struct("<H2BI")
 
 LANES = 8  # columns whose entries share a 32-bit word
 PASS_TABLES = 255 // ENTRY_MAX  # tables whose entries can be summed in one byte
-SLIDE = 8  # bytes by which the history slides before it is moved back
+SLIDE = 8  # The history's start moves down on each scored tick. After this many bytes, the history is copied back up.
 MOST_UNROLLED_STREAMS = 16
-_MEAN_AT, _DETAIL_AT, _HOP_AT, _HOPS_SIZE = 0, 4, 8, 20  # within a channel's record
+# In bytes: where a channel's record has its mean, its detail and its statistics, and the size of those statistics.
+_MEAN_AT, _DETAIL_AT, _HOP_AT, _HOPS_SIZE = 0, 4, 8, 20
 _PAST_SIZE = 3 * (4 + 2 * PAST_TICKS)
-_PUPIL_SIZE = 4 * AXES + 4 + LESSON_SIZE  # of mgm_pupil_t
+_PUPIL_SIZE = 4 * AXES + 4 + LESSON_SIZE  # the bytes of mgm_pupil_t, which a stream needs to learn lessons
 
 
 def padded(size: int) -> int:
@@ -73,7 +74,7 @@ def padded(size: int) -> int:
 
 
 def passes_of(tables: int, columns: int) -> list[tuple[range, int]]:
-    """Each pass's tables, and the first of its columns."""
+    """The tables and the first column of each pass. A pass adds up at most PASS_TABLES tables, for LANES columns."""
     groups = [range(tables)[start : start + PASS_TABLES] for start in range(0, tables, PASS_TABLES)]
     return [(group, column) for group in groups for column in range(0, columns, LANES)]
 
@@ -89,7 +90,8 @@ class BankLayout:
             motion_at += INVARIANTS * self.channel_size + _PAST_SIZE
         self._level_at = {Source("motion"): motion_at}
         if signal.motion_channels == 3:
-            self._level_at[Source("roughness")] = motion_at + 4  # it comes free with the jitter
+            # The scorer finds this sum of the details anyway, on its way to the jitter.
+            self._level_at[Source("roughness")] = motion_at + 4
         sources = sorted({stream.source for stream in bank.streams} - self._level_at.keys())
         self.combined = [source for source in sources if source.kind in VECTOR_KINDS]
         self._level_at |= {source: motion_at + 8 + 4 * place for place, source in enumerate(self.combined)}
@@ -110,9 +112,10 @@ class BankLayout:
             self.size = self.credits_at + bank.slots * bank.lessons.kept * 2 * MOST_POINTS
 
     def _lay_out_history(self) -> int:
-        """Returns its size. The symbols of two streams share two bytes for each tick, and a level takes both.
+        """Give each stream's symbols, and each level that must be kept, a place in the history. Returns its bytes.
 
-        The symbols come first, as they are read most often and a Cortex-M0 reaches small offsets most cheaply.
+        Each tick takes two bytes, which hold one level, or the symbols of two streams. The symbols come first, as they
+        are read most often and a Cortex-M0 reaches small offsets most cheaply.
         """
         ends, self.symbol = [0, 1], [0] * len(self.lags)
         for stream in sorted(range(len(self.lags)), key=self.lags.__getitem__):
@@ -128,14 +131,17 @@ class BankLayout:
 
     @property
     def unrolled(self) -> int:
-        """MGM_UNROLLED for an export, which mgm_stream.h explains. A larger bank would cost too much flash."""
+        """Which loops an export unrolls (MGM_UNROLLED): 0 for none, 1 for channels and streams, 2 for views too.
+
+        Only small banks are unrolled, as a larger one would cost too much flash.
+        """
         if self.channels != 3 or len(self.bank.streams) > MOST_UNROLLED_STREAMS:
             return 0
         return 2 if len(self.view_passes) == 1 else 1
 
     @property
     def depth(self) -> int:
-        """How often the first tick must be embedded for all the history to equal it."""
+        """How many ticks fill the history. A stream starts by putting its first tick there that many times."""
         return 1 + max(stream.span + lag for stream, lag in zip(self.bank.streams, self.lags, strict=True))
 
     def level_at(self, source: Source) -> int:
@@ -155,7 +161,7 @@ class BankLayout:
 
     @property
     def packed_size(self) -> int:
-        """Of the bank's sections in the model's bytes."""
+        """The size of the bank's sections in the model's bytes."""
         bank = self.bank
         size = SOURCE.size * len(self.combined) + STREAM.size * len(bank.streams)
         size += sum(PASS.size + len(tables) * (TAPS.size + 4 * CELLS) for tables, _ in self.view_passes)
@@ -181,7 +187,7 @@ class Layout:
             self.parts |= Parts.INVARIANTS * bank.has_invariants
             self.parts |= Parts.LESSONS * bool(bank.lessons)
             self.packed_size += self.bank.packed_size
-            # A pass adds to eight columns, and zeros to those that do not exist. They must still lie in memory.
+            # A pass always adds to eight columns, adding 0 to any past the last, so memory must reach that far.
             words = max(words, FIRST_COLUMN + self.bank.view_passes[-1][1] + LANES)
             if bank.statistics:
                 words += max(FIRST_COLUMN + self.bank.statistic_passes[-1][1] + LANES - self.columns, 0)

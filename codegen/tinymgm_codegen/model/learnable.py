@@ -1,4 +1,4 @@
-"""What a learnable bank adds to the fixed one: the means to weigh its wearer's counts against the factory's."""
+"""What a learnable bank adds to a fixed one: the means to weigh its wearer's counts against those of training."""
 
 from typing import Annotated
 
@@ -10,23 +10,29 @@ from tinymgm_codegen.model.arrays import Array, require
 LOG_STEPS = 8  # logs count eighths of a bit
 LOGS = np.rint(LOG_STEPS * np.log2(np.maximum(np.arange(256), 1))).astype(np.int64)
 MOST_SURPRISE = 10 * LOG_STEPS
-EVEN_ODDS = 8 * LOG_STEPS  # where in `gains` the wearer visits a cell as often as the factory did
+EVEN_ODDS = 8 * LOG_STEPS  # the index in `gains` for a cell that the wearer visits as often as training did
 GAINS = EVEN_ODDS + int(LOGS[-1]) + MOST_SURPRISE + 1
-SLOT_HEADER = 4  # a slot's counts start with its ticks, as a little-endian uint16, and two unused bytes
+# The bytes before a slot's counts: how many ticks it was taught, as a little-endian uint16, and two unused.
+SLOT_HEADER = 4
 
 Entries = Annotated[int, Meta(ge=-30_000, le=30_000)]
 
 
 class Learning(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
-    """A taught class's table stays as a fixed offset, and gains log(mixed share / factory share) of each cell."""
+    """The tables that score what a bank is taught. A cell's share is the fraction of a class's ticks that fall in it.
+
+    A taught class keeps its trained entries, and each cell adds a gain to them. The gain grows with the log of the
+    wearer's share of that cell over its share in training.
+    """
 
     spare: Annotated[int, Meta(ge=0, le=255)]
-    # uint8 (classes + 1, views, cells): -log of the factory's share of each cell, in the first views.
-    # Spare slots use the last row, the average class.
+    # uint8 (classes + 1, views, cells): minus the log of each cell's share in training. Only the bank's first views
+    # learn. The last row is the average of the classes, and serves the spare slots.
     surprises: Array
-    gains: Array  # uint8, by EVEN_ODDS + log(wearer's share / factory's share)
-    untaught: Entries  # per tick, for classes without counts: the gain of a wearer who moves as the factory did
-    newcomer: Entries  # per tick, for a taught spare slot, on top of the average class's entries
+    gains: Array  # uint8: a cell's gain, at the index EVEN_ODDS + log(wearer's share / share in training)
+    # What a trained class without counts gains per tick: as much as if its wearer moved just as in training.
+    untaught: Entries
+    newcomer: Entries  # what a taught spare slot gets per tick, besides its gains and the classes' average entries
 
     def __post_init__(self) -> None:
         require(self.surprises.ndim == 3 and self.surprises.size, "the counts are misshapen")

@@ -119,7 +119,7 @@ def _bank_sections(plan: BankLayout) -> dict[str, bytes]:
 
 
 def _combined_source(plan: BankLayout, source: Source) -> bytes:
-    """A size is shifted down, so that it fits the two bytes of an entry in the history."""
+    """The record of a source that sums three channels. A "size" is divided by 4, to fit two bytes of the history."""
     first, shift = (
         (Source("mean", source.channel), 2) if source.kind == "size" else (Source("detail", source.channel), 0)
     )
@@ -131,7 +131,10 @@ def _taps(plan: BankLayout, view: View) -> bytes:
 
 
 def _passes(passes: Sequence[tuple[range, int]], heads: Sequence[bytes], tables: np.ndarray) -> bytes:
-    """`tables` is (tables, rows, columns). Each table's head says how its row is found."""
+    """The bytes of some tables, in passes: each pass holds a group of tables, with eight columns of each.
+
+    `tables` is (tables, rows, columns). `heads` has the bytes that precede each table and say how its row is found.
+    """
     content = []
     for numbers, column in passes:
         entries = tables[numbers.start : numbers.stop, :, column : column + LANES].astype(np.uint32)

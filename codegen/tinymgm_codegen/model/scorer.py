@@ -1,4 +1,4 @@
-"""What every kind of integer scorer tells the model, the generator and the decide step."""
+"""What every kind of integer scorer tells the model, the C generator and the ways to decide."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ class Scorer(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_fiel
 
     @property
     def slots(self) -> int:
-        """Trained classes and spare ones."""
+        """How many classes it has room for: the trained ones and the spare slots."""
         raise NotImplementedError
 
     @property
@@ -41,13 +41,13 @@ class Scorer(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_fiel
         raise NotImplementedError
 
     def check(self, channels: int, classes: int, counts: bytes) -> None:
-        """Raise ValueError unless it suits that many channels and trained classes, and `counts` are its own."""
+        """Raise ValueError unless the scorer suits that many channels and trained classes, and `counts` are valid."""
         raise NotImplementedError
 
     def with_slots(self, slots: int, counts: bytes) -> tuple[Any, bytes]:
-        """For one that learns: a scorer with more slots, and these counts laid out for it."""
+        """A scorer with more slots, and `counts` laid out for it. Only a scorer that learns has this method."""
         raise NotImplementedError
 
     def describe(self) -> str:
-        """Its embedding, in a few words."""
+        """The scorer's main settings and size, in a few words for the user."""
         raise NotImplementedError

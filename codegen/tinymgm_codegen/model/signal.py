@@ -13,12 +13,12 @@ class Signal(Struct, frozen=True, forbid_unknown_fields=True):
     """The scorer takes int16 samples. Unless `unit` is "raw", the first three channels are x, y and z in milli-g."""
 
     rate_hz: Annotated[float, Meta(ge=MIN_RATE_HZ, le=MAX_RATE_HZ)]
-    unit: Unit  # of the bare arrays that Python callers pass
+    unit: Unit  # the unit of the bare arrays that Python callers pass
     channels: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_CHANNELS)]
     # Per channel, what turns a recording's value into the scorer's integer; 1 for channels in milli-g.
     scales: tuple[Annotated[float, Meta(ge=1e-30, le=1e30)], ...]
-    gravity: bool | None = None  # whether the training data held it; None where that cannot be told
-    peak: Annotated[int, Meta(ge=0, le=32768)] = 0  # largest size of a training value, in the first three channels
+    gravity: bool | None = None  # whether the training data included gravity; None where that cannot be told
+    peak: Annotated[int, Meta(ge=0, le=32768)] = 0  # the largest magnitude in training's first three channels
     # Directions of gravity seen in training, in milli-g, to notice swapped axes.
     postures: tuple[tuple[int, int, int], ...] = ()
 
@@ -28,7 +28,7 @@ class Signal(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def spatial(self) -> bool:
-        """Whether each full three of the channels is a vector in the device's frame."""
+        """Whether the channels, taken three at a time, are x, y and z along the device's axes."""
         return self.unit != "raw" and len(self.channels) >= 3
 
     @property

@@ -9,7 +9,7 @@ from tinymgm_codegen.model.arrays import Array, require
 
 BINS = 8
 MAX_STATISTICS = 255
-VALUE_MAX = 65_535  # every statistic is scaled to fit 16 bits; docs/model-bytes.md defines each
+VALUE_MAX = 65_535  # every statistic is scaled to fit 16 bits
 
 Measure = Literal["mean", "change", "detail", "least", "most", "range"]
 MEASURES: tuple[Measure, ...] = get_args(Measure)
@@ -31,19 +31,19 @@ class Statistics(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     So with a weight equal to `hop`, an entry counts as much as a view's entry that is read on every tick.
     """
 
-    hop: Annotated[int, Meta(ge=1, le=32_768)]  # in ticks, as in the model's windows
+    hop: Annotated[int, Meta(ge=1, le=32_768)]  # half a window, in ticks; it must equal the hop of the model's windows
     chosen: tuple[Statistic, ...]
     tables: Array  # uint8 (chosen, bins, classes + 1); the last column is the background
     weight: Annotated[int, Meta(ge=1, le=65_535)]
 
     def columns_for(self, slots: int) -> Array:
-        """The tables with a column for each spare slot, which is that of the average class."""
+        """The tables with a column added for each spare slot, which holds the average of the classes' entries."""
         classes = self.tables.shape[2] - 1
         average = (self.tables[:, :, :classes].sum(axis=2, keepdims=True) + classes // 2) // classes
         return np.concatenate([self.tables, average.repeat(slots - classes, axis=2).astype(np.uint8)], axis=2)
 
     def tick_bound(self, entry_max: int) -> int:
-        """The most that they add to a column, for each tick of the stream."""
+        """The most that the statistics add to a column, averaged over the ticks of a hop."""
         return -(-len(self.chosen) * entry_max * self.weight // self.hop)
 
     def check(self, channels: int, columns: int, entry_max: int) -> None:

@@ -22,7 +22,7 @@ _KEYS = frozenset(
 
 
 def version_1_content(model: "Model") -> bytes:
-    """What version 1 hashed: these parts as MessagePack, without the fields that came later."""
+    """What version 1 hashed: the model's main parts as MessagePack, without the fields that version 1 lacked."""
     parts = (model.signal, model.labels, model.scorer, model.decider, model.counter)
     plain = msgspec.msgpack.decode(msgspec.msgpack.encode(parts, enc_hook=encode_array))
     return msgspec.msgpack.encode([_known(part) for part in plain])

@@ -11,8 +11,10 @@ from tinymgm_codegen.sources import firmware_files, render
 from tinymgm_codegen.targets.c import c_files
 from tinymgm_codegen.targets.link import link_files
 
-_RECORD_OVERHEAD = 28  # a stored record's header and checksum: see docs/store.md
-_CLIPPED_PAST_RANGE = 1.07  # ±8 g reads 8003 mg on an LSM303AGR and 8192 in MakeCode, and resampling overshoots
+_RECORD_OVERHEAD = 28  # the bytes of a stored record's header and checksum: see docs/store.md
+# How far past its nominal range a clipped sensor may seem to read, as a factor. A range of ±8 g reads up to 8003 mg on
+# an LSM303AGR and 8192 in MakeCode, and resampling overshoots.
+_CLIPPED_PAST_RANGE = 1.07
 GYROSCOPE_CHANNELS = ("gx_mrad_s", "gy_mrad_s", "gz_mrad_s")
 
 
@@ -22,12 +24,15 @@ def takes_motion(signal: Signal) -> bool:
 
 
 def needed_range_mg(signal: Signal) -> int:
-    """A sensor that clips reads a little past its nominal range, and that must not call for a wider, coarser one."""
+    """The range, in milli-g, that a sensor needs for what training saw.
+
+    It is a little under the peak, so that clipped recordings do not call for a wider, coarser range than they had.
+    """
     return round(signal.peak / _CLIPPED_PAST_RANGE)
 
 
 def storage_size(model: Model | None, page_size: int) -> int:
-    """Whole pages for two records of what was taught."""
+    """The store's size in bytes: whole pages for two records of what was taught, or 0 if there is no store."""
     if not (model and model.learns and page_size):
         return 0
     labels = (model.slots - len(model.all_labels)) * (MAX_TAUGHT_LABEL_BYTES + 1)
@@ -35,9 +40,9 @@ def storage_size(model: Model | None, page_size: int) -> int:
 
 
 def application_files(model: Model | None, name: str = "model", gyroscope: bool = True) -> dict[str, str]:
-    """One flat folder that, with the functions of its board.h, is a whole program. Without a model, a recorder.
+    """The files of one flat folder, which a board completes with the functions of board.h. With no model, a recorder.
 
-    `gyroscope` has it pass a gyroscope's values on to a host even if the model does not take them.
+    With `gyroscope`, the firmware passes a gyroscope's values on to a host even if the model does not take them.
     """
     description = describe(model)
     signal = description.signal

@@ -9,7 +9,7 @@ NEXT_STEP = START_WITH
 
 
 def files(model: Model, name: str) -> dict[str, str]:
-    """The loop has a folder of its own, to keep names such as board.h off every sketch's include path."""
+    """The library's files. The firmware's loop lies in src/tinymgm, to keep its board.h off sketches' include paths."""
     library = library_sources(model, name)
     loop = {path: text for path, text in application_files(model, name).items() if path not in library}
     loop |= firmware_files("boards/arduino/*", "boards/headless/no_teaching.c")

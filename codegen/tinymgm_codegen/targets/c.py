@@ -16,7 +16,7 @@ from tinymgm_codegen.model.layout import HEADER, SECTIONS
 from tinymgm_codegen.model.packing import layout_of, pack
 from tinymgm_codegen.sources import firmware_files, render
 
-# With the folder on the include path, NAME.h would hide these.
+# A model may not have one of these names, as its NAME.h would hide the system's header of that name.
 _SYSTEM_HEADERS = re.compile(
     r"std(int|bool|def|io|lib|arg)|strings?|math|time|limits|float|assert|ctype|errno|signal|inttypes|features|arduino"
 )

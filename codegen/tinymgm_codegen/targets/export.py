@@ -40,7 +40,10 @@ def format_named(layout: str) -> ModuleType:
 def write_package(
     model: Model, name: str, layout: str, folder: Path, named_after: str = "", **options: object
 ) -> Outcome:
-    """`named_after` is the model's file if the name came from there. `options` go to the format."""
+    """Export the model into `folder`, in the format named `layout`, which is given the `options`.
+
+    `named_after` is the model's file, if `name` was made from that file's name.
+    """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file; name a folder")
     check_name(name)
@@ -61,7 +64,7 @@ def _write(folder: Path, entry: Entry, files: Mapping[str, str | bytes]) -> Outc
 
     changed = [path for path in files if path in present and digest(present[path]) != entry.files[path]]
     kept = [path for path in changed if not _may_replace(folder, path, present[path], entry, manifest)]
-    # A source that only the earlier export needed could clash with one of today's, so it goes.
+    # A source that only an earlier export needed could clash with this export's, so it is deleted.
     unneeded = present.keys() - files.keys() - {path for other in others for path in other.files}
     stale = [path for path in unneeded if _is_listed(path, present[path], manifest)]
     if models == {entry.name}:
@@ -116,7 +119,10 @@ def _is_shared(path: str) -> bool:
 
 
 def _may_replace(folder: Path, path: str, content: bytes, entry: Entry, manifest: list[Entry]) -> bool:
-    """False for a file to keep. Raises where the export can neither replace the file nor work with it."""
+    """Whether the export may overwrite a file that differs from its own; if not, the user's version is kept.
+
+    Raises where the export can neither replace the file nor work with it.
+    """
     own = [each for each in manifest if each.name == entry.name]
     if _is_listed(path, content, manifest if _is_shared(path) else own):
         return True

@@ -20,7 +20,7 @@ def under(folder: str, files: Mapping[str, str]) -> dict[str, str]:
 
 
 def rendered(model: Model, name: str, templates: Mapping[str, str], **values: object) -> dict[str, str]:
-    """`templates` names, for each path, a template under templates/packages/."""
+    """The text of each file by its path. `templates` gives each path's template, under templates/packages/."""
     return {
         path: render(f"packages/{template}.j2", model=model, name=name, NAME=name.upper(), **values)
         for path, template in templates.items()

@@ -6,6 +6,6 @@ from tinymgm_codegen.targets.c import with_scorer
 
 
 def link_files() -> dict[str, str]:
-    """They are headers that are the same for every model, so a program that does not include them pays nothing."""
+    """Both libraries' headers. They are the same for every model, and cost nothing unless a program includes them."""
     generated = {"mgm_protocol.h": render("link/mgm_protocol.h.j2", protocol=protocol)}
     return with_scorer(firmware_files("link/*.h", "input/*.h") | generated)

@@ -21,13 +21,15 @@ NEXT_STEP = "In MakeCode for the micro:bit, choose Import and then Import File."
 
 # The editor stores the project in each HEX, in at most 64 KiB, and the model's tables hardly compress.
 _MOST_MODEL_BYTES = 48_000
-# What MakeCode's own runtime and our blocks leave of a v1, less some room for the pupil's program.
+# The bytes of a micro:bit v1 that MakeCode's runtime and our blocks leave, less some room for the pupil's program.
 _V1_FLASH = 14_000
 _V1_RAM = 1_500
 
 _EXTENSION = "motion.json"
 _UNKNOWN = "Unknown_Motion"
-_FIRST_VALUE = 2  # The enum's values are those of the events too, where 0 means any. 1 is for an unknown motion.
+# The first class's value in the enum of motions. The values also number MakeCode's events, where 0 means any event, and
+# 1 is kept for an unknown motion.
+_FIRST_VALUE = 2
 
 
 class _Member(NamedTuple):
@@ -37,7 +39,10 @@ class _Member(NamedTuple):
 
 
 def member_name(label: str) -> str:
-    """It depends on this label alone, so a pupil's program keeps its meaning when classes come and go."""
+    """The label's name in the enum of motions.
+
+    It depends on this label alone, so a pupil's program keeps its meaning when classes come and go.
+    """
     if re.fullmatch(r"[a-z][a-z0-9_]*|[a-z]+( [a-z]+)+", label):
         return "".join(word.capitalize() for word in label.split())
     letters = "".join(word.capitalize() for word in re.findall(r"[A-Za-z][A-Za-z0-9]*", label))
@@ -80,7 +85,10 @@ def _extension(model: Model, lost: list[str]) -> dict[str, str]:
 
 
 def _starter(model: Model, name: str) -> Project:
-    """An activity's icon stays until the motion is unknown. A gesture's goes, so that the next one shows."""
+    """A first program, which shows an icon for each class.
+
+    An activity's icon stays until the motion is unknown. A gesture's is cleared, so that the next gesture shows.
+    """
     pictures = list(zip(map(member_name, model.all_labels), cycle(microbit.ICONS)))
     lasting = model.window is not None
     pictures += [(_UNKNOWN, "")] * lasting
@@ -99,7 +107,7 @@ def _program(model: Model, name: str, program: Path | None) -> Project:
 
 
 def files(model: Model, name: str, program: Path | None = None) -> dict[str, str]:
-    """`program` is a project whose blocks are to be kept, in place of the starter's."""
+    """The project, as one .mkcd file. `program` is an earlier project, whose blocks replace the starter program."""
     if (size := len(model_bytes(model))) > _MOST_MODEL_BYTES:
         raise InputError(
             f"the model has {size:,} bytes, and a MakeCode project has room for {_MOST_MODEL_BYTES:,};"

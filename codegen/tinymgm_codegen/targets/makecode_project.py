@@ -15,21 +15,21 @@ _EDITOR_VERSION = "7.0.0"  # An editor refuses a project from a later major vers
 _SOURCE_MARK = bytes.fromhex("41140E2FB82FA2BB")
 _SOURCE_HEADER = struct.Struct("<8sHH4x")  # the mark, and the sizes of the description and of the packed project
 _SOURCE_RECORD = 0x0E
-_MOST_BYTES = 32 * 2**20  # of a file, and of what it unpacks to
+_MOST_BYTES = 32 * 2**20  # the most that is read of a file, and the most that it may unpack to
 
 
 class Project(NamedTuple):
     name: str
     files: dict[str, str]
     editor: str = "blocksprj"
-    is_starter: bool = False  # whether it is as we wrote it, with nobody's work in it
+    is_starter: bool = False  # whether it is the starter program as we exported it, with nobody's work in it
 
 
 class _Meta(msgspec.Struct, rename="camel"):
     name: str = ""
     editor: str = "blocksprj"
     header_size: int = 0
-    tinymgm_starter: int = -1  # the checksum of the files, if they are a starter
+    tinymgm_starter: int = -1  # the CRC-32 of the files as we exported them, if they were the starter program
 
 
 class _Settings(msgspec.Struct):
@@ -45,7 +45,7 @@ class _File(msgspec.Struct):
 
 
 def project_text(project: Project) -> str:
-    """It is ASCII, because the editor reads each byte of such a file as a character."""
+    """The text of a .mkcd file. It is ASCII, because the editor reads each byte of such a file as a character."""
     meta = {"cloudId": "pxt/microbit", "targetVersions": {"target": _EDITOR_VERSION}}
     meta |= {"editor": project.editor, "name": project.name}
     source = json.dumps(project.files)
@@ -54,7 +54,7 @@ def project_text(project: Project) -> str:
 
 
 def read_project(path: Path) -> Project:
-    """From a HEX that the editor downloaded, or from a .mkcd file."""
+    """The project in a HEX that the editor downloaded, or in a .mkcd file."""
     try:
         with path.open("rb") as file:
             content = file.read(_MOST_BYTES)
@@ -71,7 +71,7 @@ def read_project(path: Path) -> Project:
 
 
 def _unpacked(packed: bytes) -> str:
-    """The editor packs text as UTF-8, but with each half of a surrogate pair on its own."""
+    """The text in LZMA data. The editor packs it as UTF-8, but with each half of a surrogate pair on its own."""
     data = lzma.LZMADecompressor(lzma.FORMAT_ALONE, memlimit=4 * _MOST_BYTES).decompress(packed, _MOST_BYTES)
     return data.replace(b"\xc0\x80", b"\0").decode(errors="surrogatepass")
 
@@ -86,7 +86,7 @@ def _from_mkcd(content: bytes) -> tuple[_Meta, str]:
 
 
 def _from_hex(content: bytes) -> tuple[_Meta, str]:
-    """The project follows the program, in records of a type of their own."""
+    """The project's description and source, which a HEX holds after the machine code, in records of their own type."""
     records = (bytes.fromhex(line[1:]) for line in content.decode("ascii").split())
     data = b"".join(record[4:-1] for record in records if record[3] == _SOURCE_RECORD)
     data = data[data.index(_SOURCE_MARK) :]

@@ -3,8 +3,8 @@
 from tinymgm_codegen.model.signal import Signal
 from tinymgm_codegen.targets.application import needed_range_mg, takes_motion
 
-SENSOR_RATE_HZ = 50  # Neither language can change it.
-_FASTEST_HZ = 1.1 * SENSOR_RATE_HZ  # A sensor's own clock may be this far out.
+SENSOR_RATE_HZ = 50  # the accelerometer's rate, which neither MakeCode nor MicroPython can change
+_FASTEST_HZ = 1.1 * SENSOR_RATE_HZ  # The fastest model that is accepted, as a sensor's own clock may be 10% out.
 _RANGES_G = (2, 4, 8)
 
 # The pictures that the starter programs show, by their names in MakeCode and in MicroPython.

@@ -13,9 +13,10 @@ from tinymgm_codegen.targets.library import rendered
 
 NEXT_STEP = "Copy {name}.py, {name}.code and {name}.bin to the board, and one of the examples as main.py."
 
-_MOST_RAM = 150_000  # A Pico's heap has about this much in one piece. The model's bytes are read into it.
+_MOST_RAM = 150_000  # A Pico's heap has about this many bytes in one piece. The model's bytes are read into it.
 _MICROBIT_FILES = 20_480
-_MICROBIT_SHARE = 16_000  # of that, so that the user's program has room too
+# The bytes of the micro:bit's file system that the module may take, to leave room for a program.
+_MICROBIT_SHARE = 16_000
 _TAKEN_NAMES = (
     "array asyncio audio binascii bluetooth boot builtins cmath collections errno framebuf gc hashlib heapq io json log"
     " love machine main math microbit micropython music neopixel network os platform power pyb radio random re rp2"
@@ -24,12 +25,15 @@ _TAKEN_NAMES = (
 
 
 def _room_on_microbit(module: Mapping[str, str | bytes]) -> int:
-    """Its file system has chunks of 128 bytes, which hold 126 of a file's name and contents."""
+    """The bytes that these files take on a micro:bit, where each chunk of 128 holds 126 of a name and contents."""
     return sum((2 + len(name) + len(content)) // 126 + 1 for name, content in module.items()) * 128
 
 
 def _module(model: Model, name: str) -> dict[str, str | bytes]:
-    """It has as much of the scorer as a micro:bit has room for, so that it can load as many other models as can be."""
+    """The module's files, with the fullest scorer that a micro:bit has room for, so that it can load other models.
+
+    If not even the smallest fits, the module can only be for a larger board, and gets the whole scorer.
+    """
     data = model_bytes(model)
     modules: list[dict[str, str | bytes]] = []
     for code in thumb.scorers_for(model):

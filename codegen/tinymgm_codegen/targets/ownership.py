@@ -19,12 +19,12 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
 
     name: str
     format: str
-    files: dict[str, str]  # the digest of each, by its path in the folder
+    files: dict[str, str]  # each file's digest, by its path in the folder
     named_after: str = ""  # the model's file, if the name came from there
 
 
 def digest(content: str | bytes) -> str:
-    """Line ends do not count, because Git changes them on Windows."""
+    """A short hash of a file's contents. CRLF counts as LF, because Git changes line ends on Windows."""
     data = content.encode() if isinstance(content, str) else content
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
@@ -47,7 +47,7 @@ def says_generated(content: bytes) -> bool:
 
 
 def is_from_first_release(path: str, content: bytes, name: str) -> bool:
-    """tinymgm 0.1.0 wrote no manifest, so its files are known by their contents."""
+    """Whether the file is as tinymgm 0.1.0 exported it. That release wrote no manifest, so only the contents tell."""
     known = tomllib.loads(render("packages/first-release.toml.j2", name=name))
     if checksum := known["sources"].get(path.removeprefix("src/")):
         return digest(content) == checksum

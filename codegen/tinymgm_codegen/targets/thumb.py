@@ -19,7 +19,7 @@ _FLAGS = (
     *("-target", "thumb-freestanding-eabi", "-mcpu=cortex_m0", "-std=c99", "-Oz", "-g0", "-ffreestanding"),
     *("-fPIE", "-fvisibility=hidden", "-fno-jump-tables", "-ffunction-sections", "-fdata-sections"),
     *("-fomit-frame-pointer", "-fno-stack-protector", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables"),
-    *("-Xclang", "-Oz"),  # Zig itself would make that -Os, with which the link is half as large again.
+    *("-Xclang", "-Oz"),  # Zig turns a plain -Oz into -Os, with which the link's code is half as large again.
 )
 
 
@@ -32,7 +32,7 @@ def requests(source: str) -> dict[str, int]:
 
 @cache
 def thumb_code(source: str, *definitions: str) -> bytes:
-    """Zig compiles it even where gcc is at hand, so that it has the same size on every computer."""
+    """A file of firmware/runtimes/ as Thumb code. Zig always compiles it, so its size is the same on every computer."""
     zig = zig_command()
     if not zig:
         raise TinymgmError('this format needs a compiler; in the tinymgm folder, run: pip install ".[firmware]"')
@@ -47,12 +47,12 @@ def thumb_code(source: str, *definitions: str) -> bytes:
 
 
 def least_scorer(model: Model) -> bytes:
-    """Only the parts that this model uses. It refuses a model that needs others."""
+    """The scorer with only the parts that this model uses. That code refuses to load a model that needs others."""
     return thumb_code("scorer.c", f"PARTS={layout_of(model).parts:d}", f"WAY={model.decider.spans.number}")
 
 
 def scorers_for(model: Model) -> Iterator[bytes]:
-    """From the largest, which loads any model, to the least.
+    """Three builds of the scorer that run this model, from the largest, which loads any model, to the smallest.
 
     The second also loads the models that default settings give, of activities and of gestures.
     """

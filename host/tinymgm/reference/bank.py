@@ -1,4 +1,4 @@
-"""The bank's score step."""
+"""Scoring with a bank: from samples to each tick's evidence, and from summed evidence to scores."""
 
 from collections.abc import Sequence
 
@@ -38,7 +38,7 @@ class BankReference(ScorerReference):
 
     def reset(self) -> None:
         self.recent = np.zeros((0, len(self.model.signal.channels)), np.int16)
-        self.elapsed = 0  # ticks before the recent ones
+        self.elapsed = 0  # how many ticks of the stream came before the samples in `recent`
 
     def evidence_of(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
         return self._evidence(self._ticks(recordings, 0), 0, None)
@@ -56,7 +56,7 @@ class BankReference(ScorerReference):
         return Ticks(np.concatenate(recordings), lengths, bank.tick_shift, moving, bank.rest, elapsed)
 
     def _evidence(self, ticks: Ticks, skip: int, taught: int | None) -> np.ndarray:
-        """Of every tick but the first `skip`, which were scored before."""
+        """The evidence of every tick but the first `skip`, which were scored before."""
         bank = self.bank
         cells = np.array([ticks.cells(bank.streams, view)[skip:] for view in bank.views])
         sums = np.zeros((cells.shape[1], self.tables.shape[2]), np.uint16)
@@ -64,7 +64,8 @@ class BankReference(ScorerReference):
             sums += table.take(visited, axis=0)
         columns = self.taught.evidence(sums, cells, taught) if self.taught else sums
         evidence = np.column_stack([np.ones(len(sums), np.int64), ticks.motion[skip:], columns, ticks.jitter[skip:]])
-        if isinstance(self.model.decider.spans, Spotting):  # It treats the ticks at rest apart.
+        # Spotting must know which ticks are at rest, so they get 0 in the column of ticks.
+        if isinstance(self.model.decider.spans, Spotting):
             evidence[:, TICKS] = ticks.scored[skip:]
         if bank.statistics:
             ends, added, corrections = statistics_evidence(ticks, bank.statistics, bank.slots + bank.other_modes)
@@ -78,7 +79,11 @@ class BankReference(ScorerReference):
             evidence[:, FIRST_COLUMN:-1] += self._corrections
 
     def readout(self, evidence: np.ndarray) -> np.ndarray:
-        """White noise has more jitter than motion. A taught class may have too, so one that leads is believed."""
+        """Each slot's score, and then the background's, which is made to win if the span is noise.
+
+        A span is noise if it has too much jitter for its motion, as white noise does. A class that was taught in a
+        spare slot may be that jittery too, so a span in which such a class scores best is never noise.
+        """
         bank, ticks = self.bank, evidence[:, TICKS]
         sums = evidence[:, FIRST_COLUMN:-1] << SCORE_SHIFT
         scores = np.delete(sums, bank.classes, axis=1)

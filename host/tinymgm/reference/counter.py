@@ -20,7 +20,7 @@ class Tally:
         self._label = self._belief = self._seen = self._settled = 0
 
     def settle(self, labels: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        """From each decision's label and the counter's total then, to the repetitions of all classes together."""
+        """The repetitions of all classes together after each decision, given its label and the counter's total then."""
         if not self._steady:
             return totals
         return np.array([self._settle(*each) for each in zip(labels.tolist(), totals.tolist(), strict=True)], np.int64)
@@ -55,7 +55,7 @@ class CounterReference:
         self._end_set()
 
     def push(self, samples: np.ndarray) -> np.ndarray:
-        """The running total after each of the int16 samples, of shape (count, three or more channels)."""
+        """The repetitions so far, after each sample. `samples` is int16, of shape (count, three or more channels)."""
         waiting = len(self._unfinished)
         samples = np.concatenate([self._unfinished, samples[:, :COUNTER_CHANNELS]])
         whole = len(samples) - len(samples) % self._tick_samples

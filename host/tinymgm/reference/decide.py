@@ -30,7 +30,7 @@ def confidence_of(lead: np.ndarray, step: np.ndarray | int) -> np.ndarray:
 
 
 def judge(model: Model, scores: np.ndarray, evidence: np.ndarray, sensitivity: int) -> tuple[np.ndarray, ...]:
-    """Each span's class or UNKNOWN, its confidence, and whether the class is beyond doubt."""
+    """Each span's class or UNKNOWN, its confidence, and whether the class leads all rivals by `sure_margin`."""
     decider, ticks = model.decider, evidence[:, TICKS]
     moves_right = plausible(decider, scores, evidence)
     confidence = confidence_of(leads(scores, ticks, decider.background_bias), model.confidence_step * ticks)

@@ -1,4 +1,4 @@
-"""The bank's embed step: samples to ticks, ticks to symbols, symbols to cells. Training uses it too."""
+"""From samples to a bank's cells, by way of ticks and symbols. Training uses this module too."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -30,7 +30,10 @@ class Ticks:
         rest: Rest = NO_REST,
         elapsed: int = 0,
     ) -> None:
-        """`samples` hold whole ticks, and `lengths` count each recording's. `elapsed` ticks came before each."""
+        """`samples` hold whole ticks, and `lengths` has each recording's length in ticks.
+
+        `elapsed` is how many ticks of its stream came before each recording.
+        """
         by_tick = samples.reshape(-1, 1 << tick_shift, samples.shape[1])
         self.means = np.ascontiguousarray((np.einsum("tsc->tc", by_tick, dtype=np.int32) >> tick_shift).T)
         self.lasts = by_tick[:, -1].T
@@ -60,7 +63,7 @@ class Ticks:
 
     @cached_property
     def _scored_order(self) -> tuple[np.ndarray, np.ndarray]:
-        """The scored ticks, and for every tick the place among them of the latest one."""
+        """The indices of the scored ticks; and for every tick, the place in that list of the latest scored one."""
         return np.flatnonzero(self.scored), np.cumsum(self.scored) - 1
 
     def earlier(self, ticks: np.ndarray, lag: int) -> np.ndarray:

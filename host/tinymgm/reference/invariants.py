@@ -6,14 +6,16 @@ from tinymgm_codegen.model.bank import PAST_TICKS
 
 
 def invariants_of(means: np.ndarray, lasts: np.ndarray, firsts: np.ndarray) -> np.ndarray:
-    """(invariants, ticks), from int32 (3, ticks) means and last samples. Products wrap round as they do on a board.
+    """The invariants of each tick, as (invariants, ticks). Products wrap round as they do on a board.
 
-    `firsts` has, for each tick, the first tick of its recording.
+    `means` and `lasts` are int32 (3, ticks): each tick's mean and its last sample. `firsts` has, for each tick, the
+    first tick of its recording.
     """
     ticks = np.arange(means.shape[1])
     oldest = np.maximum(ticks - PAST_TICKS, firsts)
     before = means.cumsum(axis=1, dtype=np.int32) - means
-    missing = (PAST_TICKS - (ticks - oldest)).astype(np.int32)  # These are taken to equal the first tick.
+    # Where the past reaches back before the recording began, the missing ticks are taken to equal its first.
+    missing = (PAST_TICKS - (ticks - oldest)).astype(np.int32)
     down = (before - before.take(oldest, axis=1) + missing * means.take(firsts, axis=1)) // PAST_TICKS
     change, detail = means - means.take(np.maximum(ticks - 1, firsts), axis=1), lasts - means
     tilt = np.cross(means, down, axis=0) >> 10

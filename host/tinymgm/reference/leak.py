@@ -8,10 +8,12 @@ _RUN_TICKS = 192
 
 
 def leaky_sums(evidence: np.ndarray, before: np.ndarray, fresh: np.ndarray) -> np.ndarray:
-    """The sums after each tick. A `fresh` tick is the first of its stream, and all history before it equals it.
+    """The sums after each tick, going on from `before`.
 
-    Rounding makes each sum depend on the one before it, which NumPy cannot follow quickly. But a sum soon forgets
-    where it started. So short runs of ticks are summed side by side, and again wherever a run's start was wrong.
+    `fresh` lists the ticks on which the sums start anew, as if every earlier tick had been the same as that one.
+
+    Rounding makes each sum depend on the one before it, which NumPy cannot follow quickly. But a sum soon forgets where
+    it started. So short runs of ticks are summed side by side, and again wherever a run's start was wrong.
     """
     length = min(len(evidence), _RUN_TICKS)
     runs = -(-len(evidence) // length)

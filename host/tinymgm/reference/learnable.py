@@ -6,7 +6,8 @@ from tinymgm_codegen.model.bank import CELLS, Bank
 from tinymgm_codegen.model.learnable import EVEN_ODDS, LOG_STEPS, LOGS, SLOT_HEADER
 
 FULL_COUNT, FULL_TICKS = 255, 65_535
-_STRETCH = 1024  # ticks tried at a time; a slot halves at most every 127
+# How many ticks are counted at once. The work after a halving is done again, and halvings are 127 or more ticks apart.
+_STRETCH = 1024
 
 
 class TaughtCells:
@@ -41,7 +42,7 @@ class TaughtCells:
         return columns
 
     def count(self, slot: int, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Count each tick; returns what its cells, and the slot, had counted just before it."""
+        """Count each tick for `slot`. Returns its cells' counts and the slot's ticks, as they were just before it."""
         counts, ticks, done = np.empty_like(places), np.empty(places.shape[1], np.int64), 0
         while done < len(ticks):
             stretch = places[:, done : done + _STRETCH]
@@ -52,7 +53,7 @@ class TaughtCells:
             taken = min(free + 1, len(elapsed))
             counts[:, done : done + taken], ticks[done : done + taken] = before[:, :taken], elapsed[:taken]
             self._visit(slot, stretch[:, :free])
-            if len(full):  # the slot halves before it takes this tick
+            if len(full):  # a count is full, so all the slot's counts are halved before this tick is added
                 self.counts[slot] >>= 1
                 self.ticks[slot] >>= 1
                 self._visit(slot, stretch[:, free:taken])
@@ -75,7 +76,7 @@ class TaughtCells:
 
 
 def _earlier_visits(places: np.ndarray) -> np.ndarray:
-    """For each entry, how many earlier ones in its row are equal. No two rows share a value."""
+    """For each value, how many earlier ones in its row are equal to it. No two rows may share a value."""
     flat = places.ravel().astype(np.uint16)
     order, sizes = np.argsort(flat, kind="stable"), np.bincount(flat)
     earlier = np.empty(len(flat), np.int64)

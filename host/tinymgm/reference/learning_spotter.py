@@ -1,4 +1,4 @@
-"""The score step of a bank that keeps lessons. Its evidence ends with a column for each slot's best match."""
+"""Scoring with a bank that keeps lessons. Its evidence ends with each slot's best match to one of its lessons."""
 
 from collections.abc import Sequence
 

@@ -1,6 +1,8 @@
 """The lessons that a bank that spots gestures is taught, and how closely motion follows them.
 
-firmware/scorer/mgm_lessons.h explains the matching. This does the same for many ticks at once.
+A lesson is kept as a path, with a point for each tick. Motion that follows the path starts with the lesson's credit,
+and pays its distance from each point, and a toll to linger on a point or skip one. The more credit is left at the end,
+the better the match. firmware/scorer/mgm_lessons.h does the same, one tick at a time.
 """
 
 from dataclasses import dataclass, field
@@ -20,12 +22,12 @@ _CHUNK_VALUES = 2**16  # Matching so many ticks times lessons at once keeps the 
 class Pupil:
     """What one stream remembers from tick to tick."""
 
-    credits: np.ndarray  # (points, lessons)
+    credits: np.ndarray  # (points, lessons): the credit left to the best match that has reached each point
     postures: np.ndarray | None = None
     lively: int = 0
-    taught: int | None = None  # the slot that the draft is for
+    taught: int | None = None  # the slot that `draft`, the lesson being recorded, is for
     draft: list[list[int]] = field(default_factory=list)
-    stored: bool = False  # whether the slot has a version of the draft
+    stored: bool = False  # whether the slot already holds the draft's first points, as its newest lesson
 
 
 class Matcher:
@@ -41,7 +43,7 @@ class Matcher:
         return Pupil(np.zeros((MOST_POINTS, self.slots * self.settings.kept), np.int64))
 
     def merge(self, slot: int, lessons: np.ndarray) -> None:
-        """If there is no room for all, the newest of both are kept. A lesson that both have is kept once."""
+        """Add `lessons` to the slot's own, each only once. If there is no room for all, the newest of both are kept."""
         both = np.concatenate([lessons, self.bytes[slot]])
         ages = np.concatenate([np.arange(len(lessons)), np.arange(self.settings.kept)])
         both = both[np.lexsort((ages, both[:, 0] == 0))]
@@ -51,7 +53,10 @@ class Matcher:
     def attend(
         self, pupil: Pupil, means: np.ndarray, motion: np.ndarray, fresh: np.ndarray, taught: int | None
     ) -> np.ndarray:
-        """(ticks, slots): the confidence of each slot's best match. A `fresh` tick is the first of its stream."""
+        """The confidence of each slot's best match, as (ticks, slots). `fresh` lists the ticks that start a stream.
+
+        With `taught`, the ticks are recorded as lessons of that slot, and nothing is matched.
+        """
         means = means[:, :AXES]
         postures = leaky_sums(means, means[0] if pupil.postures is None else pupil.postures, fresh)
         points = np.clip((32 * means - 3 * postures >> 10) + 128, 0, 255)
@@ -101,7 +106,10 @@ class Matcher:
             self.bytes[slot, 0] = np.pad([*header, *points.flat], (0, AXES * MOST_POINTS - points.size))
 
     def _match(self, credits: np.ndarray, points: np.ndarray, anew: np.ndarray) -> np.ndarray:
-        """Each point's credit over time is a running maximum, less what lingering on that point has cost since."""
+        """The confidence of each slot's best match, as (ticks, slots). Updates `credits`, which `anew` ticks clear.
+
+        All ticks are done at once: a point's credit is a running maximum, less what lingering there has cost since.
+        """
         lessons = self.bytes.reshape(-1, LESSON_SIZE).astype(np.int64)
         lengths, granted = np.minimum(lessons[:, 0], MOST_POINTS), lessons[:, 2] + 256 * lessons[:, 3]
         used, earlier = (lengths > 0) & (granted > 0), credits.copy()

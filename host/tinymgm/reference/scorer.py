@@ -25,7 +25,7 @@ def whole_ticks(samples: np.ndarray, tick: int) -> np.ndarray:
 
 
 class ScorerReference(ABC):
-    """The embed and score steps of one stream, with the counts that it was taught."""
+    """Turns one stream's samples into evidence and scores, and keeps the counts that the model was taught."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -51,7 +51,7 @@ class ScorerReference(ABC):
         """Adjust, in place, the summed evidence of the windows that ended in the latest call of `score`."""
 
     def count(self, samples: np.ndarray, taught: int) -> None:
-        """`score` for its counting alone."""
+        """Teach the samples to the slot `taught`, as `score` does, for a caller that needs no evidence."""
         self.score(samples, taught)
 
     def counts(self) -> bytes:
@@ -65,11 +65,14 @@ class ScorerReference(ABC):
         raise NotImplementedError
 
     def merge(self, other: Model, slots: Sequence[int]) -> Model:
-        """Our model plus the counts of one whose class i is our slots[i]; InputError unless they embed alike."""
+        """This model with the counts of `other` added, whose class i goes to slots[i].
+
+        Raises InputError unless both models turn samples into cells or transitions in the same way.
+        """
         raise NotImplementedError
 
     def evidence_of(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
-        """`score` for each recording from a reset, end to end. A kind overrides this to do them all at once."""
+        """The evidence of each recording from a reset, end to end. A subclass may score them all at once."""
         parts = []
         for recording in recordings:
             self.reset()
@@ -77,7 +80,7 @@ class ScorerReference(ABC):
         return np.concatenate(parts)
 
     def batches(self, lengths: np.ndarray) -> list[np.ndarray]:
-        """The recordings that are no longer than a block, in groups of about a block."""
+        """The indices of the recordings of at most `self.block` samples, in groups of about that many samples."""
         short = np.flatnonzero(lengths <= self.block)
         batches = np.cumsum(lengths[short]) // self.block
         return [short[batches == batch] for batch in np.unique(batches)]

@@ -9,9 +9,9 @@ _MIDDLE = 32_768  # turns an int16 into a number from 0 to VALUE_MAX
 
 
 def window_statistics(ticks: Ticks, starts: np.ndarray, hop: int, channels: int, invariant: bool) -> np.ndarray:
-    """(measures, channels or invariants, windows) for the windows of two hops that begin at the ticks `starts`."""
+    """The statistics of the windows that begin at the ticks `starts`: (measures, channels or invariants, windows)."""
     hops = starts + np.arange(2 * hop).reshape(2, hop, 1)
-    if invariant:  # These are measured on every tick, even at rest, and have no detail.
+    if invariant:  # Invariants are measured on every tick, even at rest, and have no detail.
         levels, changes, lasts = ticks.invariants, ticks.changes_of(ticks.invariants), ticks.invariants
     else:
         levels, changes, lasts = ticks.means[:channels], ticks.changes[:channels], ticks.lasts[:channels]
@@ -40,10 +40,10 @@ def bins_of(values: np.ndarray, statistic: Statistic) -> np.ndarray:
 
 
 def statistics_evidence(ticks: Ticks, statistics: Statistics, slots: int) -> tuple[np.ndarray, ...]:
-    """The ticks that end a window; what each adds to the running sums; and what its window gains besides.
+    """The ticks that end a window, what the statistics add to the total on each, and a correction for each window.
 
-    A window counts its own rows for both its hops. The running sums count them for the newer hop only, as the
-    older one was counted with the window before. So a window's share of those sums needs correcting.
+    A window's evidence should hold its own rows twice, once for each hop. The total gains them for the newer hop only,
+    as the older hop got the rows of the window before. The correction swaps those for the window's own.
     """
     hop, ended = statistics.hop, ticks.numbers + 1
     held = ended - np.repeat(ticks.numbers[ticks.starts], ticks.lengths)

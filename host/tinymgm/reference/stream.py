@@ -1,4 +1,4 @@
-"""A stream of samples through embed, score and decide, exactly as a board runs them."""
+"""A stream of samples through a model's scorer and its way to decide, exactly as a board runs them."""
 
 import numpy as np
 
@@ -22,17 +22,17 @@ class Stream:
         """Start afresh, keeping the sensitivity and what was taught."""
         self.scorer.reset()
         self._way = way_for(self.scorer, self.sensitivity)
-        self._waiting = np.zeros((0, len(self.model.signal.channels)), np.int16)  # less than a tick
+        self._waiting = np.zeros((0, len(self.model.signal.channels)), np.int16)  # samples short of a whole tick
         self._counter = CounterReference(self.model.counter) if self.model.counter else None
         self._tally = Tally(self.model.counter.steady if self.model.counter else 0, self.model.slots)
-        self._repetitions = 0  # of any motion
+        self._repetitions = 0  # the counter's total, which includes repetitions of unknown motion
         self._samples = 0
 
     def push(self, samples: np.ndarray) -> list[Decision]:
         return self.push_block(samples).listed(self.model.all_labels)
 
     def learn(self, samples: np.ndarray, index: int) -> list[Decision]:
-        """`push` that also counts, for the slot `index`, each tick that ends in these samples."""
+        """Like `push`, but also teaches the slot `index` each tick that ends in these samples."""
         return self.push_block(samples, index).listed(self.model.all_labels)
 
     def push_block(self, samples: np.ndarray, taught: int | None = None) -> Decisions:
@@ -54,17 +54,17 @@ class Stream:
         return Decisions.join(parts, self.model.slots)
 
     def finish(self) -> Decision:
-        """Decide now, on all since the reset."""
+        """Decide now, on all the samples since the reset."""
         _, index, event, scores, confidence = self._way.finish()
         sample, repetitions = np.array([[self._samples], [self._tally.overall(self._repetitions)]])
         return Decisions(sample, index, event, scores, repetitions, confidence).listed(self.model.all_labels)[0]
 
     def repetitions(self) -> list[int]:
-        """Of each slot, since the reset."""
+        """The repetitions of each slot since the reset."""
         return self._tally.by_class.copy()
 
     def best(self) -> int:
-        """The best class over all since the reset, however doubtful."""
+        """The index of the best class over all the samples since the reset, however low its confidence."""
         if 0 < self._samples < self.model.scorer.tick:
             scores = self._way.rate([self._waiting]).scores[0]
             self.scorer.reset()

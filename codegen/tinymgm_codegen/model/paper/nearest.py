@@ -22,14 +22,19 @@ Weight = Annotated[float, Meta(ge=0, le=MAX_WEIGHT)]
 
 
 class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
-    """A transition is a row of int16: its slot, the state that it leaves, and the one that it enters."""
+    """A scorer that rates each transition by its distance from the nearest one that a class has learned.
+
+    A state is `dimension` samples, `delay` apart, and a transition joins two states `slide` samples apart. It is kept
+    as a row of int16: its slot, the state that it leaves, and the one that it enters.
+    """
 
     delay: Delay
     dimension: Dimension
     slide: Annotated[int, Meta(ge=1, le=MAX_SLIDE)]
     alpha: Weight
     beta: Weight
-    # States are measured from a first sample. A stream of windows takes a new one this often; 0 for never.
+    # The stream's first sample is subtracted from the others. A model of windows takes a new first sample after every
+    # so many samples; 0 means never.
     restart: Annotated[int, Meta(ge=0, le=MAX_WINDOW_SAMPLES)]
     slot_count: Slots
     trained: Array
@@ -45,7 +50,10 @@ class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
 
     @property
     def columns(self) -> int:
-        """The last is the background, a perfect match: its bias is then the distance that is still believed."""
+        """One for each slot, and one for the background.
+
+        The background scores as a perfect match does, so its bias sets how distant a match may be and still count.
+        """
         return self.slots + 1
 
     @property
@@ -59,12 +67,12 @@ class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
 
     @property
     def stride(self) -> int:
-        """Transitions overlap by half, so that a match does not hang on when a recording happened to start."""
+        """The samples between transitions. They overlap by half, so that it matters little when a recording began."""
         return (self.slide + 1) // 2
 
     @property
     def counts_size(self) -> int:
-        """Each slot has `capacity` rows, oldest first. In place of the slot, a row starts with 1 if it is in use."""
+        """The bytes for `capacity` taught rows in each slot, oldest first. A row starts with 1 if in use, or else 0."""
         return self.slots * self._slot_size
 
     @property

@@ -1,4 +1,8 @@
-"""DDE-MGM as published: a grid over delayed derivatives, and each class's counts of transitions between its cells."""
+"""The published method, DDE-MGM: a grid over delayed derivatives, and each class's counts of moves between cells.
+
+A state is `dimension` derivatives, `delay` samples apart, and lies in one cell of the grid. A transition is the move
+from one sample's cell to the next one's. docs/paper.md has the equations.
+"""
 
 from typing import Annotated, Any
 
@@ -27,16 +31,17 @@ from tinymgm_codegen.model.scorer import Scorer
 MAX_DELAY = 256
 MAX_DIMENSION = 16
 MAX_TAU = 256
-MAX_BINS = 120  # a coordinate is a byte, and must reach the whole range on either side of zero
+MAX_BINS = 120  # a cell's coordinate is a byte, which must reach this many cells on either side of zero
 MAX_RADIUS = 8
 MAX_WIDTH = 512  # coordinates in one state
-# With no more records than these, and sums of counts that stop at SUM_MAX, a normaliser fits 32 bits.
+# With no more records than these, and sums of counts capped at SUM_MAX, `Paper.normalisers` fit 32 bits.
 MAX_TRAINED_RECORDS = 2**21
 MAX_TAUGHT_RECORDS = 2**20
 SUM_MAX = 2**31
 
 ORIGIN = 128  # the coordinate of a derivative of zero
-# How far a probability of 1 lies above each floor. Scores count up from the floors, so they are never negative.
+# A transition's probability counts as at least 0.001, and a geographic sum as at least 0.000001. These are minus the
+# logs of those floors, in 64ths of a bit. Scores count up from the floors, so they are never negative.
 TRANSITION_FLOOR = round(np.log2(1e3) * 2**LOG_SHIFT)
 GEOGRAPHIC_FLOOR = round(np.log2(1e6) * 2**LOG_SHIFT)
 
@@ -82,14 +87,19 @@ class Grid(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Paper(Scorer, frozen=True, eq=False, tag="paper"):
-    """The columns are each slot's log transition probabilities, then its geographic sum in each group."""
+    """The published method's scorer.
+
+    Its columns are each slot's summed logs of transition probabilities, and then each slot's geographic sum in each
+    group. A geographic sum adds up how likely the class is to be in each cell that the stream visits.
+    """
 
     grid: Grid
     radius: Annotated[int, Meta(ge=0, le=MAX_RADIUS)]
     slot_count: Slots
-    trained: Array  # uint8 records, which stay in flash
-    capacity: Annotated[int, Meta(ge=1, le=MAX_TAUGHT_RECORDS)]  # records of RAM, for all slots together
-    pools: bool = False  # whether a transition is counted at the nearest point of a lattice, which takes less room
+    trained: Array  # the trained transitions and their counts, as uint8 records, which stay in flash
+    # How many taught records fit in RAM, for all slots together.
+    capacity: Annotated[int, Meta(ge=1, le=MAX_TAUGHT_RECORDS)]
+    pools: bool = False  # whether nearby transitions are counted together, on a coarser lattice, to take less room
     grows: bool = False  # whether more slots bring more capacity
 
     @property
@@ -106,7 +116,11 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
 
     @property
     def tick_bound(self) -> int:
-        """The log of a geographic sum is at most 37 bits once, which one bit a tick covers long before it matters."""
+        """The most that one tick adds to a column or, on average, to a score.
+
+        The log of each group's geographic sum adds at most 37 bits to a score, once. Allowing one bit a tick for it is
+        enough in any span that is long enough to overflow.
+        """
         return max(self.grid.groups * (TRANSITION_FLOOR + 1 + 2**LOG_SHIFT), 2**SHARE_SHIFT)
 
     @property
@@ -115,11 +129,11 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
 
     @property
     def crowded(self) -> int:
-        """More records than this leave a new habit too little room."""
+        """The number of taught records above which counts are halved, to leave room for new transitions."""
         return self.capacity - min(self.capacity // 8 + 1, PERIOD * self.grid.groups)
 
     def normalisers(self) -> np.ndarray:
-        """For each group and slot, the weights of all trained cells together."""
+        """For each group and slot, the sum of the trained cells' weights. A weight over that sum is a probability."""
         keys, visits = Table.from_records(self.trained).cells()
         totals = np.zeros((self.grid.groups, self.slots), np.int64)
         np.add.at(totals, (keys[:, GROUP], keys[:, SLOT]), weight(visits))
@@ -153,7 +167,7 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
         )
 
     def c_values(self) -> dict[str, Any]:
-        """In flash the classes lie side by side under each cell, so that one search serves them all."""
+        """The C template's values. The classes lie side by side under each cell, so one search serves them all."""
         width, (keys, counts) = self.grid.width, Table.from_records(self.trained)
         by_cell = np.column_stack([keys[:, GROUP : CELLS + width], keys[:, SLOT], keys[:, CELLS + width :]])
         order = np.lexsort(by_cell.T[::-1])
@@ -190,19 +204,19 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
 
 
 def scale_for(cell: float) -> tuple[int, int]:
-    """Samples are 16-bit whole numbers, which bounds the width of a cell both ways."""
+    """The multiplier and the shift for cells of that width, which is kept from 1 to 2^16, as samples have 16 bits."""
     cell = min(max(cell, 1), 2**16)
     shift = 14 + int(np.log2(cell))
     return round(2**shift / cell), shift
 
 
 def weight(visits: np.ndarray) -> np.ndarray:
-    """A cell's part of the geographic distribution."""
+    """The weight of each cell, log(visits + 1). A class's probability of being in a cell is in proportion to it."""
     return log(np.minimum(visits, SUM_MAX) + 1)
 
 
 def most_taught(grid: Grid) -> int:
-    """The largest capacity."""
+    """The most taught records that a model with this grid may have room for."""
     return min(MAX_TAUGHT_RECORDS, MAX_MODEL_BYTES // 8 // grid.record_size)
 
 

@@ -15,8 +15,8 @@ from tinymgm_codegen.model.arrays import require
 SLOT, GROUP, CELLS = range(3)  # where a key's parts start
 COUNT_BYTES = 2
 COUNT_MAX = 2**16 - 1
-PERIOD = 256  # taught ticks between two looks at whether to halve
-COUNT_LIMIT = COUNT_MAX - PERIOD  # a count above it could saturate before the next look
+PERIOD = 256  # after every so many taught ticks, the counts are checked and perhaps halved
+COUNT_LIMIT = COUNT_MAX - PERIOD  # a count above this is halved, as it could pass COUNT_MAX before the next check
 MAX_INDEX_BYTES = 2**31
 TAUGHT_HEADER = struct.Struct("<II")  # records held, and taught ticks so far in this period
 
@@ -43,12 +43,12 @@ def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def without_slots(keys: np.ndarray) -> np.ndarray:
-    """A copy in which all belong to slot 0."""
+    """A copy of the keys with every slot set to 0."""
     return keys * (np.arange(keys.shape[1]) != SLOT)
 
 
 def halved(counts: np.ndarray) -> np.ndarray:
-    """An odd count hands its remainder on to the next record, so half of the rarest go, and not all of them."""
+    """The counts halved. An odd one hands its remainder to the next, so that only half of the counts of 1 vanish."""
     totals = counts.cumsum()
     return (totals >> 1) - (totals - counts >> 1)
 
@@ -59,7 +59,7 @@ class Table(NamedTuple):
 
     @classmethod
     def tally(cls, keys: np.ndarray, counts: np.ndarray | None = None) -> "Table":
-        """Of keys in any order, which may repeat."""
+        """A table from keys in any order, which may repeat. Without `counts`, each key counts once."""
         found, numbers = distinct(keys)
         return cls(found, np.bincount(numbers, counts).astype(np.int64))
 
@@ -98,14 +98,15 @@ def check_records(records: np.ndarray, slots: int, groups: int, largest: int) ->
     require((texts[:-1] < texts[1:]).all(), "the transitions are out of order")
     require((keys[:, SLOT] < slots).all() and (keys[:, GROUP] < groups).all(), "a transition belongs to no class")
     require(((counts > 0) & (counts <= largest)).all(), "a transition has an impossible count")
-    # The reference marks each one bit of a count, for each value of each coordinate, as if all groups were this full.
+    # The reference's search index has a bit for every set bit of a count, for each value of each coordinate, and gives
+    # each group as much room as the fullest. It must fit MAX_INDEX_BYTES.
     fullest = np.bincount(keys[:, GROUP], np.bitwise_count(counts), 1).max()
     values = int(keys[:, CELLS:].max(initial=0)) - int(keys[:, CELLS:].min(initial=255))
     require(fullest * groups * values * keys.shape[1] <= 8 * MAX_INDEX_BYTES, "the transitions are too many to search")
 
 
 def read_taught(counts: bytes, record_size: int) -> tuple[np.ndarray, int]:
-    """The records in a board's table, and its clock."""
+    """The records in the taught counts, and the clock: how many ticks of the present PERIOD have been taught."""
     held, clock = TAUGHT_HEADER.unpack_from(counts)
     return np.frombuffer(counts, np.uint8, held * record_size, TAUGHT_HEADER.size).reshape(held, record_size), clock
 

@@ -1,4 +1,4 @@
-"""The paper's embed step: samples to derivatives, derivatives to cells, cells to transitions. Training uses it too."""
+"""From samples to the published method's transitions, by way of derivatives and cells. Training uses this too."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ def completing(grid: Grid, recordings: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def transitions(grid: Grid, recordings: Sequence[np.ndarray], slot: int = 0) -> np.ndarray:
-    """The key of each of those transitions, in each group: (transitions, groups, bytes)."""
+    """The key of each transition in the recordings, for each group of channels: (transitions, groups, key bytes)."""
     samples = np.concatenate(recordings).T.astype(np.int32, order="C")
     multipliers, shifts = np.array(grid.scales, np.int32).T[:, :, None]
     changes = samples[:, grid.tau :] - samples[:, : -grid.tau]
@@ -32,7 +32,7 @@ def transitions(grid: Grid, recordings: Sequence[np.ndarray], slot: int = 0) -> 
 
 
 def on_lattice(keys: np.ndarray, radius: int) -> np.ndarray:
-    """Each key moved to the one point of a lattice that lies in its neighbourhood."""
+    """The keys with each coordinate rounded to a multiple of 2 * radius + 1 from ORIGIN, so that near ones coincide."""
     side, moved = 2 * radius + 1, keys.copy("K")
     lattice = ((np.arange(256) - ORIGIN + radius) // side * side + ORIGIN).clip(0, 255).astype(np.uint8)
     for place in range(CELLS, keys.shape[-1]):

@@ -10,13 +10,14 @@ from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.paper.scorer import MAX_TRAINED_RECORDS, ORIGIN, SUM_MAX, Paper, scale_for
 from tinymgm_codegen.model.paper.transitions import CELLS, GROUP, SLOT, Table, read_taught
 
-SAME_RATE = 0.02  # rates that differ by less give the same transitions
+SAME_RATE = 0.02  # sample rates that differ by no more than this fraction count as the same
 
 
 def merged(model: Model, other: Model, slots: Sequence[int]) -> Model:
-    """All counts of both, trained and taught, become trained ones. The other's class i is our slots[i].
+    """One model whose trained counts are all the counts of both, trained and taught. `other`'s class i is slots[i].
 
-    Each grid was sized to its own training data. The coarser cells are those that all the data would have given.
+    Each grid was sized to its own training data. Each channel gets the wider of the two models' cells, which is what
+    training on all the data would have given.
     """
     check_mergeable(model, other)
     ours = _paper(model)
@@ -55,13 +56,16 @@ def _paper(model: Model) -> Paper:
 
 
 def _cell_sizes(model: Model) -> np.ndarray:
-    """In the recordings' own unit."""
+    """The width of each channel's cells, in the recordings' own unit."""
     multipliers, shifts = np.array(_paper(model).grid.scales).T
     return 2.0**shifts / multipliers / model.signal.scales
 
 
 def _moved(model: Model, sizes: np.ndarray, slots: Sequence[int]) -> Table:
-    """All its counts, in those slots, and in the cells of those sizes where their own cells' centres lie."""
+    """The model's trained and taught counts, with class i moved to slots[i], on a grid of cells `sizes` wide.
+
+    Each count goes to the new cell that holds the centre of its old one.
+    """
     paper, ratios = _paper(model), _cell_sizes(model) / sizes
     table = Table.from_records(np.concatenate([paper.trained, read_taught(model.counts, paper.grid.record_size)[0]]))
     keys, counts = table.where(table.keys[:, SLOT] < len(slots))

@@ -1,4 +1,4 @@
-"""The embed and score steps of nearest-transition matching."""
+"""Scoring by nearest-transition matching: cutting samples into transitions, and finding the nearest learned ones."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,11 +15,11 @@ from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS
 from tinymgm_codegen.model.paper.nearest import DISTANCE_UNIT, FARTHEST, Nearest
 
 SMOOTHING = 0.5
-LARGEST_EXPONENT = 20  # past it, any distance is the farthest anyway
+LARGEST_EXPONENT = 20  # a larger exponent would change nothing, as the distance is already too great to score
 
 
 class Embedder:
-    """Smooths a stream, takes its first sample off, and cuts it into transitions."""
+    """Subtracts a stream's first sample from all its samples, smooths them, and cuts them into transitions."""
 
     def __init__(self, nearest: Nearest, channels: int) -> None:
         self._nearest, self._elapsed = nearest, 0
@@ -52,7 +52,10 @@ class Embedder:
 
 
 class Shapes:
-    """Transitions as the distance sees them. Products of these whole numbers are exact, in any order."""
+    """What the distance needs of each transition: its vector, its length and its midpoint.
+
+    Midpoints are doubled to keep them whole, so that sums of their products are exact in any order.
+    """
 
     def __init__(self, transitions: np.ndarray) -> None:
         left, entered = np.split(transitions.astype(float), 2, axis=1)
@@ -62,8 +65,9 @@ class Shapes:
 
 
 def least_distances(tested: Shapes, learned: Shapes, alpha: float, beta: float) -> np.ndarray:
-    """From each tested transition to the nearest learned one, less the alpha + beta that even a perfect match has."""
-    squares = tested.twice_middles @ (-2 * learned.twice_middles.T)  # of the gaps between those
+    """Each tested transition's distance to the nearest learned one, less the alpha + beta of even a perfect match."""
+    # `squares` becomes the squared distance between each tested and each learned doubled midpoint.
+    squares = tested.twice_middles @ (-2 * learned.twice_middles.T)
     squares += learned.squares
     squares += tested.squares[:, None]
     products = tested.vectors @ learned.vectors.T
@@ -74,7 +78,8 @@ def least_distances(tested: Shapes, learned: Shapes, alpha: float, beta: float) 
         stretch = np.minimum((others / lengths - 1) ** 2, LARGEST_EXPONENT)
         return np.sqrt(squares[rows, columns]) / (2 * lengths) + alpha * np.expm1(stretch) + beta * np.expm1(angles)
 
-    # Most midpoints alone lie farther off than the whole distance of the transition with the nearest one.
+    # Start with the learned transition whose midpoint is nearest. Most others lose to it on their midpoints alone, so
+    # only the rest need their whole distance worked out.
     least = distances(np.arange(len(squares)), squares.argmin(axis=1))
     rows, columns = np.divmod(np.flatnonzero(squares < (2 * least * tested.lengths)[:, None] ** 2), squares.shape[1])
     np.minimum.at(least, rows, distances(rows, columns))
@@ -131,7 +136,7 @@ class NearestReference(ScorerReference):
             else:
                 lessons = self._nearness(transitions, Shapes(known))
             column[rows] = np.maximum(column[rows], lessons)
-            # A point for holding anything at all keeps an empty slot from winning a tie.
+            # A slot with any transitions gains 1 on each tick, so that an empty slot cannot win a tie.
             if len(trained.lengths) or len(known):
                 column += 1
             elif slot == taught and len(rows):

@@ -1,24 +1,28 @@
-"""Neighbourhood matching, for many cells or transitions at once."""
+"""Summing the counts that lie near a cell or a transition, for many at once.
+
+A key is the bytes that name one: its slot, its group of channels, and its coordinates on the grid.
+"""
 
 import numpy as np
 
 from tinymgm_codegen.model.paper.transitions import CELLS, GROUP, SLOT, Table, distinct
 
-CHUNK_WORDS = 2**15  # what the processor's cache holds
-FEW = 512  # keys that are not worth a search for repeats
+CHUNK_WORDS = 2**15  # how many 64-bit words are worked on at once: about what the processor's cache holds
+FEW = 512  # with no more keys than this, it is not worth looking for repeats among them
 
 
 class BoxSums:
     """For a key, sums the counts in its group that lie within `radius` of it in every coordinate, slot by slot.
 
-    Each one bit of each count has a place in a long row of bits. For every value of every coordinate, such a row
-    marks the counts that are near it, and a key's box is the AND of its rows. So no width or radius is too large.
+    Every set bit of every count has a place in a long row of bits. For each value of each coordinate, one such row
+    marks the counts that are near that value. The AND of a key's rows marks the counts to sum. So the work does not
+    multiply with the number of coordinates or the radius.
     """
 
     def __init__(self, table: Table, radius: int, slots: int, groups: int) -> None:
         keys, counts = table
         planes, rows = np.nonzero(counts >> np.arange(int(counts.max(initial=0)).bit_length())[:, None] & 1)
-        # A run holds one slot's bits of one weight. It starts a word, the same one in every group.
+        # A run holds the bits of one slot that have one place value. It starts a new word, the same one in every group.
         keys, runs = keys[rows], planes * slots + keys[rows, SLOT]
         owners = runs * groups + keys[:, GROUP]
         sizes = np.bincount(owners, minlength=(runs.max(initial=0) + 1) * groups)
@@ -29,7 +33,7 @@ class BoxSums:
         places = 64 * starts[runs] + np.arange(len(rows)) - (sizes.cumsum() - sizes)[owners]
 
         self._lowest = keys[:, CELLS:].min(axis=0, initial=255).astype(np.int32)[:, None] - radius - 1
-        # The first value and the last are near nothing.
+        # There is a spare value at each end, near no count, to which coordinates out of range are clipped.
         self._values = int((keys[:, CELLS:].max(axis=0, initial=0) - self._lowest.T).max(initial=0)) + radius + 2
         equal = np.zeros((len(self._lowest), groups * self._values, self._words), np.uint64)
         word, bit = places >> 6, np.uint64(1) << (places & 63).astype(np.uint64)
@@ -41,7 +45,7 @@ class BoxSums:
             self._near[:, :-step] |= equal[:, step:]
 
     def __call__(self, keys: np.ndarray) -> np.ndarray:
-        """From (keys, bytes) to (keys, slots). Their own slots, and any further coordinates, are ignored."""
+        """Each key's sum in each slot, as (keys, slots). A key's own slot and any extra coordinates are ignored."""
         keys = keys[:, : CELLS + len(self._near)]
         if len(keys) <= FEW or self._words * len(self._near) <= FEW // 4:
             return self._sums(keys)
@@ -68,7 +72,7 @@ class BoxSums:
 
 
 class Neighbourhoods:
-    """What the equations ask of a table of counts."""
+    """The three sums over a table of counts from which the published method finds a transition's probabilities."""
 
     def __init__(self, table: Table, radius: int, slots: int, groups: int) -> None:
         self.cells = table.cells()
@@ -82,7 +86,10 @@ class Neighbourhoods:
 
 
 def earlier_neighbours(keys: np.ndarray, added: np.ndarray, counted: np.ndarray, radius: int) -> np.ndarray:
-    """The same three sums for a few ticks' keys, over those `added` on earlier ticks: (3, ticks, groups)."""
+    """The three sums of `Neighbourhoods` for each tick's keys, over the keys `added` on earlier ticks.
+
+    `counted` says which of `added` the table took. The result is (3, ticks, groups).
+    """
     sums, width = np.zeros((3, *counted.shape), np.int64), (keys.shape[2] - CELLS) // 2
     for group in range(counted.shape[1]):
         earlier = np.flatnonzero(counted[:, group])
@@ -95,7 +102,7 @@ def earlier_neighbours(keys: np.ndarray, added: np.ndarray, counted: np.ndarray,
 
 
 def earlier_visits(added: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """How often each one's cell was counted on earlier ticks: (ticks, groups)."""
+    """For each key in `added`, how often the cell that it leaves was counted on earlier ticks: (ticks, groups)."""
     cells = distinct(added[:, :, : CELLS + (added.shape[2] - CELLS) // 2].reshape(counted.size, -1))[1]
     order = np.argsort(cells, kind="stable")
     before = counted.ravel()[order].cumsum() - counted.ravel()[order]

@@ -1,4 +1,4 @@
-"""The paper's score step, and its learning."""
+"""Scoring and learning by the published method, whose equations are in docs/paper.md."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -19,15 +19,15 @@ from tinymgm_codegen.model.paper.transitions import GROUP, PERIOD, Table, withou
 
 
 class Lesson(NamedTuple):
-    """What one slot was taught, ready to be asked."""
+    """All the transitions that one slot was taught, indexed for scoring."""
 
     records: bytes
     sums: Neighbourhoods
-    normalisers: np.ndarray  # of each group, with the trained counts
+    normalisers: np.ndarray  # for each group of channels, the cells' summed weights, from taught and trained counts
 
 
 class Prepared:
-    """A model's trained counts, and each slot's latest lesson."""
+    """The indexes for scoring a model: one of its trained counts, and the latest one of each slot's taught counts."""
 
     def __init__(self, paper: Paper) -> None:
         self.sums = Neighbourhoods(Table.from_records(paper.trained), paper.radius, paper.slots, paper.grid.groups)
@@ -47,7 +47,7 @@ class Prepared:
         return lesson
 
 
-# They outlive a reference, because predict and partial_fit make a new one for each call.
+# The indexes are cached, because predict and partial_fit make a new PaperReference for each call.
 _prepared = lru_cache(maxsize=2)(Prepared)
 
 
@@ -64,7 +64,7 @@ class PaperReference(ScorerReference):
 
     def restore(self, counts: bytes) -> None:
         self._taught = TaughtTransitions(self.paper, counts)
-        self._waiting: list[np.ndarray] = []  # to be counted together, which is quicker
+        self._waiting: list[np.ndarray] = []  # taught samples, kept so as to count many at once, which is quicker
         self._waiting_slot = self._waiting_samples = 0
 
     def counts(self) -> bytes:
@@ -88,14 +88,14 @@ class PaperReference(ScorerReference):
         return self.evidence_of([self._continued(samples)], taught)[-len(samples) :]
 
     def readout(self, evidence: np.ndarray) -> np.ndarray:
-        """The background's score is that of a class which has never seen anything like it."""
+        """Each slot's score, and then the background's, which is 0, like that of a class that matches nothing."""
         columns = evidence[:, FIRST_COLUMN:].reshape(len(evidence), 1 + self.grid.groups, self.paper.slots)
         sums = columns[:, 1:]
         geographic = (log(sums) + GEOGRAPHIC_FLOOR - (SHARE_SHIFT << LOG_SHIFT)) * (sums > 0)
         return np.column_stack([columns[:, 0] + geographic.sum(axis=1), np.zeros(len(evidence), np.int64)])
 
     def _continued(self, samples: np.ndarray) -> np.ndarray:
-        """The samples, after as much of the stream as their first transition needs."""
+        """`samples`, with the earlier samples of the stream that their first transition needs put in front."""
         joined = np.concatenate([self._recent, samples])
         self._recent = joined[-self.grid.reach :].copy()
         return joined
@@ -116,7 +116,7 @@ class PaperReference(ScorerReference):
         evidence[:, TICKS] = 1
         evidence[:, MOTION] = motion_between(recordings, self.model.signal.motion_channels)
         columns = evidence[:, FIRST_COLUMN:].reshape(len(evidence), 1 + self.grid.groups, self.paper.slots)
-        # A point for having counts at all keeps an empty slot from winning a tie.
+        # A slot gains 1 a tick for each group in which it has counts, so that an empty slot cannot win a tie.
         columns[~complete, 0] = np.count_nonzero(self._lessons()[1], axis=0)
 
         keys, rows = transitions(self.grid, recordings, taught or 0), np.flatnonzero(complete)
@@ -127,7 +127,7 @@ class PaperReference(ScorerReference):
         return evidence
 
     def _lessons(self) -> tuple[dict[int, Lesson], np.ndarray]:
-        """Those of the slots that were taught, and the normalisers of all: (groups, slots)."""
+        """The `Lesson` of each slot that was taught, and every slot's normalisers as (groups, slots)."""
         prepared = _prepared(self.paper)
         lessons = {slot: prepared.lesson(slot, records) for slot, records in enumerate(self._taught.records) if records}
         normalisers = prepared.normalisers.copy()
@@ -136,7 +136,10 @@ class PaperReference(ScorerReference):
         return lessons, normalisers
 
     def _columns(self, keys: np.ndarray, taught: int | None) -> np.ndarray:
-        """With `taught`, the keys lie within one period, so that no count is halved between them."""
+        """What each transition in `keys` adds to the columns. With `taught`, each is then counted for that slot.
+
+        Keys that are taught must lie within one PERIOD, so that no count is halved between them.
+        """
         lessons, normalisers = self._lessons()
         trained, listed = _prepared(self.paper).sums, keys.reshape(-1, keys.shape[2])
         sums = trained(listed)

@@ -24,7 +24,7 @@ class TaughtTransitions:
         self.paper = paper
         records, self.clock = read_taught(counts, paper.grid.record_size)
         starts = np.searchsorted(records[:, SLOT], np.arange(1, paper.slots))
-        self.records = [part.tobytes() for part in np.split(records, starts)]  # of each slot
+        self.records = [part.tobytes() for part in np.split(records, starts)]  # the bytes of each slot's records
 
     def counts(self) -> bytes:
         return write_taught(self.records, self.paper.grid.record_size, self.clock, self.paper.counts_size)
@@ -73,7 +73,7 @@ def table_of(records: bytes, record_size: int) -> Table:
 
 
 class _Tally:
-    """One slot's counts while it is taught. Every key that will come has a number already, in the keys' order."""
+    """One slot's counts while it is taught. `keys` has all that it holds or will meet, sorted; `held` indexes them."""
 
     def __init__(self, keys: np.ndarray, held: np.ndarray, counts: np.ndarray) -> None:
         self.size, self.largest = len(held), counts.max(initial=0)

@@ -22,7 +22,7 @@ class Verdicts(NamedTuple):
 
 
 class Ratings(NamedTuple):
-    """A row for each whole recording, in the unit of the model's temperature."""
+    """A row for each whole recording. Dividing a value by the model's temperature gives a natural log of odds."""
 
     scores: np.ndarray  # one for each slot
     lead: np.ndarray  # negative where the recording is unknown
@@ -40,7 +40,7 @@ class Way(ABC):
 
     @abstractmethod
     def finish(self) -> Verdicts:
-        """One decision, without an event, on all since the reset. The stream can go on afterwards."""
+        """One decision, without an event, on all the ticks since the reset. The stream can go on afterwards."""
 
     @abstractmethod
     def overall_scores(self) -> np.ndarray:
@@ -48,7 +48,7 @@ class Way(ABC):
 
     @abstractmethod
     def rate(self, recordings: Sequence[np.ndarray]) -> Ratings:
-        """What `finish` would weigh for each recording alone. It may reset the scorer."""
+        """The scores and the lead that `finish` would judge, for each recording alone. It may reset the scorer."""
 
 
 def way_for(scorer: ScorerReference, sensitivity: int = AS_TRAINED) -> Way:

@@ -8,7 +8,7 @@ from tinymgm_codegen.model.decider import MOTION, UNKNOWN, Bursts
 
 
 class BurstWay(SpanWay):
-    _start: int | None = None  # of the span that is open
+    _start: int | None = None  # the tick after which the open span began, or None if no span is open
     _stop = 0  # the latest moving tick
     _bursts = 0
     _fired_burst: int | None = None
@@ -17,7 +17,7 @@ class BurstWay(SpanWay):
         start, stop, due, bursts = np.array(self._spans(evidence[:, MOTION]), np.int64).reshape(-1, 4).T
         scores, labels, confidence, _ = self.judge(self.sum_spans(evidence, start, stop))
         events = labels.copy()
-        # Motion that goes on is decided piece by piece, but gives one event only.
+        # A long burst is decided in several spans, but gives one event only.
         for row, burst in enumerate(bursts.tolist()):
             if burst == self._fired_burst:
                 events[row] = UNKNOWN

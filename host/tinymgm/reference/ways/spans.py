@@ -15,10 +15,11 @@ class SpanWay(Way):
         super().__init__(scorer, sensitivity)
         self.elapsed = 0
         self._total = np.zeros(FIRST_COLUMN + self.model.scorer.columns, np.int64)
-        self._running = self._total[None].copy()  # the sums up to each of the latest ticks, which never halve
+        # The evidence summed from the reset up to each of the latest ticks. Unlike the total, it is never halved.
+        self._running = self._total[None].copy()
 
     def sum_spans(self, evidence: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
-        """Take in more ticks, and sum the spans between these ticks since the reset."""
+        """Take in more ticks, and sum the evidence from each `start` to its `stop`, in ticks since the reset."""
         oldest = self.elapsed + 1 - len(self._running)
         running = np.concatenate([self._running, self._running[-1] + evidence.cumsum(axis=0)])
         self._running = running[-self.model.decider.spans.longest - 1 :].copy()
@@ -27,7 +28,7 @@ class SpanWay(Way):
         return running[stop - oldest] - running[start - oldest]
 
     def judge(self, sums: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Each span's scores, class, confidence, and whether the class is beyond doubt."""
+        """Each span's scores, its class or UNKNOWN, its confidence, and whether the class leads by `sure_margin`."""
         scores = self.scorer.readout(sums)
         return scores[:, :-1], *judge(self.model, scores, sums, self.sensitivity)
 
@@ -45,7 +46,7 @@ class SpanWay(Way):
         return Ratings(scores[:, :-1] / ticks[:, None], leads(scores, ticks, decider.background_bias) / ticks - penalty)
 
     def _add_to_total(self, evidence: np.ndarray) -> None:
-        """On a board the total halves before it can overflow."""
+        """Add the evidence to the total. As on a board, the total is halved at `most_ticks`, before it can overflow."""
         while len(evidence):
             fitting, evidence = np.split(evidence, [self.model.most_ticks - self._total[TICKS]])
             self._total += fitting.sum(axis=0)

@@ -2,7 +2,7 @@
 
 Each column of evidence has a sum that leaks by an eighth on every tick. A class's height is its lead over the
 background, counted from where its confidence would be 0. A peak in the best height becomes an event once it has not
-been topped for a while.
+been topped for a while. A class's area is a weighted sum of its heights above 0, and is its score for a whole stream.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from tinymgm_codegen.model.decider import AS_TRAINED, FIRST_COLUMN, LEAK_SHIFT, 
 
 LARGEST_AREA = 2**31 - 1
 _UPPER_WEIGHT = 8
-_AREA_TICKS = 64  # An area divided by this is about as large as a lead, which suits the model's temperature.
+_AREA_TICKS = 64  # An area divided by this is about as large as a lead, so that `rate` gives both on one scale.
 
 
 class SpottingWay(Way):
@@ -31,10 +31,12 @@ class SpottingWay(Way):
         self._elapsed = 0
         self._sums = np.zeros(self.model.slots + 2, np.int64)
         self._leaking = slice(MOTION, MOTION + len(self._sums))  # the motion, each slot and the background
-        self._latest = np.full(self.model.slots, self._depth - self.model.decider.background_bias)  # heights
-        self._areas = np.zeros(self.model.slots, np.int64)  # the sum of each class's heights above 0
+        # Each slot's height on the latest tick.
+        self._latest = np.full(self.model.slots, self._depth - self.model.decider.background_bias)
+        self._areas = np.zeros(self.model.slots, np.int64)  # each slot's weighted sum of its heights above 0
         self._highest = 0
-        self._peak: tuple[int, int, int] | None = None  # its height, its class, and the tick on which it is due
+        # The peak that is waiting to become an event: its height, its class, and the tick on which it is due.
+        self._peak: tuple[int, int, int] | None = None
         self._quiet_until = 0
 
     def push(self, evidence: np.ndarray) -> Verdicts:
@@ -58,7 +60,7 @@ class SpottingWay(Way):
         return Verdicts(np.array([self._elapsed]), np.array([label]), np.array([UNKNOWN]), scores[None], confidence)
 
     def overall_scores(self) -> np.ndarray:
-        """The areas. A class that has none gets its present height, which is not above 0."""
+        """Each slot's area. A slot whose area is 0 gets its present height instead, which is not above 0."""
         return np.where(self._areas, self._areas, self._latest)
 
     def rate(self, recordings: Sequence[np.ndarray]) -> Ratings:
@@ -86,7 +88,7 @@ class SpottingWay(Way):
     def _follow(self, evidence: np.ndarray, fresh: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each tick's sums and heights, and the heights that count: those above 0, on ticks that are not at rest.
 
-        At rest the sums are put at once where they would settle.
+        On a tick at rest, the sums jump to where they would settle if that tick were repeated for ever.
         """
         awake, added = evidence[:, TICKS], evidence[:, self._leaking].copy()
         added[:, 0] *= awake
@@ -95,11 +97,14 @@ class SpottingWay(Way):
         return sums, heights, heights.clip(0) * awake[:, None]
 
     def _weighed(self, heights: np.ndarray) -> np.ndarray:
-        """What each height adds to its area. A brief, sure match must outweigh a long and doubtful one."""
+        """What each height adds to its area.
+
+        The part above a confidence of 25 weighs more, so that a brief, sure match outweighs a long and doubtful one.
+        """
         return heights + _UPPER_WEIGHT * (heights - (self._depth >> 1)).clip(0)
 
     def _heights(self, sums: np.ndarray, evidence: np.ndarray) -> np.ndarray:
-        """A class that was taught has the height of its best match, where that is greater."""
+        """Each slot's height, from its lead. If the likeness to one of a slot's lessons gives more, that is used."""
         background = 1 + len(self.model.labels)
         leads = np.delete(sums, [0, background], axis=1) - sums[:, background, None] << SCORE_SHIFT - LEAK_SHIFT
         heights = leads - self.model.decider.background_bias + self._depth
@@ -107,13 +112,13 @@ class SpottingWay(Way):
         return np.where(matched, np.maximum(matched, heights), heights) if matched.size else heights
 
     def _best(self, sums: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each tick's best class and its height, or 0 if the motion is not that class's own."""
+        """Each tick's best class and its height. The height is 0 if the motion is outside that class's range."""
         best, motion = heights.argmax(axis=1), sums[:, 0] >> LEAK_SHIFT
         low, high = np.array(self.model.decider.motion_ranges)[best].T
         return best, heights.max(axis=1) * ((low <= motion) & (motion <= high))
 
     def _events(self, ticks: list[int], heights: list[int], classes: list[int]) -> list[tuple[int, int, int]]:
-        """The peaks that have fallen due, given the ticks that were high enough."""
+        """The peaks that become events by now, as (height, class, tick), given the ticks that were high enough."""
         events = []
 
         def fire_by(tick: int) -> None:

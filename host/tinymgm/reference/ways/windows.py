@@ -21,7 +21,10 @@ class WindowWay(SpanWay):
         return Verdicts(stop, labels, events, scores, confidence)
 
     def _smooth(self, candidates: list[int], sure: list[bool]) -> tuple[list[int], list[int]]:
-        """Labels and events. A doubtful change waits until a second window agrees; an event ends a class's run."""
+        """Each window's label and event.
+
+        The label changes if the window is `sure`, or agrees with the one before. The label that ends is the event.
+        """
         labels, events = [], []
         for candidate, is_sure in zip(candidates, sure, strict=True):
             changes = candidate != self._held and (is_sure or self._candidate in (None, candidate))
