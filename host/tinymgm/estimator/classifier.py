@@ -49,11 +49,18 @@ class Classifier(Settings):
         groups: Any = None,
         progress: Callable[[float], None] = lambda share: None,
     ) -> Self:
-        """`groups` names each recording's person. Recordings that were read bring their own labels and people."""
+        """Train a model on the recordings. `groups` names each recording's person.
+
+        Recordings from `tinymgm.read` bring their own labels and people.
+        """
         return self._train(recordings, labels, groups, progress=progress)
 
     def partial_fit(self, recordings: Any, labels: Any = None, classes: Any = None) -> Self:
-        """Count more recordings, each from a reset, as a board would. A new label, or one of `classes`, is appended."""
+        """Teach the model more recordings, each from a reset, as a board would.
+
+        A new label, in `labels` or in `classes`, becomes a new class. The first call trains a new model, if the
+        classifier has none and can learn.
+        """
         if not hasattr(self, "model_") and (self.learnable or self.preset == "paper"):
             self._train(recordings, labels, None, first_batch=True)
         else:
@@ -63,7 +70,7 @@ class Classifier(Settings):
         return self
 
     def forget(self, label: Any) -> Self:
-        """Drop what was taught of a class. It keeps its number."""
+        """Drop what was taught of a class. The class keeps its place in `classes_`."""
         model = self._learning_model()
         if label not in labels_of(model):
             raise InputError(f"the model has no class {label!r}; it has {', '.join(model.all_labels)}")
@@ -73,7 +80,10 @@ class Classifier(Settings):
         return self
 
     def merge(self, other: "Classifier") -> Self:
-        """Add the counts of a model with the same embedding. Classes are matched by label."""
+        """Add the counts of `other`, matching classes by label.
+
+        Both models must sort motion into the same cells, as two banks do if they were taught from one trained model.
+        """
         if not isinstance(other, Classifier):
             raise InputError("merge takes a Classifier; open a model file with tinymgm.load")
         theirs = other._learning_model()
@@ -92,13 +102,19 @@ class Classifier(Settings):
         return self.classes_[scores[:, : len(self.model_.all_labels)].argmax(axis=1)]
 
     def predict_proba(self, recordings: Any) -> np.ndarray:
-        """A column for each of `classes_`, calibrated on people left out of training."""
+        """The probability of each of `classes_`, in a row for each recording.
+
+        For windows and bursts, they are calibrated on people or recordings that were left out of training.
+        """
         nats = self._rate(recordings).scores[:, : len(self.model_.all_labels)] / self.model_.temperature
         odds = np.exp(nats - nats.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
     def confidence(self, recordings: Any) -> np.ndarray:
-        """The score behind "unknown": a recording is unknown where this is negative."""
+        """Each recording's lead over the threshold for unknown: a recording is unknown where this is negative.
+
+        It is not on the scale from 0 to 100 of a decision's confidence.
+        """
         return self._rate(recordings).lead / self.model_.temperature
 
     def score(self, recordings: Any, labels: Any = None) -> float:
@@ -109,7 +125,7 @@ class Classifier(Settings):
         return float(np.mean(truth == answers if as_numbers else truth.astype(str) == answers.astype(str)))
 
     def stream(self, compiled: bool = False, sensitivity: int = AS_TRAINED) -> "ClassifierStream":
-        """Makes the board's decisions. With `compiled`, the C scorer itself does, which needs a compiler.
+        """A stream that decides as a board would. With `compiled` it runs the C scorer, which needs a compiler.
 
         `sensitivity` is from 0 to 100: a higher one answers unknown less often.
         """

@@ -21,8 +21,9 @@ void model_forget(int index);
 uint8_t *model_counts(void);
 bool model_counts_restored(void);
 """
-_BLOCK = 2**20  # samples for one call, so that their numbers fit a row
-_ROWS = 2**14  # decisions for one call
+# The most samples for one call of the C, so that a sample's number fits the int32 in a row of its results.
+_BLOCK = 2**20
+_ROWS = 2**14  # the most decisions, a row each, that one call returns
 _FIELDS = 5  # a row holds the sample, label, event, repetitions and confidence, and then the scores
 
 
@@ -53,7 +54,8 @@ class CompiledStream:
         return self.push_block(samples, index).listed(self.model.all_labels)
 
     def push_block(self, samples: np.ndarray, taught: int | None = None) -> Decisions:
-        left = samples.reshape(len(samples), len(self.model.signal.channels))  # the C reads that many
+        # The C reads one value for each channel of each sample, so an array of any other size must fail here.
+        left = samples.reshape(len(samples), len(self.model.signal.channels))
         left, parts = left.astype(np.int16, order="C", casting="same_kind", copy=False), []
         while len(block := left[:_BLOCK]):
             rows = np.empty((min(len(block), _ROWS), _FIELDS + self.model.slots), np.int32)

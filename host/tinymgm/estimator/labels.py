@@ -45,6 +45,6 @@ def _from_text(text: str, label_type: LabelType) -> Any:
 
 
 def labels_of(model: Model) -> list[Any]:
-    """As the caller gave them. If a board taught a word to a model of numbers, all are text."""
+    """The model's labels, in the type that the caller gave. If a board added a word to numbers, all are text."""
     typed = [_from_text(text, model.label_type) for text in model.all_labels]
     return typed if list(map(str, typed)) == list(model.all_labels) else list(model.all_labels)

@@ -13,7 +13,8 @@ from tinymgm.signals.resample import rate_after
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.decider import UNKNOWN
 
-_CHECKED_SAMPLES = 2**17  # at the start of a recording, for signs of a sensor set up otherwise
+# This many samples at a recording's start are checked for signs of a sensor that is set up unlike the model's.
+_CHECKED_SAMPLES = 2**17
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Prediction:
     samples: int
     decisions: Decisions
     notes: list[str]
-    repetitions: dict[str, int]  # of each class that had any
+    repetitions: dict[str, int]  # the number of repetitions, by label, of each class that had any
 
     def time_s(self, sample: float) -> float:
         return round(self.start_s + sample / self.rate_hz, 3)
@@ -66,7 +67,10 @@ def predict_pieces(model: Model, pieces: Iterable[Recording], keep_scores: bool)
 
 
 def _overall_class(stream: Stream, decisions: Decisions, best: int) -> int:
-    """A class that the board named: the best one if it did, and otherwise the one it named most often."""
+    """The class of the whole recording, or UNKNOWN.
+
+    It is `best` if some decision named that class, and otherwise the class that was named most often.
+    """
     model = stream.model
     said = decisions.index if model.window else decisions.event
     if not len(said):  # The recording ended before a decision fell due, as a closely trimmed gesture does.

@@ -27,8 +27,8 @@ FEWEST_FALSE_EVENTS, MOST_FALSE_EVENTS = 0.001, 3600
 @dataclass(eq=False)
 class Settings:
     preset: str = "default"
-    rate_hz: float | None = None  # of bare arrays, and of the model
-    unit: str | None = None  # of bare arrays
+    rate_hz: float | None = None  # the sample rate of the model, and of recordings that are given as plain arrays
+    unit: str | None = None  # the unit of recordings that are given as plain arrays
     window: int | str | None = "auto"  # samples, "2.5s", or None or "whole" for whole recordings
     learnable: bool = False
     spare: int | None = None
@@ -47,7 +47,7 @@ class Settings:
     slide: int | None = None
     alpha: float | None = None
     beta: float | None = None
-    false_events: float = 1  # an hour, that a gesture model may give in everyday motion
+    false_events: float = 1  # how many a gesture model may give in an hour of everyday motion
     ignore: Sequence[Any] = ()  # labels whose recordings are motion to say nothing about
     worn: str = "fixed"
     mirror: str | None = None  # the axis that changes sign on the other wrist
@@ -64,11 +64,17 @@ class Settings:
         return cut_takes(recordings, labels, ignored, whole)
 
     def still_labels(self, takes: Takes) -> list[Any]:
-        """Stillness beside gestures means "nothing", and is ignored. The paper preset can only have it as a class."""
+        """The labels to ignore because their takes are still, which among gestures means that nothing is happening.
+
+        There are none for the paper preset, which can only have stillness as a class.
+        """
         return takes.labels_with(Motion.STILL) if takes.gestures and self.preset != "paper" else []
 
     def job(self, recordings: list[Recording], labels: np.ndarray, people: np.ndarray, **details: Any) -> Job:
-        """The job's `recordings`, `classes` and `people` are of what `takes` gives, less what is ignored or still."""
+        """The training job for these recordings, once `takes` has cut them.
+
+        Those whose labels are ignored or still go into the job's `ignored`, and the rest into its `recordings`.
+        """
         takes = self.takes(recordings, labels)
         if takes.gestures and len(set(people.tolist())) == len(people):
             people = np.arange(len(takes.origins))  # No one is named, so repetitions can be held out one by one.

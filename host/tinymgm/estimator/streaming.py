@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 
 
 class ClassifierStream:
-    """Takes one sample or many, at the model's rate. How they are split into calls changes nothing.
+    """A stream through a classifier's model. It takes one sample or many at a time, at the model's rate.
 
-    As on a board, what is taught belongs to the model: the classifier and all its streams share it.
+    How the samples are split into calls changes nothing. As on a board, what is taught belongs to the model: the
+    classifier and all its streams share it.
     """
 
     _stream: Stream | CompiledStream
@@ -52,12 +53,12 @@ class ClassifierStream:
         return decisions.listed(self._labels)
 
     def finish(self) -> Decision:
-        """Decide now, on all since the reset: for whole recordings."""
+        """One decision on all the samples since the reset, made at once. Use it to judge a whole recording."""
         decision = self._stream.finish()
         return decision._replace(label=dict(enumerate(self._labels)).get(decision.index))
 
     def repetitions(self) -> dict[Any, int]:
-        """How many of each class since the reset, for a model that counts them."""
+        """The repetitions of each class since the reset, for a model that counts them."""
         return dict(zip(self._labels, self._stream.repetitions(), strict=False))
 
     def reset(self) -> None:
@@ -88,5 +89,6 @@ class ClassifierStream:
         if len(signal.channels) > 1 and not hasattr(samples, "columns") and np.isscalar(next(iter(samples))):
             samples = [samples]
         integers = to_samples(as_recording(samples, signal.rate_hz, unit, signal if self._begun else None), signal)
-        self._begun = True  # a later moment of free fall is no mistake in the unit
+        # Only the first samples are checked for a wrong unit, as a later moment of free fall would look like one.
+        self._begun = True
         return integers

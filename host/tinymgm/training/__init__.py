@@ -1,1 +1,1 @@
-"""From labelled recordings to an integer model. Floats end here."""
+"""From labelled recordings to a model. Training works in floats, but the model that it gives holds only integers."""

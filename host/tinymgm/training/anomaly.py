@@ -22,20 +22,25 @@ from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider
 from tinymgm_codegen.model.statistics import BINS, MEASURES, VALUE_MAX, Measure, Statistic, Statistics
 
 WINDOWS = 4000  # The mixture is fitted to at most this many windows.
-MOST_MODES = 7  # With the background they fill one word of a table.
+MOST_MODES = 7  # This many modes and the background make eight columns, whose entries fill one 32-bit word.
 WINDOWS_PER_MODE = 12  # A mode needs this many windows, not counting overlaps.
-SWINGS: tuple[Measure, ...] = ("change", "detail", "range")  # These are compared by their logarithms.
+# The measures of how much a channel swings. They are compared by their logarithms.
+SWINGS: tuple[Measure, ...] = ("change", "detail", "range")
 LEVEL: Measure = "most"
-LEAST_SWING_SPREAD = 0.03  # This is of a logarithm, so it stands for about 3%.
-LEAST_LEVEL_SPREAD = 40  # In milli-g. A sensor's offset drifts by about this much.
-# A value that lies this many spreads from a mode's middle is at the edge of a bin, and each bin costs so many points.
+LEAST_SWING_SPREAD = 0.03  # The least standard deviation of a swing's logarithm within a mode: about 3% of the swing.
+# The least standard deviation of the LEVEL measure within a mode, in milli-g.
+# A sensor's offset drifts by about this much.
+LEAST_LEVEL_SPREAD = 40
+# The edges of a statistic's bins, in spreads (standard deviations) from a mode's middle, and the penalty points that
+# a value in each bin costs.
 EDGES = np.array([-4, -2.5, -1.5, 1.5, 2.5, 4, 7])
 PENALTIES = np.array([12, 5, 2, 0, 2, 5, 11, ENTRY_MAX])
-# The limit on penalty points is what all but this share of the training windows stay within, times the margin.
+# The limit on a window's penalty points is MARGIN times what this share of the training windows exceeds.
 FLAGGED = 0.01
 MARGIN, LEAST_LIMIT = 2, 12
 KEPT_VARIANCE = 0.7  # A tick is short enough if its means keep this share of the variance within windows.
-# Averaging over this long keeps this share of a limb's variance or more, and a limb swings at least this far.
+# Motion is a limb's if its means over LIMB_SECONDS keep at least LIMB_KEPT_VARIANCE of its variance, and if its
+# standard deviation in a typical window is at least LIMB_MG.
 LIMB_SECONDS, LIMB_KEPT_VARIANCE, LIMB_MG = 0.1, 0.3, 60
 MEASURED_VALUES = 2**20
 ROUNDS, STARTS = 15, 3  # Each mixture is refined this often, from this many random starts.
@@ -44,7 +49,7 @@ ROUNDS, STARTS = 15, 3  # Each mixture is refined this often, from this many ran
 class Mixture(NamedTuple):
     middles: np.ndarray  # (modes, statistics)
     spreads: np.ndarray
-    likelihood: float  # The mean logarithm, for a window.
+    likelihood: float  # the mean log likelihood of a window
 
 
 def moves_like_a_limb(job: Job) -> bool:
@@ -54,7 +59,7 @@ def moves_like_a_limb(job: Job) -> bool:
 
 
 def _kept_variance(job: Job, tick: int) -> tuple[float, float]:
-    """The share of the variance within windows that the means of ticks keep, and a usual window's swing."""
+    """The share of the variance within windows that tick means keep, and a typical window's standard deviation."""
     ticks, channels = max(min(job.window or 0, int(np.median(job.lengths))) // tick, 1), job.signal.motion_channels
     size = ticks * tick
     whole = np.concatenate([each[: len(each) // size * size, :channels] for each in job.recordings])
@@ -66,13 +71,16 @@ def _kept_variance(job: Job, tick: int) -> tuple[float, float]:
 
 
 def _tick_shift(job: Job, longest: int) -> int:
-    """The longest tick that does not average the signal's vibration away. Two samples still have a detail."""
+    """The log2 of the longest tick that does not average the signal's vibration away.
+
+    A tick of two samples is always short enough, as its detail still shows the vibration.
+    """
     shifts = range(longest, 1, -1)
     return next((shift for shift in shifts if _kept_variance(job, 1 << shift)[0] >= KEPT_VARIANCE), min(longest, 1))
 
 
 def train_anomaly(job: Job, longest_tick_shift: int) -> Model:
-    """Most of the job's recordings must fill a window."""
+    """A model of the job's one class, with as many modes as help and fit. Most recordings must fill a window."""
     tick_shift = _tick_shift(job, longest_tick_shift)
     timing, rng = Timing(tick_shift, spans_for(job, tick_shift)), np.random.default_rng(job.seed)
     assert timing.window
@@ -80,7 +88,7 @@ def train_anomaly(job: Job, longest_tick_shift: int) -> Model:
     as_worn(pieces.samples, job, rng, Variety(degrees=0, speed=0, swing=0))
     examples, invariant = examples_of(pieces, job, timing), job.worn == "any"
     values = measured(examples, timing.window, invariant)[1]
-    # A sum that comes near the limit of 16 bits may have wrapped round.
+    # A measure that is a sum is not watched if it comes near the limit of 16 bits, as it may have wrapped round.
     watched = [
         Statistic(measure, channel, (0,) * (BINS - 1), invariant)
         for measure in (*SWINGS, LEVEL)
@@ -121,7 +129,10 @@ def _mixtures(seen: np.ndarray, watched: list[Statistic], windows: float, rng: n
 
 
 def _fitted(points: np.ndarray, swings: np.ndarray, modes: int, rng: np.random.Generator) -> Mixture:
-    """Each round gives every point to the mode that explains it best, and then measures each mode on its points."""
+    """A mixture of up to `modes` modes, fitted to `points`, which has a row of statistics for each window.
+
+    Each round gives every point to the mode that explains it best, and then measures each mode on its points.
+    """
     scale = _spread(points, swings)
     middles = points[rng.integers(len(points), size=1)]
     for _ in range(modes - 1):  # A further mode is likely to start far from the others.
@@ -139,7 +150,7 @@ def _fitted(points: np.ndarray, swings: np.ndarray, modes: int, rng: np.random.G
 
 
 def _spread(points: np.ndarray, swings: np.ndarray) -> np.ndarray:
-    """It is never too narrow to allow for drift, nor for a step of one, as statistics are whole numbers."""
+    """The standard deviation of each statistic, widened to allow for drift and for rounding to whole numbers."""
     least = np.where(swings, np.hypot(LEAST_SWING_SPREAD, np.exp(-points.mean(axis=0))), LEAST_LEVEL_SPREAD)
     return np.hypot(points.std(axis=0), least)
 

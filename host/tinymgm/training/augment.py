@@ -8,19 +8,25 @@ from scipy.spatial.transform import Rotation
 
 NOISE_SHARE = 0.35  # This share of the made-up strangers is white noise.
 ROUGH_EVERY = 4  # One piece in this many gets a noisier sensor.
-# The least and the most noise of each kind, as shares of the spread of all the data.
+# The least and the most noise, for a noisier sensor and for a stranger that is white noise.
+# They are shares of the standard deviation of the data.
 SENSOR_NOISE, STRANGE_NOISE = (0.004, 0.04), (0.08, 7)
 FIDGET_MG = 120
 
 
 @dataclass(frozen=True)
 class Variety:
-    """How far a copy strays from its recording: the spread of its tilt, and the most its speed and swing change."""
+    """How far a copy strays from its recording, in tilt, speed and swing, which is the size of its motion.
+
+    `degrees` is the standard deviation of the tilt about each axis. `speed` and `swing` are the natural logarithms of
+    the largest factors by which those change.
+    """
 
     degrees: float
     speed: float
     swing: float
-    vigour: float = 0  # The spread of a further change of swing. Small changes are the likeliest, as with the tilt.
+    # The standard deviation of the logarithm of a further factor on the swing. Small changes are the likeliest.
+    vigour: float = 0
 
 
 WEARER = Variety(degrees=12, speed=0.15, swing=0.15)
@@ -92,13 +98,13 @@ def fidget(piece: np.ndarray, rng: np.random.Generator) -> None:
         return CubicSpline(np.linspace(0, 1, len(knots)), knots, bc_type="clamped")(np.linspace(0, 1, len(piece)))
 
     turns = np.cumsum(rng.normal(0, rng.uniform(0.1, 0.8), (rng.integers(3, 9), 3)), axis=0)
-    turns[[0, -1]] *= rng.integers(2, size=(2, 1))  # It may start or end in that posture.
+    turns[[0, -1]] *= rng.integers(2, size=(2, 1))  # The idle motion may start or end in the gesture's first posture.
     shaking = through(rng.normal(0, rng.uniform(0, FIDGET_MG), (len(piece) // 8 + 2, 3)))
     piece[:, :3] = Rotation.from_rotvec(through(turns)).apply(piece[0, :3].astype(float)) + shaking
 
 
 def approach(piece: np.ndarray, calm: int, rng: np.random.Generator) -> None:
-    """In a stream, a limb may come to a gesture from another posture: use the calm samples at each end for that."""
+    """Change the `calm` samples at each end, so that the limb comes from another posture and goes back to it."""
     away = rng.normal(0, 1, 3) * np.linalg.norm(piece[0, :3]) * rng.uniform(0, 1) - piece[0, :3] * rng.uniform(0, 2)
     for end in (piece, piece[::-1]):
         length = rng.integers(calm // 3, calm) + 1

@@ -1,4 +1,4 @@
-"""Training a bank of MGMs."""
+"""Training a bank that decides on windows or bursts."""
 
 import numpy as np
 from msgspec.structs import replace
@@ -49,7 +49,10 @@ def train_bank(job: Job) -> Model:
 
 
 def _watches_for_anomalies(job: Job) -> bool:
-    """A lone class of a limb is best told from everyday motion. For a machine, nothing shows what else may come."""
+    """Whether the job has one class and nothing to train it against, so that whatever is unlike it must be unknown.
+
+    Everyday motion serves to train against if the class is a limb's motion, but not if it is a machine's.
+    """
     lone = len(job.labels) == 1 and not (job.learnable or job.ignored)
     return lone and not (Everyday.serves(job.signal) and moves_like_a_limb(job))
 
@@ -57,7 +60,10 @@ def _watches_for_anomalies(job: Job) -> bool:
 def _fit_and_try(
     job: Job, timing: Timing, embedding: Embedding, examples: Examples, visits: np.ndarray
 ) -> tuple[Bank, np.ndarray, np.ndarray]:
-    """The bank, each example's scores under tables that were fitted without its person, and those under the bank."""
+    """The bank, and two sets of scores for the examples.
+
+    The first is from tables that were fitted without the example's fold. The second is from the bank itself.
+    """
     views, classes = len(embedding.views), len(job.labels)
     folds, known = examples.trial_folds, examples.classes < classes
     left_out = [folds == fold for fold in np.unique(folds[known]) if (folds[known] != fold).any()]
@@ -73,7 +79,8 @@ def _fit_and_try(
     for tables in fitted:
         tables[:, :cells] += lifts
 
-    # The statistics have a step of their own, which is `weight` / `hop` of the views' step.
+    # `step` is the log odds that one unit of a view's entry stands for. One unit of a statistic's entry stands for
+    # `weight` / `hop` times as much, so that both kinds of table use the whole range of an entry.
     step, hop, weight = entry_size(fitted[0][:, :cells]), (timing.window or 2) // 2, 1
     if embedding.statistics:
         weight = int(np.clip(round(hop * entry_size(fitted[0][:, cells:]) / step), 1, 4 * hop))

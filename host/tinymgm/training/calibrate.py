@@ -1,4 +1,4 @@
-"""Setting the decide step's thresholds from the scores of examples that a model was not trained on."""
+"""Setting a model's thresholds for deciding, from the scores of examples that it was not trained on."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,9 @@ from tinymgm.reference.decide import leads, margins
 from tinymgm.training.logistic import log_shares
 from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Bursts, Decider, Windows
 
-LOST = 0.04  # Of whole recordings, this share of the right answers may become unknown.
-UNKNOWN_WINDOWS = 0.065  # Of windows, this share of all of them may become unknown.
+LOST = 0.04  # For whole recordings, the threshold is set so that this share of the right answers becomes unknown.
+# For windows, the threshold is set so that this share of them, right or wrong, becomes unknown.
+UNKNOWN_WINDOWS = 0.065
 DOUBTED = 0.3  # This share of the right answers counts as too close a call to change the label at once.
 MOTION_SLACK = 2  # A class's range of motion reaches this factor past its calmest and its wildest examples.
 JITTER_SLACK = 1.3
@@ -26,7 +27,8 @@ class Trials:
     ticks: np.ndarray
     motion: np.ndarray  # summed over the ticks
     classes: np.ndarray
-    fitted_scores: np.ndarray | None = None  # those of the finished model, which was trained on these examples too
+    # The scores under the finished model, which was trained on these examples too.
+    fitted_scores: np.ndarray | None = None
 
 
 def calibrate(trials: Trials, spans: Windows | Bursts, tick_bound: int) -> Decider:
@@ -42,7 +44,8 @@ def calibrate(trials: Trials, spans: Windows | Bursts, tick_bound: int) -> Decid
         # whom the finished model was trained on. So the two are averaged.
         both = sum(leads(each, trials.ticks, 0) for each in (trials.scores, trials.fitted_scores))
         lowest = np.quantile(both / 2 / trials.ticks, UNKNOWN_WINDOWS)
-    # Where classes lie far apart, a quantile alone would give up answers for nothing.
+    # The threshold is at most half the median lead. Where classes lie far from the background, the quantile alone
+    # would make right answers unknown for nothing.
     bias = int(np.clip(min(lowest, np.median(lead) / 2), -tick_bound, tick_bound))
     sure = int(np.clip(np.quantile(margins(scores, ticks, bias) / ticks, DOUBTED), 0, tick_bound))
     step = int(np.clip((np.median(lead) - bias) / (USUAL_CONFIDENCE - AS_TRAINED), 1, tick_bound // AS_TRAINED))
@@ -50,7 +53,10 @@ def calibrate(trials: Trials, spans: Windows | Bursts, tick_bound: int) -> Decid
 
 
 def most_jitter(trials: Trials, jitter: np.ndarray) -> int:
-    """A limit on jitter that even the roughest class seldom passes. `jitter` is summed over each example's ticks."""
+    """The most by which jitter may exceed motion on an average tick, set so that even the roughest class seldom does.
+
+    `jitter` is summed over each example's ticks.
+    """
     excess = (jitter - trials.motion) / trials.ticks
     roughest = max(np.quantile(excess[trials.classes == each], 0.95) for each in np.unique(trials.classes))
     return int(np.clip(np.ceil(roughest * JITTER_SLACK), 0, MOTION_CAP))
@@ -59,7 +65,8 @@ def most_jitter(trials: Trials, jitter: np.ndarray) -> int:
 def temperature_of(trials: Trials) -> int:
     """The divisor of scores per tick under which their softmax best foretells the classes."""
     scores = (trials.scores[:, :-1] / trials.ticks[:, None]).T
-    truth = np.eye(len(scores))[:, trials.classes] * 0.99 + 0.01 / len(scores)  # The doubt keeps it above zero.
+    # Each true class is given 1% of doubt, or the divisor would fall towards zero when all answers are right.
+    truth = np.eye(len(scores))[:, trials.classes] * 0.99 + 0.01 / len(scores)
     found = minimize_scalar(lambda log: -(log_shares(scores / np.exp(log)) * truth).sum(), bounds=(0, 20))
     return round(np.exp(found.x))
 

@@ -1,4 +1,4 @@
-"""The streams and views that the search may try."""
+"""The symbol streams and views that the search for a bank's views may try."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeVar, get_args
@@ -32,7 +32,7 @@ def streams_for(examples: Examples, signal: Signal, worn: str = "fixed") -> list
 
 
 def _sources(channels: int, worn: str) -> Iterator[Source]:
-    """A single axis says nothing if the device may be worn any way round, so invariants then take the axes' place."""
+    """The sources on offer. If the device may be worn any way round, invariants take the place of single axes."""
     if worn == "any":
         yield from (Source("invariant", number) for number in range(INVARIANTS))
     for channel in range(channels // 3 * 3 if worn == "any" else 0, channels):
@@ -45,7 +45,10 @@ def _sources(channels: int, worn: str) -> Iterator[Source]:
 
 
 def random_view(rng: np.random.Generator, parents: Sequence[View], used: Sequence[int], others: Sequence[int]) -> View:
-    """A new view, or a variant of a parent, on the streams in use and on the `others`."""
+    """A random view: a new one, or one of `parents` with a tap changed.
+
+    Its symbol streams are drawn from `used`, which the bank already taps, and from `others`.
+    """
 
     def pick(choices: Sequence[Choice]) -> Choice:
         return choices[int(rng.integers(len(choices)))]
@@ -57,10 +60,10 @@ def random_view(rng: np.random.Generator, parents: Sequence[View], used: Sequenc
     if parents and kind < 0.4:
         taps, place = list(pick(parents)), rng.integers(3)
         taps[place] = (stream(), taps[place][1]) if rng.random() < 0.6 else (taps[place][0], pick(LAGS))
-    elif kind < 0.55:  # a delay embedding of one stream
+    elif kind < 0.55:  # one symbol stream at three evenly spaced lags
         one, step = stream(), pick((1, 2, 3, 4))
         taps = [(one, 0), (one, step), (one, 2 * step)]
-    elif kind < 0.8:  # one moment of three streams
+    elif kind < 0.8:  # three symbol streams on the same tick
         taps = [(stream(), 0) for _ in range(3)]
     else:
         taps = [(stream(), 0), (stream(), pick(LAGS)), (stream(), pick(LAGS))]

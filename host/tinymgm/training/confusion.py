@@ -16,17 +16,21 @@ from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.arrays import to_int16
 
 PIECES_PER_CLASS = 100
-MOST_MIXED = 0.2  # Guessing between two classes would mix up half of their pieces.
+# Two classes are confused if more than this share of their pieces is mixed up. Guessing would mix up half.
+MOST_MIXED = 0.2
 
 
 class Confusion(NamedTuple):
     first: str
     second: str
-    share: float  # of the two classes' pieces, that were taken for the other class
+    share: float  # the share of the two classes' pieces that were taken for the other of the two
 
 
 def confusions(model: Model, job: Job) -> list[Confusion]:
-    """The worst come first. The model was trained on these recordings, so on new ones it does no better."""
+    """The pairs of classes that the model mixes up, worst first.
+
+    They are found on the job's own recordings, so on new ones the model will do no better.
+    """
     rng, count = np.random.default_rng(job.seed), len(job.labels)
     tick_shift = model.scorer.tick.bit_length() - 1
     timing = Timing(tick_shift, spans_for(job, tick_shift))

@@ -18,10 +18,13 @@ from tinymgm.training.tables import fit_tables
 from tinymgm_codegen.model.bank import CELLS, SymbolStream, View
 from tinymgm_codegen.model.statistics import Statistic
 
-LATE_SHARE = 0.25  # This share of the views, streams and history is kept for telling the classes from hard strangers.
+# This share of the views, symbol streams and history is kept for telling the classes from hard strangers.
+LATE_SHARE = 0.25
 HARD_SHARE = 0.3  # This share of the pool of strangers, the most easily mistaken, counts as hard.
 SEARCH_STRANGERS = 0.5  # The search has this many strangers for each example of a class.
-BIN_WEIGHT = 0.3  # An example's bin is 0 or 1, where its cells share it. This evens out their pull on a rough fit.
+# An example lies wholly in one bin of a statistic, but is spread over many cells of a view. Scaling the bins by
+# this factor keeps them from outweighing the cells in the search's rough fit.
+BIN_WEIGHT = 0.3
 
 
 class Embedding(NamedTuple):
@@ -39,10 +42,11 @@ class Embedding(NamedTuple):
 def choose_embedding(
     job: Job, preset: Preset, timing: Timing, known: Pieces, strangers: Strangers, rng: np.random.Generator
 ) -> tuple[Embedding, Pieces]:
-    """Also returns all the strangers to fit the tables against, among them those that are most easily mistaken.
+    """The bank's symbol streams, views and statistics, and the strangers to fit its tables against.
 
-    The statistics come first, as they cost least. Most views then make up for what those miss about the classes.
-    The last views are chosen against the strangers that a rough model of all that still takes for a class.
+    The statistics are chosen first, as they cost least. Most views then make up for what those miss about the classes.
+    The last views are chosen against the hard strangers: those that a rough model most easily takes for a class.
+    The strangers that are returned include the hard ones.
     """
     some = known.first(min(SEARCH_EXAMPLES, preset.examples // 2))
 

@@ -15,18 +15,19 @@ from tinymgm_codegen.model.decider import Bursts
 @dataclass(frozen=True)
 class Examples:
     ticks: Ticks
-    counted: np.ndarray  # The ticks that count. The others are history only, as in a running stream.
+    # The numbers of the ticks that are scored as part of an example. The others only fill the history before it.
+    counted: np.ndarray
     bounds: np.ndarray  # Example i has counted[bounds[i] : bounds[i + 1]].
     classes: np.ndarray
-    folds: np.ndarray  # for the search
-    trial_folds: np.ndarray  # fewer, for calibration
+    folds: np.ndarray  # each example's fold in the search for views
+    trial_folds: np.ndarray  # the same with fewer folds, for the scores that set the thresholds
 
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.bounds)
 
     def summed(self, values: np.ndarray) -> np.ndarray:
-        """From a value for each tick to one for each example."""
+        """For each example, the sum of `values` over its counted ticks. `values` has one item for every tick."""
         return np.add.reduceat(values[self.counted], self.bounds[:-1], dtype=np.int64)
 
 
@@ -43,7 +44,7 @@ def examples_of(pieces: Pieces, job: Job, timing: Timing) -> Examples:
 
 
 def _trim_calm(ticks: Ticks, moving: int, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first and last tick of each example; for the chosen ones, as the decide step would find them in a stream."""
+    """The first and last tick of each example. The `chosen` ones lose their calm ends, as a burst does in a stream."""
     numbers = np.arange(len(ticks))
     first = np.minimum.reduceat(np.where(ticks.motion >= moving, numbers, len(ticks)), ticks.starts)
     last = np.maximum.reduceat(np.where(ticks.motion >= moving, numbers, -1), ticks.starts)

@@ -19,9 +19,10 @@ def share_out(classes: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray:
 
 
 def best_folds(classes: np.ndarray, groupings: Sequence[np.ndarray], most: int) -> tuple[int, np.ndarray]:
-    """Folds by the first grouping, which is by person, if at least half the classes can then be tested.
+    """The number of the grouping that was used, and a fold for each recording.
 
-    Otherwise by the first of the other groupings that leaves the fewest classes untested. Returns its number too.
+    The first grouping is by person, and is used if at least half the classes (and two, if there are two) then lie in
+    more than one fold, and so can be tested. Otherwise the one that leaves the fewest classes untested is used.
     """
     by_person = share_out(classes, groupings[0], most)
     shared = ~lone_classes(classes, by_person)
@@ -32,12 +33,15 @@ def best_folds(classes: np.ndarray, groupings: Sequence[np.ndarray], most: int) 
 
 
 def _among_enough_folds(classes: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray:
-    """More folds than any class has groups would only leave each fold without some of the classes."""
+    """A fold for each recording, with no more folds than the largest number of groups in a class, or than two.
+
+    With more, every class would be missing from some fold.
+    """
     return share_out(classes, groups, min(most, max(2, *(len(set(groups[classes == each])) for each in set(classes)))))
 
 
 def folds_of(classes: np.ndarray, people: np.ndarray, most: int) -> np.ndarray:
-    """By person; by recording where leaving a person out would leave most classes unseen."""
+    """A fold for each recording. Each person stays in one fold, unless most classes could not then be tested."""
     return best_folds(classes, [people, np.arange(len(classes))], most)[1]
 
 

@@ -27,22 +27,25 @@ class Job:
     people: np.ndarray  # of each recording, numbered from 0
     labels: tuple[str, ...]
     signal: Signal
-    window: int | None  # samples, not yet rounded to ticks
+    window: int | None  # in samples, not yet rounded to ticks; None if each recording is judged whole
     preset: str = "default"
     seed: int = 0
     first_batch: bool = False  # most of the data is still to come, through partial_fit
-    quick: bool = False  # The model is only one of several that an evaluation scores, so it may learn from less.
+    # Whether the model is only one of several that an evaluation scores, and so may learn from fewer pieces.
+    quick: bool = False
     learnable: bool = False
     spare: int | None = None  # class slots to keep free; None leaves it to the trainer
     repetitions: bool = False
     flash: int | None = None
     ram: int | None = None
     jobs: int | None = None
-    options: Mapping[str, Any] = field(default_factory=dict)  # a preset's own, where the user gave them
+    options: Mapping[str, Any] = field(default_factory=dict)  # the settings of the paper preset that the user gave
     progress: Callable[[float], None] = lambda share: None
-    false_events: float = 1  # an hour, that a gesture model may give in everyday motion
-    ignored: list[np.ndarray] = field(default_factory=list)  # recordings of motion to say nothing about
-    ignored_people: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # numbered apart from `people`
+    false_events: float = 1  # how many a gesture model may give in an hour of everyday motion
+    # Recordings of motion that the model should answer with unknown.
+    ignored: list[np.ndarray] = field(default_factory=list)
+    # The person of each recording in `ignored`. The numbers have nothing to do with those in `people`.
+    ignored_people: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     worn: str = "fixed"  # one of WAYS_WORN
     mirror: str | None = None  # one of MIRRORS: the axis that changes sign on the other wrist
 
@@ -52,7 +55,7 @@ class Job:
 
     @property
     def vectors(self) -> int:
-        """How many threes of channels turn with the device."""
+        """How many groups of three channels are (x, y, z) vectors, which turn with the device."""
         return len(self.signal.channels) // 3 * self.signal.spatial
 
     def check_two_classes(self) -> None:

@@ -5,14 +5,19 @@ import numpy as np
 from tinymgm_codegen.model.bank import CELLS, SCORE_SHIFT
 from tinymgm_codegen.model.learnable import EVEN_ODDS, GAINS, LOG_STEPS, MOST_SURPRISE, Learning
 
-WEARER_SHARE = 0.75  # A taught class is a mix of the wearer's counts, with this share, and the trained ones.
+# A taught class's share of each cell is a mix of the wearer's, with this weight, and the trained one.
+WEARER_SHARE = 0.75
 WEIGHT = 11  # When the wearer's counts make the average view e times as likely, the class's log odds rise by this much.
-# To win, a new class must fit the average view better than is usual by this much, as a logarithm.
+# A class in a spare slot scores as high as a trained class usually does only once the wearer's counts have raised
+# the log likelihood of the average view by this much.
 NEWCOMER_HANDICAP = 0.2
 
 
 def learning_for(shares: np.ndarray, spare: int, temperature: int, lead: float) -> Learning:
-    """`shares` is (classes, views, cells); `lead` is how far the best score per tick usually is above the mean."""
+    """The settings with which a bank weighs a wearer's counts against what it was trained on.
+
+    `shares` comes from `shares_of`. `lead` is how far the best class's score for a tick usually lies above the mean.
+    """
     with_average = np.concatenate([shares, shares.mean(axis=0, keepdims=True)])
     surprises = np.rint(-LOG_STEPS * np.log2(with_average + 2 ** (-MOST_SURPRISE / LOG_STEPS))).clip(0)
     odds = WEARER_SHARE / (1 - WEARER_SHARE) * 2 ** ((np.arange(GAINS) - EVEN_ODDS) / LOG_STEPS)

@@ -13,7 +13,8 @@ def one_hot(classes: np.ndarray, count: int | None = None) -> np.ndarray:
 
 def log_shares(scores: np.ndarray) -> np.ndarray:
     """Log softmax down each column: classes are rows, which keeps NumPy's inner loops long."""
-    shifted = np.maximum(scores - scores.max(axis=0), -50)  # Less would make slow, subnormal floats.
+    # Anything lower would give subnormal floats, which are slow.
+    shifted = np.maximum(scores - scores.max(axis=0), -50)
     return shifted - np.log(np.exp(shifted).sum(axis=0))
 
 

@@ -14,12 +14,14 @@ from tinymgm.training.wearing import as_worn
 FOLDS, TRIAL_FOLDS = 5, 3
 MOST_VALUES = 12_000_000  # All pieces together hold at most this many numbers.
 MOST_COPIES = 40  # No stretch of a recording is copied more often.
-LONGEST_TICKS = 1024  # A longer whole recording is met piece by piece.
+LONGEST_TICKS = 1024  # Without a window, a piece is a whole recording, or this many ticks of a longer one.
 LEAD_TICKS = 8
-UNSTRETCHED_SHARE = 0.4  # Stretching smooths, and so would hide what sets fast vibrations apart.
-# The share of pieces that are met as in a running stream. The others start from a reset.
+# This share of the pieces keeps its speed. Stretching smooths, and so would hide what sets fast vibrations apart.
+UNSTRETCHED_SHARE = 0.4
+# The share of pieces, for windows and for gestures, that are scored as if in the middle of a stream.
+# The others start from a reset.
 WINDOW_STREAM_SHARE, GESTURE_STREAM_SHARE = 0.5, 0.75
-APPROACH_SHARE = 0.6  # Of the gestures that are met in a stream, this share is approached from another posture.
+APPROACH_SHARE = 0.6  # In this share of those gestures, the limb first comes from another posture.
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,11 @@ class Pieces:
     """Each field has one item for each piece."""
 
     samples: list[np.ndarray]  # float32 (samples, channels), in whole ticks
-    leads: np.ndarray  # Its first ticks, this many, are history only.
+    leads: np.ndarray  # how many ticks at the piece's start only fill the history, and are not part of the example
     in_stream: np.ndarray
     classes: np.ndarray
-    folds: np.ndarray  # for the search
-    trial_folds: np.ndarray  # fewer, for calibration
+    folds: np.ndarray  # the piece's fold in the search for views
+    trial_folds: np.ndarray  # the same with fewer folds, for the scores that set the thresholds
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -82,7 +84,7 @@ def cut(job: Job, timing: Timing, most: int, speed: float, rng: np.random.Genera
 
 
 def with_approaches(pieces: Pieces, job: Job, timing: Timing, rng: np.random.Generator) -> Pieces:
-    """In a stream, a limb may come to a gesture from another posture, and go back to it afterwards."""
+    """The pieces, with some gestures lengthened so that the limb comes from another posture and goes back to it."""
     if timing.window is None and job.signal.spatial:
         calm = LEAD_TICKS << timing.tick_shift
         for index in np.flatnonzero(pieces.in_stream & (rng.random(len(pieces)) < APPROACH_SHARE)):
@@ -93,7 +95,7 @@ def with_approaches(pieces: Pieces, job: Job, timing: Timing, rng: np.random.Gen
 
 
 def _pick_recordings(job: Job, size: int, most: int, rng: np.random.Generator) -> np.ndarray:
-    """The recording of each piece of up to `size` samples."""
+    """For each piece of up to `size` samples, the number of the recording to cut it from."""
     pieces = np.maximum(2 * job.lengths / size - 1, 1)
     shares = pieces / np.bincount(job.classes, pieces)[job.classes]
     values = np.average(np.minimum(job.lengths, size), weights=shares) * len(job.signal.channels)
@@ -104,7 +106,10 @@ def _pick_recordings(job: Job, size: int, most: int, rng: np.random.Generator) -
 
 
 def _folds(job: Job, sources: np.ndarray, places: np.ndarray, most: int) -> np.ndarray:
-    """A class that one fold would hold alone is split by time instead."""
+    """A fold for each piece: that of its recording, `sources`.
+
+    A class that would then lie in one fold alone is split by `places`: where each piece lies in its recording, 0 to 1.
+    """
     folds = folds_of(job.classes, job.people, most)
     lone = lone_classes(job.classes, folds)[job.classes[sources]]
     count = folds.max() + 1 if folds.any() else most

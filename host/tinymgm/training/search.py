@@ -15,10 +15,11 @@ from tinymgm_codegen.model.bank import CELLS, SymbolStream, View
 
 SEARCH_EXAMPLES = 2500
 CANDIDATES = 80  # Each round tries this many views.
-KEPT = 30  # The best of those that were not chosen are tried again in the next round.
-RIDGE, STEPS = 1.0, 4  # These belong to the rough fit after each round.
+KEPT = 30  # This many of the best views that were not chosen are tried again in the next round.
+# The penalty on large entries, and the number of steps, in the rough fit of the tables after each round.
+RIDGE, STEPS = 1.0, 4
 LONE_DISCOUNT = 0.7  # A gain that only one fold of people would have is cut by this share.
-DAMPING = 2  # This keeps cells that are hardly visited from promising a large gain.
+DAMPING = 2  # Added to each cell's curvature, so that a cell that is hardly visited cannot promise a large gain.
 
 
 def visits_of(cells: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -29,9 +30,10 @@ def visits_of(cells: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def _gains(candidates: np.ndarray, fold_cells: np.ndarray, bounds: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """How much a Newton step on each candidate's table would mend, going by what different people agree on.
+    """For each candidate view, about how far a Newton step on its table would lower the loss.
 
-    `errors` has a row per example: its pull on each class's score, and last the loss's curvature.
+    What the folds agree on counts most, so a view that suits only a few people gains little. `errors` has a row
+    for each example: the loss's downward slope for each class's score, and then the loss's curvature.
     """
     shape = (FOLDS * CELLS, len(errors))
     ticks = csc_array((np.ones(len(fold_cells), np.float32), fold_cells.copy(), bounds), shape=shape)
@@ -60,18 +62,22 @@ class Search:
         self.examples, self.streams, self.most_streams, self.fits, self.rng = examples, streams, most_streams, fits, rng
         self.bounds = examples.bounds[: most_examples + 1].astype(np.int32)
         self.symbols: dict[tuple[int, int], np.ndarray] = {}
-        self.earlier: dict[int, np.ndarray] = {}  # by lag, for the counted ticks
+        # For each lag, the tick that lies that far before each tick of the examples.
+        self.earlier: dict[int, np.ndarray] = {}
         self.chosen: list[View] = []
         self.used: set[int] = set()
 
     def go_on_from(self, views: list[View]) -> None:
-        """Count these among the chosen views. Their visits belong in `run`'s `given`."""
+        """Start with `views` already chosen. Their visits (see `visits_of`) must be passed to `run`, in `given`."""
         self.chosen, self.used = list(views), {stream for view in views for stream, _ in view}
 
     def run(
         self, views: int, jobs: int | None, progress: Callable[[float], None], given: np.ndarray | None = None
     ) -> list[View]:
-        """`given` is (inputs, examples): what else the model will read, which the views need not repeat."""
+        """Choose views until there are `views` of them or no further one is allowed, and return them all.
+
+        `given` is (inputs, examples): what else the model will read, which the new views need not repeat.
+        """
         lengths, classes = np.diff(self.bounds), self.examples.classes.max() + 1
         truth = one_hot(self.examples.classes[: len(lengths)], classes)
         fold_cells = np.repeat(self.examples.folds[: len(lengths)] * CELLS, lengths).astype(np.int32)

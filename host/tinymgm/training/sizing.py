@@ -32,24 +32,25 @@ BANK_PRESETS = {
     "default": Preset(views=22, streams=12, tick_seconds=0.17, examples=8000),
     "max": Preset(views=64, streams=28, tick_seconds=0.085, examples=10_000),
 }
-# Tables over a window's own statistics do the work of many views.
+# The presets for a bank with statistics. These tell as much as many views, so it needs fewer views.
 WINDOW_PRESETS = {
     "tiny": Preset(views=6, streams=6, tick_seconds=0.17, examples=8000, statistics=17, history=60),
     "default": Preset(views=13, streams=9, tick_seconds=0.17, examples=11_000, statistics=17, history=66),
     "max": Preset(views=40, streams=24, tick_seconds=0.085, examples=10_000, statistics=36),
 }
-QUICK_EXAMPLES = 800  # A quick job has this many for each class.
+QUICK_EXAMPLES = 800  # A job that is marked `quick` trains on at most this many examples for each class.
 FEWEST_QUICK_EXAMPLES = 2400
-INVARIANT_STATISTICS = 28  # A model that may be worn any way round has this many.
-STATISTICS_PER_VIEW = 4  # Under a budget, room is kept for one view for this many statistics.
+INVARIANT_STATISTICS = 28  # A model that may be worn any way round has up to this many statistics.
+STATISTICS_PER_VIEW = 4  # Under a budget, every this many statistics must leave room for one more view.
 GESTURE_TICKS = 24  # A typical whole recording should last at least this many ticks.
 WINDOW_TICKS, MOST_WINDOW_TICKS = 16, 2048
-LEARNING_VIEWS = 12  # More views would gain nothing, and each costs 64 bytes of RAM for every slot.
+# A learnable bank keeps counts for this many views. More would gain nothing, and each costs 64 bytes of RAM a slot.
+LEARNING_VIEWS = 12
 SPARE_SLOTS = 4
 
 
 def plan_for(job: Job) -> tuple[Preset, Timing]:
-    """Statistics are of whole windows, so a bank has them only if most recordings fill one."""
+    """The size and the timing of the job's bank. It has statistics only if most recordings fill a window."""
     preset = preset_for(job)
     tick_shift = tick_shift_for(job, preset)
     timing = Timing(tick_shift, spans_for(job, tick_shift))
@@ -66,7 +67,7 @@ def plan_for(job: Job) -> tuple[Preset, Timing]:
 
 
 def preset_for(job: Job, presets: dict[str, Preset] = BANK_PRESETS) -> Preset:
-    """Given flash to spend, the default grows into it."""
+    """The job's preset. With a flash budget, the default has as many views as fit, up to the number of "max"."""
     preset, largest = presets[job.preset], presets["max"]
     if job.preset != "default" or job.flash is None:
         return preset
@@ -76,7 +77,7 @@ def preset_for(job: Job, presets: dict[str, Preset] = BANK_PRESETS) -> Preset:
 
 
 def tick_shift_for(job: Job, preset: Preset) -> int:
-    """The longest tick that still resolves a limb's motion, and leaves a decision enough ticks."""
+    """The log2 of a tick's samples: the longest tick that still shows a limb's motion and gives a span enough ticks."""
     enough = job.window / WINDOW_TICKS if job.window else np.median(job.lengths) / GESTURE_TICKS
     longest = min(preset.tick_seconds * job.signal.rate_hz, enough)
     shortest = 2 * (job.window or 0) / MOST_WINDOW_TICKS
@@ -88,21 +89,21 @@ def spare_slots(job: Job) -> int:
 
 
 def learning_views(job: Job, views: int) -> int:
-    """Under a RAM budget, the counts take what a bank of the usual size leaves."""
+    """How many views a learnable bank keeps counts for. Under a RAM budget, as many as fit beside a usual bank."""
     slots = len(job.labels) + spare_slots(job)
     room = LEARNING_VIEWS if job.ram is None else (job.ram - 300 - 20 * slots) // (CELLS * slots)
     return max(min(room, views, LEARNING_VIEWS), 1)
 
 
 def kept_lessons(job: Job) -> int:
-    """For each slot of a spotting model. Under a RAM budget, they take what a bank of the usual size leaves."""
+    """How many lessons each slot of a spotting model keeps. Under a RAM budget, as many as fit beside a usual bank."""
     slots = len(job.labels) + spare_slots(job)
     room = MOST_KEPT if job.ram is None else (job.ram - 600 - 20 * slots) // ((LESSON_SIZE + 2 * MOST_POINTS) * slots)
     return max(min(room, MOST_KEPT), 1)
 
 
 def history_bytes(streams: Sequence[SymbolStream], views: Sequence[View]) -> int:
-    """About how much RAM the past takes: a byte for each tick of a stream, and two for each tick of a source."""
+    """About how many bytes the history takes: one for each symbol that is kept, and two for each level."""
     lags = dict(sorted(tap for view in views for tap in view))
     spans = dict(sorted((streams[stream].source, streams[stream].span) for stream in lags if streams[stream].span))
     return sum(lag + 1 for lag in lags.values()) + sum(2 * (span + 1) for span in spans.values())
@@ -120,7 +121,7 @@ def affordable(job: Job, timing: Timing, streams: list[SymbolStream], ranked: li
 def budget(
     job: Job, streams: list[SymbolStream], spans: Windows | Bursts | Spotting, statistics: Sequence[Statistic] = ()
 ) -> Callable[[list[View]], bool]:
-    """Whether a bank of some views would fit. Refuses a budget that even one view would not."""
+    """A function that says whether a bank of some views fits the job's flash and RAM. Raises if one view does not."""
     if _unlimited(job):
         return lambda views: True
     job.check_budget(_size(job, streams, [((0, 0), (0, 1), (0, 2))], spans, statistics))

@@ -17,12 +17,14 @@ from tinymgm_codegen.model.signal import Signal
 
 WINDOW_SECONDS = 2.56
 GESTURE_GAP_SECONDS = 0.55
-STILL_SHARE = 0.15  # A class is still if it swings less than this share of what the usual class does.
+STILL_SHARE = 0.15  # A class is still if it moves less than this share of what a typical class does.
 CALM_END = 0.6  # At one of its ends, a gesture moves less than this share of its average.
-MOVING_SHARE = 0.45  # A tick is part of a burst if it moves this share of what a gentle gesture's brisker ticks do.
+# A tick is part of a burst if its motion reaches this share of a brisk tick's (the upper quartile) in a gentle
+# gesture (the tenth percentile of the recordings).
+MOVING_SHARE = 0.45
 RESTING_SHARE = 0.15  # This share of the calmest class's ticks is calm enough to count towards rest.
 REST_AFTER = 2  # A bank rests after this many calm ticks in a row.
-MEASURED_TICKS = 2000  # Measuring more of a recording would only cost time.
+MEASURED_TICKS = 2000  # At most this many ticks of a recording are measured, as more would only cost time.
 
 
 class Timing(NamedTuple):
@@ -34,12 +36,15 @@ class Timing(NamedTuple):
 
     @property
     def window(self) -> int | None:
-        """In ticks; None for whole recordings."""
+        """The length of a window in ticks, or None if the spans are bursts."""
         return self.spans.longest if isinstance(self.spans, Windows) else None
 
 
 def default_window(recordings: list[np.ndarray], classes: np.ndarray, signal: Signal) -> int | None:
-    """None for gestures. Otherwise the usual window, or the most that a typical recording of each class holds."""
+    """The window, in samples, for a user who gave none. It is None if the recordings look like gestures.
+
+    It lasts about WINDOW_SECONDS, or less if a typical recording of some class is shorter than that.
+    """
 
     def typical(values: ArrayLike) -> np.ndarray:
         return np.array([np.median(np.compress(classes == index, values)) for index in range(classes.max() + 1)])
@@ -51,7 +56,8 @@ def default_window(recordings: list[np.ndarray], classes: np.ndarray, signal: Si
         if swings.min() > STILL_SHARE * np.median(swings) and np.median(ends) < CALM_END:
             return None
     usual = max(round(WINDOW_SECONDS * signal.rate_hz / 32), 1) * 32
-    held = max(lengths.min(), min(signal.rate_hz, np.median(lengths)))  # One scrap must not set the window.
+    # One class of very short recordings must not make the window shorter than a second.
+    held = max(lengths.min(), min(signal.rate_hz, np.median(lengths)))
     return int(np.clip(min(usual, held), 2, MAX_WINDOW_SAMPLES))
 
 
@@ -76,7 +82,7 @@ def spans_for(job: Job, tick_shift: int) -> Windows | Bursts:
 
 
 def rest_for(job: Job, tick_shift: int) -> Rest:
-    """A bank rests below a motion that even its calmest class seldom falls to, so that resting costs no accuracy."""
+    """When the bank rests: below a motion that even its calmest class seldom falls to, so as to cost no accuracy."""
     motions = _motions(job, tick_shift)
     by_class = (np.concatenate(list(compress(motions, job.classes == index))) for index in range(len(job.labels)))
     return Rest(int(min(np.quantile(motion, RESTING_SHARE) for motion in by_class)), REST_AFTER)

@@ -9,7 +9,9 @@ from tinymgm.training.examples import Examples
 from tinymgm.training.logistic import one_hot, refine
 from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic
 
-MOST_CHANNELS = 12  # A board tracks every channel up to the last that a statistic reads, which takes RAM and time.
+# Statistics read only this many channels, from the first. A board tracks every channel up to the last that is read,
+# which takes RAM and time.
+MOST_CHANNELS = 12
 RANKING_RIDGE, RANKING_STEPS = 30, 8
 
 
@@ -21,7 +23,7 @@ def measured(examples: Examples, window: int, invariant: bool) -> tuple[np.ndarr
 
 
 def ranked_statistics(examples: Examples, window: int, invariant: bool) -> list[Statistic]:
-    """All that vary, each cut into equally full bins. Those that tell most about the classes come first."""
+    """Every statistic that varies, cut into equally full bins. Those that tell most about the classes come first."""
     _, values = measured(examples, window, invariant)
     cuts = np.quantile(values, np.arange(1, BINS) / BINS, axis=2, method="lower").transpose(1, 2, 0)
     offered = [

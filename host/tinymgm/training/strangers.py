@@ -12,19 +12,22 @@ from tinymgm.training.job import Job
 from tinymgm.training.pieces import FOLDS, TRIAL_FOLDS, Pieces, cut, shuffled, with_approaches, worn_pieces
 from tinymgm.training.spans import Timing
 
-# How many strangers of each kind there are for each piece of a class: among the usual ones, and in the pool.
+# How many strangers of each kind there are for each piece of a class. A pair is for `Strangers.usual` and `.pool`.
 MADE_UP_SHARE = 0.15
 EVERYDAY_SHARES, IGNORED_SHARES = (0.1, 1), (0.2, 0.4)
 FIDGET_SHARE = 0.4  # This share of a burst model's made-up strangers is idle motion.
-# This share of everyday motion is turned at random. The rest is held as the classes are, which is harder to tell.
+# This share of everyday motion is turned at random. The rest is turned to the classes' own postures, which makes it
+# harder to tell from them.
 ANY_MOUNTING_SHARE = 0.3
-WALKING_COPIES = 16  # Walking is the commonest rhythmic motion of a day, and the one most like an exercise.
+# Walking is drawn this many times as often as other everyday motion. It is the commonest rhythmic motion of a day,
+# and the one most like an exercise.
+WALKING_COPIES = 16
 MEASURED = 500  # This many pieces show well enough how the classes are held and how much they move.
-STILL_MG = 30  # A piece is still if its axes swing less than this on average.
+STILL_MG = 30  # A piece is still if the standard deviation of its axes is under this many milli-g on average.
 
 
 class Strangers(NamedTuple):
-    """They all have the class after the last, which is the background's."""
+    """A job's strangers, in two sets. Their class number is the background's, which is one after the last class's."""
 
     usual: Pieces
     pool: Pieces | None  # more real motion, among which to look for what is most easily mistaken
@@ -61,7 +64,10 @@ def _made_up(job: Job, timing: Timing, count: int, rng: np.random.Generator) -> 
 
 
 def _everyday_for(job: Job, known: Pieces) -> Everyday:
-    """An activity has no posture to start from, so everyday motion is held as the activities are on average."""
+    """Everyday motion for a model of activities, with extra walking.
+
+    An activity has no posture to start from, so the motion is turned to the mean postures of the `known` pieces.
+    """
     everyday = Everyday(job.signal, known.samples)
     everyday.postures = np.array([piece[:, :3].mean(axis=0) for piece in known.samples[:MEASURED]])
     copies = np.where(everyday.clips.kinds == "walking", WALKING_COPIES, 1)
@@ -74,13 +80,16 @@ def _swing(samples: np.ndarray) -> np.ndarray:
 
 
 def _has_still_class(known: Pieces) -> bool:
-    """If so, a still wrist is that class, and no stranger."""
+    """Whether some class hardly moves. If so, a still wrist belongs to that class, and must not be a stranger."""
     swings, classes = np.array([_swing(piece) for piece in known.samples[:MEASURED]]), known.classes[:MEASURED]
     return any(np.median(swings[classes == index]) < STILL_MG for index in np.unique(classes))
 
 
 def _everyday_pieces(everyday: Everyday, like: Pieces, least_swing: float, rng: np.random.Generator) -> Pieces:
-    """Each is as long as one of `like`, and has as much history, so that neither sets it apart."""
+    """Pieces of everyday motion, without those that move less than `least_swing` milli-g.
+
+    Each has the length and the history of a piece of `like`, so that a model cannot tell them apart by those.
+    """
     lengths = [len(piece) for piece in like.samples]
     drawn = everyday.draw(len(like), max(lengths), rng, ANY_MOUNTING_SHARE)
     people = np.unique(drawn.people, return_inverse=True)[1]

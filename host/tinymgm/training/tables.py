@@ -16,9 +16,12 @@ RIDGE = 1.5 / 8000  # The pull of each entry towards its log count, for each exa
 STEPS = 22
 SMOOTHING = 0.01  # This share of each example's truth is spread over all classes, so that the fit is never certain.
 CLIPPED = 0.005  # This share of the entries may be clipped, so that the others get finer steps.
-# Neighbouring symbols and bins mean much the same, so the fit expects their entries to be alike over these distances.
+# Neighbouring symbols and bins mean much the same, so the fit expects their entries to be alike. The correlation
+# of two entries falls by a factor of e over this many symbols, or this many bins.
 SYMBOL_REACH, BIN_REACH = 1, 4
-STATISTIC_WEIGHT = 0.2  # An example's bin is 0 or 1, where its cells share it. This evens out their pull on the fit.
+# An example lies wholly in one bin of a statistic, but is spread over many cells of a view. Scaling the bins by
+# this factor keeps them from outweighing the cells in the fit.
+STATISTIC_WEIGHT = 0.2
 
 
 def _alike(count: int, reach: float) -> np.ndarray:
@@ -61,7 +64,7 @@ def fit_tables(visits: np.ndarray, rows: np.ndarray, classes: np.ndarray, class_
     found = refine(inputs, truth, base, np.zeros((len(truth), len(inputs))), RIDGE * truth.shape[1], STEPS)
     tables = _through(found[:, :-1].T.copy(), views).T
 
-    # What a class gains whatever it visits goes to the views, as a span that is shorter than a window reads no others.
+    # Each class's constant term goes into the views' tables, as a span shorter than a window has no statistics.
     by_statistic = tables[:, cells:].reshape(len(truth), -1, BINS)
     constants = found[:, -1] - tables @ usual + by_statistic.mean(axis=2).sum(axis=1)
     centred = by_statistic - by_statistic.mean(axis=2, keepdims=True)
@@ -69,9 +72,10 @@ def fit_tables(visits: np.ndarray, rows: np.ndarray, classes: np.ndarray, class_
 
 
 def rare_lifts(scores: np.ndarray, classes: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-    """What to add to each row of `scores`, which are of examples left out, for a rare class to get its share.
+    """What to add to each class's score so that a rare class is answered as often as it should be.
 
-    However often it is copied, the little data of such a class draws its bounds too tight.
+    A class with little data is fitted too narrowly, however often that data is copied. `scores` are of examples that
+    were left out of the fit, and `amounts` says how much data each class has.
     """
     truth, constant = one_hot(classes, len(amounts)), np.ones((1, len(classes)), np.float32)
     lifts = refine(constant, truth, scores[:-1], np.zeros((len(amounts), 1)), 10, STEPS)[:, 0]
@@ -80,13 +84,20 @@ def rare_lifts(scores: np.ndarray, classes: np.ndarray, amounts: np.ndarray) -> 
 
 
 def entry_size(tables: np.ndarray) -> float:
-    """Nats per step of an entry. The background only sets it if there is no second class to differ from."""
+    """The nats that one unit of an entry stands for, chosen so that nearly all gaps between classes fit four bits.
+
+    The gap to the background counts only if there is just one class.
+    """
     rivals = tables[:-1] if len(tables) > 2 else tables
     return max(float(np.quantile(rivals.max(axis=0) - rivals, 1 - CLIPPED)), 1e-6) / ENTRY_MAX
 
 
 def quantise(tables: np.ndarray, step: float) -> np.ndarray:
-    """Adding a constant to a cell changes no decision, so each cell gets the whole range. Classes go first in it."""
+    """The tables as entries from 0 to ENTRY_MAX, in units of `step` nats.
+
+    Adding a constant to all of a cell's entries changes no decision, so each cell is shifted to fit that range.
+    If not all its entries can fit, the background's is clipped before any class's.
+    """
     classes, background = tables[:-1] / step, tables[-1] / step
     top = np.clip(background, classes.max(axis=0), np.maximum(classes.min(axis=0) + ENTRY_MAX, classes.max(axis=0)))
     return np.clip(np.rint(tables / step - top + ENTRY_MAX), 0, ENTRY_MAX).astype(np.uint8)

@@ -10,9 +10,10 @@ from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS, FoundBursts, find_bu
 from tinymgm.signals.recording import Recording
 from tinymgm.training.spans import CALM_END, STILL_SHARE, calmer_end
 
-_JUDGED_TAKES = 12  # of each class; more would only cost time
+_JUDGED_TAKES = 12  # At most this many takes of each class are examined, as more would only cost time.
 _JUDGED_SECONDS = 120
-_SHORTEST_STILLNESS_SECONDS = 1.5  # A shorter clip without motion may be one part of a longer movement.
+# A class is still only if its takes last this long. A shorter one without motion may be part of a longer movement.
+_SHORTEST_STILLNESS_SECONDS = 1.5
 _LARGEST_FIDGET_MG = 150
 
 
@@ -38,7 +39,8 @@ class Takes:
     recordings: list[Recording]  # The repetitions of a take stand in its place.
     origins: np.ndarray  # for each of those, the number of the take that it came from
     motions: dict[Any, Motion]  # by label; empty if the takes were not looked into
-    gestures: bool = False  # whether they are known to be gestures; if not, they may still be trimmed clips of some
+    # Whether the recordings are known to be gestures. If not, they may still be gestures that were already trimmed.
+    gestures: bool = False
 
     def labels_with(self, *motions: Motion) -> list[Any]:
         return [label for label, motion in self.motions.items() if motion in motions]
@@ -95,7 +97,10 @@ def _is_long(take: Recording) -> bool:
 
 
 def _cut(take: Recording, motion: Motion | None) -> list[Recording]:
-    """A short take of one gesture stays as it is, since someone has already chosen where it starts and ends."""
+    """The take's repetitions, or the take itself if it is not to be cut.
+
+    A short take of one gesture stays whole, since someone has already chosen where it starts and ends.
+    """
     if motion is Motion.REPEATED or (motion in (Motion.PAUSED, Motion.CLIPPED) and _is_long(take)):
         return repetitions_of(take)
     return [take]
@@ -109,13 +114,13 @@ def _motions_of(classes: dict[Any, list[Recording]]) -> dict[Any, Motion]:
     strongest = max(np.median([bursts.peak_mg for bursts in each]) for each in found.values())
     fidget_mg = min(STILL_SHARE * strongest, _LARGEST_FIDGET_MG)
     motions = {label: _motion_of(takes, found[label], fidget_mg) for label, takes in classes.items()}
-    if _share_paused(motions) > 0.5:  # Among gestures, an uneven take is one more gesture.
+    if _share_paused(motions) > 0.5:  # If most classes are gestures, an uneven class is taken for one too.
         return {label: Motion.REPEATED if motion is Motion.UNEVEN else motion for label, motion in motions.items()}
     return motions
 
 
 def _share_paused(motions: dict[Any, Motion]) -> float:
-    """Of the classes that move."""
+    """The share of the classes that are gestures with pauses around them, not counting the still classes."""
     kinds = [motion for motion in motions.values() if motion is not Motion.STILL]
     return (kinds.count(Motion.PAUSED) + kinds.count(Motion.REPEATED)) / max(len(kinds), 1)
 

@@ -9,7 +9,8 @@ from tinymgm.training.augment import WEARER, Variety, vary
 from tinymgm.training.job import MIRRORS, Job
 from tinymgm_codegen.model.signal import Signal
 
-# The spread of the turn about each axis. One this wide leaves every way round equally likely.
+# For each way of wearing, the standard deviation of a piece's random turn about each axis.
+# With 360 degrees, every way round is about equally likely.
 DEGREES = {"loose": 35, "any": 360}
 
 
@@ -23,7 +24,10 @@ def as_worn(pieces: list[np.ndarray], job: Job, rng: np.random.Generator, wearer
 
 
 def signal_as_worn(job: Job) -> Signal:
-    """The signal names the postures that a model knows, so that a stream in any other can be warned of."""
+    """The job's signal, with the postures (directions of gravity) that the model knows, mirrored ones included.
+
+    A stream in any other posture can then be warned of. Unless the device is worn fixed, none are listed.
+    """
     postures = job.signal.postures if job.worn == "fixed" else ()
     if job.mirror:
         signs = mirror_signs(job.mirror, 3).astype(int).tolist()

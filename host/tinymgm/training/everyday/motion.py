@@ -1,4 +1,4 @@
-"""Serving the shipped clips at a model's rate, in its mounting and with its channels."""
+"""The shipped clips of everyday motion, converted to a model's rate and channels and to how its sensor is turned."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -14,12 +14,14 @@ LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 5, 2000
 SPEEDS = (0.85, 1.0, 1.0, 1.2)
 SWING = 0.25  # The logarithm of the most by which a piece's motion is scaled.
 SENSOR_NOISE_MG = (0.5, 1, 2, 4, 7, 12)
-MOST_DETAIL = 0.25  # The made-up fast detail, as a share of the fastest motion that the clips hold.
-LOBES = 4  # of the filter that changes the rate
+# The clips lack fast motion, so noise stands in for it. Its size is at most this share of their fastest motion.
+MOST_DETAIL = 0.25
+LOBES = 4  # The sinc filter that changes the rate has this many lobes on each side.
 MARGIN = 16  # Samples at each end of a piece that the filter may spoil.
 GRAVITY_SECONDS = 1.0  # A sensor that removes gravity is taken to average over this long.
-NEAR_ZERO = 0.5  # of a vector's usual size
-SLOWEST_TURN = 0.2  # In radians a second. Calmer recordings cannot show a gyroscope's scale.
+NEAR_ZERO = 0.5  # A vector is near zero when it is under this share of its usual size.
+# In radians a second. Recordings are taken to turn at least this fast, as calmer ones cannot show a gyroscope's scale.
+SLOWEST_TURN = 0.2
 MEASURED_RECORDINGS, MEASURED_SAMPLES = 200, 4000
 
 
@@ -32,7 +34,7 @@ class Drawn(NamedTuple):
 class Everyday:
     """Everyday motion as the sensor that made `recordings`, which are in the scorer's units, would measure it.
 
-    A third of the people are `held_out`: no model trains on them, so they show how a model does on strangers.
+    A third of the people are `held_out`: no model trains on them, so they show how a model does on new people.
     """
 
     def __init__(self, signal: Signal, recordings: Sequence[np.ndarray], held_out: bool = False) -> None:
@@ -50,8 +52,8 @@ class Everyday:
     def draw(self, count: int, length: int, rng: np.random.Generator, anyhow: float = 0.3) -> Drawn:
         """`count` pieces of `length` samples, spread evenly over the clips.
 
-        The share `anyhow` of them is mounted any way round. The others are held as the recordings start and end,
-        where they are most easily taken for one. A piece longer than a clip plays it back and forth.
+        The share `anyhow` of them is turned any way round. The others are turned to a posture in which a recording
+        starts or ends, where they are most easily taken for it. A piece longer than a clip plays it back and forth.
         """
         milli_g, clips = self.accelerations(count, length, rng)
         wanted = self.postures[rng.integers(len(self.postures), size=count)]
@@ -91,7 +93,10 @@ class Everyday:
     def _played(
         self, clips: np.ndarray, length: int, speed: float, aliased: bool, rng: np.random.Generator
     ) -> np.ndarray:
-        """Each piece gets its own swing, noise and fast detail, so that no trait of the watches marks them all."""
+        """A piece of each of `clips`, at the signal's rate and played at `speed`.
+
+        Each gets its own size, noise and fast motion, so that no trait of the watches that recorded them marks all.
+        """
         from scipy.signal import firwin, resample_poly  # It is slow to import, and only training needs it.
 
         up, down = Fraction(self.signal.rate_hz / RATE_HZ / speed).limit_denominator(8).as_integer_ratio()

@@ -10,7 +10,7 @@ from tinymgm.training.everyday.motion import SENSOR_NOISE_MG, Everyday
 from tinymgm.training.everyday.turning import any_directions, mountings
 
 BLEND_SECONDS = 0.3
-CALM_SHARE = 0.02  # of a gesture's motion, at each of its ends
+CALM_SHARE = 0.02  # Each calm end of a gesture holds this share of the sum of its squared changes.
 
 
 class Scene(NamedTuple):

@@ -5,7 +5,8 @@ from scipy.ndimage import uniform_filter1d
 from scipy.spatial.transform import Rotation
 
 POSTURE_SECONDS = 0.3  # Over this long, the mean acceleration is mostly gravity.
-WEAKEST_GRAVITY_MG = 700  # A weaker mean is a limb in flight, whose direction says little.
+# A mean acceleration under this is of a limb in flight, and says little about which way is down.
+WEAKEST_GRAVITY_MG = 700
 
 
 def mountings(downs: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -9,7 +9,8 @@ from tinymgm.reference.paper.embed import on_lattice
 from tinymgm.reference.paper.neighbours import BoxSums
 from tinymgm_codegen.model.paper.transitions import CELLS, GROUP, SLOT, Table, without_slots
 
-# Cortex-M0 instructions for each cell that a search looks at, each that is near, and each move out of those.
+# To score a sample, a board searches the table for the grid cells near the current one. These are its Cortex-M0
+# instructions for each cell that it looks at, each that proves near, and each transition out of a near one.
 LOOK_WORK = 30
 CELL_WORK = 70
 MOVE_WORK = 6
@@ -17,7 +18,10 @@ PROBES = 500
 
 
 def capped(table: Table, radius: int, fits: Callable[[Table], bool]) -> Table:
-    """For counts that do not fit: each neighbourhood's are pooled in one transition, and then the rarest go."""
+    """The table, made small enough for `fits`.
+
+    Transitions within `radius` of one point of a lattice are pooled into one, and then the rarest are dropped.
+    """
     table = pooled(table, radius)
     owners = table.keys[:, SLOT].astype(np.int64) << 8 | table.keys[:, GROUP]
     order = np.lexsort((np.random.default_rng(0).random(len(owners)), -table.counts, owners))
@@ -32,7 +36,10 @@ def pooled(table: Table, radius: int) -> Table:
 
 
 def search_work(table: Table, radius: int, groups: int) -> float:
-    """About how many instructions a board spends on one group's search, on motion like that of training."""
+    """About how many instructions a board spends searching the table, for one sample and one group of channels.
+
+    The motion is taken to be like that of training.
+    """
     keys, counts = table
     if not len(keys):
         return 0

@@ -1,4 +1,4 @@
-"""The delay s and the dimension d, chosen as the paper does."""
+"""Choosing the delay s and the dimension d as the paper does. A state is d derivatives, each s samples apart."""
 
 from functools import cache
 
@@ -9,22 +9,29 @@ from tinymgm.training.job import Job
 from tinymgm_codegen.model.paper.scorer import MAX_DELAY
 
 LARGEST_DIMENSION = 6
-CLOSE = 0.1  # of the standard deviation
+# A distance or a channel's swing is small if it is under this share of the standard deviation it is compared with.
+CLOSE = 0.1
 FALSE_RATIO = 10
 FEW_FALSE = 0.02
 RECORDINGS_PER_CLASS = 3
-MOST_SAMPLES = 4096  # of each; more would only cost time
+MOST_SAMPLES = 4096  # At most this many samples of each recording are measured, as more would only cost time.
 LIVELIEST_CHANNELS = 3
 
 
 def delay_of(series: np.ndarray, dimension: int) -> int:
-    """s = N / (2 d n), rounded down, where n is the strongest frequency of (samples, channels) but for DC."""
+    """The delay N / (2 d n), rounded down, for a (samples, channels) series of N samples.
+
+    n is its strongest frequency other than zero, in cycles over the whole series.
+    """
     strongest = 1 + int((np.abs(np.fft.rfft(series, axis=0)[1:]) ** 2).sum(axis=1).argmax())
     return max(len(series) // (2 * dimension * strongest), 1)
 
 
 def dimension_of(series: np.ndarray, delay: int) -> int:
-    """The smallest d at which few nearest neighbours are false. `series` is one channel, in whole numbers."""
+    """The smallest d at which few nearest neighbours are false: close in d dimensions, but far apart in d + 1.
+
+    `series` is one channel, in whole numbers.
+    """
     for dimension in range(1, LARGEST_DIMENSION):
         if len(series) < dimension * delay + 2:
             return dimension
@@ -41,7 +48,10 @@ def dimension_of(series: np.ndarray, delay: int) -> int:
 
 
 def choose_embedding(job: Job, tau: int, widest: int) -> tuple[int, int]:
-    """The user's s and d, or else each in turn until they settle. A state spans at most half a decision's samples."""
+    """The delay and the dimension: the user's, or else each worked out from the other until they settle.
+
+    A state is kept to half a window, or to half a typical recording if that is shorter.
+    """
     by_class = [[job.recordings[i] for i in np.flatnonzero(job.classes == c)] for c in range(len(job.labels))]
     classes = [derivatives for recordings in by_class if (derivatives := _derivatives(recordings, tau))]
     span = int(min(job.window or np.inf, np.median(job.lengths))) // 2
@@ -74,7 +84,7 @@ def _derivatives(recordings: list[np.ndarray], tau: int) -> list[np.ndarray]:
 
 
 def _liveliest(series: np.ndarray) -> np.ndarray:
-    """Of its channels, without those that hardly move."""
+    """The few channels of `series` that vary most, as rows, without any that hardly move."""
     swings = series.std(axis=0)
     order = np.argsort(-swings, kind="stable")[:LIVELIEST_CHANNELS]
     return series.T[order[swings[order] >= CLOSE * swings.max()]]

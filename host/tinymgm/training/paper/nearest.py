@@ -1,4 +1,7 @@
-"""Training for nearest-transition matching, which only has to keep the transitions."""
+"""Training the paper preset with match="nearest", which scores motion by the nearest of the stored transitions.
+
+A transition is a step from one state of the signal to a later one. Training only has to store them.
+"""
 
 from functools import partial
 
@@ -18,8 +21,8 @@ from tinymgm_codegen.model.paper.nearest import MAX_CAPACITY, Nearest
 from tinymgm_codegen.model.paper.scorer import MAX_WIDTH
 
 ALPHA, BETA = 2.0, 3.0
-MOST_TRAINED = 4096  # transitions of each class; scoring takes time in proportion
-TAUGHT_BYTES = 2**19  # for each slot
+MOST_TRAINED = 4096  # The most transitions that are kept of each class. Scoring takes time in proportion.
+TAUGHT_BYTES = 2**19  # the room in each slot for transitions that are taught later
 TRIAL_VALUES = 100_000
 
 

@@ -24,7 +24,7 @@ _TAKEN_BY = {"grid": ("tau", "bins", "radius", "joint"), "nearest": ("slide", "a
 
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """As plain Python values, with `match` always among them."""
+    """The options, checked against their limits and as plain Python values. `match` is always among them."""
     match = options.get("match", "grid")
     if not isinstance(match, str) or match not in _TAKEN_BY:
         raise InputError(f"match is {match!r}; give grid or nearest")
@@ -57,7 +57,10 @@ def check_width(channels: int, dimension: int) -> None:
 
 
 def check_spans(job: Job, reach: int, tick_bound: int) -> None:
-    """A transition must fit in a window and in some recording of each class, and a window's score in an integer."""
+    """Refuse a window or a class whose samples are too few for one transition, which spans `reach` + 1 of them.
+
+    Also refuse a window so long that its score could overflow.
+    """
     needs = f"but one transition spans {reach + 1}; lower the delay or the dimension"
     if job.window and job.window <= reach:
         raise InputError(f"a window has {job.window} samples, {needs}")

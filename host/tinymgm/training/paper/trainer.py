@@ -1,4 +1,7 @@
-"""Training DDE-MGM as published: counting, and cross-validating what the paper leaves open."""
+"""Training the published method, DDE-MGM, which docs/paper.md describes.
+
+It counts each class's transitions between the cells of a grid. Cross-validation picks what the paper leaves open.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -35,22 +38,30 @@ from tinymgm_codegen.model.paper.scorer import (
 )
 from tinymgm_codegen.model.paper.transitions import COUNT_BYTES, Table
 
-BINS = (20, 30, 12, 50, 8, 80, 5)  # ties go to the first
-WIDEST_JOINT = 32  # a wider state is never met twice
+# The numbers of bins along each axis of the grid that are tried. Of equally good ones, the earliest is chosen.
+BINS = (20, 30, 12, 50, 8, 80, 5)
+# All channels are tried in one joint grid only up to this many coordinates. With more, no cell is ever visited twice.
+WIDEST_JOINT = 32
 FINALISTS = 3
-FAMILIAR = 0.7  # of a perfect score
-FAMILIAR_ALONE = 0.9  # a lone class understates the range of those to come, so its cells must be wider
-# How many numbers are scored to pick the finalists and to pick among them, and how many of a stream's are counted.
+FAMILIAR = 0.7  # A recording is familiar if a distorted copy of it gets this share of a perfect score.
+# The same for a model of one class. That understates the range of classes to be taught, so its cells must be wider.
+FAMILIAR_ALONE = 0.9
+# Limits on cross-validation, in values (samples times channels): how many are scored to pick the finalists among the
+# grids, how many to pick among the finalists, and how many a model with windows is trained on meanwhile.
 HEAT_VALUES = 40_000
 FINAL_VALUES = 270_000
 COUNTED_VALUES = 600_000
 
-PAPER_FLASH = 7000  # per class and three channels: the paper's own figure, at d = 2
-DEEP_FLASH = 28_000  # the same for windows at a greater d; six classes still fit a micro:bit
-SEARCH_WORK = 180  # instructions per channel and class, which keeps three and six under 8,000 in all
+# The default bytes of flash for each class and each three channels: the paper's own figure, for a dimension of 2.
+PAPER_FLASH = 7000
+DEEP_FLASH = 28_000  # the same for windows and a greater dimension; six classes still fit a micro:bit
+# The instructions that a board may spend searching the table, for each sample, channel and class.
+# With three channels and six classes, that keeps a sample's whole cost under 8,000.
+SEARCH_WORK = 180
 WEARABLE_CHANNELS = 9
 MOST_FLASH = MAX_MODEL_BYTES // 8
-BOARD_FLASH = 200_000  # a larger model will not run on a small board, so its table need not fit one
+# A model of more bytes than this will not run on a small board, so its table of taught transitions need not fit one.
+BOARD_FLASH = 200_000
 BOARD_TABLE = 8192  # bytes of RAM for taught transitions
 ROOMY_TABLE = 2**18  # the same for each slot, where no board sets the size
 
@@ -76,7 +87,7 @@ def train_paper(job: Job) -> Model:
 
 
 def _grids(job: Job) -> list[Grid]:
-    """Those that the user's settings leave open."""
+    """The grids to try: one for each number of bins, with channels joint or separate, unless the user chose those."""
     options, channels = job.options, len(job.signal.channels)
     tau = options.get("tau", 1)
     delay, dimension = choose_embedding(job, tau, MAX_WIDTH // channels if options.get("joint") else MAX_DIMENSION)
@@ -146,7 +157,8 @@ def _count(job: Job, grid: Grid, spans: Windows | Bursts) -> Paper:
     table = Table(*map(np.concatenate, zip(*tables, strict=True))).unsaturated()
     flash = job.flash or _default_flash(job, grid)
     room = min(flash or MOST_FLASH, MOST_FLASH) - job.footprint(paper, spans).flash + table_flash(nothing)
-    # Flash that the user gives, and that holds everything, is spent without regard to time.
+    # Up to a dimension of 2, a table with a limit on its flash is also cut down to save search time, unless the
+    # user gave that limit and the whole table fits it.
     hurried = flash and grid.dimension <= 2 and (table_flash(table) > room or not job.flash)
     work = SEARCH_WORK * max(len(job.labels), 6) * len(grid.scales) / grid.groups
 
@@ -164,7 +176,7 @@ def _count(job: Job, grid: Grid, spans: Windows | Bursts) -> Paper:
 
 
 def _tally(job: Job, grid: Grid, slot: int, nothing: Table) -> Table:
-    """A block at a time, which bounds memory."""
+    """The counts of one class's transitions. They are made a block of samples at a time, to bound memory."""
     block = 32 * BLOCK_VALUES // (grid.groups * grid.record_size)
     pieces = [
         job.recordings[i][start : start + block + grid.reach]
@@ -179,7 +191,10 @@ def _tally(job: Job, grid: Grid, slot: int, nothing: Table) -> Table:
 
 
 def _default_flash(job: Job, grid: Grid) -> int | None:
-    """Sized for a small board, but for gestures in many dimensions, which need all of their counts."""
+    """The bytes of flash to use if the user gave no budget: what suits a small board, or None for no limit.
+
+    There is none for a first batch, nor for gestures in many dimensions or channels, which need all of their counts.
+    """
     channels = len(grid.scales)
     if job.first_batch or (not job.window and (grid.dimension > 2 or channels > WEARABLE_CHANNELS)):
         return None

@@ -21,8 +21,8 @@ from tinymgm_codegen.model.paper.scorer import Paper
 
 FOLDS = 4
 SPARE_SLOTS = 2
-CHANGES = (0.9, 1.1)  # of tempo and of size, in distorted copies
-LONGEST_TRIAL = 2048  # samples; more would only cost time
+CHANGES = (0.9, 1.1)  # the factors by which distorted copies differ in tempo and in size
+LONGEST_TRIAL = 2048  # At most this many samples of a whole recording are tried, as more would only cost time.
 
 
 class Fold(NamedTuple):
@@ -32,7 +32,7 @@ class Fold(NamedTuple):
 
 
 def make_folds(job: Job, values: int) -> list[Fold]:
-    """With about that many numbers to score in all. Empty if no class can be both trained on and tried."""
+    """Folds whose left-out pieces hold about `values` numbers in all. Empty if no class can be trained and tried."""
     job, rng = _with_lone_recordings_cut(job), np.random.default_rng(job.seed)
     numbers, folds = folds_of(job.classes, job.people, FOLDS), []
     for number in np.unique(numbers):
@@ -50,7 +50,7 @@ def make_folds(job: Job, values: int) -> list[Fold]:
 
 
 def distorted(job: Job) -> Fold:
-    """Copies of the recordings, in another tempo and size, stand in for other recordings."""
+    """A fold that trains on all the recordings, and is tried on copies of them in another tempo and size."""
     tempos, swings, sources = map(np.array, zip(*product(CHANGES, CHANGES, range(len(job.recordings))), strict=True))
     sizes = np.ceil(np.minimum(job.lengths[sources], LONGEST_TRIAL) / tempos).astype(np.int64)
     copies = stretch(job.recordings, sources, np.zeros(len(sources)), tempos, sizes) * swings.repeat(sizes)[:, None]
@@ -58,7 +58,7 @@ def distorted(job: Job) -> Fold:
 
 
 def fewer(fold: Fold, values: int) -> Fold:
-    """With only about that many numbers to score."""
+    """The fold with only its first pieces, which hold about `values` numbers."""
     count = 1 + np.searchsorted(np.cumsum([piece.size for piece in fold.pieces]), values)
     return Fold(fold.training, fold.pieces[:count], fold.classes[:count])
 
@@ -82,7 +82,7 @@ def slots_for(job: Job) -> int:
 
 
 def finished(job: Job, scorer: Paper | Nearest, spans: Windows | Bursts, trials: Trials | None) -> Model:
-    """Without trials, only what matches nothing at all is unknown."""
+    """The model, with its thresholds set from `trials`. Without any, only motion that matches nothing is unknown."""
     if trials is None:
         return _model(job, scorer, spans)
     return _model(job, scorer, spans, calibrate(trials, spans, scorer.tick_bound), temperature_of(trials))
@@ -104,7 +104,10 @@ def _starts(length: int, window: int | None) -> range:
 
 
 def _with_lone_recordings_cut(job: Job) -> Job:
-    """Where a class has one long recording only, the parts of each recording stand for people."""
+    """The job, with every recording cut into parts if it has windows and some class has only one recording.
+
+    The parts stand for different people, so that such a class can be both trained on and tried.
+    """
     if not job.window or not lone_classes(job.classes, np.arange(len(job.classes))).any():
         return job
     parts = [np.array_split(each, np.clip(len(each) // job.window, 1, FOLDS)) for each in job.recordings]

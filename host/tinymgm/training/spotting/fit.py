@@ -7,14 +7,17 @@ from tinymgm.training.tables import alike_cells
 from tinymgm_codegen.model.bank import CELLS
 
 RIDGE = 0.5
-SMOOTHING = 0.02  # of each moment's truth, shared among all classes
+SMOOTHING = 0.02  # This share of each moment's label is spread over all classes, so that the fit is never certain.
 
 
 class MomentFit:
     """A logistic fit whose last class is the background. Each fit starts where the one before it stopped."""
 
     def __init__(self, class_count: int, visits: np.ndarray, classes: np.ndarray, room: int = 0) -> None:
-        """`visits` is (moments, cells). `room` is for moments that are added later."""
+        """`visits` is (moments, cells): the weight of each cell of each view in the score at each moment.
+
+        `room` is how many moments may be added later.
+        """
         self._usual, self._alike = visits.mean(axis=0), alike_cells()
         self._inputs = np.ones((visits.shape[1] + 1, len(visits) + room), np.float32)
         self._classes = np.pad(classes, (0, room), constant_values=class_count)
@@ -28,7 +31,11 @@ class MomentFit:
         self._count += len(visits)
 
     def replace(self, first: int, visits: np.ndarray) -> None:
-        """Centred visits need far fewer steps. The matrix makes the fit expect neighbouring cells to be alike."""
+        """Store `visits` as those of the moments from number `first` on.
+
+        They are centred, which saves most of the fit's steps, and mixed so that it expects neighbouring cells to be
+        alike.
+        """
         by_view = (visits - self._usual).T.reshape(-1, CELLS, len(visits))
         self._inputs[:-1, first : first + len(visits)] = (self._alike.T @ by_view).reshape(-1, len(visits))
 

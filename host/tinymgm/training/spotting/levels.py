@@ -1,4 +1,4 @@
-"""The board's leaky sums, in floats and for millions of ticks at once."""
+"""The board's leaky sums, which lose a fixed share on every tick, in floats and for millions of ticks at once."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from tinymgm_codegen.model.decider import LEAK_SHIFT
 
 KEPT = 1 - 1 / (1 << LEAK_SHIFT)  # the share of a sum that is left after a tick
 _AGES = np.arange(3 << LEAK_SHIFT)
-_LEFT = (KEPT ** np.arange(100)).astype(np.float32)  # after so many ticks
+_LEFT = (KEPT ** np.arange(100)).astype(np.float32)  # the share that is left after 0, 1, 2, ... ticks
 _WEIGHTS = (KEPT**_AGES / (KEPT**_AGES).sum()).astype(np.float32)
 
 
@@ -22,7 +22,7 @@ def last_settled(ticks: Ticks) -> np.ndarray:
 
 
 def leaky_mean(values: np.ndarray, settled: np.ndarray) -> np.ndarray:
-    """Along the last axis. `settled` comes from `last_settled`."""
+    """The leaky sum of `values` along their last axis, scaled to be a mean. `settled` comes from `last_settled`."""
     values = values.astype(np.float32, order="C")
     means = lfilter(np.array([1 - KEPT], "f4"), np.array([1, -KEPT], "f4"), values)
     values -= means

@@ -4,10 +4,10 @@ import numpy as np
 
 from tinymgm.training.spotting.stage import Stage
 
-EARLY_SHARE = 0.25  # A model may fire in this last part of a gesture.
-NEIGHBOURS = 8  # Of so many ticks in a row, only the hardest is worth learning from.
-HARD_CHOICE = 1.5  # Hard moments are drawn from this many times as many.
-CALM_WEIGHT = 5  # A moment is drawn by its motion plus this, so that stillness is drawn too.
+EARLY_SHARE = 0.25  # A model may give its event in this share of a gesture, at the end.
+NEIGHBOURS = 8  # Of this many ticks in a row, only the one most like a gesture is worth learning from.
+HARD_CHOICE = 1.5  # `hard_moments` draws at random from this many times as many ticks as it returns.
+CALM_WEIGHT = 5  # A tick's chance of being drawn goes by its motion plus this much, so that stillness is drawn too.
 
 
 def _earliest(stage: Stage) -> np.ndarray:
@@ -20,7 +20,7 @@ def late_moments(stage: Stage, rng: np.random.Generator) -> np.ndarray:
 
 
 def best_moments(stage: Stage, classes: np.ndarray, leads: np.ndarray) -> np.ndarray:
-    """The tick near the end of each gesture at which its class leads most. One such tick is all that it takes."""
+    """The tick near the end of each gesture at which its class leads most. One high tick is enough for an event."""
     earliest = _earliest(stage) - 1
     late = np.minimum(earliest[:, None] + np.arange((stage.stops - earliest).max() + 2), stage.stops[:, None] + 1)
     heights = np.where(stage.ticks.scored[late], leads[classes[:, None], late], -np.inf)
@@ -34,7 +34,7 @@ def idle_moments(stage: Stage, count: int, rng: np.random.Generator) -> np.ndarr
 
 
 def hard_moments(stage: Stage, leads: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Idle ticks on which some class leads most."""
+    """Hard moments: `count` of the ticks that should give no event, from those on which some class leads most."""
     heights = np.where(stage.idle & stage.ticks.scored, leads.max(axis=0), -np.inf)
     runs = heights[: len(heights) // NEIGHBOURS * NEIGHBOURS].reshape(-1, NEIGHBOURS)
     peaks = runs.argmax(axis=1) + NEIGHBOURS * np.arange(len(runs))

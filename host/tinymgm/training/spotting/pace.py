@@ -12,18 +12,22 @@ from tinymgm_codegen.model.arrays import to_int16
 from tinymgm_codegen.model.bank import NO_REST, Rest
 from tinymgm_codegen.model.decider import Spotting
 
-GESTURE_TICKS = 24  # The leak and the views' lags suit a gesture of about this length.
-TICK_SECONDS = (0.08, 0.5)  # Shorter ticks would cost the board more and gain nothing.
-LARGEST_SHIFT = 3  # Training skips samples of a faster sensor, as 8 show a tick's mean and detail well enough.
+# A gesture should last about this many ticks, to suit the views' lags and how fast a spotting model's scores fade.
+GESTURE_TICKS = 24
+# The shortest and the longest tick. Shorter ticks would cost the board more and gain nothing.
+TICK_SECONDS = (0.08, 0.5)
+# Training keeps at most 2 ** this = 8 samples of each tick, which show its mean and detail well enough.
+LARGEST_SHIFT = 3
 WAIT_SECONDS = 0.5
-QUIET_SECONDS = (0.2, 0.8)  # Between these, a model is quiet after an event for half the length of a gesture.
+# After an event a model gives no other for half the length of a gesture, kept within these limits.
+QUIET_SECONDS = (0.2, 0.8)
 REST_SHARE, MOST_REST_MOTION, REST_AFTER = 0.15, 60, 6
 MEASURED_TAKES = 400
 
 
 @dataclass(frozen=True)
 class Pace:
-    tick_shift: int  # of the model
+    tick_shift: int  # The model's tick has 2 ** tick_shift samples.
     stride: int  # Training takes one sample in this many.
     brisk: float  # the motion of a gentle gesture's brisker ticks
     rest: Rest
@@ -31,11 +35,11 @@ class Pace:
 
     @property
     def tick(self) -> int:
-        """In training's samples."""
+        """How many samples of each tick training keeps."""
         return (1 << self.tick_shift) // self.stride
 
     def ticks_of(self, pieces: list[np.ndarray]) -> Ticks:
-        """Of pieces at training's rate, each from a reset."""
+        """The ticks of pieces that hold one sample in `stride`. Each piece starts from a reset."""
         return _ticks_of(pieces, self.tick, self.rest)
 
 

@@ -14,12 +14,15 @@ from tinymgm.training.spotting.variants import WEARER, Variants
 from tinymgm.training.wearing import as_worn
 
 PIECE_TICKS = 160
-SETTLING_TICKS = 16  # At a piece's start, its scores still hold some of the piece before.
+# For this many ticks at a piece's start the scores are still settling, so no event there counts as false.
+SETTLING_TICKS = 16
 PAUSED_SHARE, PAUSE_SECONDS = 0.55, (0.1, 1.5)
 AFTER_SECONDS = 1.3  # So much of a scene is kept after its gesture.
 ANYHOW_SHARE = 0.25
-LIVELINESS = 0.7  # The power of a piece's motion by which it is preferred.
-IGNORED_SHARE = 0.25  # of the motion that holds no gesture, if the user gave some
+# Livelier pieces of everyday motion are preferred, in proportion to their motion raised to this power.
+LIVELINESS = 0.7
+# If the user gave motion to ignore, there are up to this many pieces of it for each piece of everyday motion.
+IGNORED_SHARE = 0.25
 MOST_IGNORED_COPIES = 30
 STILL_SHARE = 0.02
 TYPICAL_GESTURES = 400
@@ -46,7 +49,7 @@ class Stager:
         self.everyday = Everyday(self.signal, self._worn)
 
     def gesture_ticks(self) -> Ticks:
-        """Of some gestures alone, without their calm ends."""
+        """The ticks of some typical gestures, without their calm ends and with no everyday motion around them."""
         return self.pace.ticks_of([each[slice(*moving_span(each, self.signal.rate_hz))] for each in self._worn])
 
     def stage(self, gestures: int, ticks: int, strangers: int) -> Stage:
@@ -81,13 +84,13 @@ class Stager:
         return [scene._replace(samples=scene.samples[: scene.stop + after]) for scene in made]
 
     def _lively(self, count: int) -> np.ndarray:
-        """Calm motion is seldom taken for a gesture, so little of it is worth scoring."""
+        """`count` pieces of everyday motion, mostly lively ones, as calm motion is seldom taken for a gesture."""
         pieces = self.everyday.draw(2 * count, self.length, self.rng, ANYHOW_SHARE).samples
         motion = np.abs(np.diff(pieces[:, :: 2 * self.pace.tick, :3], axis=1)).sum(axis=(1, 2))
         return pieces[np.argsort(motion**LIVELINESS * self.rng.random(len(pieces)))[count:]]
 
     def _still(self, count: int) -> list[np.ndarray]:
-        """A board that lies as a gesture starts or ends."""
+        """A few pieces in which the board lies still, in a posture in which some gesture starts or ends."""
         takes = self.rng.integers(len(self._worn), size=int(count * STILL_SHARE))
         return [np.tile(self._worn[take][-(take % 2)], (2 * SETTLING_TICKS * self.pace.tick, 1)) for take in takes]
 

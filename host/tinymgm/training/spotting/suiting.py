@@ -1,4 +1,4 @@
-"""Which whole recordings are spotted. The others are found as bursts of motion between pauses."""
+"""Whether a model without a window decides by spotting. If not, it decides on bursts of motion between pauses."""
 
 import numpy as np
 
@@ -6,13 +6,16 @@ from tinymgm.training.everyday import Everyday
 from tinymgm.training.job import Job
 from tinymgm.training.spans import CALM_END, calmer_end
 
-JUDGED_TAKES = 60  # of each class
-ONGOING_SHARE = 1 / 3  # of the classes
-STILL_SWING = 0.2  # as a share of the liveliest class's swing
+JUDGED_TAKES = 60  # At most this many takes of each class are examined.
+ONGOING_SHARE = 1 / 3  # The takes may be phases of one movement if at least this share of the classes has no calm end.
+STILL_SWING = 0.2  # A class is still if its standard deviation is under this share of the liveliest class's.
 
 
 def suits_spotting(job: Job) -> bool:
-    """There is everyday motion to train against only for the acceleration of a limb."""
+    """Whether the job is of separate gestures, measured as acceleration.
+
+    Spotting trains against everyday motion, and the only everyday motion that ships is a limb's acceleration.
+    """
     return job.window is None and Everyday.serves(job.signal) and not _are_phases(job)
 
 

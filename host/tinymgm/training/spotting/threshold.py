@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-TAIL_PEAKS = 60  # Rarer peaks than these are too few to count, so their heights are foretold.
-LEAST_NATS = -0.5  # at one false event an hour
+# The threshold is worked out from at least this many of the highest peaks, as fewer would not show their rate.
+TAIL_PEAKS = 60
+LEAST_NATS = -0.5  # the least threshold, in nats (natural log odds), if one false event an hour is allowed
 NATS_PER_FOLD = 0.8  # How much that least threshold falls when e times as many false events are allowed.
 
 
@@ -15,8 +16,9 @@ def peak_heights(leads: np.ndarray, apart: int) -> np.ndarray:
 
 
 def threshold_for(heights: np.ndarray, hours: float, false_events: float) -> float:
-    """In nats. Above the lowest of the tail's peaks, the number of peaks is taken to fall off exponentially.
+    """The lead, in nats, that about `false_events` peaks an hour would pass, given the `heights` seen in `hours`.
 
+    Among the highest peaks, the number that pass a lead is taken to fall off exponentially with that lead.
     Gestures that are very unlike everyday motion would allow a threshold so low that any other gesture, or everyday
     motion of a kind that we lack, could reach it. So there is a least threshold.
     """

@@ -19,21 +19,24 @@ from tinymgm_codegen.model.bank import CELLS, SCORE_SHIFT, Bank
 from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider
 from tinymgm_codegen.model.layout import LANES
 
-# The tick follows the gestures. `examples` counts scenes, and the amounts below the presets are for each scene.
+# `tick_seconds` is not used, as the gestures' length sets the tick. `examples` is the number of scenes.
 PRESETS = {
     "tiny": Preset(views=13, streams=8, tick_seconds=0, examples=2000, history=110),
     "default": Preset(views=21, streams=12, tick_seconds=0, examples=2400, history=148),
     "max": Preset(views=48, streams=20, tick_seconds=0, examples=4000),
 }
-# More gestures than fill one word of the tables are harder to tell apart, and the model is larger in any case.
+# The presets for eight gestures or more, whose entries and the background's no longer fit one 32-bit word.
+# So many are harder to tell apart, and the model is larger in any case.
 MANY_GESTURES = PRESETS | {"default": Preset(views=36, streams=18, tick_seconds=0, examples=2400)}
-# Ticks of everyday motion: to choose the views on, for each later round of hard moments, and to set the threshold on.
+# Ticks of everyday motion for each scene: to choose the views on, for each later round of `_fit`, and to set the
+# threshold on.
 FIRST_TICKS, FRESH_TICKS, HELD_OUT_TICKS = 55, 130, 400
-STRANGERS = 0.5  # made-up gestures of no class
-HARD_MOMENTS = 0.6  # added in each round
+STRANGERS = 0.5  # made-up gestures of no class, for each scene
+# For each scene, each round of `_fit` adds this many moments that the tables most easily take for a gesture.
+HARD_MOMENTS = 0.6
 HARD_ROUNDS, FIRST_STEPS, STEPS = 3, 16, 10
-MOTION_SLACK = 2  # How far past a class's calmest and wildest examples its range of motion reaches.
-POINTS_PER_NAT = 10  # of confidence
+MOTION_SLACK = 2  # A class's range of motion reaches this factor past its calmest and its wildest examples.
+POINTS_PER_NAT = 10  # Confidence rises by this many points for each nat (natural log odds) of lead.
 
 
 def train_spotting(job: Job) -> Model:
@@ -54,7 +57,8 @@ def train_spotting(job: Job) -> Model:
     by_view = entries.T.reshape(len(found.views), CELLS, -1)
     lessons = lessons_for(job, pace) if job.learnable else None
     bank = Bank(pace.tick_shift, *tapped(found.streams, found.views), by_view, rest=pace.rest, lessons=lessons)
-    nat = KEPT * (1 << SCORE_SHIFT) / step  # The board reads its sums just after they have leaked.
+    # `nat` is the board's score for a lead of one nat. It includes KEPT, as the board reads its sums after they leak.
+    nat = KEPT * (1 << SCORE_SHIFT) / step
     bias = int(np.clip(round(threshold * nat), -bank.tick_bound, bank.tick_bound))
     confidence_step = int(np.clip(round(nat / POINTS_PER_NAT), 1, bank.tick_bound // AS_TRAINED))
     decider = Decider(pace.way, ranges, bias, confidence_step=confidence_step).with_slots(bank.slots)
@@ -63,7 +67,10 @@ def train_spotting(job: Job) -> Model:
 
 
 def _fit(job: Job, stager: Stager, stage: Stage, found: Found) -> tuple[np.ndarray, np.ndarray]:
-    """The tables, and each gesture's best moment. Each round adds the moments of fresh motion that fool them most."""
+    """The tables, and the tick near the end of each gesture at which its class leads most.
+
+    Each round adds the moments of other motion that the tables most easily take for a gesture, and fits again.
+    """
     classes, visited = job.classes[stage.sources], Visited(stage.ticks, found.streams, found.views)
     count, hard = len(classes), int(len(classes) * HARD_MOMENTS)
     truth = np.concatenate([classes, classes, np.full(len(found.idle_moments), len(job.labels))])
@@ -87,7 +94,10 @@ def _motion_of(stage: Stage) -> np.ndarray:
 
 
 def _motion_ranges(job: Job, stage: Stage, best: np.ndarray) -> tuple[tuple[int, int], ...]:
-    """Outside its range a class gives no event, so a still board is silent whatever the tables hold."""
+    """The least and the most motion at which each class may give an event.
+
+    They keep a still board silent, whatever the tables hold.
+    """
     motion, classes = _motion_of(stage)[best], job.classes[stage.sources]
     ranges = [np.quantile(motion[classes == index], [0.02, 0.995]) for index in range(len(job.labels))]
     return tuple((int(low / MOTION_SLACK) + 1, min(int(high * MOTION_SLACK) + 2, MOTION_CAP)) for low, high in ranges)

@@ -19,12 +19,13 @@ FAR_RADIANS = 1.3  # A gesture that is turned by more than this is another gestu
 WHOLLY_TURNED_SHARE = 0.35
 ESTRANGED_SHARE = 0.1
 DETOUR_SHARE, DETOUR_RADIANS = 0.5, (0.9, 2.0)
-DETOUR_HASTE = 1.3  # Above 1, the limb is fully turned before the middle of the gesture.
-CALM_SECONDS = 1  # More of a take's calm ends would only cost time.
+# How quickly the limb turns aside in `_detour`. Above 1, it is fully turned before the middle of the gesture.
+DETOUR_HASTE = 1.3
+CALM_SECONDS = 1  # This much of each calm end of a take is kept, as more would only cost time.
 
 
 class Variants:
-    """Makes float32 copies of a job's takes, of one sample in `stride`."""
+    """Makes varied float32 copies of a job's takes, which keep one sample in every `stride`."""
 
     def __init__(self, job: Job, stride: int, rng: np.random.Generator) -> None:
         self.job, self.stride, self.rng = job, stride, rng
@@ -84,7 +85,7 @@ class Variants:
         return pieces
 
     def _detour(self, pieces: list[np.ndarray]) -> None:
-        """Each gesture starts and ends as before, but the limb turns another way in between."""
+        """Change each gesture, in place, so that it starts and ends as before but the limb turns aside in between."""
         rng = self.rng
         turns = any_directions(len(pieces), rng) * rng.uniform(*DETOUR_RADIANS, (len(pieces), 1))
         for piece, turn in zip(pieces, turns, strict=True):

@@ -20,7 +20,8 @@ from tinymgm.training.spotting.moments import best_moments, hard_moments, idle_m
 from tinymgm.training.spotting.stage import Stage, Stager
 from tinymgm_codegen.model.bank import MAX_LAG, SymbolStream, View
 
-ROUNDS = 4  # After each, the hardest moments are drawn again.
+# The views are chosen in this many rounds. Between rounds, the moments most easily mistaken are drawn again.
+ROUNDS = 4
 SEARCH_MOMENTS, TICKS_OF_A_MOMENT = 3000, 16
 ROUGH_STEPS = 8
 DELAYED_SHARE = 0.5
@@ -28,14 +29,19 @@ FIRST_HISTORY = 0.6
 
 
 class Found(NamedTuple):
-    streams: list[SymbolStream]  # All that were offered.
+    # All the symbol streams that the search could choose from, whether or not a view taps them.
+    streams: list[SymbolStream]
     views: list[View]
-    gesture_moments: np.ndarray  # Two for each gesture: first the best of each, and then a random one of each.
+    # Two ticks near the end of each gesture: first every gesture's best-scoring tick, and then a random one of each.
+    gesture_moments: np.ndarray
     idle_moments: np.ndarray
 
 
 class _DelayedSearch(Search):
-    """A view whose taps are all delayed sees a gesture's start while the others see its end, and so knows the order."""
+    """A search that also tries views with the same extra lag on all three taps.
+
+    Such a view sees a gesture's start while the others see its end, so the model can tell the order of its parts.
+    """
 
     def _candidates(self, ranked: list[View]) -> list[View]:
         views = (view if view in ranked else self._delayed(view) for view in super()._candidates(ranked))
@@ -77,7 +83,8 @@ def choose_views(job: Job, preset: Preset, stager: Stager, stage: Stage, progres
         counted = np.maximum(moments - ages_by_weight(len(some), TICKS_OF_A_MOMENT, rng), settled[moments])
         bounds = np.arange(0, counted.size + 1, TICKS_OF_A_MOMENT)
         examples = Examples(stage.ticks, counted.ravel(), bounds, all_classes[some], folds[some], folds[some])
-        # The first views would otherwise take all the RAM, and leave the later ones no new stream.
+        # The RAM for the history is granted a little more in each round. The first views would otherwise take it all,
+        # and leave the later ones no new symbol stream.
         history = preset.history * (FIRST_HISTORY + (1 - FIRST_HISTORY) * done / ROUNDS)
         search = _DelayedSearch(examples, offered, preset.streams, partial(fits, history), rng, len(some))
         search.go_on_from(views)
@@ -87,7 +94,10 @@ def choose_views(job: Job, preset: Preset, stager: Stager, stage: Stage, progres
 
 
 def _streams_of(job: Job, gestures: Ticks) -> list[SymbolStream]:
-    """Their cuts are the quartiles of the gestures alone, which everyday motion would draw toward stillness."""
+    """The symbol streams on offer, cut at the quartiles of the gestures alone.
+
+    Everyday motion would draw the cuts towards stillness.
+    """
     one = np.zeros(1, np.int64)
     whole = Examples(gestures, np.arange(len(gestures)), np.array([0, len(gestures)]), one, one, one)
     return streams_for(whole, job.signal, job.worn)
