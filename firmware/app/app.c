@@ -11,7 +11,7 @@
 #define MOST_TRIES_BEFORE_ERASE 32
 
 static bool following_sensor; /* whether the model's stream is the sensor's, without a break */
-static uint8_t decision, prompt, shown; /* each is the number of a class, or a sign */
+static uint8_t decision, prompt, shown; /* each is the number of a class, or a character made by APP_SIGN */
 
 static void update_display(void)
 {
@@ -74,8 +74,8 @@ static void follow_sensor(void)
     }
 }
 
-/* A save takes longer than a sensor can wait. An erase stalls the core for about a period, so where the sensor keeps
- * only one reading, the erase must begin just after a reading has been made. */
+/* Goes on fetching samples during a save, which takes longer than a sensor can wait. An erase stalls the core for about
+ * the time between two readings, so if the sensor keeps only one, an erase must begin just after a reading. */
 static void follow_sensor_while_saving(bool before_erase)
 {
     follow_sensor();

@@ -11,7 +11,7 @@
 #define FORGET_HOLD_MS 2000u
 #define CHOOSING_MS 15000u
 #define COUNTDOWN_MS 3000u
-#define LESSON_MS 10000u /* the lesson of an activity, and the longest wait for a gesture or for its end */
+#define LESSON_MS 10000u /* how long an activity is taught, and the longest wait for a gesture or its end */
 #define OUTCOME_MS 1500u
 
 typedef enum { IDLE, CHOOSING, COUNTING_DOWN, AWAITING_GESTURE, LEARNING, SHOWING_OUTCOME } phase_t;
@@ -23,7 +23,7 @@ static struct {
     uint32_t entered_at;
     uint8_t chosen, outcome;
     bool gesture_over;
-    uint32_t checksum_before; /* of the counts, when the lesson began */
+    uint32_t checksum_before; /* the checksum of the counts when the lesson began */
 } buttons;
 
 static void enter(phase_t phase)
@@ -53,7 +53,7 @@ static uint8_t released(uint32_t now)
     return pressed;
 }
 
-/* A new class takes the first capital letter that is not a label yet. */
+/* Adds a class, labelled with the first capital letter that is not a label yet. False if there is no room. */
 static bool add_class(void)
 {
     for (uint8_t letter = 'A'; letter <= 'Z'; letter++) {
@@ -115,7 +115,7 @@ static void begin_lesson(void)
     enter(APP_WINDOW ? LEARNING : AWAITING_GESTURE);
 }
 
-/* A model takes no lesson from a mere twitch, and the board then goes on waiting for the gesture. */
+/* Saves the lesson if it changed the counts. A mere twitch changes none, and the wait for the gesture goes on. */
 static void end_lesson(void)
 {
     if (app_classes_checksum() != buttons.checksum_before) save(APP_SIGN('='));

@@ -5,13 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What the display shows: a class's number, or a sign. */
+/* The display is given one byte: a class's number, or a sign, which is a character with its top bit set. */
 #define APP_SIGN(character) ((uint8_t)(0x80 | (character)))
 #define APP_BLANK APP_SIGN(0)
 
-/* Gives up whatever is under way. */
+/* Gives up any choice or lesson that the buttons have begun, and undoes what an unfinished lesson has taught. */
 void app_buttons_reset(void);
-/* What to show, or APP_BLANK while the buttons are not in use. */
+/* Reads the buttons and acts on them. Returns what to show, or APP_BLANK while the buttons are not in use. */
 uint8_t app_buttons_step(void);
 /* Whether a button is down or a lesson is under way, so that app_buttons_step must be called often. */
 bool app_buttons_in_use(void);

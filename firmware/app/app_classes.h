@@ -10,9 +10,9 @@
 /* Loads what the store holds. Whenever the store is used after that, it calls `meanwhile` as it works. */
 void app_classes_start(void (*meanwhile)(bool before_erase));
 uint8_t app_classes_count(void);
-/* "" for a slot that has no class yet. */
+/* The label of a class, or "" for a slot that has no class yet. */
 const char *app_classes_label(uint8_t index);
-/* False if no slot is left, or if the label is empty, too long or holds a zero. */
+/* Adds a class with this label. False if no slot is left, or if the label is empty, too long or holds a zero. */
 bool app_classes_add(const uint8_t *label, uint8_t size);
 /* A number that changes when the counts do. */
 uint32_t app_classes_checksum(void);

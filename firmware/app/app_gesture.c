@@ -6,12 +6,12 @@
 #define STARTING_MG 200 /* well above a hand's tremor, and above one step on every axis of the coarsest sensor */
 #define GOING_ON_MG 150
 #define MEAN_SAMPLES ((int32_t)(APP_RATE_MILLIHZ / 4000 + 2))
-#define CALM_SAMPLES (APP_RATE_MILLIHZ / 1250 + 1) /* 0.8 s, since a gesture may hold still for a moment */
+#define CALM_SAMPLES (APP_RATE_MILLIHZ / 1250 + 1) /* 0.8 s of calm ends a gesture; less may be a pause within it */
 
 static struct {
     bool has_mean;
     int32_t sums[3];       /* the running means, times MEAN_SAMPLES */
-    uint32_t samples_left; /* until the gesture is over, unless it moves again */
+    uint32_t samples_left; /* calm samples that are still needed to end the gesture */
 } gesture;
 
 void app_gesture_reset(void)

@@ -9,7 +9,7 @@
 void app_host_start(void);
 /* Answers at most one request. True if any byte came. */
 bool app_host_step(void);
-/* While the host feeds the model, the sensor and the buttons must leave it alone. */
+/* Whether the host is feeding the model. The sensor and the buttons must leave the model alone meanwhile. */
 bool app_host_feeds(void);
 bool app_host_listens(void);
 /* Passes `count` of the block's samples, and the decision that the last one led to, to a host that listens. */

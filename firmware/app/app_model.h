@@ -5,7 +5,7 @@
 #include "app_config.h"
 #include "mgm_model.h"
 
-/* Null in a recorder, which has APP_SLOTS 0 and never decides. */
+/* The firmware's model. It is null in a recorder, which has APP_SLOTS 0 and never decides. */
 extern mgm_t *const app_model;
 
 void app_model_open(void);

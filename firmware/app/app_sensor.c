@@ -10,7 +10,8 @@
 #define SILENT_PERIODS 3u
 #define RETRY_MS 3000u
 #define LONGEST_WAIT_MS 500u
-/* A FIFO gathers readings for this long, which delays an event, but never until it is more than half full. */
+/* A sensor's FIFO is left to gather readings for GATHER_MS, which delays an event by as much. At high rates the wait
+ * ends sooner, after GATHER_PERIODS readings, so that the FIFO is never more than half full. */
 #define GATHER_MS 140u
 #define GATHER_PERIODS 16u
 
@@ -62,7 +63,8 @@ static uint16_t pause_ms(bool promptly)
     if (sensor.native.keeping == BOARD_ASK_ANY_TIME) return 0;
     if (sensor.native.keeping == BOARD_KEEPS_MANY && sensor.had_reading) return 0;
     if (sensor.native.keeping == BOARD_KEEPS_MANY && !promptly) return sensor.gather_ms;
-    /* After a reading the pause is a little under a period, as the two clocks differ and ours counts whole steps. */
+    /* After a reading the pause is a little under a period, because the sensor's clock may run faster than the board's,
+     * and the board's counts only whole milliseconds. */
     return (uint16_t)(sensor.had_reading ? sensor.period_ms - sensor.period_ms / 8u - 1u : sensor.period_ms / 4u);
 }
 

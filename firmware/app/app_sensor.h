@@ -11,8 +11,8 @@
 
 typedef struct {
     uint8_t count, channels;
-    bool after_overrun; /* whether samples were lost before these */
-    uint32_t millis;    /* when the last one was fetched */
+    bool after_overrun; /* whether samples were lost just before this block */
+    uint32_t millis;    /* when the block's last sample was fetched, by board_millis */
     int16_t values[APP_BLOCK_SAMPLES * APP_SENSOR_CHANNELS];
 } app_block_t;
 

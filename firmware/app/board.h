@@ -27,7 +27,7 @@ typedef enum {
 
 /* A motion sensor. Three channels are x, y and z in true milli-g. Six add a gyroscope's, in milli-rad/s. */
 typedef struct {
-    uint32_t rate_millihz; /* above zero */
+    uint32_t rate_millihz; /* readings in 1,000 seconds; must be above zero */
     uint16_t range_mg;     /* 2000 for +-2 g */
     uint8_t channels;
     board_keeping_t keeping;
@@ -49,8 +49,8 @@ board_reading_t board_sensor_read(int16_t *sample);
 /* Storage that behaves as NOR flash: an erase sets a page to ones, and the loop writes each word once per erase.
  * What it holds before the first erase does not matter. Offsets are bytes from its start, in multiples of 4.
  * A save needs a little more than the learned counts, twice over. */
-uint32_t board_storage_size(void);      /* 0 if there is none: the other four are then never called */
-uint32_t board_storage_page_size(void); /* a multiple of 4 */
+uint32_t board_storage_size(void);      /* in bytes; if it is 0, the other four functions are never called */
+uint32_t board_storage_page_size(void); /* in bytes, and a multiple of 4 */
 uint32_t board_storage_read(uint32_t offset);
 void board_storage_write(uint32_t offset, uint32_t word);
 void board_storage_erase(uint32_t page_offset);
@@ -68,8 +68,8 @@ void board_show(const char *text, bool prompt);
 /* Called once for every event, after board_show, even if it has the class of the event before. */
 void board_event(uint8_t index, const char *label, uint8_t confidence);
 
-/* Nothing is left to do for this long. Return sooner when a serial byte arrives or a button goes down.
- * Returning at once is allowed. */
+/* Sleeps for up to this long, as the loop has nothing to do. Return sooner when a serial byte arrives or a button goes
+ * down. Returning at once is allowed. */
 void board_sleep(uint16_t milliseconds);
 
 #ifdef __cplusplus

@@ -14,7 +14,8 @@
  * `full_scale` is what a reading of 32768 would mean in that unit. */
 static inline int16_t mgm_scale_counts(int16_t counts, uint32_t full_scale)
 {
-    /* The scale is split so that no product overflows, and the reading is lifted so that no negative is shifted. */
+    /* The scale is split in two so that no product overflows. 32768 is added to the reading, and its effect taken off
+     * again, so that no negative number is shifted. */
     const int32_t whole = (int32_t)(full_scale >> 15);
     const uint32_t part = full_scale & 0x7FFFu, lifted = (uint32_t)((int32_t)counts + 32768);
     const int32_t value = counts * whole + (int32_t)((lifted * part + 0x4000u) >> 15) - (int32_t)part;
@@ -27,7 +28,7 @@ typedef struct {
     uint32_t from, to;
     uint32_t unspent; /* the time that is left of the current reading */
     uint32_t filled;  /* the time that the unfinished sample covers so far */
-    int32_t weighed;  /* the weight of that time */
+    int32_t weighed;  /* `filled` as a weight, out of MGM_RESAMPLER_WHOLE */
     int32_t *sums;
     uint8_t channels;
     bool has_reading;

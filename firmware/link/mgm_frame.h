@@ -26,7 +26,7 @@ typedef struct {
 
 typedef enum { MGM_FRAME_WAITING, MGM_FRAME_RECEIVED, MGM_FRAME_DAMAGED } mgm_frame_result_t;
 
-/* zlib's CRC-32. Start from 0, and pass each result on. */
+/* zlib's CRC-32. Give a `crc` of 0 with the first bytes, and the previous result with any that follow. */
 static inline uint32_t mgm_frame_crc(uint32_t crc, const uint8_t *bytes, uint8_t size)
 {
     crc = ~crc;
@@ -37,7 +37,7 @@ static inline uint32_t mgm_frame_crc(uint32_t crc, const uint8_t *bytes, uint8_t
     return ~crc;
 }
 
-/* Numbers are little-endian, and have 1 to 4 bytes. */
+/* Reads a little-endian number of 1 to 4 bytes. */
 static inline uint32_t mgm_frame_number(const uint8_t *bytes, uint8_t size)
 {
     uint32_t number = 0;
@@ -57,7 +57,8 @@ static inline void mgm_frame_begin(mgm_message_t *message, uint8_t kind, uint8_t
     message->size = 2;
 }
 
-/* COBS puts a zero before the content, and then replaces each zero with the distance to the next one. */
+/* Turns a message into a frame: adds the CRC, encodes with COBS, and adds the closing zero. COBS puts a zero before the
+ * content, and then replaces each zero with the distance to the next one. */
 static inline void mgm_frame_seal(mgm_message_t *message)
 {
     uint8_t distance = 1;
@@ -83,7 +84,8 @@ static inline mgm_frame_result_t mgm_frame_end(mgm_receiver_t *receiver)
     return crc == mgm_frame_crc(0, message->bytes, message->size) ? MGM_FRAME_RECEIVED : MGM_FRAME_DAMAGED;
 }
 
-/* After MGM_FRAME_RECEIVED, the receiver's message holds at least two bytes, until the next call. */
+/* Takes the next byte from the line. After MGM_FRAME_RECEIVED, the receiver's message holds at least two bytes, and
+ * stays valid until the next call. */
 static inline mgm_frame_result_t mgm_frame_receive(mgm_receiver_t *receiver, uint8_t byte)
 {
     mgm_message_t *const message = &receiver->message;

@@ -10,7 +10,7 @@
 
 #define MGM_LINK_HOST_GONE_MS 15000 /* signed, so that a clock which steps back does not look like a long silence */
 
-/* `context` is passed on to the two callbacks. Call this again after loading another model. */
+/* Starts a link for a model. `context` is passed to the two callbacks. Call this again after loading another model. */
 static inline void mgm_link_init(mgm_link_t *link, mgm_t *model, mgm_link_read_t *read, mgm_link_write_t *write,
                                  void *context)
 {
@@ -22,7 +22,7 @@ static inline void mgm_link_init(mgm_link_t *link, mgm_t *model, mgm_link_read_t
     link->context = context;
 }
 
-/* For firmware that a host may teach. The hooks must outlive the link. */
+/* Lets a host teach the model, through the firmware's hooks. The hooks must outlive the link. */
 static inline void mgm_link_set_hooks(mgm_link_t *link, const mgm_link_hooks_t *hooks) { link->hooks = hooks; }
 
 static inline bool mgm_link_is_listening(const mgm_link_t *link) { return link->mode == MGM_LINK_LISTENING; }

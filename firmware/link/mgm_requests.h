@@ -21,17 +21,17 @@ typedef int mgm_link_write_t(void *context, const uint8_t *bytes, int size);
 
 /* What the link tells a host about the firmware around the model. */
 typedef struct {
-    uint8_t classes; /* the model's, and those that were added since */
+    uint8_t classes; /* the model's own classes, and those that were added since flashing */
     bool taught;     /* whether the classes or their counts have changed since flashing */
     uint8_t store, sensor;
-    uint8_t channels; /* of the live samples, as are the rate and the range */
+    uint8_t channels; /* this and the next two fields describe the sensor's samples that the link reports */
     uint32_t rate_millihz;
     uint16_t range_mg;
 } mgm_link_status_t;
 
 /* Firmware that lets a host teach it supplies all of these. Without them, the link refuses to teach. */
 typedef struct {
-    void (*correct_status)(mgm_link_status_t *status); /* the link has filled it with what it knows itself */
+    void (*correct_status)(mgm_link_status_t *status); /* `status` arrives filled with what the link itself knows */
     const char *(*label)(uint8_t index);               /* null or "" for a slot that has no class */
     bool (*add_class)(const uint8_t *label, uint8_t size);
     void (*note_change)(void); /* called before the host changes any count */
@@ -52,11 +52,11 @@ typedef struct {
     uint8_t own_sensitivity; /* the firmware's sensitivity, kept here while the host has the model */
     uint8_t channel;         /* the channel of `sample` that arrives next */
     uint8_t taken;           /* how many values the latest FEED or LEARN used */
-    bool decided;            /* whether that ended with a decision */
+    bool decided;            /* whether the latest FEED or LEARN ended with a decision */
     uint8_t sent;            /* how many bytes of `outgoing` have left */
     mgm_message_t outgoing;
     mgm_receiver_t receiver;
-    uint16_t sample[MGM_LINK_MOST_CHANNELS]; /* it may arrive over several messages, as steps from the one before */
+    uint16_t sample[MGM_LINK_MOST_CHANNELS]; /* the sample being fed, which arrives as changes from the last one */
 } mgm_link_t;
 
 /* Changes the mode. While a host feeds the model, the sensitivity is as trained, because the host's reference has that
@@ -104,7 +104,8 @@ static inline void mgm_link_put_status(mgm_link_t *link)
 
 static inline size_t mgm_link_decision_size(const mgm_t *model) { return 4 + 4 * (size_t)mgm_slots(model) + 1; }
 
-/* A decision is its label, event and repetitions in one word, a word for each score, and then the confidence. */
+/* The byte at `at` of the latest decision as it is sent: the label, event and repetitions in one 32-bit word, a word
+ * for each score, and then a byte for the confidence. */
 static inline uint8_t mgm_link_decision_byte(const mgm_t *model, size_t at)
 {
     const int slot = (int)(at / 4) - 1;
@@ -139,8 +140,8 @@ static inline void mgm_link_put_label(mgm_link_t *link, uint8_t index, uint32_t 
     for (uint8_t left = MGM_LINK_CHUNK; left && *label; left--) mgm_frame_put(&link->outgoing, (uint8_t)*label++, 1);
 }
 
-/* Feeds the model samples that come as steps of `width` bits, each from that channel's value before. It stops at a
- * decision, which then stays in the model for the host to read. */
+/* Feeds the model the samples in `bytes`. Each value takes `width` bits, and is the change from that channel's previous
+ * value. Feeding stops at a decision, which then stays in the model for the host to read. */
 static inline void mgm_link_feed(mgm_link_t *link, const uint8_t *bytes, uint8_t size, uint8_t width, int lesson)
 {
     const uint32_t half = UINT32_C(1) << (width - 1);
@@ -172,7 +173,8 @@ static inline bool mgm_link_answer_feed(mgm_link_t *link, const uint8_t *body, u
     return true;
 }
 
-/* The requests that change what the model was taught. All but SAVE start with the number of a class. */
+/* Carries out a request that changes what the model was taught, and returns false to refuse it. The body of every such
+ * request but SAVE starts with the number of a class. */
 static inline bool mgm_link_teach(mgm_link_t *link, uint8_t kind, const uint8_t *body, uint8_t size, bool again)
 {
     const mgm_link_hooks_t *const hooks = link->hooks;

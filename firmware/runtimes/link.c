@@ -8,7 +8,7 @@ enum request {
     START,   /* `data` is the scorer's memory, with a model loaded */
     RECEIVE, /* The argument is a byte that has arrived, or -1 if only time has passed. Returns a size */
     REPORT,  /* `data` is the sample of x, y and z that the scorer has just taken. Returns a size */
-    IS_FED   /* whether the host is feeding the model, so that the sensor must not */
+    IS_FED   /* whether the host is feeding the model, in which case the sensor's samples must not be pushed */
 };
 
 typedef struct {

@@ -17,10 +17,10 @@
 
 #include "mgm_load.h"
 
-/* Each does what the mgm_ function of that name does, unless it says otherwise. */
+/* Each request does what the mgm_ function of the same name does, unless its comment says otherwise. */
 enum request {
     MEMORY_SIZE, /* `data` is a model's bytes, and the argument is their size */
-    LOAD,        /* likewise; `memory` must be as large as MEMORY_SIZE said */
+    LOAD,        /* takes what MEMORY_SIZE takes; `memory` must be as large as MEMORY_SIZE said */
     PUSH,        /* `data` is one sample, as int32_t, and is overwritten. The argument is the slot to teach, or -1 */
     LABEL,
     EVENT,
@@ -32,7 +32,7 @@ enum request {
     FINISH,
     RESET,
     FORGET,
-    HASH, /* its upper 30 bits, which both runtimes can hold in a small integer */
+    HASH, /* only the hash's upper 30 bits, which both runtimes can hold in a small integer */
     RATE_MILLIHZ,
     CHANNELS,
     CLASSES,
@@ -42,14 +42,14 @@ enum request {
     COUNTS_SIZE
 };
 
-/* 0 for bytes that are no sound model, or that need a part which was left out. */
+/* The bytes of memory that the model needs. 0 if it is no sound model, or needs a part that this build left out. */
 static int32_t memory_size(const mgm_header_t *model, size_t size)
 {
     const uint32_t needed = mgm_memory_size(model, size);
     return needed && !(model->parts & ~PARTS) && (WAY < 0 || model->way == WAY) ? (int32_t)needed : 0;
 }
 
-/* Narrows the sample in place. A value beyond int16_t saturates, as it does in Python. */
+/* Turns a sample from int32_t to int16_t, in place. A value that does not fit saturates, as it does in Python. */
 static const int16_t *narrowed(void *sample, int channels)
 {
     typedef int16_t MGM_ANY_TYPE narrow_t;

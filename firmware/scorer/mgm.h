@@ -46,14 +46,14 @@
 /* The start of one stream's state. Its working memory follows, laid out as the model says. The fields are private. */
 typedef struct {
     const struct mgm_header *model;
-    uint16_t samples_left;           /* until the tick is complete */
-    uint16_t span_ticks, calm_ticks; /* these and the next three belong to the way to decide */
+    uint16_t samples_left;           /* samples that are still needed to complete the tick */
+    uint16_t span_ticks, calm_ticks; /* each way to decide has its own use for the fields up to `fired` */
     int8_t held, candidate;
     bool fired;
-    bool decided; /* on the latest tick */
+    bool decided; /* whether the latest tick gave a decision */
     int8_t label, event;
     uint8_t confidence, sensitivity;
-    uint8_t ticks;        /* since the reset, modulo 256 */
+    uint8_t ticks;        /* ticks since the reset, modulo 256 */
     uint8_t calm;         /* calm ticks in a row, counted until the bank rests */
     uint8_t newest;       /* where the newest entries of the history are */
     bool started;

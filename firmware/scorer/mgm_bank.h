@@ -1,7 +1,8 @@
-/* Score: a row of each view's table is added on every tick. Part of tinymgm (MIT licence).
+/* Scoring with a bank: on every tick, one row of each view's table is added. Part of tinymgm (MIT licence).
  *
- * A bank's columns of evidence are the trained classes, the background, the spare slots and, last, the jitter. A bank of
- * one class may have several modes, such as the speeds of a machine. The others then take the place of spare slots.
+ * A bank's columns of evidence are the trained classes, the background, the spare slots and, last, the jitter. A bank
+ * of one class may have several modes, and those after the first then take the place of spare slots. The views come in
+ * passes: runs of tables that are added up together, for eight columns.
  */
 #ifndef MGM_BANK_H
 #define MGM_BANK_H
@@ -11,11 +12,11 @@
 #include "mgm_tables.h"
 
 #define MGM_SCORE_SHIFT 4
-#define MGM_SPOTTING_WAY 2 /* its number in mgm_ways.h */
+#define MGM_SPOTTING_WAY 2 /* the number that mgm_ways.h gives to spotting */
 #define MGM_LEAK_SHIFT 3
 #define MGM_REST_TICKS 16U /* at rest, one tick in this many is still scored */
 
-/* The levels are of no more use once they are embedded, so each pass's sums are kept in their place. */
+/* Where each pass's sums are kept. They overwrite the levels, which are not needed once they have become symbols. */
 MGM_INLINE mgm_lanes_t *mgm_view_sums(const mgm_state_t *state)
 {
     return (mgm_lanes_t *)(void *)mgm_levels(state);
@@ -26,7 +27,8 @@ MGM_INLINE uint32_t mgm_row_at(const uint8_t *rows, size_t offset)
     return MGM_READ(*(const uint32_t *)(const void *)(rows + offset));
 }
 
-/* Reads the history at a constant offset. One load reaches 32 bytes, so for the rest the pointer is moved. */
+/* The symbol at a constant offset in the history. A Cortex-M0's load reaches only 32 bytes from a pointer, so the
+ * pointer is moved when need be, and `moved` says how far it is from the history's start. */
 MGM_INLINE size_t mgm_tap(const uint8_t **history, int *moved, int offset)
 {
     if (offset < *moved || offset > *moved + 31) {
@@ -38,7 +40,7 @@ MGM_INLINE size_t mgm_tap(const uint8_t **history, int *moved, int offset)
     return (*history)[offset - *moved];
 }
 
-/* A function can return one number of this size in registers, but not a struct. */
+/* Lets mgm_look_up_pass return its sums as one 64-bit number, which travels in registers where a struct would not. */
 typedef union {
     mgm_lanes_t lanes;
     uint64_t both;
@@ -47,7 +49,7 @@ typedef union {
 MGM_STEP uint64_t mgm_look_up_pass(const mgm_pass_t *pass, const uint8_t *history)
 {
 #if MGM_UNROLLED >= 2
-    pass = (const mgm_pass_t *)MGM_SECTION(NULL, MGM_VIEWS); /* it is the only pass, which clang has to be told */
+    pass = (const mgm_pass_t *)MGM_SECTION(NULL, MGM_VIEWS); /* tells clang that there is only one pass */
 #endif
     const mgm_view_t *view = (const mgm_view_t *)(const void *)(pass + 1);
     mgm_lanes_t lanes = {0, 0};
@@ -69,7 +71,7 @@ MGM_STEP uint64_t mgm_look_up_pass(const mgm_pass_t *pass, const uint8_t *histor
         mgm_add_row(&lanes, mgm_row_at(rows, cell));
     }
 #else
-    /* `at` stays a little before each view, so that the step to its rows and the step on each fit one instruction. */
+    /* `at` points 4 bytes before each view, so that the steps to its rows and onwards each fit one instruction. */
     const uint8_t *at = (const uint8_t *)pass, *const end = at + MGM_READ(pass->size);
     do {
         const size_t cell = mgm_cell(history, (const mgm_taps_t *)(const void *)(at + sizeof *pass));
@@ -113,7 +115,7 @@ MGM_INLINE void mgm_add_lanes(uint32_t *sums, const mgm_lanes_t *lanes)
     sums[7] += bytes[7];
 }
 
-/* Whether this tick is scored. Otherwise it is at rest, and repeats the last one that was. */
+/* Whether this tick is scored. If not, the bank is at rest, and the sums of the last scored tick are used again. */
 MGM_INLINE bool mgm_is_awake(mgm_state_t *state, uint32_t motion)
 {
     const bool due = state->ticks++ % MGM_REST_TICKS == 0;
@@ -137,15 +139,15 @@ MGM_STEP void mgm_add_passes(mgm_state_t *state)
     } while (++lanes != end);
 }
 
-/* A tick at rest adds the same sums again, and looks nothing up. */
+/* Adds the sums of the latest look-up to the total. At rest nothing is looked up, so the same sums are added again. */
 MGM_INLINE void mgm_add_views(mgm_state_t *state)
 {
     if (MGM_UNROLLED >= 2) mgm_add_lanes(mgm_total(state) + MGM_FIRST_COLUMN, mgm_view_sums(state));
     else mgm_add_passes(state);
 }
 
-/* Leaky sums that gained the same on every tick would settle at seven times that. At rest they are put there at once,
- * and the ticks that follow then cost almost nothing. */
+/* Call when a bank that spots gestures comes to rest. Its sums lose an eighth on every tick, so with a steady gain they
+ * would settle at seven times that gain. Putting them there at once lets the ticks at rest skip the adding. */
 MGM_RARE void mgm_settle(mgm_state_t *state)
 {
     uint32_t *const sums = mgm_total(state) + MGM_MOTION;

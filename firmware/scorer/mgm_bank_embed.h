@@ -29,7 +29,7 @@ MGM_INLINE mgm_levels_t *mgm_levels(const mgm_state_t *state)
     return (mgm_levels_t *)mgm_memory(state, mgm_levels_at(MGM_FIELD(state, channels), MGM_FIELD(state, parts)));
 }
 
-/* Before the first tick the means were what they are on it, so it has no motion. */
+/* Sets each channel's previous mean to that of the first tick, so that the first tick has no motion. */
 MGM_RARE void mgm_start_channels(mgm_state_t *state)
 {
     mgm_channel_t *channel = mgm_channel(state, 0);
@@ -58,7 +58,8 @@ MGM_INLINE uint32_t mgm_average(mgm_state_t *state)
     return mgm_capped(motion >> MGM_FIELD(state, motion_shift));
 }
 
-/* Puts each channel's detail in the place of its sum. Sets the roughness, and adds the jitter to the total. */
+/* Stores each channel's detail in its `sum`. Sets the roughness, which is the sum of the details' magnitudes, and adds
+ * the jitter, which is the roughness scaled, to the total. */
 MGM_STEP void mgm_find_details(mgm_state_t *state, const int16_t *sample)
 {
     mgm_channel_t *channel = mgm_channel(state, 0);
@@ -98,7 +99,8 @@ MGM_INLINE void mgm_combine_channels(mgm_state_t *state)
     }
 }
 
-/* Moves the history up to where it started, a word at a time. Volatile, or the compiler would call memmove. */
+/* Moves the history back up once it has slid as far down as it can, and returns its new start. The words are volatile,
+ * or the compiler would call memmove. */
 MGM_INLINE size_t mgm_move_back(mgm_state_t *state)
 {
     typedef volatile uint32_t MGM_ANY_TYPE word_t;
@@ -111,7 +113,8 @@ MGM_INLINE size_t mgm_move_back(mgm_state_t *state)
     return MGM_SLIDE;
 }
 
-/* Four times the number of cuts under the value, so that three symbols combine into the offset of a table's row. */
+/* The value's symbol, which is the number of cuts under it, times four. A table's row has four bytes, so three such
+ * symbols combine straight into the offset of a row. */
 MGM_INLINE unsigned mgm_symbol(int32_t value, const mgm_stream_t *stream)
 {
 #define MGM_OVER_CUT(cut) (value > (int32_t)MGM_READ(stream->cuts[cut]))
@@ -129,7 +132,7 @@ MGM_INLINE unsigned mgm_symbol(int32_t value, const mgm_stream_t *stream)
 #endif
 }
 
-/* Adds each stream's symbol to the history. */
+/* Ages the history by a tick, and stores the new symbol of each symbol stream in it. */
 MGM_STEP void mgm_embed(mgm_state_t *state)
 {
     size_t newest = state->newest;
@@ -152,7 +155,7 @@ MGM_STEP void mgm_embed(mgm_state_t *state)
     }
 }
 
-/* All history before the first tick equals it, so that tick is embedded again until it fills the history. */
+/* Fills the history by repeating the first tick, as if every tick before it had been the same. */
 MGM_RARE void mgm_fill_history(mgm_state_t *state)
 {
     for (unsigned ticks = 1; ticks < (unsigned)MGM_FIELD(state, depth); ticks++) mgm_embed(state);
@@ -166,7 +169,7 @@ MGM_RARE void mgm_fill_history(mgm_state_t *state)
 #define MGM_CELL_MASK 0xFCU
 #endif
 
-/* Four times the number of the cell that three symbols name. */
+/* The offset in bytes of a view's present row: four times the number of the cell that its three symbols name. */
 MGM_INLINE size_t mgm_cell(const uint8_t *history, const mgm_taps_t *taps)
 {
     size_t cell = (size_t)history[MGM_READ(taps->third)] << 2 | history[MGM_READ(taps->second)];

@@ -1,6 +1,6 @@
 /* Decide on each burst of motion between two pauses. Part of tinymgm (MIT licence).
  *
- * Its memory holds two copies of the total: from before the burst's first moving tick, and from after its latest.
+ * The way's memory holds two copies of the total: from before the burst's first moving tick, and from after its latest.
  */
 #ifndef MGM_BURSTS_H
 #define MGM_BURSTS_H
@@ -11,14 +11,15 @@ typedef struct {
     uint16_t motion, gap, shortest, longest;
 } mgm_bursts_t;
 
-/* Volatile, or the compiler would call the C library's memcpy. */
+/* Copies the total. The copy is volatile, or the compiler would call the C library's memcpy. */
 MGM_STEP void mgm_copy_total(const mgm_state_t *state, volatile uint32_t *copy)
 {
     const uint32_t *const total = mgm_total(state);
     for (size_t column = MGM_FIELD(state, columns); column--;) copy[column] = total[column];
 }
 
-/* Motion that goes on is decided piece by piece, but gives one event only. */
+/* Judges the burst, unless it is too short. Motion that outlasts `longest` ticks is judged as several bursts, but gives
+ * one event at most. */
 MGM_RARE void mgm_end_burst(mgm_state_t *state, const mgm_bursts_t *settings)
 {
     const size_t columns = MGM_FIELD(state, columns);

@@ -33,7 +33,7 @@ typedef struct mgm_header {
     uint16_t columns, rest_motion, jitter_scale, most_jitter, weight, hop, history_end;
     uint16_t history_at, total_at;
     uint32_t memory_size, counts_size, hash, rate_millihz, most_ticks, tick_bound;
-    uint32_t background_bias, sure_margin, confidence_step; /* per tick; the bias is signed */
+    uint32_t background_bias, sure_margin, confidence_step; /* scores per tick; the bias is signed */
     uint32_t sections[MGM_SECTIONS];
 } mgm_header_t;
 
@@ -42,23 +42,25 @@ typedef struct {
     uint16_t low, high;
 } mgm_range_t;
 
-/* The summed magnitudes of the same level of three channels in a row, shifted down. */
+/* A source that adds up the magnitudes of one level, such as the mean, over three neighbouring channels. The sum is
+ * shifted right by `shift` bits. */
 typedef struct {
     uint16_t first_at, result_at;
     uint32_t shift;
 } mgm_source_t;
 
-/* A level becomes a symbol. Unless `before` is 0, the level is kept at `keep` in the history, and the earlier one at
- * `before` is subtracted from it first. */
+/* One symbol stream. `keep`, `before` and `symbol` are offsets into the history. If `before` is 0, the level itself
+ * becomes the symbol. Otherwise the level is stored at `keep`, and its change from the level at `before` is used. */
 typedef struct {
     uint32_t cuts[3]; /* signed, in rising order */
     uint16_t level_at, keep, before, symbol;
 } mgm_stream_t;
 
-/* Tables come in passes of at most 17, since 17 entries of 15 fill a byte. A pass serves eight columns. */
+/* The start of a pass: a run of tables that are added up together, for eight columns. A pass has at most 17 tables,
+ * because 17 entries of 15 are all that a one-byte sum can hold. */
 typedef struct {
-    uint16_t size;     /* of the records that follow, in bytes */
-    uint16_t column_at; /* in bytes from the start of the evidence */
+    uint16_t size;     /* bytes of the views or statistics that follow */
+    uint16_t column_at; /* where the pass's first column lies, in bytes from the start of the evidence */
 } mgm_pass_t;
 
 /* Where three symbols lie in the history. */
@@ -71,7 +73,7 @@ typedef struct {
     uint32_t rows[MGM_CELLS]; /* for each cell, eight entries of four bits */
 } mgm_view_t;
 
-/* What a statistic measures. The range is worked out from the two before it. */
+/* What a statistic measures. MGM_RANGE is worked out at the end of a window, as MGM_MOST less MGM_LEAST. */
 enum { MGM_MEAN, MGM_CHANGE, MGM_DETAIL, MGM_LEAST, MGM_MOST, MGM_RANGE };
 
 typedef struct {

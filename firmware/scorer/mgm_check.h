@@ -11,11 +11,11 @@
 
 typedef enum {
     MGM_OK,
-    MGM_NOT_A_MODEL, /* or not at an address that is a multiple of 4 */
-    MGM_NEWER,       /* it needs a later release of the scorer */
-    MGM_WRONG_SIZE,  /* it is cut short, or something follows it */
-    MGM_DAMAGED,     /* its checksum is wrong */
-    MGM_INVALID      /* it is whole, but no model that tinymgm would make */
+    MGM_NOT_A_MODEL, /* the bytes are something else, or their address is not a multiple of 4 */
+    MGM_NEWER,       /* the model needs a later release of the scorer */
+    MGM_WRONG_SIZE,  /* the model is cut short, or other bytes follow it */
+    MGM_DAMAGED,     /* the checksum is wrong */
+    MGM_INVALID      /* the checksum is right, but tinymgm would never make such a model */
 } mgm_status_t;
 
 #define MGM_MOST_SLOTS 120U
@@ -78,7 +78,7 @@ MGM_RARE bool mgm_statistic_fits(const mgm_header_t *model, const void *record)
 
 typedef bool mgm_fits_t(const mgm_header_t *model, const void *record);
 
-/* Whether `size` bytes are whole records that all fit. */
+/* Whether `size` bytes divide into whole records of `each` bytes, and `fits` accepts every record. */
 MGM_RARE bool mgm_records_fit(const mgm_header_t *model, const void *first, uint32_t size, size_t each, mgm_fits_t *fits)
 {
     const uint8_t *record = (const uint8_t *)first;
@@ -93,7 +93,8 @@ MGM_RARE bool mgm_section_fits(const mgm_header_t *model, unsigned section, size
     return mgm_records_fit(model, mgm_section(model, section), mgm_section_size(model, section), each, fits);
 }
 
-/* `sums_at` is the last array of evidence that the passes add to. Returns how many there are, or 0 if any is wrong. */
+/* The number of passes (runs of tables) in a section, or 0 if any is unsafe. The passes may add to several arrays of
+ * evidence, and `sums_at` is the offset of the one that lies last in working memory. */
 MGM_RARE uint32_t mgm_count_passes(const mgm_header_t *model, unsigned section, size_t each, mgm_fits_t *fits, uint32_t sums_at)
 {
     const mgm_pass_t *pass = (const mgm_pass_t *)mgm_section(model, section);
@@ -131,7 +132,7 @@ MGM_INLINE bool mgm_lessons_fit(const mgm_header_t *model)
            mgm_in_memory(model, MGM_READ(settings->credits_at), lessons * 2 * MGM_MOST_POINTS, 2);
 }
 
-/* The counter's arithmetic is signed, and these bounds keep it from overflowing. */
+/* Whether the repetition counter's settings are within the bounds that keep its signed arithmetic from overflowing. */
 MGM_INLINE bool mgm_counter_fits(const mgm_header_t *model)
 {
     const mgm_counter_settings_t *const settings = (const mgm_counter_settings_t *)mgm_section(model, MGM_COUNTER);

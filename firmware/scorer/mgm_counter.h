@@ -1,8 +1,9 @@
-/* Counts repetitions from the recurrences of two of the nine states.
+/* Counts repetitions by finding where a motion turns back.
  *
- * On each tick the smoothed step of three channels, taken along the direction of the motion, is up, same or down.
- * Leaving out "same", a turn is the state up-down or down-up, and two turns are a repetition. Turns are held back
- * until they recur at steady distances, so fidgeting adds nothing and the first few repetitions arrive together.
+ * The counter has ticks of its own, of about 0.12 s. On each, the step is the smoothed change of three channels, taken
+ * along the direction of the motion. A turn is a large enough step whose sign differs from that of the turn before, and
+ * two turns are a repetition. A set is a run of turns with no long pause. Turns are held back until they recur at
+ * steady intervals, so fidgeting adds nothing and the first few repetitions arrive together.
  *
  * Shifting a negative number to the right is taken to round down, as it does on every compiler for these chips.
  */
@@ -14,13 +15,13 @@
 
 #define MGM_COUNTER_CHANNELS 3
 #define MGM_COUNTER_FULL_WEIGHT 128
-#define MGM_COUNTER_PAUSE_TICKS 42 /* five seconds without a turn end a set */
+#define MGM_COUNTER_PAUSE_TICKS 42 /* a set ends after this many ticks (five seconds) without a turn */
 #define MGM_COUNTER_TRUST_NEEDED 4
 #define MGM_COUNTER_MOST_TRUST 6
 #define MGM_COUNTER_MOST_HELD 16
 
 typedef struct {
-    int32_t sum;    /* of the samples of this tick */
+    int32_t sum;    /* the sum of this tick's samples so far */
     int32_t fast;   /* two running means, whose difference is the smoothed step */
     int32_t slow;
     int32_t weight; /* this channel's part in the direction of the motion */
@@ -30,9 +31,9 @@ typedef struct {
     uint16_t filled; /* samples in this tick */
     uint16_t total;
     uint16_t settled;  /* what the total was when repetitions were last credited or dropped */
-    uint16_t credited; /* to any class */
+    uint16_t credited; /* repetitions that were credited to a class, all classes together */
     uint16_t seen;     /* what the total was at the latest decision */
-    uint8_t label;     /* the latest one that was not unknown */
+    uint8_t label;     /* the latest label that was not unknown */
     int8_t belief;
     uint16_t period; /* usual distance between recurrences of a turn, in sixteenths of a tick; 0 until one is seen */
     uint8_t since;   /* ticks since the last turn */
@@ -42,7 +43,7 @@ typedef struct {
     bool started;
     bool moving;
     bool rising;
-    int32_t size; /* of the recent large steps */
+    int32_t size; /* a running mean of the steps' magnitudes, which rises fast and falls slowly */
     mgm_counter_channel_t channels[MGM_COUNTER_CHANNELS];
 } mgm_counter_t;
 
@@ -62,7 +63,8 @@ static inline int32_t mgm_counter_smooth(mgm_counter_channel_t *channel, uint8_t
     return channel->fast - channel->slow;
 }
 
-/* A channel gains weight while it moves with the others, so it does not matter how the sensor is worn. */
+/* Moves a channel's weight up if its own step has the sign of the combined step, and down if not. The weights so find
+ * the direction of the motion, however the sensor is worn. */
 static inline void mgm_counter_weigh(mgm_counter_channel_t *channel, int32_t own_step, int32_t step)
 {
     int32_t vote = (own_step ^ step) < 0 ? -MGM_COUNTER_FULL_WEIGHT : MGM_COUNTER_FULL_WEIGHT;
@@ -88,7 +90,8 @@ static inline int32_t mgm_counter_embed(mgm_counter_t *counter, uint8_t shift)
     return step;
 }
 
-/* `distance` is how long ago the same turn came last. A faint turn keeps a set going, but cannot prove one. */
+/* Counts a turn. `distance` is the time since the last turn in the same direction, in sixteenths of a tick. A `faint`
+ * turn, one that is only just large enough, adds trust only in a set that is trusted already. */
 static inline void mgm_counter_turn(mgm_counter_t *counter, int distance, bool faint)
 {
     int period = (int)counter->period;
@@ -129,7 +132,8 @@ static inline void mgm_counter_decide(mgm_counter_t *counter, int32_t step, int3
     mgm_counter_turn(counter, distance, size <= dead_band + (dead_band >> 1));
 }
 
-/* Takes the first three channels of `sample`. The settings are constants that come with the model. */
+/* Gives the counter the first three channels of a sample. The other arguments come with the model: the samples in a
+ * tick, the bits by which their sum is shifted right, and the size of step that is too small to be a turn. */
 static inline void mgm_counter_push(mgm_counter_t *counter, const int16_t *sample, uint16_t tick_samples, uint8_t shift,
                                     int32_t dead_band)
 {
@@ -141,11 +145,11 @@ static inline void mgm_counter_push(mgm_counter_t *counter, const int16_t *sampl
     mgm_counter_decide(counter, mgm_counter_embed(counter, shift), dead_band);
 }
 
-/* Call after each decision, with its label, which is negative if it is unknown.
+/* Credits new repetitions to a class, or drops them. Call after each decision, with its label (negative if unknown).
  *
  * The belief that the wearer is doing a known class rises with each known label, and falls with each unknown one.
- * Repetitions wait until it has reached `steady`, and then go to the latest known class. So a moment of doubt loses
- * none, and a few wrong labels in a walk add none. Doubt fades again while nothing is being repeated.
+ * Repetitions wait until the belief has reached `steady`, and then go to the latest known class. So a moment of doubt
+ * loses none, and a few wrong labels in a walk add none. A negative belief returns to 0 while nothing is repeated.
  */
 static inline void mgm_counter_settle(mgm_counter_t *counter, int8_t label, int steady, uint16_t *by_class)
 {

@@ -10,7 +10,8 @@
 
 #include "mgm_stream.h"
 
-/* From 0 to 100. A lead of 0 gives 50, and each `step` of lead one point more. This is long division. */
+/* The confidence, from 0 to 100, of a signed lead. A lead of 0 gives 50, and each `step` of lead one point more. The
+ * loop is long division, as small cores cannot divide. */
 MGM_INLINE uint8_t mgm_confidence_of(uint32_t lead, uint32_t step)
 {
     uint32_t left = lead + MGM_AS_TRAINED * step;
@@ -66,7 +67,8 @@ MGM_INLINE void mgm_count_tick(mgm_state_t *state, uint32_t motion)
     total[MGM_MOTION] += motion;
 }
 
-/* Halves the total, and moves both copies with it. */
+/* Halves the total, so that it cannot overflow. The two copies that the way to decide keeps lose the same amount, so a
+ * span's evidence does not change. */
 MGM_RARE void mgm_halve_total(mgm_state_t *state)
 {
     uint32_t *const total = mgm_total(state), *const copies = mgm_way_memory(state);
@@ -90,7 +92,8 @@ MGM_INLINE void mgm_judge_total(mgm_state_t *state)
     state->event = MGM_UNKNOWN;
 }
 
-/* For mgm_load: whether a way that judges spans has settings of the right size, and room for its two copies. */
+/* For mgm_load: whether the settings of windows or bursts have the right size, and `words` words of memory are room for
+ * two copies of the total. */
 MGM_INLINE bool mgm_spans_fit(const mgm_header_t *model, uint32_t size, uint32_t wanted_size, uint32_t words)
 {
     return size == wanted_size && words >= 2UL * MGM_READ(model->columns);

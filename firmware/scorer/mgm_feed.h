@@ -5,15 +5,15 @@
 #include "mgm_counter.h"
 #include "mgm_stream.h"
 
-/* Ends the tick whose last sample is `sample`, and counts it for the slot `taught` unless that is MGM_UNKNOWN.
+/* Ends the tick whose last sample is `sample`, and teaches the tick to the slot `taught` unless that is MGM_UNKNOWN.
  * True if a decision is ready. */
 typedef bool mgm_tick_t(mgm_state_t *state, const int16_t *sample, int taught);
 
-/* A bank's working memory starts with one of these for each channel. The mean and the sum are signed. */
+/* One channel's record. A bank's working memory starts with one for each channel. The mean and the sum are signed. */
 typedef struct {
-    uint32_t mean; /* of the latest tick */
-    uint32_t sum;  /* of this tick's samples so far. While a tick is being ended, this is borrowed for other values */
-    uint16_t hop[MGM_RANGE], last_hop[MGM_RANGE]; /* what two hops measured; only a bank with statistics has these */
+    uint32_t mean; /* the mean of the latest whole tick */
+    uint32_t sum;  /* the sum of this tick's samples so far; borrowed for other values while a tick is ended */
+    uint16_t hop[MGM_RANGE], last_hop[MGM_RANGE]; /* measures of this hop and the last; only with statistics */
 } mgm_channel_t;
 
 #define MGM_INVARIANTS 6U
@@ -25,13 +25,14 @@ typedef struct {
     int16_t means[MGM_PAST_TICKS][3];
 } mgm_past_t;
 
-/* Where the first `channels` channels end. */
+/* The bytes that this many channels' records take. Without statistics, a record stops short of `hop`. */
 MGM_INLINE size_t mgm_channels_end(unsigned channels, unsigned parts)
 {
     return channels * (parts & MGM_HAS_STATISTICS ? sizeof(mgm_channel_t) : offsetof(mgm_channel_t, hop));
 }
 
-/* The other levels come after the channels, and after the invariants if there are any. */
+/* The offset in working memory of the levels that belong to no one channel, such as the motion. They follow the
+ * channels' records, and the invariants and their past if there are any. */
 MGM_INLINE size_t mgm_levels_at(unsigned channels, unsigned parts)
 {
     if (parts & MGM_HAS_INVARIANTS) return mgm_channels_end(channels + MGM_INVARIANTS, parts) + sizeof(mgm_past_t);
@@ -48,7 +49,7 @@ MGM_INLINE mgm_past_t *mgm_past(const mgm_state_t *state)
     return (mgm_past_t *)(void *)mgm_channel(state, MGM_FIELD(state, channels) + MGM_INVARIANTS);
 }
 
-/* A bank with invariants takes its statistics of those, and any other bank takes them of its input. */
+/* Whether statistics are taken of the input channels. A bank with invariants takes them of the invariants instead. */
 MGM_INLINE bool mgm_measures_input(const mgm_state_t *state)
 {
     return (MGM_FIELD(state, parts) & (MGM_HAS_STATISTICS | MGM_HAS_INVARIANTS)) == MGM_HAS_STATISTICS;
@@ -61,13 +62,13 @@ MGM_INLINE mgm_channel_t *mgm_next_channel(const mgm_state_t *state, mgm_channel
     return channel;
 }
 
-/* Steps the variable `channel` through all of them. `left` counts down to 1. */
+/* Steps the variable `channel` through all the input channels. `left` counts down to 1. */
 #define MGM_EACH_CHANNEL(state, channel, left) \
     for (unsigned left = MGM_FIELD(state, channels); left; left--, channel = mgm_next_channel(state, channel))
 
 #define MGM_MIDDLE 32768U /* adding this turns a mean into a number from 0 to 65,535 */
 
-/* Makes ready for a hop's measures. A mean starts from the middle of the range, so that negative ones fit. */
+/* Clears a channel's measures for a new hop. The sum of means starts from MGM_MIDDLE, so that a negative sum fits. */
 MGM_INLINE void mgm_start_hop(mgm_channel_t *channel)
 {
     volatile uint16_t *const hop = channel->hop; /* volatile: no call to memset */
@@ -84,7 +85,7 @@ MGM_INLINE void mgm_measure_mean(const mgm_state_t *state, mgm_channel_t *channe
     channel->hop[MGM_MEAN] = (uint16_t)(channel->hop[MGM_MEAN] + (mean >> MGM_FIELD(state, mean_shift)));
 }
 
-/* `raised` is a mean plus MGM_MIDDLE. */
+/* Updates the least and the greatest mean of this hop. `raised` is a mean plus MGM_MIDDLE. */
 MGM_INLINE void mgm_measure_extremes(mgm_channel_t *channel, uint32_t raised)
 {
     if (raised < channel->hop[MGM_LEAST]) channel->hop[MGM_LEAST] = (uint16_t)raised;
@@ -114,7 +115,8 @@ MGM_INLINE const mgm_counter_settings_t *mgm_counter_settings(const mgm_state_t 
     return (const mgm_counter_settings_t *)MGM_SECTION(state, MGM_COUNTER);
 }
 
-/* Call last in a tick. True if a decision is ready, which then also settles whose the latest repetitions were. */
+/* Call last in a tick. True if a decision is ready. The repetition counter, if any, is then told the label, so that it
+ * can credit the latest repetitions to a class. */
 MGM_INLINE bool mgm_end_tick(mgm_state_t *state)
 {
     if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER && state->decided) {
@@ -124,7 +126,8 @@ MGM_INLINE bool mgm_end_tick(mgm_state_t *state)
     return state->decided;
 }
 
-/* Of all classes together. A model that waits for no steady label counts whatever the wearer repeats. */
+/* The repetitions of all classes together. If the counter's setting `steady` is 0, labels are ignored, and whatever the
+ * wearer repeats is counted. */
 MGM_INLINE uint16_t mgm_state_repetitions(const mgm_state_t *state)
 {
     if (!(MGM_FIELD(state, parts) & MGM_HAS_COUNTER)) return 0;
@@ -190,7 +193,8 @@ MGM_STEP void mgm_gather(mgm_state_t *state, const int16_t *sample, const int16_
 
 #define MGM_MOST_UNROLLED_SAMPLES 8U
 
-/* The same for all the samples of one tick, in an unrolled export. It has three channels, and their sums start at 0. */
+/* Does what mgm_gather does, for one whole tick, in an export whose loops are unrolled. Such an export always has three
+ * channels, and at the start of a tick their sums are 0. */
 MGM_STEP void mgm_gather_tick(mgm_state_t *state, const int16_t *sample)
 {
     uint32_t x = 0, y = 0, z = 0;
@@ -223,7 +227,7 @@ MGM_INLINE bool mgm_feed(mgm_state_t *state, const int16_t *sample, int taught, 
     return !left && tick(state, sample, taught);
 }
 
-/* Takes samples up to the next decision at most, and returns how many. */
+/* Takes up to `count` samples, stopping early at a decision, and returns how many it took. */
 MGM_INLINE size_t mgm_feed_block(mgm_state_t *state, const int16_t *sample, size_t count, int taught, mgm_tick_t *tick)
 {
     const unsigned channels = MGM_FIELD(state, channels);

@@ -19,7 +19,8 @@ MGM_INLINE uint32_t mgm_dot(const uint32_t *a, const uint32_t *b)
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
-/* Keeps the sign. Sizes under 128 stay as they are, and each doubling after that adds 64. */
+/* Squeezes a signed value onto a roughly logarithmic scale, and keeps its sign. Magnitudes under 128 stay as they are,
+ * and each doubling after that adds 64. */
 MGM_STEP uint32_t mgm_compress(uint32_t value)
 {
     uint32_t size = mgm_abs(value), doublings = 0;
@@ -45,7 +46,7 @@ MGM_INLINE void mgm_set_invariant(const mgm_state_t *state, unsigned number, uin
     channel->mean = level;
 }
 
-/* Before the first tick the means were what they are on it. */
+/* Fills the record of past means with the first tick's, as if the sensor had lain still until then. */
 MGM_RARE void mgm_fill_past(mgm_state_t *state)
 {
     for (unsigned axis = 0; axis < 3; axis++) {
@@ -55,7 +56,7 @@ MGM_RARE void mgm_fill_past(mgm_state_t *state)
     }
 }
 
-/* The first tick's measures are taken again, because no invariant has changed on it. */
+/* Measures the first tick again for the statistics, so that no invariant seems to have jumped from 0 on that tick. */
 MGM_RARE void mgm_start_invariants(mgm_state_t *state)
 {
     for (unsigned number = 0; number < MGM_INVARIANTS; number++) {
@@ -64,7 +65,8 @@ MGM_RARE void mgm_start_invariants(mgm_state_t *state)
     }
 }
 
-/* Call on every tick, even at rest, once the channels' means are set. `sample` is the tick's last. */
+/* Sets the six invariants. Call on every tick, even at rest, once the channels' means are set. `sample` is the last
+ * sample of the tick. */
 MGM_STEP void mgm_find_invariants(mgm_state_t *state, const int16_t *sample)
 {
     if (!state->started) mgm_fill_past(state);

@@ -1,8 +1,8 @@
-/* A bank that learns: counts of where its wearer's signal went, scored through log tables.
- * Part of tinymgm (MIT licence).
+/* A bank that learns: each slot counts the cells that its lessons visit, and gains evidence when they are visited
+ * again. Part of tinymgm (MIT licence).
  *
- * In the counts, each slot has its ticks (two bytes, low first), two unused bytes, and a byte for each cell of the
- * views that learn. Any bytes at all are safe to score.
+ * In the counts, each slot has the number of ticks that it was taught (two bytes, low first), two unused bytes, and a
+ * byte for each cell of the views that learn. Any bytes at all are safe to score.
  */
 #ifndef MGM_LEARNABLE_H
 #define MGM_LEARNABLE_H
@@ -14,13 +14,17 @@
 #define MGM_EVEN_ODDS (8 * MGM_LOG_STEPS)
 #define MGM_GAINS 209
 
-/* The taps of the views that learn follow this. Then, for each trained class and last for the average class, comes
- * a byte for each of those views' cells: minus the log of that class's share of the cell in training. */
+/* The start of the section MGM_LEARNING. Per tick, `untaught` is the gain of a trained class that has no counts, and
+ * `newcomer` is what a taught spare slot gets on top of the average class's entries.
+ *
+ * The taps of the views that learn follow. Then come the surprises of each trained class, and last of the average
+ * class: for each cell of those views, a byte with minus the log of the share of the class's training that fell in it.
+ */
 typedef struct {
     uint16_t views, places_at;
-    uint32_t untaught, newcomer, reciprocal; /* the newcomer's handicap is signed; the reciprocal is 1024 / classes */
-    uint8_t logs[256];                       /* in eighths of a bit */
-    uint8_t gains[MGM_GAINS + 3];            /* by the log of the wearer's share of a cell over that in training */
+    uint32_t untaught, newcomer, reciprocal; /* `newcomer` is signed; `reciprocal` is 1024 / trained classes */
+    uint8_t logs[256];                       /* the log of each index, in eighths of a bit */
+    uint8_t gains[MGM_GAINS + 3];            /* a cell's evidence, by log(share when taught / share in training) */
 } mgm_learning_t;
 
 MGM_INLINE const mgm_learning_t *mgm_learning(const mgm_header_t *model)
@@ -71,7 +75,8 @@ MGM_STEP uint32_t mgm_gain(const mgm_learning_t *learning, const uint8_t *slot, 
     return gain;
 }
 
-/* All of a slot's counts halve before one would overflow, so recent habits weigh most. */
+/* Counts one more tick for a slot, and one more visit to each view's present cell. All of the slot's counts halve
+ * before one would overflow, so recent habits weigh most. */
 MGM_RARE void mgm_count_cells(uint8_t *slot, const uint8_t *cells, size_t views)
 {
     uint8_t *const counts = slot + MGM_SLOT_HEADER;
@@ -98,7 +103,8 @@ MGM_STEP uint32_t mgm_sum_classes(const mgm_state_t *state)
     return sum;
 }
 
-/* `entries` is what the tables have just added to all the trained classes together. */
+/* Adds to the total what each slot's counts make of this tick, and then counts the tick for the slot `taught`, if any.
+ * `entries` is what the tables have just added to all the trained classes together. */
 MGM_STEP void mgm_add_taught(mgm_state_t *state, uint8_t *counts, uint32_t entries, int taught)
 {
     const mgm_learning_t *const learning = (const mgm_learning_t *)MGM_SECTION(state, MGM_LEARNING);

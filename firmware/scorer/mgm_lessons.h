@@ -1,10 +1,12 @@
 /* A bank that spots gestures learns by keeping each lesson as a path. Part of tinymgm (MIT licence).
  *
- * A path has a point for each tick. To match one, motion starts with the path's credit, and moves
- * along it, paying its distance from each point. It may linger on a point or skip one for a toll, which allows for
- * other speeds. The share of the credit that is left at the end is the closeness. This is dynamic time warping.
+ * A path has a point (x, y and z) for each tick. A match starts with an allowance, the path's credit, and moves along
+ * the path, paying the motion's distance from each point. It may linger on a point or skip one for a fee, the toll,
+ * which allows for other speeds. The share of the credit that is left at the end is the closeness. This is dynamic time
+ * warping.
  *
- * In the counts, each slot has its latest lessons, the newest first. Any bytes at all are safe to match.
+ * In the counts, each slot has its latest lessons, the newest first. Any bytes at all are safe to match. The lesson
+ * that is being taught is called the draft.
  */
 #ifndef MGM_LESSONS_H
 #define MGM_LESSONS_H
@@ -14,7 +16,7 @@
 #define MGM_AXES 3U
 #define MGM_MOST_POINTS 40U
 #define MGM_FEWEST_POINTS 4U
-#define MGM_ENTRY_TOLLS 2U /* Short paths are easily matched by chance, and this weighs most on them. */
+#define MGM_ENTRY_TOLLS 2U /* tolls paid to start a match; they weigh most on short paths, which match by chance */
 
 typedef struct {
     uint8_t length, toll, credit[2]; /* The credit has its low byte first. */
@@ -27,9 +29,9 @@ typedef struct {
 } mgm_lessons_t;
 
 typedef struct {
-    uint32_t postures[MGM_AXES]; /* a leaky sum of each axis */
-    uint8_t lively;              /* counts down the pause after the latest moving tick */
-    uint8_t matching;            /* whether there may be credits */
+    uint32_t postures[MGM_AXES]; /* how the sensor is held: a sum of each axis that loses an eighth on every tick */
+    uint8_t lively;              /* ticks left until the calm since the latest moving tick counts as a pause */
+    uint8_t matching;            /* whether any match may be under way, and so have credit to clear */
     uint8_t taught;              /* the slot that the draft is for, plus 1, or 0 if there is no draft */
     uint8_t drafted;             /* how many points the draft has; its length counts only up to the last moving one */
     mgm_lesson_t draft;
@@ -60,7 +62,8 @@ MGM_RARE uint8_t mgm_quotient(uint32_t dividend, uint32_t divisor)
     return (uint8_t)quotient;
 }
 
-/* Two thirds of the posture are taken off, so that a strap that has slipped a little does not spoil a match. */
+/* Turns this tick's means into a point, of one byte for each axis. Two thirds of each axis's recent average are taken
+ * off, so that a strap that has slipped a little does not spoil a match. */
 MGM_INLINE void mgm_find_point(const mgm_state_t *state, mgm_pupil_t *pupil, bool first, uint8_t *point)
 {
     for (unsigned axis = 0; axis < MGM_AXES; axis++) {
@@ -72,8 +75,8 @@ MGM_INLINE void mgm_find_point(const mgm_state_t *state, mgm_pupil_t *pupil, boo
     }
 }
 
-/* The credit is the points' summed distance from their mean. A path that never turns back gets only half of that,
- * because everyday motion is full of such paths. */
+/* Sets a lesson's toll and credit. The credit is the points' summed distance from their mean. A path that never turns
+ * back gets only half of that, because everyday motion is full of such paths. */
 MGM_RARE void mgm_measure_lesson(mgm_lesson_t *lesson)
 {
     uint32_t spread = 0, range = 0, travel = 0;
@@ -97,7 +100,8 @@ MGM_RARE void mgm_measure_lesson(mgm_lesson_t *lesson)
     lesson->credit[1] = (uint8_t)(credit >> 8);
 }
 
-/* A lesson can end at any time, so the slot takes each longer version of it at once. A mere twitch is never taken. */
+/* Adds a point to the draft. A lesson can end at any time, so on each moving tick the draft is copied to the slot as
+ * its newest lesson. A draft of under MGM_FEWEST_POINTS points is a mere twitch, and is not copied. */
 MGM_RARE void mgm_draft(mgm_pupil_t *pupil, const uint8_t *point, bool moves, volatile uint8_t *slot, size_t size)
 {
     mgm_lesson_t *const draft = &pupil->draft;
@@ -112,7 +116,8 @@ MGM_RARE void mgm_draft(mgm_pupil_t *pupil, const uint8_t *point, bool moves, vo
     for (size_t at = 0; at < sizeof *draft; at++) slot[at] = ((const uint8_t *)draft)[at];
 }
 
-/* Moves each point's credit on by a tick, and returns the closeness in 256ths. */
+/* Matches one more tick against a lesson, and returns the closeness in 256ths. `credits` holds, for each point of the
+ * path, the most credit with which a match has reached it. */
 MGM_STEP unsigned mgm_follow(const mgm_lesson_t *lesson, const uint8_t *point, uint16_t *credits)
 {
     const unsigned length = lesson->length < MGM_MOST_POINTS ? lesson->length : MGM_MOST_POINTS;
@@ -138,7 +143,8 @@ MGM_STEP unsigned mgm_follow(const mgm_lesson_t *lesson, const uint8_t *point, u
     return credit ? mgm_quotient((uint32_t)credit << 8, (uint32_t)full) : 0U;
 }
 
-/* Adds this tick to a lesson, or else matches it. Nothing is matched during a pause. */
+/* Adds this tick to a lesson for the slot `taught`, or, if that is no slot, matches the tick against every lesson.
+ * Nothing is matched during a pause. */
 MGM_STEP void mgm_attend(mgm_state_t *state, uint8_t *counts, uint32_t motion, int taught, bool first)
 {
     const mgm_lessons_t *const settings = (const mgm_lessons_t *)MGM_SECTION(state, MGM_LEARNING);

@@ -47,7 +47,7 @@ MGM_INLINE int mgm_event(const mgm_t *model) { return mgm_state_event(model->sta
 MGM_INLINE int mgm_confidence(const mgm_t *model) { return model->state->confidence; }
 MGM_INLINE int32_t mgm_score(const mgm_t *model, int index) { return mgm_state_score(model->state, index); }
 
-/* 0 for a model that does not count them. */
+/* The repetitions of all classes together, or of one class. Both are 0 for a model that does not count repetitions. */
 MGM_INLINE uint16_t mgm_repetitions(const mgm_t *model) { return mgm_state_repetitions(model->state); }
 MGM_INLINE uint16_t mgm_repetitions_of(const mgm_t *model, int index) { return mgm_state_repetitions_of(model->state, index); }
 
@@ -67,7 +67,7 @@ MGM_INLINE const char *mgm_class_name(const mgm_t *model, int index)
 MGM_INLINE size_t mgm_description_size(const mgm_t *model) { return model->description_size; }
 MGM_INLINE uint8_t mgm_description(const mgm_t *model, size_t at) { return (uint8_t)MGM_READ(model->description[at]); }
 
-/* The size is 0 for a model that does not learn. */
+/* The counts are the bytes that hold what the model was taught. Their size is 0 for a model that does not learn. */
 MGM_INLINE size_t mgm_counts_size(const mgm_t *model) { return (size_t)MGM_READ(model->state->model->counts_size); }
 MGM_INLINE uint8_t *mgm_counts(const mgm_t *model) { return model->counts; }
 MGM_INLINE bool mgm_counts_restored(mgm_t *model) { return !model->counts_restored || model->counts_restored(); }

@@ -17,10 +17,11 @@ typedef struct {
     uint16_t wait, quiet;
 } mgm_spotting_t;
 
-/* The way's memory. An area is a weighted sum of a class's heights above 0, and tells which class a whole recording holds. */
+/* The words of the way's memory: the height of the latest peak, the greatest height since the reset, and each slot's
+ * area. An area is a weighted sum of the slot's heights above 0, and tells which class a whole recording holds. */
 enum { MGM_PEAK, MGM_HIGHEST, MGM_AREAS };
 
-/* The lead at which the height is 0, negated. */
+/* What is added to a lead to give a height: the lead that 50 points of confidence are worth. */
 MGM_INLINE uint32_t mgm_depth(const mgm_state_t *state)
 {
     return MGM_AS_TRAINED * MGM_FIELD(state, confidence_step);
@@ -38,7 +39,7 @@ MGM_INLINE bool mgm_has_lessons(const mgm_state_t *state)
     return MGM_FIELD(state, parts) & MGM_HAS_LESSONS;
 }
 
-/* A class that was taught has the height of its best match, where that is greater. */
+/* A slot's height, from its lead. If the motion's likeness to one of the slot's lessons gives more, that is used. */
 MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot)
 {
     const unsigned trained = MGM_FIELD(state, trained);
@@ -47,7 +48,8 @@ MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot)
     return matched && (int32_t)matched > (int32_t)height ? matched : height;
 }
 
-/* Adds each height to its area. Returns the best height, or 0 if the motion is not that class's own. */
+/* Adds each slot's height to its area, and returns the best height. Returns 0 instead if the amount of motion is
+ * outside the range of the best slot. */
 MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
 {
     uint32_t *const memory = mgm_way_memory(state);
@@ -56,7 +58,7 @@ MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
     for (unsigned slot = 0; slot < (unsigned)MGM_FIELD(state, slots); slot++) {
         const uint32_t height = mgm_height(state, slot);
         if (height >> 31) continue;
-        /* A brief, sure match must outweigh a long and doubtful one. */
+        /* Height above a confidence of 25 counts extra, so that a brief, sure match outweighs a long, doubtful one. */
         const uint32_t upper = height - (mgm_depth(state) >> 1);
         const uint32_t area = memory[MGM_AREAS + slot] + height + (upper >> 31 ? 0 : MGM_UPPER_WEIGHT * upper);
         memory[MGM_AREAS + slot] = area >> 31 ? (uint32_t)INT32_MAX : area;
@@ -73,7 +75,8 @@ MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
     return top;
 }
 
-/* For an event, the scores are the present leads, but the peak's for its own class. Otherwise they are the areas. */
+/* Sets the scores, the label, the event and the confidence. For an event, its class scores its lead at the peak, and
+ * the others their present leads. With MGM_UNKNOWN, which judges all since the reset, the scores are the areas. */
 MGM_RARE void mgm_report(mgm_state_t *state, int event)
 {
     const uint32_t *const memory = mgm_way_memory(state);
@@ -98,7 +101,7 @@ MGM_INLINE uint32_t mgm_leak(mgm_state_t *state, uint32_t motion)
     uint32_t *const total = mgm_total(state), *const background = total + MGM_FIRST_COLUMN + MGM_FIELD(state, trained);
     uint32_t top = 0;
     total[MGM_MOTION] += motion;
-    if (!total[MGM_TICKS]) { /* All history before the first tick equals it. */
+    if (!total[MGM_TICKS]) { /* The sums start as if every earlier tick had been like the first. */
         for (uint32_t *sum = total; sum <= background; sum++) *sum <<= MGM_LEAK_SHIFT;
         total[MGM_TICKS] = 1;
     }
@@ -115,7 +118,8 @@ MGM_INLINE uint32_t mgm_leak(mgm_state_t *state, uint32_t motion)
     return mgm_height_of(state, top) >> 31 && !mgm_has_lessons(state) ? 0 : mgm_best_height(state);
 }
 
-/* In the state, `span_ticks` counts down the wait after a peak of the class `held`, and `calm_ticks` the quiet. */
+/* Gives an event once a peak has not been topped for `wait` ticks, and then none for `quiet` ticks. In the state,
+ * `held` is the peak's class, `span_ticks` counts down the wait, and `calm_ticks` counts down the quiet. */
 MGM_INLINE void mgm_spotting_decide(mgm_state_t *state, uint32_t motion)
 {
     const mgm_spotting_t *const settings = (const mgm_spotting_t *)MGM_SECTION(state, MGM_WAY);

@@ -10,12 +10,13 @@ MGM_INLINE mgm_channel_t *mgm_first_measured(const mgm_state_t *state)
     return mgm_channel(state, mgm_measures_input(state) ? 0U : MGM_FIELD(state, channels));
 }
 
-/* Steps the variable `channel` through those that statistics are taken of. */
+/* Steps the variable `channel` through the channels, or the invariants, that statistics are taken of. */
 #define MGM_EACH_MEASURED(state, channel)                                                                 \
     for (unsigned left = mgm_measures_input(state) ? MGM_FIELD(state, channels) : MGM_INVARIANTS; left; \
          left--, channel = mgm_next_channel(state, channel))
 
-/* Turns each measure of this hop into that of the window, and keeps the hop's own for the next window. */
+/* Combines what this hop and the one before measured into the window's statistics, which are left in `hop` and, for the
+ * range, in `sum`. This hop's own measures are kept in `last_hop` for the next window. */
 MGM_INLINE void mgm_measure_window(mgm_state_t *state)
 {
     mgm_channel_t *channel = mgm_first_measured(state);
@@ -40,7 +41,7 @@ MGM_INLINE mgm_lanes_t mgm_look_up_statistics(const mgm_pass_t *pass, const uint
     mgm_lanes_t lanes = {0, 0};
     do {
         const uint32_t value = *(const value_t *)(const void *)(memory + MGM_READ(statistic->value_at));
-        /* A binary search, written out, as each comparison then takes three instructions. */
+        /* A binary search for the value's bin. It is written out, as each comparison then takes three instructions. */
 #define MGM_OVER(cut) (value > MGM_READ(statistic->cuts[cut]))
 #define MGM_EITHER(cut) (MGM_OVER(cut) ? MGM_READ(statistic->rows[cut + 1]) : MGM_READ(statistic->rows[cut]))
         mgm_add_row(&lanes, MGM_OVER(3) ? (MGM_OVER(5) ? MGM_EITHER(6) : MGM_EITHER(4))
@@ -52,10 +53,9 @@ MGM_INLINE mgm_lanes_t mgm_look_up_statistics(const mgm_pass_t *pass, const uint
     return lanes;
 }
 
-/* The window gains its rows once for each of its two hops. The total gains them for the newer hop only, because the
- * older one was counted with the window before, unless this is the first. The two copies of the total that windows
- * keep are moved so that this window sees its own rows twice, and the next window does not see them at all.
- */
+/* Adds the rows of one pass (a run of tables) to the evidence. The window gains them twice, once for each hop. The
+ * total gains them once, as the older hop was counted with the window before, or twice if this is the first window. The
+ * two copies of the total that mgm_windows.h keeps are adjusted so that the next window gains none of them. */
 MGM_STEP void mgm_add_to_window(const mgm_state_t *state, const mgm_pass_t *pass)
 {
     const mgm_lanes_t lanes = mgm_look_up_statistics(pass, (const uint8_t *)mgm_memory(state, 0));
@@ -75,7 +75,8 @@ MGM_STEP void mgm_add_to_window(const mgm_state_t *state, const mgm_pass_t *pass
     }
 }
 
-/* Call when a hop has ended, before its window is judged. */
+/* Adds the window's statistics to the evidence, and starts the next hop's. Call when a hop has ended, before its window
+ * is judged. */
 MGM_INLINE void mgm_add_statistics(mgm_state_t *state)
 {
     mgm_measure_window(state);

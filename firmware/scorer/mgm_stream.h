@@ -24,12 +24,12 @@ enum { MGM_TICKS, MGM_MOTION, MGM_FIRST_COLUMN };
 #define MGM_SECTION(state, section) mgm_section((state)->model, section)
 #endif
 
-/* C99 leaves it to the compiler whether >> rounds a negative number down. */
+/* Stops the build unless >> rounds a negative number down, which C99 leaves to the compiler. */
 typedef char mgm_shifts_round_down[(INT32_C(-3) >> 1) == -2 ? 1 : -1];
 
-/* These emit nothing. A Cortex-M0 has only eight registers that can load, store and shift, and the compiler's own
- * rewriting of a loop often needs more. MGM_HOLD makes it finish a value where it stands, in one of those eight.
- * MGM_SETTLE also makes it drop what it has read from memory. */
+/* Two hints that emit no instructions. A Cortex-M0 has only eight registers that can load, store and shift, and the
+ * compiler's own rewriting of a loop often needs more. MGM_HOLD makes the compiler work a value out at that point, in
+ * one of those eight. MGM_SETTLE also makes the compiler forget what it has read from memory. */
 #if defined(__GNUC__) && defined(__thumb__) && !defined(__thumb2__)
 #define MGM_HOLD(value) __asm__ volatile("" : "+l"(value))
 #define MGM_SETTLE(value) __asm__ volatile("" : "+l"(value) : : "memory")
@@ -77,7 +77,7 @@ MGM_INLINE uint16_t mgm_tick_samples(const mgm_state_t *state)
     return (uint16_t)(1U << MGM_FIELD(state, tick_shift));
 }
 
-/* A signed number as the unsigned one that adds and subtracts just as it does. */
+/* Casts a signed number to unsigned, in which form it adds and subtracts the same but cannot overflow. */
 MGM_INLINE uint32_t mgm_widen(int32_t value)
 {
     return (uint32_t)value;
@@ -89,7 +89,7 @@ MGM_INLINE uint32_t mgm_abs(uint32_t value)
     return (value + sign) ^ sign;
 }
 
-/* Motion and jitter are capped, so that their sums cannot overflow. */
+/* Caps a tick's motion or jitter at INT16_MAX, so that their sums cannot overflow. */
 MGM_INLINE uint32_t mgm_capped(uint32_t value)
 {
     return value >> 15 ? INT16_MAX : value;
@@ -100,13 +100,13 @@ MGM_INLINE bool mgm_is_slot(const mgm_state_t *state, int index)
     return (unsigned)index < (unsigned)MGM_FIELD(state, slots);
 }
 
-/* Volatile, or the compiler would call the C library's memset. */
+/* Sets `size` bytes to zero. They are volatile, or the compiler would call the C library's memset. */
 MGM_RARE void mgm_clear(volatile void *start, size_t size)
 {
     while (size) ((volatile uint8_t *)start)[--size] = 0;
 }
 
-/* `size` is that of the state with all that follows it. */
+/* Starts a stream afresh. `size` is the number of bytes to clear: the state and all the memory that follows it. */
 MGM_RARE void mgm_start(mgm_state_t *state, size_t size, const void *model)
 {
     mgm_clear(state, size);

@@ -9,7 +9,8 @@ typedef struct {
     uint32_t even, odd;
 } mgm_lanes_t;
 
-/* While rows are being added, `even` sums whole words, and lets the entries carry into one another. */
+/* Adds a row's eight 4-bit entries to the sums. To save a mask, `even` takes the whole row, odd entries included, and
+ * so is not right until mgm_separate has been called. */
 MGM_INLINE void mgm_add_row(mgm_lanes_t *lanes, uint32_t row)
 {
     lanes->even += row;
@@ -18,7 +19,7 @@ MGM_INLINE void mgm_add_row(mgm_lanes_t *lanes, uint32_t row)
     MGM_SETTLE(lanes->odd);
 }
 
-/* Taking the odd entries out of the whole words leaves the sums of the even ones. */
+/* Call after the last row. Takes the odd entries back out of `even`, which leaves the sums of the even columns. */
 MGM_INLINE void mgm_separate(mgm_lanes_t *lanes)
 {
     lanes->even -= lanes->odd << 4;
@@ -29,7 +30,7 @@ MGM_INLINE const mgm_pass_t *mgm_next_pass(const mgm_pass_t *pass)
     return (const mgm_pass_t *)(const void *)((const uint8_t *)(pass + 1) + MGM_READ(pass->size));
 }
 
-/* The first of the eight columns that a pass serves. */
+/* The first of the eight columns that a pass, which is a run of tables, adds to. */
 MGM_INLINE uint32_t *mgm_columns_of(const mgm_pass_t *pass, uint32_t *evidence)
 {
     return (uint32_t *)(void *)((uint8_t *)evidence + MGM_READ(pass->column_at));

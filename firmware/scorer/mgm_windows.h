@@ -10,7 +10,8 @@
 #include "mgm_decide.h"
 #include "mgm_statistics.h"
 
-/* A doubtful change of label waits until a second window agrees. An event is the end of a class's run. */
+/* Steadies the label: unless the window is `sure`, a change waits until a second window agrees. When the label does
+ * change, the class that has just ended becomes the event. */
 MGM_INLINE void mgm_smooth(mgm_state_t *state, bool sure)
 {
     const int8_t candidate = state->label;

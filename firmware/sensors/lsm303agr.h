@@ -36,9 +36,10 @@ static inline bool lsm303agr_stop(void) { return i2c_write(LSM303AGR_ADDRESS, LS
 
 static bool lsm303agr_start(const board_sensor_t *wanted, board_sensor_t *native)
 {
-    static const uint32_t rates[] = {10000, 25000, 50000, 100000, 200000, 400000}; /* codes 2 to 7 */
+    static const uint32_t rates[] = {10000, 25000, 50000, 100000, 200000, 400000}; /* in mHz, for rate codes 2 to 7 */
     static const uint32_t ranges[] = {2000, 4000, 8000, 16000};
-    /* 512 steps of 3.9, 7.82, 15.63 and 46.9 mg: the last is three times the one before, not twice. */
+    /* Each range's full scale in milli-g, which is 512 steps of 3.9, 7.82, 15.63 or 46.9 mg. The last step really is
+     * three times the one before, not twice. */
     static const uint16_t full_scales[] = {1997, 4004, 8003, 24013};
     uint8_t rate = sensor_choose(rates, SENSOR_COUNT(rates), wanted->rate_millihz);
     uint8_t range = sensor_choose(ranges, SENSOR_COUNT(ranges), wanted->range_mg);

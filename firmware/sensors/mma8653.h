@@ -21,7 +21,7 @@ static uint16_t mma8653_full_scale_mg;
 
 static bool mma8653_start(const board_sensor_t *wanted, board_sensor_t *native)
 {
-    /* Rate codes 6 down to 1. A 100 kHz bus cannot keep up with code 0, which is 800 Hz. */
+    /* In millihertz, for rate codes 6 down to 1. A 100 kHz bus cannot keep up with code 0, which is 800 Hz. */
     static const uint32_t rates[] = {6250, 12500, 50000, 100000, 200000, 400000};
     static const uint32_t ranges[] = {2000, 4000, 8000};
     uint8_t rate = sensor_choose(rates, SENSOR_COUNT(rates), wanted->rate_millihz);

@@ -53,7 +53,8 @@ static bool mpu6050_is_known(uint8_t identity)
 static bool mpu6050_start(const board_sensor_t *wanted, board_sensor_t *native)
 {
     static const uint32_t ranges[] = {2000, 4000, 8000, 16000};
-    /* The longest period that each of the filters 1 to 6 (184, 94, 44, 21, 10 and 5 Hz) keeps free of aliases. */
+    /* For each of the chip's low-pass filters 1 to 6 (184, 94, 44, 21, 10 and 5 Hz), the longest time between readings,
+     * in milliseconds, that it keeps free of aliases. */
     static const uint32_t filters[] = {2, 5, 11, 23, 50, 100};
     const uint32_t wanted_ms = 1000000UL / wanted->rate_millihz;
     const uint8_t period_ms = (uint8_t)(wanted_ms < 3 ? 3 : wanted_ms > 100 ? 100 : wanted_ms);
@@ -83,7 +84,7 @@ static bool mpu6050_has_reading(void)
     uint8_t count[2];
     if (!mpu6050.waiting && i2c_read(MPU6050_ADDRESS, MPU6050_FIFO_COUNT_H, count, sizeof count)) {
         const uint16_t size = (uint16_t)((uint16_t)count[0] << 8 | count[1]);
-        /* A full FIFO drops its oldest bytes, and not whole readings. */
+        /* A full FIFO drops its oldest bytes, and not whole readings, so one that may have filled is emptied. */
         if (mpu6050.misaligned || size > MPU6050_SMALLEST_FIFO - 2 * mpu6050.reading_size) {
             mpu6050.lost = true;
             mpu6050_empty_fifo();

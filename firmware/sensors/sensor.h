@@ -18,7 +18,8 @@ static inline bool sensor_holds(uint8_t address, uint8_t reg, uint8_t expected)
     return i2c_read(address, reg, &value, 1) && value == expected;
 }
 
-/* Reading a setting back tells a sensor from a bus that acknowledges everything, as QEMU's does. */
+/* Writes a register, and returns whether it reads back the same. That tells a sensor from a bus that acknowledges
+ * everything, as QEMU's does. */
 static inline bool sensor_set(uint8_t address, uint8_t reg, uint8_t value)
 {
     return i2c_write(address, reg, value) && sensor_holds(address, reg, value);
@@ -32,7 +33,8 @@ static inline uint8_t sensor_choose(const uint32_t *choices, uint8_t count, uint
     return index;
 }
 
-/* A left-justified reading, from its two bytes. `full_scale` is what a reading of 32768 would mean. */
+/* Turns the two bytes of a left-justified reading into milli-g or milli-rad/s. `full_scale` is what a reading of 32768
+ * would mean in that unit. */
 static inline int16_t sensor_value(uint8_t high, uint8_t low, uint16_t full_scale)
 {
     return mgm_scale_counts((int16_t)((uint16_t)high << 8 | low), full_scale);

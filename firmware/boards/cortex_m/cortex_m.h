@@ -8,14 +8,15 @@
 
 /* A board defines its table of handlers, by interrupt number, as: INTERRUPT_HANDLERS = {...}; */
 #define INTERRUPT_HANDLERS static void (*const handlers[])(void) __attribute__((section(".interrupts"), used))
-/* A board that starts SysTick defines this too. */
+/* The handler of SysTick, the core's timer. A board that starts the timer may define it; the default does nothing. */
 void systick_interrupt(void);
 
 static inline void interrupts_off(void) { __asm__ volatile("cpsid i" ::: "memory"); }
 static inline void interrupts_on(void) { __asm__ volatile("cpsie i" ::: "memory"); }
 /* While interrupts are off, this lets the pending ones run. Without the barrier a core may skip them. */
 static inline void serve_interrupts(void) { __asm__ volatile("cpsie i\n isb\n cpsid i" ::: "memory"); }
-/* Wakes on a pending interrupt even while they are off, so that checking and sleeping leave no gap. */
+/* Sleeps until an interrupt is pending, even while interrupts are off. So a caller can turn them off, check for work,
+ * and then sleep, without missing one that comes in between. */
 static inline void wait_for_interrupt(void) { __asm__ volatile("wfi" ::: "memory"); }
 
 #endif

@@ -2,19 +2,20 @@
 
 #define AIRCR REGISTER(0xE000ED0C)
 
-/* A wearable that restarts is of more use than one that hangs, and the host reports the restart. */
+/* Restarts the chip. A wearable that restarts is of more use than one that hangs, and the host reports the restart. */
 static void fault(void)
 {
     AIRCR = 0x05FA0004;
     for (;;) {}
 }
 
-/* A chip that must be prepared before its RAM is used defines its own, which ends by jumping to reset. */
+/* The first code to run. A chip that must be prepared before its RAM is used defines its own `entry`, which ends by
+ * jumping to `reset`. */
 __attribute__((weak)) void entry(void) { reset(); }
 
 __attribute__((weak)) void systick_interrupt(void) {}
 
-/* The linker puts the board's INTERRUPT_HANDLERS straight after these. */
+/* The core's own part of the vector table. The linker puts the board's INTERRUPT_HANDLERS straight after it. */
 static const struct {
     uint32_t *stack;
     void (*exceptions[15])(void);
@@ -22,7 +23,7 @@ static const struct {
     stack_top,
     {
         entry, fault, fault,
-#if __ARM_ARCH >= 7 /* a micro:bit v2 takes an image without these for a v1's, and refuses it */
+#if __ARM_ARCH >= 7 /* without these three handlers, a micro:bit v2 takes the image for a v1's and refuses it */
         fault, fault, fault,
 #endif
         [14] = systick_interrupt,

@@ -1,5 +1,5 @@
-/* The board behind emu://. Its caller sets its inputs and moves its clock. cffi reads this file as it is, so it
- * has no directives. */
+/* The board behind emu://. Its caller sets its inputs and moves its clock. cffi reads this file as it is, so the file
+ * has no preprocessor directives. */
 typedef struct {
     const uint8_t *input;
     uint32_t input_size;

@@ -10,7 +10,7 @@ enum { PIN_TX = 24, PIN_RX = 25, PIN_SCL = 0, PIN_SDA = 30, PIN_BUTTON_A = 17, P
 #define LED_PIN_MODE PIN_OUTPUT
 #define ROW_PINS {13, 14, 15}
 #define COLUMN_PINS {4, 5, 6, 7, 8, 9, 10, 11, 12}
-/* Each pixel's row and column, a hex digit each. */
+/* How each pixel is wired: the first hex digit is an index into ROW_PINS, and the second into COLUMN_PINS. */
 #define PIXELS                       \
     {{0x00, 0x13, 0x01, 0x14, 0x02}, \
      {0x23, 0x24, 0x25, 0x26, 0x27}, \

@@ -22,7 +22,7 @@ static bool read_answer(uint8_t answer[ANSWER_SIZE])
     return wake_interface() && twi_transfer(INTERFACE_ADDRESS, 0, 0, answer, ANSWER_SIZE);
 }
 
-/* The chip holds the line low until its answer has been read. */
+/* Sets a property of the interface chip. Any answer must be read, as the chip holds its line low until then. */
 static void set_property(uint8_t property, uint8_t value)
 {
     const uint8_t request[] = {WRITE_REQUEST, property, 1, value};
@@ -33,7 +33,7 @@ static void set_property(uint8_t property, uint8_t value)
     if (!pin_is_high(PIN_INTERFACE_CALLS)) read_answer(answer);
 }
 
-/* Pressing reset, or plugging in USB, starts the board again from the beginning. */
+/* Switches the board off, and never returns. Pressing reset, or plugging in USB, starts it again from the beginning. */
 static void switch_off(void)
 {
     matrix_stop();
@@ -49,14 +49,16 @@ static void switch_off(void)
     for (;;) wait_for_interrupt(); /* under a debugger, the chip only pretends to be off */
 }
 
-/* On batteries the interface chip sleeps, and its red power LED would draw more than all the rest of the board. */
+/* Tells the interface chip to put its red power LED out while it sleeps, as it does on batteries. The LED would draw
+ * more than all the rest of the board. */
 void power_start(void)
 {
     pin_configure(PIN_INTERFACE_CALLS, PIN_INPUT | PIN_PULL_UP);
     set_property(POWER_LED_IN_SLEEP, 0);
 }
 
-/* The sensor shares the line. Should that hold it low, asking only once a second keeps the cost small. */
+/* Switches off if the interface chip reports a long press. The sensor shares the chip's line and may hold it low, so
+ * the chip is asked only once a second at most. */
 void power_check(void)
 {
     static uint32_t asked_at;

@@ -32,5 +32,5 @@ board_reading_t board_sensor_read(int16_t *sample)
     return reading;
 }
 
-/* Only a v2 switches off, and every v2 has this sensor. */
+/* Stops the sensor before the board switches off. Only a micro:bit v2 does that, and every v2 has an LSM303AGR. */
 void accelerometer_stop(void) { lsm303agr_stop(); }

@@ -28,10 +28,10 @@ void clock_start_crystal(void)
 
 void clock_stop_crystal(void) { CLOCK_TASKS_HFCLKSTOP = 1; }
 
-/* The loop calls this far more often than the counter wraps, which is every 512 s. */
+/* Adds up the RTC's counts since the last call. The RTC wraps every 512 s, and the loop calls this far more often. */
 uint32_t board_millis(void)
 {
-    static uint32_t counted, millis, fraction; /* the fraction is in 4096ths of a millisecond, and a count is 125 */
+    static uint32_t counted, millis, fraction; /* `fraction` is in 4096ths of a ms; one RTC count is 125 of those */
     const uint32_t now = RTC0_COUNTER;
     fraction += ((now - counted) & RTC_MASK) * 125;
     counted = now;

@@ -15,11 +15,12 @@ static uint32_t matrix_pins[GPIO_PORTS], high_pins[sizeof row_pins][GPIO_PORTS];
 static uint8_t letters[MOST_LETTERS], letter_count;
 static bool is_prompt, blinks;
 static uint32_t next_column; /* the column of the text that the next picture has at its left edge */
-static uint32_t turns_left;  /* until the next picture */
+static uint32_t turns_left;  /* turns until the next picture is drawn */
 
 static void flip(uint32_t *ports, uint8_t pin) { ports[pin / 32] ^= 1u << pin % 32; }
 
-/* An LED is lit while its row is high and its column low. */
+/* Works out which pins are high in each row's turn, for the text or for `all` the LEDs. An LED is lit while its row is
+ * high and its column low. */
 static void draw(bool all)
 {
     for (uint32_t row = 0; row < sizeof row_pins; row++) {
@@ -35,7 +36,7 @@ static void draw(bool all)
     }
 }
 
-/* False when nothing is left to show. */
+/* Draws the blink, or the text scrolled on by a column, and sets how long it stays. False if nothing is left. */
 static bool draw_next_picture(void)
 {
     const uint32_t columns = letter_count > 1 ? letter_count * (uint32_t)LETTER_WIDTH : letter_count;
@@ -88,7 +89,7 @@ void matrix_interrupt(void)
     set_alarm();
 }
 
-/* Call with interrupts off. */
+/* Shows the text from its start. Call with interrupts off. */
 static void restart(void)
 {
     next_column = turns_left = 0;

@@ -53,8 +53,9 @@ uint8_t board_buttons(void)
     return (uint8_t)(!pin_is_high(PIN_BUTTON_A) * BOARD_BUTTON_A | !pin_is_high(PIN_BUTTON_B) * BOARD_BUTTON_B);
 }
 
-/* All watched pins share one signal, so a pin that stays low would hide the others. Only high ones are watched.
- * On batteries a v1's USB chip has no power, and its serial line may stay low all day. */
+/* Chooses the lines that wake the core by going low. They share one signal, so a line that stays low would hide the
+ * others, and only high ones are watched. On batteries a v1's USB chip has no power, and its serial line may stay low
+ * all day. */
 static void watch_high_lines(uint8_t buttons_down)
 {
     uint8_t lines = (BOARD_BUTTON_A | BOARD_BUTTON_B) ^ buttons_down;

@@ -39,8 +39,8 @@ static inline void spin_us(uint32_t microseconds)
 
 /* The real-time counter (RTC) has 24 bits, and counts 32,768 times a second. */
 #define RTC_MASK 0xFFFFFFu
-#define RTC_COUNTS(milliseconds) ((uint32_t)(milliseconds) * 4194u >> 7) /* times 32.766 */
-/* The RTC may miss an alarm that is set for its very next count. This many last 30 us or more. */
+#define RTC_COUNTS(milliseconds) ((uint32_t)(milliseconds) * 4194u >> 7) /* 4194 / 128 is about 32.77 counts a ms */
+/* The shortest wait to set an alarm for, as the RTC may miss one at its very next count. It lasts 30 us or more. */
 #define RTC_FEWEST_COUNTS 2u
 
 /* The RTC's interrupt sets this when the alarm of sleep_until rings. */
@@ -69,7 +69,7 @@ void clock_sleep(uint32_t counts);
 void clock_start_crystal(void);
 void clock_stop_crystal(void);
 
-/* The UART and its crystal run only for 15 s after the latest byte. */
+/* The serial port. To save power, the UART and its crystal stop 15 s after the latest byte, until uart_wake. */
 void uart_start(void);
 void uart_wake(void);
 void uart_stop(void);
@@ -92,7 +92,7 @@ void matrix_wake(void);
 void matrix_stop(void);
 void matrix_interrupt(void);
 
-/* Each board's folder has these. A v2 switches itself off when its reset button has been held. */
+/* Each board's power.c defines these two. On a v2, power_check switches the board off if its reset button was held. */
 void power_start(void);
 void power_check(void);
 

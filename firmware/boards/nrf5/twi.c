@@ -16,7 +16,8 @@ static transfer_t transfer;
 static volatile uint32_t *volatile awaited; /* the event that comes next, or null once the transfer is complete */
 static volatile bool failed;
 
-/* A sensor that was cut off in mid-byte holds SDA low until it has been clocked to the end. */
+/* Pulses the clock line until the data line, SDA, is free. A sensor that was cut off in mid-byte holds SDA low until it
+ * has been clocked to the end of the byte. */
 static void free_bus(void)
 {
     pin_raise(PIN_SCL);
@@ -79,7 +80,7 @@ static inline __attribute__((always_inline)) volatile uint32_t *receive_next(voi
     *transfer.received++ = (uint8_t)TWI0_RXD;
     if (!--transfer.to_receive) return &TWI0_EVENTS_STOPPED;
     if (transfer.to_receive == 1) TWI0_SHORTS = STOP_AFTER_BYTE;
-    /* An nRF51 locks up if it resumes within 20 us, so there an alarm of the RTC does that a little later. */
+    /* An nRF51 locks up if the bus is resumed within 20 us, so on that chip an RTC alarm resumes it a little later. */
     if (NRF51) RTC0_CC2 = (RTC0_COUNTER + RTC_FEWEST_COUNTS + 1) & RTC_MASK;
     else twi_resume();
     return &TWI0_EVENTS_RXDREADY;

@@ -20,7 +20,7 @@ void board_init(void)
     UART_CTRL = TX_ENABLE | RX_ENABLE | RX_INTERRUPT_ENABLE;
     NVIC_ENABLE = 1u << UART_RX_IRQ;
     SYSTICK_LOAD = CLOCK_HZ / 100 - 1;
-    SYSTICK_CTRL = 7; /* It counts the core's clock, and interrupts. */
+    SYSTICK_CTRL = 7; /* starts SysTick on the core's clock, with its interrupt on */
 }
 
 static void uart_interrupt(void) { UART_INTCLEAR = RX_FULL; }
@@ -42,7 +42,7 @@ void board_serial_write(uint8_t byte)
 
 uint32_t board_millis(void) { return COUNTER_100_HZ * 10; }
 
-/* SysTick ends this within 10 ms. */
+/* Sleeps until the next interrupt, however long was asked for. SysTick gives one every 10 ms. */
 void board_sleep(uint16_t milliseconds)
 {
     (void)milliseconds;

@@ -44,7 +44,7 @@ void board_serial_write(uint8_t byte)
     UART_DATA = byte;
 }
 
-/* The core reads the time in two halves, so a carry between them must be read again. */
+/* The timer's count. The core reads it in two halves, so it is read again if the upper half changed meanwhile. */
 static uint64_t now(void)
 {
     uint64_t time;

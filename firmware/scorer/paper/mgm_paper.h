@@ -1,6 +1,9 @@
-/* Score: DDE-MGM's similarity, as a log, over the trained and the taught counts. Part of tinymgm (MIT licence).
+/* Scoring by DDE-MGM, the published method of docs/paper.md. Part of tinymgm (MIT licence).
  *
- * The columns are each slot's log transition probabilities, then its geographic sum in each group.
+ * A group is the channels that share a grid. On each sample, a group makes a transition between two cells of its grid.
+ * A cell's weight is log(visits + 1), from the trained and the taught counts together, and its geographic probability
+ * is its share of the weight of all cells. The columns are each slot's sum of log transition probabilities and then,
+ * for each group, each slot's sum of geographic probabilities. A score is the log of the paper's similarity.
  */
 #ifndef MGM_PAPER_H
 #define MGM_PAPER_H
@@ -9,10 +12,11 @@
 
 #define MGM_BIT (1 << MGM_LOG_SHIFT)
 
-/* The sum of log(visits + 1) over all cells. */
+/* For each group and slot, the weight of all cells together. */
 static uint32_t mgm_normalisers[MGM_GROUPS][MGM_SLOTS];
 
-/* The table's log of the highest eight bits, and a whole bit for each one under them. */
+/* The base-2 log of a value, with MGM_BIT steps to a bit. The highest eight bits are looked up in a table, and each bit
+ * under them adds MGM_BIT. */
 static int mgm_log(uint32_t value)
 {
     int dropped = 0;
@@ -21,20 +25,21 @@ static int mgm_log(uint32_t value)
     return (int)MGM_READ(mgm_logs[value]) + dropped;
 }
 
-/* A cell's part of the geographic distribution. */
+/* A cell's weight, which its geographic probability is in proportion to. */
 MGM_INLINE uint32_t mgm_weight(uint32_t visits)
 {
     return (uint32_t)mgm_log(visits + 1);
 }
 
-/* part / whole without dividing, rounded up so that a cell that was ever visited counts. */
+/* part / whole, on a scale where 1 is 1 << MGM_SHARE_SHIFT, from logs and so without dividing. It is rounded up, so
+ * that a cell that was ever visited counts. */
 MGM_INLINE uint32_t mgm_share(uint32_t part, uint32_t whole)
 {
     const int under = mgm_log(whole) - mgm_log(part);
     return (((uint32_t)MGM_READ(mgm_powers[under & (MGM_BIT - 1)]) - 1) >> (under >> MGM_LOG_SHIFT)) + 1;
 }
 
-/* From the trained normalisers, and what each taught cell adds to them. `sums` is only room to work in. */
+/* Sets mgm_normalisers to the trained ones plus what each taught cell adds. `sums` is only room to work in. */
 MGM_STEP void mgm_normalise(mgm_sums_t *sums)
 {
     for (unsigned group = 0; group < MGM_GROUPS; group++) {
@@ -55,7 +60,7 @@ MGM_STEP void mgm_normalise(mgm_sums_t *sums)
     mgm_normalised = true;
 }
 
-/* Every sample is a tick. Adds this one to the total, and returns its motion. */
+/* Adds a sample to the total, and returns its motion. In this scorer every sample is a tick. */
 MGM_INLINE uint32_t mgm_paper_score_tick(mgm_paper_t *state, const int16_t *sample, int taught)
 {
     if (!mgm_is_slot(&state->stream, taught)) taught = MGM_UNKNOWN;
@@ -96,7 +101,7 @@ MGM_INLINE uint32_t mgm_paper_score_tick(mgm_paper_t *state, const int16_t *samp
     return motion;
 }
 
-/* The background's score is that of a class which has never seen anything like it. */
+/* Sets each slot's score. Returns the background's, which is 0: the score of a class that has seen no such motion. */
 MGM_INLINE uint32_t mgm_readout(const mgm_state_t *state, const uint32_t *evidence, int32_t *scores)
 {
     (void)state;

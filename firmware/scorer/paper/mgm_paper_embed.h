@@ -1,4 +1,9 @@
-/* Embed: samples to derivatives, derivatives to cells, cells to transitions. Part of tinymgm (MIT licence). */
+/* From samples to the transitions of the published method (docs/paper.md). Part of tinymgm (MIT licence).
+ *
+ * A derivative is a channel's change over MGM_TAU samples, scaled to a byte. A group is the channels that share a grid,
+ * and its cell in that grid is MGM_DIMENSION derivatives of each, MGM_DELAY samples apart. A transition is the move
+ * from one sample's cell to the next's.
+ */
 #ifndef MGM_PAPER_EMBED_H
 #define MGM_PAPER_EMBED_H
 
@@ -8,7 +13,7 @@
 #define MGM_DEPTH ((MGM_DIMENSION - 1) * MGM_DELAY + 2)
 #define MGM_GROUP_CHANNELS (MGM_CHANNELS / MGM_GROUPS)
 
-/* `place` is less than two turns round a ring of `size`. */
+/* Wraps an index round a ring buffer of `size` entries. `place` must be less than twice `size`. */
 MGM_INLINE uint16_t mgm_wrap(unsigned place, unsigned size)
 {
     return (uint16_t)(place >= size ? place - size : place);
@@ -19,7 +24,7 @@ MGM_INLINE uint8_t mgm_byte(int32_t value)
     return (uint8_t)(value < 0 ? 0 : value > 255 ? 255 : value);
 }
 
-/* Takes a sample into both rings, and returns its motion. */
+/* Stores a sample and its derivatives in their ring buffers, and returns the sample's motion. */
 MGM_STEP uint32_t mgm_paper_embed(mgm_paper_t *state, const int16_t *sample)
 {
     const int16_t *const latest = state->samples[mgm_wrap(state->oldest_sample + MGM_TAU - 1, MGM_TAU)];
@@ -44,7 +49,7 @@ MGM_INLINE bool mgm_has_transition(const mgm_paper_t *state)
     return state->seen == MGM_TAU + MGM_DEPTH;
 }
 
-/* The cell that a group has just left, and then the one that it entered. */
+/* Writes a group's latest transition to `cells`: the cell that it has just left, and then the one that it entered. */
 MGM_INLINE void mgm_transition(const mgm_paper_t *state, unsigned group, uint8_t *cells)
 {
     for (unsigned step = 0; step < 2; step++) {
@@ -56,7 +61,8 @@ MGM_INLINE void mgm_transition(const mgm_paper_t *state, unsigned group, uint8_t
     }
 }
 
-/* Moves a transition to the one point of the lattice that lies in its neighbourhood. */
+/* Rounds each coordinate of a transition to a coarser grid, whose points are 2 * MGM_RADIUS + 1 cells apart. Similar
+ * transitions then share one count, which saves room. */
 MGM_INLINE void mgm_pool(uint8_t *cells)
 {
     for (unsigned i = 0; i < 2 * MGM_WIDTH; i++) {

@@ -1,8 +1,11 @@
 /* The table of taught transitions, in mgm_taught. Part of tinymgm (MIT licence).
  *
- * After two 32-bit numbers, the records held and the clock, come the records in order of their keys, and then zeros.
- * Numbers have their low byte first. While the table is full, a transition that it does not hold is turned away.
- * After every MGM_PERIOD taught ticks, halving makes room.
+ * It starts with two 32-bit numbers: how many records it holds, and a clock that counts taught ticks up to MGM_PERIOD.
+ * Then come the records in order of their keys, and then zeros. A record is a key (a slot, a group of channels, and the
+ * cells that the transition left and entered) and a 16-bit count. Numbers have their low byte first.
+ *
+ * While the table is full, a transition that it does not hold is turned away. After every MGM_PERIOD taught ticks,
+ * counts may be halved to make room.
  */
 #ifndef MGM_PAPER_TAUGHT_H
 #define MGM_PAPER_TAUGHT_H
@@ -15,7 +18,7 @@ enum { MGM_AT_SLOT, MGM_AT_GROUP, MGM_AT_CELLS, MGM_KEY = MGM_AT_CELLS + 2 * MGM
 #define MGM_RECORDS (mgm_taught + MGM_AT_RECORDS)
 #define MGM_SUM_MAX (UINT32_C(1) << 31)
 
-/* Whether the geographic normalisers match the counts. Whatever drops counts clears it. */
+/* Whether mgm_normalisers, in mgm_paper.h, is up to date with the counts. Whatever drops counts sets this to false. */
 static bool mgm_normalised;
 
 static uint32_t mgm_number(const uint8_t *bytes)
@@ -74,7 +77,7 @@ static uint8_t *mgm_seek(const uint8_t *key, size_t size)
     return mgm_record(place);
 }
 
-/* Adds to every slot's sums. */
+/* Adds to each slot's sums the counts of its taught transitions that lie near the transition in `cells`. */
 MGM_STEP void mgm_match_taught(unsigned group, const uint8_t *cells, mgm_sums_t *sums)
 {
     const uint8_t *const end = mgm_record(mgm_held());
@@ -96,7 +99,8 @@ MGM_STEP void mgm_match_taught(unsigned group, const uint8_t *cells, mgm_sums_t 
     }
 }
 
-/* False if the transition was turned away. Volatile, or the compiler would call the C library's memmove. */
+/* Adds 1 to the count of the transition `key`. False if the transition is new and the table is full. The bytes are
+ * moved as volatile, or the compiler would call the C library's memmove. */
 MGM_STEP bool mgm_count(const uint8_t *key)
 {
     const size_t held = mgm_held();
@@ -112,8 +116,8 @@ MGM_STEP bool mgm_count(const uint8_t *key)
     return true;
 }
 
-/* Halves a slot's counts, or with `wholly` drops them. An odd count hands its remainder on to the next record, so
- * half of the rarest go, and not all of them. */
+/* Halves a slot's counts, or with `wholly` drops them. An odd count hands its remainder on to the next record, so that
+ * only half of the records with a count of 1 are lost. */
 MGM_STEP void mgm_reduce(int slot, bool wholly)
 {
     const size_t held = mgm_held();
@@ -135,7 +139,8 @@ MGM_STEP void mgm_reduce(int slot, bool wholly)
     mgm_normalised = false;
 }
 
-/* A slot whose counts could saturate in the next period; else, in a crowded table, the one with most records. */
+/* The slot to halve next: one with a count that could overflow within MGM_PERIOD ticks, or else, if the table is
+ * crowded, the one with the most records. MGM_UNKNOWN if no slot needs halving. */
 static int mgm_slot_to_halve(void)
 {
     const size_t held = mgm_held();

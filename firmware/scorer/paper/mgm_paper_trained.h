@@ -1,4 +1,8 @@
-/* Neighbourhood matching among the counts in flash. Part of tinymgm (MIT licence). */
+/* Finds the trained transitions, in flash, that lie near a given one. Part of tinymgm (MIT licence).
+ *
+ * A transition, or move, goes from one cell of a grid to another. Two cells are near if none of their coordinates
+ * differ by more than MGM_RADIUS.
+ */
 #ifndef MGM_PAPER_TRAINED_H
 #define MGM_PAPER_TRAINED_H
 
@@ -14,7 +18,8 @@ MGM_INLINE bool mgm_near(int one, int other)
     return (unsigned)(one - other + MGM_RADIUS) <= 2U * MGM_RADIUS;
 }
 
-/* Cells are searched by their first two coordinates. A cell with only one has it twice. */
+/* Cells are sorted and searched by their first two coordinates, which mgm_lead joins into one number. This is the index
+ * of the second coordinate, or of the first again if a cell has only one. */
 #define MGM_SECOND (MGM_WIDTH > 1)
 
 MGM_INLINE unsigned mgm_lead(const struct mgm_cell *cell)
@@ -22,7 +27,7 @@ MGM_INLINE unsigned mgm_lead(const struct mgm_cell *cell)
     return (unsigned)MGM_READ(cell->at[0]) << 8 | MGM_READ(cell->at[MGM_SECOND]);
 }
 
-/* The counts of a cell's moves that end near `to`. They are in order, and there is at least one. */
+/* The summed counts of the moves from `cell` that end near `to`. A cell's moves are sorted, and it has at least one. */
 MGM_STEP uint32_t mgm_moves_near(const struct mgm_cell *cell, const uint8_t *to)
 {
     const struct mgm_move *move = mgm_moves + MGM_READ(cell[0].moves);
@@ -39,7 +44,7 @@ MGM_STEP uint32_t mgm_moves_near(const struct mgm_cell *cell, const uint8_t *to)
     return sum;
 }
 
-/* The first cell from `low` on whose lead is not under that one, or `high`. */
+/* The index of the first cell from `low` on whose mgm_lead is at least `lead`, or `high` if none before `high` is. */
 MGM_STEP size_t mgm_find_lead(size_t low, size_t high, unsigned lead)
 {
     while (low < high) {
@@ -50,7 +55,8 @@ MGM_STEP size_t mgm_find_lead(size_t low, size_t high, unsigned lead)
     return low;
 }
 
-/* Sets every slot's sums. A `radius` of 0 is quicker, and still finds the visits. */
+/* Sets each slot's sums for the transition in `cells`, from the trained counts. If only `visits` is wanted, a `radius`
+ * of 0 is quicker. */
 MGM_STEP void mgm_match_trained(unsigned group, const uint8_t *cells, int radius, mgm_sums_t *sums)
 {
     const size_t end = (size_t)MGM_READ(mgm_group_starts[group + 1]);

@@ -45,7 +45,7 @@ static void chip_start(const char *name, uint8_t *flash, uint32_t size)
         avr_irq_register_notify(chip_uart(line), chip_on_uart, NULL);
 }
 
-/* False once the program has crashed or stopped. */
+/* Passes on the waiting input, and runs the chip for a millisecond. False once the program has crashed or stopped. */
 static bool chip_run_a_millisecond(void)
 {
     while (chip.input_taken < chip.input_size && !chip.input_paused)

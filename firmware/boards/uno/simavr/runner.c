@@ -9,7 +9,8 @@
 
 #include "chip.h"
 
-/* The chip runs flat out for this long after a byte, and otherwise no faster than real time. */
+/* The chip runs flat out for BUSY_MS after a byte arrives, and otherwise no faster than real time. It is given BOOT_MS
+ * to start up before a host is let in. Both are in the chip's own time. */
 enum { BUSY_MS = 30, BOOT_MS = 200 };
 
 static bool serve(int host)
@@ -52,7 +53,7 @@ static int run(const char *name, uint8_t *flash, uint32_t size)
     return 1;
 }
 
-/* runner CHIP IMAGE */
+/* Usage: runner CHIP IMAGE, where CHIP is simavr's name for the AVR, and IMAGE is a file of its flash's bytes. */
 int main(int count, char **arguments)
 {
     static uint8_t flash[1 << 18];
