@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tinymgm_codegen.build.boards import Board
-from tinymgm_codegen.build.desktop import run_compiler, zig_command
+from tinymgm_codegen.compilers import run_compiler, zig_command
 from tinymgm_codegen.errors import TinymgmError
 
 

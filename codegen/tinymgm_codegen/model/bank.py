@@ -140,10 +140,6 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         """1 / classes in 1024ths, with which a board averages over the classes without dividing."""
         return 1024 // self.classes
 
-    @property
-    def words(self) -> int:
-        return (self.classes + 8) // 8
-
     def check(self, channels: int, classes: int, counts: bytes) -> None:
         require(0 < len(self.views) <= MAX_VIEWS, "the bank has too few or too many views")
         columns = classes + 1 + self.other_modes

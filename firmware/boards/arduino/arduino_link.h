@@ -1,4 +1,4 @@
-// The application loop inside a sketch of your own, on any Arduino board. Use one of the two ways.
+// The application loop inside a sketch of your own, on any Arduino board. Use either answer_verify, or begin and run.
 #ifndef TINYMGM_ARDUINO_LINK_H
 #define TINYMGM_ARDUINO_LINK_H
 
@@ -6,7 +6,8 @@
 
 namespace tinymgm {
 
-// Call from loop(). It returns at once unless a host is talking, and otherwise a second after the host has stopped.
+// Answers `tinymgm verify`. Call it from loop().
+// It returns at once unless a host is talking, and otherwise a second after the host has stopped.
 void answer_verify(Stream &serial);
 
 struct Sensor {
@@ -16,7 +17,8 @@ struct Sensor {
     bool (*read_gyroscope)(float &x, float &y, float &z);
 };
 
-// A whole wearable, which also serves record and monitor: call begin from setup(), and run from loop().
+// Runs a whole wearable: reads the sensor, classifies, and serves `tinymgm record` and `tinymgm monitor`.
+// Call begin from setup(), and run from loop().
 // `show` gets each new label, "?" for an unknown motion, "!" for a sensor's fault, or "".
 void begin(Stream &serial, const Sensor &sensor, void (*show)(const char *text));
 void run();

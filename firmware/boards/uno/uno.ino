@@ -26,7 +26,7 @@ static void light_led(uint16_t from, uint16_t until) {
 }
 
 void setup() {
-    ADCSRA = 0;  // the converter must be stopped before its clock is
+    ADCSRA = 0;  // the analogue-to-digital converter must be stopped before its clock is
     power_adc_disable();
     power_spi_disable();
     power_timer1_disable();

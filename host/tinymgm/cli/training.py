@@ -73,7 +73,8 @@ def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_settings(*arguments: Any, **options: Any) -> Any:
         given = {name: options.pop(name) for name in (flag[2:].split("/")[0].replace("-", "_") for flag in _OPTIONS)}
         given["rate_hz"] = given.pop("model_rate")
-        return command(*arguments, settings={k: v for k, v in given.items() if v not in (None, ())}, **options)
+        given |= {name: given[name] or None for name in ("learnable", "repetitions", "ignore")}
+        return command(*arguments, settings={k: v for k, v in given.items() if v is not None}, **options)
 
     for flag, details in reversed(_OPTIONS.items()):
         with_settings = click.option(flag, **details)(with_settings)

@@ -13,6 +13,8 @@ from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import PAST_TICKS, REST_TICKS, SCORE_SHIFT, Bank
 from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS, Spotting
 
+UNLIKE_BANKS = "the models were trained differently; merge only models that were taught from one trained model"
+
 
 def _embedding(model: Model) -> tuple:
     bank = model.scorer
@@ -106,7 +108,7 @@ class BankReference(ScorerReference):
     def merge(self, other: Model, slots: Sequence[int]) -> Model:
         assert self.taught
         if not isinstance(other.scorer, Bank) or _embedding(other) != _embedding(self.model):
-            raise InputError("the models embed differently; merge only banks that were taught from one trained model")
+            raise InputError(UNLIKE_BANKS)
         theirs = TaughtCells(other.scorer, other.counts)
         for their_slot, slot in enumerate(slots):
             self.taught.add(slot, theirs.counts[their_slot], int(theirs.ticks[their_slot]))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tinymgm.reference.bank import BankReference
+from tinymgm.reference.bank import UNLIKE_BANKS, BankReference
 from tinymgm.reference.embed import Ticks
 from tinymgm.reference.lessons import Matcher
 from tinymgm_codegen.errors import InputError
@@ -47,7 +47,7 @@ class LearningSpotter(BankReference):
             self.model.signal,
             self.bank.tick,
         ):
-            raise InputError("the models embed differently; merge only banks that were taught from one trained model")
+            raise InputError(UNLIKE_BANKS)
         for lessons, slot in zip(Matcher(theirs, other.counts).bytes, slots, strict=False):
             self.matcher.merge(slot, lessons)
         return self.model.with_taught(self.model.taught_labels, self.counts())

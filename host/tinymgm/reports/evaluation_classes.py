@@ -7,7 +7,7 @@ import numpy as np
 
 from tinymgm.evaluation.trial import Trial
 from tinymgm.reports.evaluation_figures import short
-from tinymgm.reports.page import INK, Page
+from tinymgm.reports.page import INK, WIDTH_INCHES, Page
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import Bank
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-WIDTH_INCHES, ROW_INCHES, PICTURE_INCHES, TOP_INCHES = 9.5, 1.7, 1.35, 0.3
+ROW_INCHES, PICTURE_INCHES, TOP_INCHES = 1.7, 1.35, 0.3
 MOST_CHANNELS, MOST_POINTS = 3, 240
 SHOWN_WINDOWS = 3
 # A class's map is drawn from at most this many recordings, and this many samples of each.

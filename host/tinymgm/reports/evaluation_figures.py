@@ -10,7 +10,7 @@ import numpy as np
 from tinymgm.evaluation.scores import Scores, stream_score
 from tinymgm.evaluation.trial import Trial
 from tinymgm.reports.evaluation_text import decisions_are
-from tinymgm.reports.page import COLOURS, INK, Page
+from tinymgm.reports.page import COLOURS, INK, WIDTH_INCHES, Page
 from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
 
 LONGEST_NAME = 24
@@ -28,7 +28,7 @@ def short(labels: Iterable[str]) -> list[str]:
 def draw_confusion(page: Page, scores: Scores) -> None:
     counts, names = np.array(scores.confusion), short(scores.labels)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    side = min(1.6 + 0.08 * max(map(len, names)) + 0.4 * len(names), 9.5)
+    side = min(1.6 + 0.08 * max(map(len, names)) + 0.4 * len(names), WIDTH_INCHES)
     size = min(9, 500 / len(names))
     caption = f"What each class was taken for, in percent of its {decisions_are(scores)}."
     with page.figure(caption, height=side, width=side + 0.5) as figure:

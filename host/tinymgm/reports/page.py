@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's palette, which readers with colour blindness can tell apart, and three more.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bb1e", "#6b4c9a", "#8c6d46", "#7d8590")
 INK = "#1f2933"
-_WIDTH_INCHES = 9.5
+WIDTH_INCHES = 9.5
 _NOT_ALLOWED_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#9aa5b1",
@@ -92,7 +92,7 @@ class Page:
         self._blocks.append({"kind": "table", "header": header, "rows": list(rows)})
 
     @contextmanager
-    def figure(self, caption: str, height: float = 3.0, width: float = _WIDTH_INCHES) -> Iterator["Figure"]:
+    def figure(self, caption: str, height: float = 3.0, width: float = WIDTH_INCHES) -> Iterator["Figure"]:
         """Yields a matplotlib figure, sized in inches, and adds it to the page once it is drawn."""
         from matplotlib import rcsetup, style
         from matplotlib.figure import Figure

@@ -89,7 +89,7 @@ def _ranges(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:
             low, high = np.minimum(low, channels.min(axis=1)), np.maximum(high, channels.max(axis=1))
             if channels.dtype.kind == "f" and whole.any():
                 whole &= (channels == np.rint(channels)).all(axis=1)
-    return np.maximum(high, -low), whole & (low >= -32768) & (high <= 32767)
+    return np.maximum(high, -low), whole & (low >= -32768) & (high <= LARGEST_VALUE)
 
 
 def _scales(names: tuple[str, ...], peaks: np.ndarray, whole: np.ndarray, unit: str) -> np.ndarray:
@@ -181,7 +181,7 @@ def clipping_limit(samples: np.ndarray) -> int | None:
 
 def _clipping(samples: np.ndarray, signal: Signal) -> str | None:
     limit = clipping_limit(samples)
-    if limit is not None and limit >= 32767:
+    if limit is not None and limit >= LARGEST_VALUE:
         return f"values are clipped at {limit}, the most that the model takes; check the unit"
     if limit is None or not signal.spatial or limit < NARROWEST_RANGE_MG or limit > 0.95 * signal.peak:
         return None

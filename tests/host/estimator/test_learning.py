@@ -76,7 +76,7 @@ def test_labels_are_checked_and_may_be_announced(taught):
 
 def test_banks_trained_apart_do_not_merge(taught):
     other = tinymgm.Classifier(**taught.get_params() | {"seed": 1}).fit(*motions(0, people=2, seconds=4))
-    with pytest.raises(InputError, match="embed differently"):
+    with pytest.raises(InputError, match="trained differently"):
         taught.merge(other)
 
 

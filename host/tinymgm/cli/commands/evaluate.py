@@ -72,9 +72,9 @@ def evaluate(
     """
     if online and (model_path or report or folds):
         raise click.UsageError("--test-then-train goes with none of --model, --report and --folds")
-    given = [name for name, value in {**settings, "folds": folds or False}.items() if value is not False]
+    given = [*settings, *["folds"] * bool(folds)]
     if model_path and (training := [name for name in given if name not in ("jobs", "ignore")]):
-        flag = "model-rate" if training[0] == "rate_hz" else training[0].replace("_", "-")
+        flag = {"rate_hz": "model-rate", "joint": "joint or --separate"}.get(training[0], training[0].replace("_", "-"))
         raise click.UsageError(f"--{flag} is for training, and --model trains nothing; leave one out")
     if report:
         from tinymgm.reports.page import check_report
