@@ -9,6 +9,7 @@ from typing import Self
 from tinymgm.cli.output import note
 from tinymgm_codegen.errors import InputError
 
+UNKNOWN_MOTION = "(unknown)"
 _HEAD_START_SECONDS = 1
 _STDERR = 2
 
@@ -20,6 +21,9 @@ class Reactions:
     """
 
     def __init__(self, pairs: Sequence[tuple[str, str]], labels: Sequence[str], keep_stdout_clean: bool) -> None:
+        """Where `labels` has UNKNOWN_MOTION, a pair may name it without the brackets, which a shell would not pass."""
+        spellings = {"unknown": UNKNOWN_MOTION} if UNKNOWN_MOTION in labels and "unknown" not in labels else {}
+        pairs = [(spellings.get(label, label), command) for label, command in pairs]
         for label, _ in pairs:
             if label not in labels:
                 raise InputError(f"the board has no class {label!r} for --on; it has: {', '.join(labels)}")

@@ -142,6 +142,6 @@ def _warn_of_near_twins(labels: set[str]) -> None:
 
 def _no_label(source: str) -> InputError:
     return InputError(
-        f"{source}: has no label; put it in a folder named after its label, name it LABEL.anything.csv, "
-        "or fill in a label column"
+        f"{source}: has no label; put it in a folder named after its label and give the folder above that, "
+        "name it LABEL.anything.csv, or fill in a label column"
     )

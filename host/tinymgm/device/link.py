@@ -54,12 +54,13 @@ class Link:
 
     def require_model(self, model: Model | None = None) -> None:
         """Raise unless the board holds this model, or any model if none is given."""
+        way = "emu://?model=FILE" if self.name.startswith("emu://") else "tinymgm flash MODEL, or in your own firmware"
         if not self.status.model_hash:
-            raise TinymgmError(f"{self.name}: the board holds no model; give it one with: tinymgm flash MODEL")
+            raise TinymgmError(f"{self.name}: the board holds no model; give it one with: {way}")
         if model and self.status.model_hash != model.hash:
             raise TinymgmError(
                 f"{self.name}: the board holds another model (hash {self.status.model_hash:08x}, "
-                f"not {model.hash:08x}); give it this one with: tinymgm flash MODEL"
+                f"not {model.hash:08x}); give it this one with: {way}"
             )
 
     @cached_property

@@ -12,7 +12,8 @@ from tinymgm_codegen.errors import TinymgmError
 _RENEW_SECONDS = 0.5
 _PAUSE_SECONDS = 0.5
 _FAULTS: dict[int, str] = {
-    Sensor.MISSING: "the board has no sensor that answers; check its wiring (for emu://, add ?sensor=RECORDING)",
+    Sensor.MISSING: "the board has no sensor that answers; check its wiring "
+    "(for emu://, add ?sensor=RECORDING; in your own firmware, call mgm_link_report_sample)",
     Sensor.SILENT: "the board's sensor has stopped giving samples; check its wiring",
     Sensor.STUCK: "the board's sensor is stuck at one value; move the board, or check its wiring",
     Sensor.UNSUITED: "the board's model takes channels that its sensor does not measure; "

@@ -135,7 +135,10 @@ def _sensor(path: Path) -> tuple[np.ndarray, float]:
     """The samples to play, and their rate. A gyroscope is included if every recording has one, in a known unit."""
     from tinymgm.reading import read  # It is slow to import, and a board without a sensor does not need it.
 
-    recordings = read(path)
+    try:
+        recordings = read(path)
+    except InputError as error:
+        raise InputError(f"{error} (emu:// reads this file as its sensor, with no options)") from None
     rate_hz = recordings[0].rate_hz
     alike = all(each.samples.shape[1] == 3 and abs(each.rate_hz / rate_hz - 1) < 0.01 for each in recordings)
     if not alike or rate_hz > _MOST_SENSOR_HZ:

@@ -86,9 +86,10 @@ def find_target(board: str | None = None, port: str | None = None, drive: Path |
     The drive must belong to the same board as the port, so that no other board is erased.
     """
     known = known_ports(board)
-    if not (port or usb_ports()):  # A board in maintenance mode has a drive and no port.
-        for mount in _mounts():
+    if not (port or usb_ports()):
+        for mount in _mounts():  # A board in maintenance mode has a drive and no port.
             _refuse_maintenance(mount)
+        raise TinymgmError("no board is plugged in; connect one with a USB data cable")
     port = port or (known[0] if len(known) == 1 else find_port())
     usb = usb_port_named(port)
     usb_serial = (usb.serial_number or "").lower() if usb else ""

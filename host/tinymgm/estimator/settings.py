@@ -112,6 +112,7 @@ class Settings:
             false_events=self._false_events(),
             ignored=[to_samples(recording, signal) for recording in compress(recordings, ignored)],
             ignored_people=np.unique(people[ignored], return_inverse=True)[1],
+            recorded_rates_hz=tuple(recording.rate_hz for recording in compress(recordings, ~ignored)),
             worn=self.worn,
             mirror=self.mirror,
             **details,

@@ -90,8 +90,10 @@ def _mislabelled(trial: Trial) -> Iterator[Advice]:
 def _copies(trial: Trial) -> Iterator[Advice]:
     originals = originals_of(trial.samples)
     if copies := np.flatnonzero(originals != np.arange(len(originals))).tolist():
-        first = _name(trial, originals[copies[0]])
-        text = f"the same samples as {first if len(copies) == 1 else 'other recordings'}. Remove the copies."
+        twins = abridged([_name(trial, number) for number in originals[copies].tolist()])
+        relabelled = (trial.classes[copies] != trial.classes[originals[copies]]).any()
+        way_out = "Their labels differ, so remove whichever is wrong." if relabelled else "Remove the copies."
+        text = f"the same samples as {twins}. {way_out}"
         yield _about_recordings("copy", trial, copies, text)
 
 
@@ -194,7 +196,7 @@ def _unknown(scores: Scores) -> Iterator[Advice]:
 
 
 def _people(trial: Trial, scores: Scores) -> Iterator[Advice]:
-    if scores.split in ("recording", "repetition"):
+    if scores.split in ("recording", "repetition") and len(trial.labels) > 1:  # A lone class may be a machine's.
         text = "To learn how it does on new wearers, record every class from several people, named in a subject column."
         yield Advice("people", [], text)
     elif scores.split == "person" and NOBODY in people_of(trial.recordings):

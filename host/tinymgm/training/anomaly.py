@@ -16,6 +16,7 @@ from tinymgm.training.pieces import cut
 from tinymgm.training.spans import Timing, spans_for
 from tinymgm.training.statistics import measured
 from tinymgm.training.wearing import as_worn
+from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, SCORE_SHIFT, Bank, Source, SymbolStream
 from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider
@@ -42,6 +43,7 @@ KEPT_VARIANCE = 0.7  # A tick is short enough if its means keep this share of th
 # Motion is a limb's if its means over LIMB_SECONDS keep at least LIMB_KEPT_VARIANCE of its variance, and if its
 # standard deviation in a typical window is at least LIMB_MG.
 LIMB_SECONDS, LIMB_KEPT_VARIANCE, LIMB_MG = 0.1, 0.3, 60
+RATE_TOLERANCE = 0.1  # A recording may be resampled by this share, which leaves its vibration much as it was.
 MEASURED_VALUES = 2**20
 ROUNDS, STARTS = 15, 3  # Each mixture is refined this often, from this many random starts.
 
@@ -79,8 +81,20 @@ def _tick_shift(job: Job, longest: int) -> int:
     return next((shift for shift in shifts if _kept_variance(job, 1 << shift)[0] >= KEPT_VARIANCE), min(longest, 1))
 
 
+def _check_rates(job: Job) -> None:
+    """Resampling changes a vibration otherwise than a slower sensor does, so a board would flag normal running."""
+    rate_hz = job.signal.rate_hz
+    for recorded_hz in job.recorded_rates_hz:
+        if abs(recorded_hz / rate_hz - 1) > RATE_TOLERANCE:
+            raise InputError(
+                f"a machine's vibration at {recorded_hz:.4g} samples a second does not show what a sensor measures at "
+                f"{rate_hz:.4g}; record it all at one rate, on the board that will watch it, and leave out --model-rate"
+            )
+
+
 def train_anomaly(job: Job, longest_tick_shift: int) -> Model:
     """A model of the job's one class, with as many modes as help and fit. Most recordings must fill a window."""
+    _check_rates(job)
     tick_shift = _tick_shift(job, longest_tick_shift)
     timing, rng = Timing(tick_shift, spans_for(job, tick_shift)), np.random.default_rng(job.seed)
     assert timing.window

@@ -46,6 +46,7 @@ class Job:
     ignored: list[np.ndarray] = field(default_factory=list)
     # The person of each recording in `ignored`. The numbers have nothing to do with those in `people`.
     ignored_people: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    recorded_rates_hz: tuple[float, ...] = ()  # the rates that the recordings had before they were resampled
     worn: str = "fixed"  # one of WAYS_WORN
     mirror: str | None = None  # one of MIRRORS: the axis that changes sign on the other wrist
 

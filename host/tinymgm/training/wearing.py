@@ -10,8 +10,8 @@ from tinymgm.training.job import MIRRORS, Job
 from tinymgm_codegen.model.signal import Signal
 
 # For each way of wearing, the standard deviation of a piece's random turn about each axis.
-# With 360 degrees, every way round is about equally likely.
-DEGREES = {"loose": 35, "any": 360}
+# With 28 degrees, the usual turn is about 45 degrees in all. With 360, every way round is about equally likely.
+DEGREES = {"loose": 28, "any": 360}
 
 
 def as_worn(pieces: list[np.ndarray], job: Job, rng: np.random.Generator, wearer: Variety = WEARER) -> None:

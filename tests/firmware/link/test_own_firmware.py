@@ -67,8 +67,7 @@ def exported(tmp_path, monkeypatch):
     require("cc")
     monkeypatch.chdir(tmp_path)
     save_model(MODEL, "model.mgm")
-    (export,) = commands(PAGE)
-    run(export)
+    run(commands(PAGE)[0])
 
 
 def build(folder, source, *options):
@@ -104,6 +103,14 @@ def test_a_short_program_verifies_its_own_model_and_one_that_it_loads(tmp_path):
             result = tinymgm("verify", held, "walk.csv", "--port", port)
             assert result.exit_code == 0 and "decisions identical" in result.output
             assert "another model" in tinymgm("verify", absent, "walk.csv", "--port", port).output
+
+
+def test_the_pages_shell_lines_verify_that_program(tmp_path):
+    require("socat")
+    (tmp_path / "main.c").write_text(ON_A_COMPUTER)
+    write(tmp_path / "walk.csv", plain(SAMPLES // 8 + [0, 0, 1000]))
+    script = f'tinymgm() {{ "{sys.executable}" -m tinymgm "$@"; }}\n' + blocks(PAGE, "sh")[1]
+    assert "decisions identical" in subprocess.run(["sh", "-c", script], capture_output=True, text=True).stdout
 
 
 def test_it_verifies_through_a_port_with_little_room_whatever_the_firmwares_sensitivity(tmp_path):

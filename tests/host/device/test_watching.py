@@ -121,6 +121,13 @@ def test_an_activitys_command_runs_each_time_it_begins_and_no_label_meets_the_sh
     assert [labels[int(number)] for number in (tmp_path / "log").read_text().split()] == begun
 
 
+def test_a_command_runs_each_time_that_unknown_motion_begins(bench, tmp_path):
+    samples = random_samples(0, 1500) + SAMPLES // 64
+    begun = [label for label, _ in groupby(each.label for each in Stream(MODEL).push(samples))]
+    monitor(bench, samples, "--seconds", 30, *logging_commands(["unknown"], tmp_path / "log"))
+    assert len((tmp_path / "log").read_text().split()) == begun.count(None) > 0
+
+
 def test_a_command_for_no_class_is_refused_and_a_failing_one_is_reported(bench):
     assert "no class 'wave'" in monitor(bench, SAMPLES, "--on", "wave", "exit 0").stderr
     options = [part for label in LABELS for part in ("--on", label, "exit 3")]

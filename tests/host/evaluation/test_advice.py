@@ -78,3 +78,6 @@ def test_copies():
     trial = given_trial(GOOD, "abc")
     trial.samples[7] = trial.samples[1]
     assert advice(trial) == [("copy", ["7.csv"])]
+    trial.samples[8] = trial.samples[0]
+    (copy,) = advice_on(trial, scores_of(trial))
+    assert "1.csv" in copy.text and "0.csv" in copy.text and "labels differ" in copy.text

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tinymgm
+from tinymgm.signals.recording import AXES, Recording
 from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.errors import InputError
 
@@ -66,3 +67,19 @@ def test_a_signal_that_never_changes_can_be_watched():
     fitted = tinymgm.Classifier(rate_hz=10, unit="raw", window=20).fit([np.full((400, 1), 7.0)], ["normal"])
     assert flagged(fitted, np.full((100, 1), 7.0)) == 0
     assert flagged(fitted, np.random.default_rng(0).normal(7, 10, (100, 1))) == 1
+
+
+def test_ignoring_a_fault_leaves_the_model_as_it_was():
+    rng = np.random.default_rng(0)
+    recordings = [running(rng, *speed) for speed in [*SPEEDS, (31, 35)]]
+    fitted = tinymgm.Classifier(rate_hz=RATE_HZ, unit="mg", ignore=["fault"]).fit(
+        recordings, [*["normal"] * 3, "fault"]
+    )
+    assert flagged(fitted, running(rng, *SPEEDS[1])) <= 0.05
+    assert flagged(fitted, running(rng, 23, 20, sideways=1.5)) >= 0.9
+
+
+def test_a_vibration_is_not_resampled_since_a_board_would_then_flag_it():
+    normal = [Recording(running(np.random.default_rng(0), 29, 60), RATE_HZ, "mg", AXES, label="normal")]
+    with pytest.raises(InputError, match="record it all at one rate"):
+        tinymgm.Classifier(rate_hz=50).fit(normal)

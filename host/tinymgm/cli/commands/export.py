@@ -43,6 +43,8 @@ def export(model_path: Path, output: Path, name: str | None, layout: str, progra
 
     if program and layout != "makecode":
         raise click.UsageError("--program goes with --format makecode")
+    if output.suffix.lower() in (".hex", ".elf"):
+        raise click.UsageError(f"-o names a folder; for firmware, use: tinymgm build MODEL --board BOARD -o {output}")
     model, target = load_model(model_path), format_named(layout)
     named_after = click.format_filename(model_path.name) if name is None else ""
     name = default_name(model_path.stem) if name is None else name

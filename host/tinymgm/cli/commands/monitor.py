@@ -33,13 +33,13 @@ def monitor(port: str | None, seconds: float | None, pairs: tuple[tuple[str, str
       tinymgm monitor --port "emu://?model=model.mgm&sensor=walk.csv" --seconds 10
     """
     from tinymgm.bridge import open_link
-    from tinymgm.cli.reactions import Reactions
+    from tinymgm.cli.reactions import UNKNOWN_MOTION, Reactions
     from tinymgm.device.watching import watch
 
     with open_link(port) as link, suppress(KeyboardInterrupt):
         link.require_model()
         activities, previous = link.description.window is not None, None
-        with Reactions(pairs, link.labels(), keep_stdout_clean=as_json) as reactions:
+        with Reactions(pairs, [*link.labels(), *[UNKNOWN_MOTION] * activities], keep_stdout_clean=as_json) as reactions:
             for news in watch(link, seconds):
                 if isinstance(news, str):
                     note(f"{link.name}: {news}")
@@ -49,8 +49,9 @@ def monitor(port: str | None, seconds: float | None, pairs: tuple[tuple[str, str
                 else:
                     say(_line(news))
                 # An activity's event marks its end, but its command should run when it begins.
-                reactions.react_to((news.label if news.label != previous else None) if activities else news.event)
-                previous = news.label
+                activity = news.label or UNKNOWN_MOTION
+                reactions.react_to((activity if activity != previous else None) if activities else news.event)
+                previous = activity
 
 
 def _line(report: "Report") -> str:

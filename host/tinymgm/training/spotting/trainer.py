@@ -25,9 +25,9 @@ PRESETS = {
     "default": Preset(views=21, streams=12, tick_seconds=0, examples=2400, history=148),
     "max": Preset(views=48, streams=20, tick_seconds=0, examples=4000),
 }
-# The presets for eight gestures or more, whose entries and the background's no longer fit one 32-bit word.
-# So many are harder to tell apart, and the model is larger in any case.
-MANY_GESTURES = PRESETS | {"default": Preset(views=36, streams=18, tick_seconds=0, examples=2400)}
+# The presets for gestures that are harder to tell apart: those made with a loose strap, and eight or more. With eight,
+# the entries and the background's no longer fit one 32-bit word, so the model is larger in any case.
+LARGER_PRESETS = PRESETS | {"default": Preset(views=36, streams=18, tick_seconds=0, examples=2400)}
 # Ticks of everyday motion for each scene: to choose the views on, for each later round of `_fit`, and to set the
 # threshold on.
 FIRST_TICKS, FRESH_TICKS, HELD_OUT_TICKS = 55, 130, 400
@@ -40,7 +40,7 @@ POINTS_PER_NAT = 10  # Confidence rises by this many points for each nat (natura
 
 
 def train_spotting(job: Job) -> Model:
-    preset = preset_for(job, PRESETS if len(job.labels) < LANES else MANY_GESTURES)
+    preset = preset_for(job, LARGER_PRESETS if len(job.labels) >= LANES or job.worn == "loose" else PRESETS)
     pace, rng = pace_for(job), np.random.default_rng(job.seed)
     with one_thread():
         stager = Stager(job, pace, rng)
