@@ -1,4 +1,4 @@
-"""Talking to a board over a serial port. Importing this also teaches pyserial the URL emu://."""
+"""Talking to a board over a serial port. Importing this module also lets pyserial open the URL emu://."""
 
 from tinymgm.device.link import Link, open_link
 from tinymgm.device.ports import find_port

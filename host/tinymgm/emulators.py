@@ -27,7 +27,7 @@ _IMAGE = "flash.bin"
 class Launch(NamedTuple):
     command: list[str]
     ready: str  # a pattern that the emulator's output matches once it runs
-    port: str  # the pyserial URL, in which {} stands for the pattern's group
+    port: str  # the serial port's path or pyserial URL, in which {} stands for the text that `ready` captures
     environment: Mapping[str, str] = {}
 
 
@@ -50,7 +50,7 @@ def _qemu(board: Board, folder: Path) -> Launch:
 
 
 def _simavr(board: Board, folder: Path) -> Launch:
-    """How to start simavr. Its own program has no serial input, so a small one is compiled against its library."""
+    """How to start simavr. The stock program takes no serial input, so a small runner is built on its library."""
     runner = str(folder / "runner")
     try:
         run_compiler([*desktop_compiler(), "-O2", SIMAVR_SOURCES / "runner.c", "-lsimavr", "-o", runner], folder)

@@ -1,4 +1,4 @@
-"""Fixtures for users' own tests. pytest loads this at every start, so all else is imported on use."""
+"""Fixtures for users' own tests. pytest loads this module at every start, so the slow imports wait inside them."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -10,8 +10,8 @@ import pytest
 
 @pytest.fixture
 def tinymgm_emulator(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., str]]:
-    """`tinymgm_emulator(model, board="microbit-v1")` builds firmware, runs it until the test ends, and
-    returns its port.
+    """`tinymgm_emulator(model, board="microbit-v1")` builds firmware, emulates it until the test ends, and
+    returns its serial port.
 
     `model` is a model's path, a Classifier, a Model, or None for a recorder.
     """

@@ -1,4 +1,4 @@
-"""The `tinymgm` command. Each module in commands/ holds the click command of its own name."""
+"""The `tinymgm` command. Each module in commands/ defines one subcommand, which has the module's name."""
 
 import errno
 import io
@@ -25,7 +25,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # a label must not crash a legacy console
+            # Escape any characters that the console cannot encode, so that printing a label cannot crash the command.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except TinymgmError as error:

@@ -1,4 +1,4 @@
-"""The options that the commands which talk to a board share."""
+"""Options shared by the commands that talk to a board."""
 
 import math
 from typing import Any
@@ -7,7 +7,7 @@ import click
 
 
 class Seconds(click.FloatRange):
-    """A time in seconds. click's own range check would accept nan."""
+    """An option's type for a time in seconds. It refuses nan, which click's own range check would accept."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         seconds = super().convert(value, param, ctx)

@@ -1,4 +1,4 @@
-"""An evaluation in the terminal."""
+"""Prints the results of `evaluate`, and works out and prints the estimate of accuracy that ends `train`."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -14,7 +14,8 @@ from tinymgm.reports import evaluation_text as text
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
-# The folds of `train`'s estimate. Usually only one is held out, so that the estimate costs one more training.
+# How many folds `train` splits the data into, to estimate the accuracy. Usually only one of them is tested, so that
+# the estimate costs just one more training.
 ESTIMATE_FOLDS = 3
 ESTIMATE_ADVICE = ("chance", "mislabelled", "copy", "clipped", "untested", "more data", "triggered")
 WIDEST_HEADER = 100

@@ -24,7 +24,7 @@ def say(line: str = "") -> None:
 
 
 def note(line: str) -> None:
-    """Print a warning, or something that was inferred. It goes to stderr, so that piped results stay clean."""
+    """Print a warning, a prompt or a remark to stderr, so that results piped from stdout stay clean."""
     click.echo(printable(line), err=True)
 
 

@@ -17,11 +17,14 @@ _STDERR = 2
 class Reactions:
     """Runs the shell commands that are paired with an event's label. The label never becomes part of a command.
 
-    Commands start in the order of their events, in another thread, so that a slow one makes no event go unseen.
+    Commands start in the order of their events, in another thread, so that no event is missed while a slow one runs.
     """
 
     def __init__(self, pairs: Sequence[tuple[str, str]], labels: Sequence[str], keep_stdout_clean: bool) -> None:
-        """Where `labels` has UNKNOWN_MOTION, a pair may name it without the brackets, which a shell would not pass."""
+        """`pairs` are the (label, command) of each --on, and `labels` are those that the board can report.
+
+        A pair may spell "(unknown)" as "unknown", since a shell needs brackets to be quoted.
+        """
         spellings = {"unknown": UNKNOWN_MOTION} if UNKNOWN_MOTION in labels and "unknown" not in labels else {}
         pairs = [(spellings.get(label, label), command) for label, command in pairs]
         for label, _ in pairs:

@@ -1,4 +1,4 @@
-"""The options and the reading that every command which takes recordings shares."""
+"""The options and the file reading shared by all commands that take recordings."""
 
 import unicodedata
 from collections import defaultdict
@@ -26,7 +26,7 @@ labels_option = click.option(
 
 
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds the options that describe files. They reach the command as `reading`: the keywords of `read`."""
+    """Adds --rate, --unit and the like to a command. It gets them as `reading`, a dict of `tinymgm.read`'s keywords."""
 
     @click.option("--rate", "rate_hz", type=float, metavar="HZ", help="Samples per second, for files that don't say.")
     @click.option(
@@ -57,7 +57,7 @@ def read_all(
     """Read the recordings, and print what was inferred about them.
 
     With `signal`, which describes a model's input, the channels that the model takes are read.
-    With `labelled`, every recording has a label to learn, and test/ is left out unless `with_held_out` is set.
+    With `labelled`, a file without a label is an error, and a test/ folder is left out unless `with_held_out` is set.
     """
     from tinymgm.reading.options import parse_options
     from tinymgm.reading.places import find_files

@@ -1,4 +1,4 @@
-"""Writing a model over an earlier one. Training can be repeated, but lessons that a board was taught cannot."""
+"""Guards the lessons in a model file that is about to be overwritten, since training again cannot bring them back."""
 
 from collections.abc import Iterable
 from pathlib import Path

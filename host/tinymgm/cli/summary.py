@@ -1,4 +1,4 @@
-"""A model in a few lines."""
+"""Summarises a model for the user, as a few lines of text or as JSON."""
 
 from typing import Any
 

@@ -13,7 +13,7 @@ from tinymgm.training.takes import Motion, Repetition
 
 
 def report_takes(settings: Settings, recordings: list[Recording]) -> dict[str, int] | None:
-    """Say how training reads these takes.
+    """Tell the user what training will find in the recordings: repetitions, stillness, or too few pauses.
 
     Returns how many repetitions each gesture has, or None if no take was cut into repetitions.
     """

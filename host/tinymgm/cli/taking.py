@@ -1,4 +1,4 @@
-"""A take in the terminal: the countdown, a live bar that shows the movement, and the count of repetitions."""
+"""Guides the wearer through a take, with a countdown, a live bar that shows the movement and a count of repetitions."""
 
 import math
 import sys
@@ -31,16 +31,17 @@ _LEVEL_SAMPLES = 25
 _LEVEL_WIDTH = 20
 _REDRAW_SECONDS = 0.1
 _RECOUNT_SECONDS = 0.25
-# Repetitions are not counted beyond this many samples: counting reads the whole take, and would hold up the port.
+# Repetitions are no longer counted once a take has more samples than this. Each count goes through the whole take,
+# and would delay reading the serial port.
 _MOST_COUNTED_SAMPLES = 30_000
 
 
 def take(
     capture: Capture, label: str, countdown: int, seconds: float | None, keep: Callable[[], None] = lambda: None
 ) -> None:
-    """Count down, and then fill the capture. `keep` is called whenever samples have come.
+    """Count down, and then record a take into `capture`. `keep` is called after each batch of samples, to save them.
 
-    Without `seconds`, the take has the usual length, but waits for a wearer who is still making repetitions.
+    Without `seconds`, the take lasts TAKE_SECONDS, or longer if the wearer is still making repetitions.
     """
     for left in range(countdown, 0, -1):
         note(f"{left}...")
@@ -90,7 +91,7 @@ def _bursts_so_far(capture: Capture, rate_hz: float) -> FoundBursts:
     size = np.median(np.linalg.norm(samples[:, :3], axis=1))
     if samples.shape[1] < 3 or not size:
         return FoundBursts(np.zeros((0, 2), np.int64), len(samples), rate_hz)
-    # The samples' unit may be unknown. Their median size is taken to be gravity, and is scaled to 1000 mg.
+    # The samples' unit may be unknown. Their median magnitude is taken to be gravity, and is scaled to 1000 mg.
     return find_bursts(samples * (1000 / size), rate_hz)
 
 
@@ -133,7 +134,10 @@ def _follow(capture: Capture, batches: Iterator[list[Sample]]) -> Generator[Call
 
 
 def _level_line(capture: Capture, recent: Sequence[Sequence[float]]) -> str:
-    """The live bar, and the take's figures. The bar is the samples' range over their size, so it needs no unit."""
+    """The status line of a take: a bar that shows the movement, then the samples so far, their rate and those lost.
+
+    The bar's length is the `recent` samples' range divided by their largest magnitude, so their unit does not matter.
+    """
     spread = max(max(channel) - min(channel) for channel in zip(*recent, strict=True))
     size = max(math.hypot(*values) for values in recent) or 1
     bar = "#" * min(_LEVEL_WIDTH, round(_LEVEL_WIDTH * spread / size))

@@ -1,4 +1,4 @@
-"""The options that every command which trains shares."""
+"""Options shared by the commands that train a model."""
 
 import os
 import re
@@ -67,7 +67,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The options that were given reach the command as `settings`: keywords for `Classifier`."""
+    """Adds the training options to a command. It gets those given as `settings`, a dict of `Classifier`'s keywords."""
 
     @wraps(command)
     def with_settings(*arguments: Any, **options: Any) -> Any:

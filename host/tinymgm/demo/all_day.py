@@ -1,4 +1,4 @@
-"""The demo's second half: a model of made-up gestures that stays silent through real everyday motion."""
+"""The demo's second half: trains on made-up gestures, and shows that real everyday motion seldom sets the model off."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -20,17 +20,17 @@ from tinymgm_codegen.model.file import encode_model
 
 _NEW_GESTURES = 12
 _COUNTDOWN_SECONDS, _STILL_SECONDS = 3, 11
-_SHARE_OF_AN_EVALUATION = 0.2  # of the everyday motion that `evaluate` tries; this comes to one hour
+_SHARE_OF_AN_EVALUATION = 0.2  # The demo tries this share of the everyday motion that `evaluate` does: one hour.
 
 
 @dataclass(frozen=True)
 class AllDay:
     model: Model
-    tried: int  # Each new gesture is tried twice: after a pause, and straight out of other motion.
+    tried: int  # the number of tries; each test gesture is tried after a pause, and again straight out of other motion
     caught: int
     everyday_minutes: int
     false_events: int
-    day: np.ndarray  # everyday motion with the new gestures in it
+    day: np.ndarray  # samples of everyday motion, with the test gestures set into it
     files: dict[str, str | bytes]
 
 
@@ -60,8 +60,8 @@ def wear_all_day(progress: Callable[[float], None]) -> AllDay:
 def _take_for_emu(label: str, rng: np.random.Generator) -> Recording:
     """A take of one gesture for the sensor of emu://, with stillness before and after the repetitions.
 
-    The stillness fills the countdown of `record` and the rest of its take. emu:// plays its samples in a loop, and
-    would otherwise play some repetitions twice.
+    The stillness makes the samples last through the countdown and the whole take of `tinymgm record`. emu:// plays
+    them in a loop, so with less stillness some repetitions would be recorded twice.
     """
     repeated, still = take(label, ENOUGH_REPETITIONS, rng), as_recorded([pause(_STILL_SECONDS)], label, rng).samples
     countdown = round(_COUNTDOWN_SECONDS * RATE_HZ)

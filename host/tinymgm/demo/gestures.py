@@ -34,7 +34,7 @@ GESTURES: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
 
 
 def gesture(label: str, rng: np.random.Generator) -> np.ndarray:
-    """One repetition in milli-g, at a speed and a size of its own."""
+    """The samples of one repetition, in milli-g, with its speed and strength varied at random."""
     seconds, acceleration = GESTURES[label]
     progress = np.linspace(0, 1, round(seconds * rng.uniform(0.85, 1.15) * RATE_HZ)) ** rng.uniform(0.9, 1.1)
     return _GRAVITY_MG + (acceleration(2 * np.pi * progress[:, None]) - _GRAVITY_MG) * rng.uniform(0.85, 1.15, 3)
@@ -45,7 +45,7 @@ def pause(seconds: float) -> np.ndarray:
 
 
 def as_recorded(parts: list[np.ndarray], label: str | None, rng: np.random.Generator) -> Recording:
-    """The parts end to end, with a sensor's noise."""
+    """A recording of the arrays in `parts`, joined end to end, with a sensor's noise added."""
     samples = np.concatenate(parts)
     samples = np.rint(samples + rng.normal(0, _NOISE_MG, samples.shape)).astype(np.int16)
     return Recording(samples, RATE_HZ, "mg", AXES, label, gravity=True)

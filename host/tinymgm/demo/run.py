@@ -1,4 +1,4 @@
-"""The whole path on the bundled recordings: train, export, and verify over the serial link."""
+"""Runs the demo: trains on the bundled recordings, exports the model as C, and verifies it on emu://."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -36,7 +36,7 @@ class DemoResult:
 
 
 def free_folder(wanted: Path) -> Path:
-    """`wanted`, or the first of NAME-2, NAME-3, ... that does not exist. An earlier demo may hold the user's work."""
+    """The first of `wanted`, `wanted`-2, `wanted`-3, ... that does not exist, so that nothing is overwritten."""
     names = (wanted if number == 1 else wanted.with_name(f"{wanted.name}-{number}") for number in count(1))
     return next(folder for folder in names if not folder.exists())
 

@@ -1,4 +1,4 @@
-"""Recordings from the files that people have. docs/recordings.md describes the rules."""
+"""Reads recordings from files, as apps and loggers write them. docs/recordings.md describes the rules."""
 
 from tinymgm.reading.reader import read
 from tinymgm.reading.series import Series, is_series, read_series

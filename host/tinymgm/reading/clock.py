@@ -1,4 +1,4 @@
-"""A table's times, and the rate that they show."""
+"""Reads a table's time column, and works out the sample rate from it."""
 
 import re
 from dataclasses import dataclass
@@ -13,7 +13,8 @@ from tinymgm.signals.arrays import check_rate
 from tinymgm_codegen.errors import InputError
 
 _SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
-# The lowest and highest likely rates. They are less than 1000 times apart, so only one unit of time can fit.
+# The lowest and highest likely sample rates. They are less than 1000 times apart, so at most one of s, ms, us and ns
+# can give a column of times a rate between them.
 _USUAL_RATES_HZ = (1.1, 900)
 # A guessed unit of time that makes an accelerometer slower than this is doubtful: the rate may be 1000 times higher.
 _SLOWEST_MOTION_HZ = 4
@@ -47,8 +48,8 @@ class Times:
         times = seconds_of(rows.dates(self.column), self._with_day)
         if self._with_day:
             return times
-        # The time of day is enough, which spares guessing whether the day or the month comes first.
-        # A step back of over 12 hours is midnight.
+        # Of a date that does not start with the year, only the time of day is read, which spares guessing whether the
+        # day or the month comes first. A step back of over 12 hours means that midnight has passed, so a day is added.
         known = ~np.isnan(times)
         if known.any():
             steps = np.nan_to_num(np.diff(times[known], prepend=self._latest))
@@ -137,12 +138,13 @@ def timed_clock(table: TextTable, column: int, times: np.ndarray, options: Optio
 def _guess_unit(time: float, step: float) -> tuple[str | None, bool]:
     """Guesses the unit of times from a typical time and step, and says whether the guess is certain.
 
-    It is certain if `time` is a Unix time of these decades. Otherwise it is the unit that gives a usual rate, or None.
+    The guess is certain if, in that unit, `time` is a Unix time from 1998 to 2065. Failing that, the guess is the unit
+    that gives a rate within _USUAL_RATES_HZ, or None.
     """
     rates = {unit: 1 / (step * seconds) for unit, seconds in _SECONDS_PER_UNIT.items() if seconds <= 1}
     usual = next((unit for unit, hz in rates.items() if _USUAL_RATES_HZ[0] < hz < _USUAL_RATES_HZ[1]), None)
     unix = next((unit for unit in rates if _UNIX_SECONDS[0] < time * _SECONDS_PER_UNIT[unit] < _UNIX_SECONDS[1]), None)
-    # A board's microseconds since its start can look like Unix seconds, but then give no sensor's rate.
+    # A board's microseconds since its start can look like Unix seconds. Read as seconds, they give far too low a rate.
     if unix and (not usual or _USUAL_RATES_HZ[0] < rates[unix] < _FASTEST_SENSOR_HZ):
         return unix, True
     return usual, False
@@ -159,7 +161,8 @@ def _measured(steps: np.ndarray, tick_s: float) -> Clock:
     median = float(np.median(steps))
     steady = np.quantile(steps, 0.1) > 0.8 * median
     steps = steps[steps < (1.6 if steady else 5) * median]  # Longer steps are lost samples, not a slower rate.
-    # The median step is the most exact, unless rounding biases it: 60 Hz in whole milliseconds has a median of 17.
+    # The median step gives the most exact rate, unless the times were rounded: at 60 Hz in whole milliseconds, the
+    # median is 17, not 16.67. So where the mean step differs from the median, the mean is used.
     drifts = abs(steps.mean() - median) > median * min(0.005, 1 / len(steps))
     rate_hz = _rate(steps.mean() if drifts else median)
     return Clock(rate_hz, tick_s, min(long_gap_s, 200 / rate_hz), bursts=False)

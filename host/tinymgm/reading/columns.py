@@ -21,7 +21,7 @@ _SHORTEST_WINDOW_ROW = 48
 
 
 def time_columns(table: TextTable) -> list[int]:
-    """The columns that could be times: by their names, as dates, or because they are at either end and keep rising."""
+    """The columns that could be times: those named so, dates, and first or last columns that rise steadily."""
     found, values = [], []
     for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True)):
         if meaning.role in _ROLES_OF_TIMES.get(kind, ()):
@@ -58,7 +58,7 @@ def value_columns(table: TextTable) -> list[int]:
 
 
 def vectors(table: TextTable, *sensors: str | None) -> list[list[int]]:
-    """The x, y and z columns of each sensor of these kinds."""
+    """The [x, y, z] columns of each sensor whose kind, such as "gyroscope", is in `sensors`. None means unknown."""
     groups: dict[str, dict[str, int]] = defaultdict(dict)
     for index, meaning in enumerate(table.meanings):
         if meaning.axis and meaning.sensor in sensors:
@@ -141,9 +141,9 @@ def _acceleration(table: TextTable, available: list[int], notes: list[str]) -> l
 
 
 def _unnamed_accelerations(table: TextTable, columns: list[int]) -> list[list[int]]:
-    """The sets of three columns that could be x, y and z of acceleration, judged by values as the names say nothing.
+    """The sets of three columns that could be x, y and z of acceleration, for a table whose header names no axes.
 
-    They are the only three columns that vary, or else any three in a row that hold gravity.
+    If only three columns vary, they are the one set. If more do, each set is three neighbours that hold gravity.
     """
     values = table.head.numbers(columns)
     values = values[~np.isnan(values).any(axis=1)]
@@ -152,7 +152,7 @@ def _unnamed_accelerations(table: TextTable, columns: list[int]) -> list[list[in
     moving = np.flatnonzero(np.ptp(values, axis=0) > 0)
     if len(moving) == 4 and np.allclose(np.linalg.norm(values[:, moving[:3]], axis=1), values[:, moving[3]], 0.02):
         moving = moving[:3]
-    # Sensors come in threes, and any columns that are left over come before or after them.
+    # Each sensor has three columns side by side. Any other columns are taken to lie before or after all the sensors.
     starts = [start for start in range(len(moving) - 2) if start % 3 in (0, len(moving) % 3)]
     triples = [moving[start : start + 3] for start in starts]
     if len(triples) > 1:
@@ -170,7 +170,7 @@ def values_per_sample(table: TextTable, options: Options) -> int | None:
     values = table.head.numbers(columns)
     values = values[~np.isnan(values).any(axis=1)][:50]
     counts = [count for count in dict.fromkeys((options.channels or 3, 3, 6, 9, 1)) if len(columns) % count == 0]
-    # If a sample has `count` values, those `count` columns apart belong to one channel, and so differ least.
+    # With the right `count`, values that lie `count` columns apart are successive ones of a channel, and differ least.
     change = {count: np.abs(values[:, count:] - values[:, :-count]).sum() for count in counts}
     best = min(count for count in counts if change[count] <= 1.25 * min(change.values()))
     if best < (options.channels or (1 if options.unit == "raw" else 3)):

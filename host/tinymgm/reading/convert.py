@@ -23,7 +23,10 @@ _CLIPPED = "some values do not fit the model's 16 bits (32.767 g for acceleratio
 
 
 def to_samples(recording: Recording, signal: Signal) -> np.ndarray:
-    """The samples as int16 (n, channels), at the model's rate and scales. They are copied only if they must change."""
+    """The recording as a model's input: int16, shaped (samples, channels), at the rate and scales in `signal`.
+
+    If nothing has to change, the recording's own array is returned, not a copy.
+    """
     order = _channel_order(recording, signal)
     _check_fit(recording, signal)
     samples = recording.samples
@@ -52,14 +55,15 @@ def _convert(pieces: Iterable[Recording], order: list[int] | None, signal: Signa
     )
     for block in resampled(blocks, first.rate_hz, signal.rate_hz):
         scaled = block * np.array(signal.scales, float)
-        # Values past 16 bits are clipped. A file's reader notes that; an array has no reader, so it gets a warning.
+        # Values past 16 bits are clipped. For a file, reading has already added a note about that. An array, which has
+        # no `source`, gets a warning here instead.
         if not first.source and max(scaled.max(initial=0), -scaled.min(initial=0)) > LARGEST_VALUE + 1:
             warnings.warn(_CLIPPED, stacklevel=2)
         yield to_int16(scaled)
 
 
 def _channel_order(recording: Recording, signal: Signal) -> list[int] | None:
-    """Which of the recording's channels the model takes, or None for all, as they stand."""
+    """The indices of the recording's channels that the model takes, in the model's order. None means all, unmoved."""
     have, need = recording.channels, signal.channels
     if recording.unit == "raw" and signal.unit != "raw":
         raise InputError(
@@ -109,6 +113,9 @@ def _check_fit(recording: Recording, signal: Signal) -> None:
 
 
 def _tiny_fractions(samples: np.ndarray) -> bool:
-    """Whether the values look like g that were taken for milli-g. No sensor reads so little, even in free fall."""
+    """Whether values said to be in milli-g look like g: all are under 16, and not all are whole numbers.
+
+    No sensor stays under 16 mg, even in free fall.
+    """
     some = samples[:: len(samples) // 256 + 1, :3]
     return some.dtype.kind == "f" and np.abs(some).max() < 16 and bool((some % 1).any())

@@ -18,7 +18,7 @@ from tinymgm.reading.units import plan_conversion
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
-_LONGEST_STEP_BACK = 3  # A time that steps back by more than this many samples means that the clock has started again.
+_LONGEST_STEP_BACK = 3  # A time that goes back by more than this many sample periods means that the clock restarted.
 _LONGEST_GAP_IN_A_TAKE_S = 300
 _TOO_LARGE = "samples past 32.767 g or rad/s, which is the most that a model or a board can hold"
 
@@ -26,7 +26,8 @@ _TOO_LARGE = "samples past 32.767 g or rad/s, which is the most that a model or 
 class Cutter:
     """Cuts one table into recordings.
 
-    All is inferred from the table's first block, the head, so the size of later blocks changes nothing.
+    The columns, rate and unit are inferred from the table's first block alone (its head), so the result does not
+    depend on the size of later blocks.
     """
 
     def __init__(self, table: TextTable, file: RecordingFile, options: Options, notes: list[str]) -> None:
@@ -34,8 +35,8 @@ class Cutter:
             raise InputError(f"{table.name}: {table.format.refusal}")
         self._table, self._file, self._notes = table, file, notes
         self._tally: Counter[str] = Counter()
-        self._end_s = 0.0  # when the latest recording ended
-        self._latest: Readings | None = None  # the last reading of the latest recording
+        self._end_s = 0.0  # when the latest recording ended, counted from the table's first sample
+        self._latest: Readings | None = None  # the last row of the latest recording
         self._take = 0
         self._select = select = Selection(table, file, options, notes)
         self._head = head = select(table.head)
@@ -74,7 +75,7 @@ class Cutter:
         return timed_clock(self._table, self._select.times.column, times, options, self._notes)
 
     def _runs(self) -> Iterator[tuple[int, Readings]]:
-        """Yields runs of readings that belong to one recording, each with that recording's number."""
+        """Yields (a recording's number, successive rows of it). A recording that spans blocks comes in parts."""
         number, latest = 0, self._head[:0]
         for block in chain([self._head], map(self._select, self._table.rest())):
             if not len(block):
@@ -139,7 +140,7 @@ class Cutter:
             yield (run.times - origin) * self._clock.tick_s, run.values
 
     def _follows_a_gap(self, first: Readings) -> bool:
-        """Whether the readings `first` continue the latest take after lost samples, rather than start a new take."""
+        """Whether the recording that begins with the rows `first` continues the latest take after a gap in time."""
         if self._latest is None or (self._latest.keys != first.keys[:1]).any():
             return False
         return bool(0 < (first.times[0] - self._latest.times[0]) * self._clock.tick_s < _LONGEST_GAP_IN_A_TAKE_S)

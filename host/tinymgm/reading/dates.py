@@ -1,7 +1,7 @@
-"""Dates and times of day as seconds, for a whole column at once.
+"""Converts dates and times of day to seconds, for a whole column at once.
 
 Rows that differ only in their digits have one shape, such as "00/00/0000 00:00:00.000 PM". A column has few shapes, so
-each is parsed once, and the digits of all its rows are then added up as arrays.
+each shape is parsed once, to find where its hours, minutes and so on lie. NumPy then reads those digits in all rows.
 """
 
 import re
@@ -24,7 +24,7 @@ def starts_with_the_year(text: bytes) -> bool:
 
 
 def seconds_of(texts: np.ndarray, with_day: bool) -> np.ndarray:
-    """Each text in seconds: a Unix time if `with_day`, else the time since midnight. NaN where a text does not fit.
+    """Each text in seconds: a Unix time if `with_day`, else the time since midnight. NaN for an unreadable text.
 
     With `with_day`, the dates must start with the year.
     """

@@ -21,10 +21,11 @@ _DATE = re.compile(rf"(?:[a-z]{{3,9}},? )?(?:{_DAY})(?:(?:,? +|[t_]){_HOUR})?|(?
 MONITOR_STAMP = re.compile(rf"^\[?({STAMP})(?:\]| ->| >) ?", re.MULTILINE)
 # Matches a comment line, which a spreadsheet may have put in quotes. Errors such as #N/A and #DIV/0! do not match.
 COMMENT = re.compile(r'^[ \t]*"?(?:#(?![A-Z/]+[!?0A])|//|%).*', re.MULTILINE)
-# Each entry is a character that is quick to look for, the pattern to replace if it is there, and the replacement.
+# Replacements that remove stray characters, as (character, pattern, replacement). For speed, a pattern is tried only
+# if the text holds its character.
 _CLEANING = (
     ("\x1b", re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]"), ""),
-    ("\0", re.compile(r"(?<=[^\W\d])\0+(?=[,;\t\n])"), ""),  # Fixed-width exports pad their texts.
+    ("\0", re.compile(r"(?<=[^\W\d])\0+(?=[,;\t\n])"), ""),  # Fixed-width exports pad text cells with NULs.
     ("\0", re.compile("\0+"), "\ufffd"),
     ("\ufeff", re.compile("\ufeff"), ""),
     ("−", re.compile(r"−(?=\d)"), "-"),
@@ -35,7 +36,7 @@ _CLEANING = (
 
 @dataclass(frozen=True)
 class Dialect:
-    separator: str  # a space stands for any run of blanks
+    separator: str  # the character between cells; a space stands for any run of blanks
     decimal: str = "."
     thousands: str = ""
     stamped: bool = False  # whether a serial monitor has put its own time before each line
@@ -49,7 +50,8 @@ class Dialect:
         for sign, pattern, replacement in _CLEANING:
             if sign in text:
                 text = pattern.sub(replacement, text)
-        # A row that is commented out must not be read. A label in the first column, though, may start like a comment.
+        # Comments are cut down to "#", so that a row which is commented out is not read. That is not done if the first
+        # column holds text, since a label there may start like a comment.
         if self.kinds[:1] not in ([], ["text"]) and any(mark in text for mark in ("#", "//", "%")):
             text = COMMENT.sub("#", text)
         if self.template:
@@ -58,7 +60,7 @@ class Dialect:
             text = MONITOR_STAMP.sub(rf"\1{self.separator}", text)
         if ";" not in text:
             return text
-        # Some loggers end each line with a semicolon, which a spreadsheet then keeps in the last cell.
+        # Drop the semicolon with which some loggers end each line, even if a spreadsheet has put it in the last cell.
         text = (text + "\n").replace(';"\n', '"\n').replace(";,\n", ",\n")
         return (text if self.separator == ";" else text.replace(";\n", "\n"))[:-1]
 

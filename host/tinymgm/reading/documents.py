@@ -70,7 +70,8 @@ def _from_spreadsheet(file: RecordingFile) -> Document:
         sheets = pd.read_excel(book, None, header=None, dtype=object, na_filter=False, engine="calamine")
     except (CalamineError, ValueError, zipfile.BadZipFile, NotImplementedError) as error:
         raise InputError(f"{file.path}: cannot be opened as a spreadsheet ({error}); save it as CSV") from error
-    # A line pasted into one cell must not be quoted, or its values could not be told apart.
+    # A sheet of one column may hold a whole CSV line in each cell. It is written without quotes, so that the lines can
+    # still be split into values.
     texts = {
         name: "\n".join(map(str, sheet[0])) + "\n" if sheet.shape[1] == 1 else Document.of(sheet, header=False).csv
         for name, sheet in sheets.items()
@@ -103,7 +104,8 @@ def _from_numpy(file: RecordingFile) -> Document:
 def _from_microbit_page(file: RecordingFile) -> Document:
     """The table in a micro:bit data logger's MY_DATA.HTM.
 
-    The page ends with a copy of the flash, in parts padded with 0x00 or 0xFF. The part with most lines is the table.
+    The page ends with a copy of the board's flash memory, in parts padded with 0x00 or 0xFF. The part with most lines
+    is the table.
     """
     with file.binary() as stream:
         _, mark, flash = file.whole(stream).rpartition(MICROBIT_LOG_MARK)

@@ -10,8 +10,8 @@ import pandas as pd
 @dataclass(frozen=True)
 class Format:
     tool: str = ""
-    # A file is recognised by three patterns: for the lines above its rows, for its columns' names joined by commas,
-    # and for its columns' kinds (n for number, t for text, d for date, e for empty).
+    # A file is this tool's if three patterns all match: `banner` in the lines above its rows, `header` in its columns'
+    # names joined by commas, and `kinds` in a letter for each column (n for number, t text, d date, e empty).
     banner: str = ""
     header: str = ""
     kinds: str = ""
@@ -21,18 +21,18 @@ class Format:
     counts_per_g: float | None = None
     gyroscope_unit: str | None = None
     time_unit: str | None = None
-    rate: str | None = None  # a pattern whose group "hz" finds the rate above the rows
+    rate: str | None = None  # a pattern whose group "hz" captures the sample rate from the lines above the rows
     # the tool's intended rate, if its files do not say; --rate overrides it
     nominal_rate_hz: float | None = None
-    gravity_apart: bool = False  # its acceleration may lack gravity, which is then in a file beside it
+    gravity_apart: bool = False  # whether the tool may save acceleration without gravity, and gravity in another file
     holds_values: bool = False  # whether the tool repeats the last acceleration whenever another sensor reports
-    unbroken: bool = False  # blank lines do not end a recording
+    unbroken: bool = False  # whether a recording carries on past blank lines, which would otherwise end it
     refusal: str | None = None
 
 
 @dataclass(frozen=True)
 class Document:
-    """A file of another format, rewritten as CSV. Its header names the units and times, as any table's would."""
+    """A file such as JSON or a spreadsheet, rewritten as CSV. The header gives any units, as in time_ms or x (m/s2)."""
 
     csv: str
     format: Format | None = None  # what else is known about the tool, such as its usual rate

@@ -1,4 +1,4 @@
-"""The table in which users name the regimes that `mine` found."""
+"""Reads a labelling table: the CSV file that `mine` writes, in which the user gives each regime a label."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -34,7 +34,7 @@ def is_labelling(table: TextTable) -> bool:
 def labelled_spans(table: TextTable, read: Callable[[Path], list[Recording]], notes: list[str]) -> Iterator[Recording]:
     """Yields the stretches of recordings that the table's rows name, each with its label.
 
-    A label on one row of a regime stands for all the regime's rows. If they have different labels, each keeps its own.
+    A row without a label takes the one on its regime's other rows. If those have none, or disagree, it is left out.
     """
     spans = list(_spans(table))
     names = defaultdict(set)

@@ -20,10 +20,11 @@ class Options:
     rate_hz: float | None = None
     unit: str | None = None
     channels: int | tuple[str, ...] | None = None
-    axes: np.ndarray | None = None  # A sample along the device's axes, times this matrix, is along the board's.
+    axes: np.ndarray | None = None  # the matrix for --axes: `sample @ axes` turns the file's x, y, z into the board's
     expected: tuple[str, ...] = ()  # the channels of the model that will score the recordings
     counts_per_g: float | None = None
-    # Whether to add back gravity that a file keeps apart. False for a model that was trained without gravity.
+    # Whether to add gravity to the acceleration, where an app saved them separately. False for a model that was
+    # trained without gravity.
     adds_gravity: bool = True
     needs_labels: bool = False
 

@@ -16,7 +16,10 @@ _DOT_IN_A_TIME = re.compile(r"[^.]*?(\d{4}-\d\d-\d\d[^.]*\d\.\d|\d{6}\.\d|\d\.\d
 
 
 def find_files(paths: Iterable[Path], labels: str | None = None) -> list[RecordingFile]:
-    """The files under all the paths, each with its label. `labels` is "folders" or "names", if the user chose."""
+    """The files under all the paths, each with its label.
+
+    `labels` says whether the labels are the "folders" or the files' "names". With None, that is inferred.
+    """
     paths = list(paths)
     files = [
         replace(each, held_out=each.held_out or for_testing)
@@ -52,7 +55,7 @@ def _choose(files: list[RecordingFile]) -> tuple[str | None, str | None]:
     recorded = all(_AS_RECORD_NAMES_IT.fullmatch(each.place[-1]) for each in named)
     if recorded and len(names) > 1 and len(named) == len(files):
         return "names", None
-    # Inside a folder for each label, take.1.csv and take1.raw.csv are plainly takes, not classes.
+    # File names that all start alike (take.1.csv), or with a numbered word (take1.raw.csv), name takes, not classes.
     only_takes = len(names) == 1 or any(re.search(r"\d", name) for name in names)
     if len(folders) < 2 or (only_takes and not recorded and all(map(_inner_folder, named))):
         return None, None
@@ -63,10 +66,10 @@ def _choose(files: list[RecordingFile]) -> tuple[str | None, str | None]:
 
 
 def _doubt_about_nesting(files: list[RecordingFile]) -> str | None:
-    """A message if the outer folders may not be the labels, because each holds the same inner names. Otherwise None.
+    """A message for the user if the labels could be either the outer folders or the names in them. Otherwise None.
 
-    In ada/row/1.csv beside bob/row/1.csv and so on, nothing tells the people from the classes. A lone outer folder is
-    doubted too, as it may only wrap the rest.
+    With ada/row/, ada/curl/, bob/row/ and bob/curl/, nothing tells the people from the classes. A lone outer folder
+    gets the message too, as it may only wrap the rest.
     """
     inner: dict[str | None, set[str]] = {}
     for each in files:
@@ -88,9 +91,10 @@ def _agree(name: str, folder: str) -> bool:
 
 
 def _spare_labels(files: list[RecordingFile]) -> list[str | None]:
-    """Each file's label of last resort: its folder in `walk/*.csv run/*.csv`, or its name in `punch.csv flex.csv`.
+    """For each file, a label to use if nothing else gives one, or None.
 
-    Names with digits give None, since numbered files are takes, not classes.
+    It is the folder's name if the files lie in several (`walk/*.csv run/*.csv`), or else the file's own name
+    (`punch.csv flex.csv`). File names are not used if any has a digit, since numbered files are takes, not classes.
     """
     folders: list[str | None] = [_any_folder(each) for each in files]
     if len({name for name in folders if not _part(str(name))}) > 1:
@@ -104,7 +108,7 @@ def _spare_labels(files: list[RecordingFile]) -> list[str | None]:
 
 
 def _unwrapped(files: list[RecordingFile], zipped: bool) -> list[RecordingFile]:
-    """Drops the outer folder that zipping wraps around everything from each file's `place`, as it is no label."""
+    """Drops a zip's one outer folder, which is no label, from each file's `place` (its folders, then its name)."""
     while min(len(each.place) for each in files) > 1 and len({each.place[0] for each in files}) == 1:
         is_archive = zipped or files[0].place[0].lower().endswith(".zip")
         if not (is_archive and all(len(each.place) > 2 or _label_in_name(each) for each in files)):
@@ -126,7 +130,10 @@ def _given_for_testing(paths: list[Path]) -> list[bool]:
 
 
 def _without_split(files: list[RecordingFile]) -> list[RecordingFile]:
-    """Drops folders such as train/ and test/ from each file's `place`, as they are no labels, and sets `held_out`."""
+    """Drops folders such as train/ and test/, which are no labels, from each file's `place` (its folders and name).
+
+    If there are both, the test files are marked `held_out`.
+    """
     parts = [{*map(_part, each.place[:-1]), _part(each.place[-1], is_file=True)} for each in files]
     split = {"train", "test"} <= set().union(*parts)
     # A lone train/ or test/ is taken for a class, unless all the files are in it and have labels of their own.

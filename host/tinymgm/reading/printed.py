@@ -1,4 +1,7 @@
-"""Lines as programs print them, such as `x:1, y:2` or `(1, 2)`, rewritten as rows of a table."""
+"""Rewrites lines as programs print them, such as `x:1, y:2` or `(1, 2)`, as rows of a table.
+
+A template is the text around the numbers, which is the same on every line.
+"""
 
 import re
 from collections import Counter
@@ -23,7 +26,10 @@ class Template:
     names: list[str]  # the values' names, such as x in x:1; empty unless every value has a name
 
     def rewrite(self, text: str) -> str:
-        """Turns each line into a row. A line that does not fit the template loses its digits, to count as damaged."""
+        """Turns each line into a row of tab-separated values.
+
+        In a line that does not fit the template, digits become "?", so that it is later reported as a damaged row.
+        """
         return "\n".join(map(self._row, text.split("\n")))
 
     def _row(self, line: str) -> str:
@@ -33,7 +39,7 @@ class Template:
 
 
 def find_template(lines: list[str]) -> Template | None:
-    """A template of the text around the numbers, from its commonest form in the lines. None if they are plain rows."""
+    """The template that fits most of the lines, or None if the lines are plain rows of a table."""
     if 2 * sum(len(line) < _LONGEST_LINE and bool(_SIGNS.search(line)) for line in lines) <= len(lines):
         return None
     lines = [line for line in lines if len(line) < _LONGEST_LINE]

@@ -32,10 +32,11 @@ def read(
 ) -> list[Recording]:
     """The recordings in a file, zip or folder, evenly spaced and in milli-g.
 
-    `rate_hz`, and `unit` ("g", "mg" or "m/s2") or `counts_per_g`, are for files that don't say; `unit="raw"` leaves
-    values as they are. `channels` are names or a count, by default the three axes of acceleration. `axes="-y,x,z"`
-    turns them. `labels` settles whether folders or file names are the labels, and `part` chooses between train/ and
-    test/ where the path holds both. Each recording's `notes` tell what was inferred.
+    Give `rate_hz` for files that don't state their rate, and `unit` ("g", "mg" or "m/s2") or `counts_per_g` for those
+    that don't state their unit; `unit="raw"` leaves values as they are. `channels` are names or a count, by default the
+    three axes of acceleration. `axes="-y,x,z"` takes the file's -y as x, and its x as y. `labels` settles whether
+    folders or file names are the labels, and `part` chooses between train/ and test/ where the path holds both. Each
+    recording's `notes` tell what was inferred.
     """
     if labels not in (None, "folders", "names") or part not in ("train", "test", "all"):
         raise InputError('labels must be "folders" or "names", and part "train", "test" or "all"')
@@ -61,7 +62,7 @@ def read_in_pieces(
 ) -> Iterator[Iterator[Recording]]:
     """Yields each of the file's recordings as an iterator of its successive parts, so that memory stays bounded.
 
-    What is inferred is added to `notes`, which is complete only once every part has been read.
+    Sentences about what was inferred, such as the unit, are added to `notes` until the last part has been read.
     """
     notes += file.notes
     with open_table(file, on_read) as table:

@@ -1,4 +1,4 @@
-"""A table's usable rows, as numbers."""
+"""Turns a table's usable rows into readings: samples as the file gives them, with their times and labels."""
 
 from dataclasses import dataclass, replace
 
@@ -18,8 +18,8 @@ from tinymgm_codegen.errors import InputError
 class Readings:
     values: np.ndarray
     times: np.ndarray  # in the time column's own unit; zeros if there is no such column
-    keys: np.ndarray  # each reading's label, subject and take, as text, for those that the table has columns for
-    paragraphs: np.ndarray  # a count of the blank lines before each reading
+    keys: np.ndarray  # each reading's label, subject and take, as text, but only those that the table has columns for
+    paragraphs: np.ndarray  # for each reading, how many blank lines and repeated headers lie above it in the table
 
     def __len__(self) -> int:
         return len(self.values)
@@ -36,7 +36,8 @@ class Readings:
     def repeats(self, held: bool) -> np.ndarray:
         """Which rows repeat the one before, in both time and values.
 
-        `held` is for apps that repeat the acceleration when another sensor reports. Then only acceleration is compared.
+        Set `held` for an app that writes the last acceleration again whenever another sensor reports. A row is then a
+        repeat if its acceleration is unchanged, whatever its time.
         """
         candidates = np.r_[False, (np.diff(self.times) == 0) | held]
         if not candidates.any():
@@ -46,7 +47,7 @@ class Readings:
 
 
 class Selection:
-    """Chooses the columns of a table once, and then takes them from each block."""
+    """Chooses which columns of a table to read. Calling it with a block of the table's rows gives their Readings."""
 
     def __init__(self, table: TextTable, file: RecordingFile, options: Options, notes: list[str]) -> None:
         self._table = table
@@ -106,8 +107,8 @@ def _label_by_another_name(
 ) -> dict[str, int]:
     """Finds a label column that is not named as one, and returns {"label": column} or {}.
 
-    A text column is taken if no other could be the label, and either nothing else labels the file or the table has no
-    header. Otherwise a note names the unused text.
+    A text column is taken if it is the only likely one, and either nothing else labels the file or the table has no
+    header. Otherwise a note tells the user which text columns are not used.
     """
     texts = {
         column: cells[cells != ""]
@@ -115,7 +116,8 @@ def _label_by_another_name(
         if kind == "text" and each.role == "value" and not each.axis and column != sensor_column
         for cells in [table.head.texts(column)]
     }
-    # A label stays the same for many rows. One that never changes in the first block may still change further on.
+    # A likely label column changes, but on under a fifth of the rows. Failing that, one that is constant in the first
+    # block will do if the file is longer, since it may change further on.
     changes = {column: np.count_nonzero(cells[1:] != cells[:-1]) for column, cells in texts.items()}
     likely = [column for column, count in changes.items() if 0 < count < len(texts[column]) / 5]
     if not likely and table.goes_on and not file.spare_label:
@@ -136,7 +138,7 @@ def _label_by_another_name(
 
 
 def _accelerometer_rows(table: TextTable, notes: list[str]) -> tuple[int, str] | None:
-    """Where several sensors share the columns: the column that tells them apart, and the accelerometer's name."""
+    """The column that names each row's sensor, and the accelerometer's name in it. None unless sensors are mixed."""
     for column, kind in enumerate(table.kinds):
         named = table.meanings[column].role == "sensor"
         if not named and (kind != "text" or table.meanings[column].role != "value"):

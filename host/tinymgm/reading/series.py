@@ -27,7 +27,7 @@ class Series:
 
 
 def is_series(path: str | os.PathLike[str]) -> bool:
-    """Whether this is a table for `read_series`, rather than a sensor's recording for `read`."""
+    """Whether the file is a table for `read_series`, rather than a sensor's recording for `read`."""
     path = Path(path)
     if path.is_dir() or path.suffix.lower() == ".zip" or single_file(path).suffix in (".json", ".ts"):
         return False
@@ -72,7 +72,7 @@ def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Seri
     elif dates:
         stamps, order = _dated(stamps, table.name)
     else:
-        # Rows are reversed if their numbers only fall, but never sorted: numbers such as months start again.
+        # Rows are reversed if their step numbers only fall. They are not sorted, as numbers such as months start again.
         stamps = stamps if clocks else np.arange(len(values), dtype=float)
         order = np.arange(len(stamps))[:: -1 if (np.diff(stamps) < 0).all() else 1]
     if (np.diff(order) < 0).any():
@@ -81,13 +81,16 @@ def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Seri
 
 
 def _apart(table: TextTable, dates: list[int]) -> bool:
-    """Whether the day and the hour stand in two columns."""
+    """Whether `dates` are two columns, of which the first holds the day and the second the time of day."""
     examples = [max(table.head.texts(column)[:20], key=len) for column in dates]
     return len(dates) == 2 and ":" not in examples[0] and ":" in examples[1][:3]
 
 
 def _dated(texts: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The dates, and the order that sorts them. If day and month could be swapped, the way that is in order wins."""
+    """The texts parsed as dates, and the indices that sort them. Texts whose dates stay unclear are returned unparsed.
+
+    If either the day or the month could come first, the format under which the rows are already in order is chosen.
+    """
     readings = _readings(texts)
     if not readings:
         return texts, np.arange(len(texts))

@@ -54,7 +54,10 @@ def _with_columns(dialect: Dialect, text: str, lines: list[str], name: str) -> D
 
 
 def _sample(lines: list[str]) -> list[str]:
-    """Some lines with digits from all over the file's head, as the first may be a title, or zeros with no decimals."""
+    """Up to 40 lines with digits, picked from all over `lines`.
+
+    The first lines alone could mislead: they may be a title, or zeros that do not show the decimal mark.
+    """
     candidates = [line for line in lines[:: len(lines) // 400 + 1] if re.search(r"\d", line)]
     candidates = [line for line in candidates if not COMMENT.match(line)] or candidates[1:]
     most = max(2, min(40, 8000 * len(candidates) // (sum(map(len, candidates)) + 1)))
@@ -62,9 +65,7 @@ def _sample(lines: list[str]) -> list[str]:
 
 
 def _best_fit(text: str) -> Dialect:
-    """Tries each separator and decimal mark, and keeps the first that puts the most digits into valid numbers and
-    dates.
-    """
+    """The separator and decimal mark that put the most digits into valid numbers and dates. The first wins a tie."""
     stamped = bool(MONITOR_STAMP.search(text))
     best, best_digits = Dialect(","), 0
     for separator in _SEPARATORS:

@@ -51,18 +51,18 @@ _OTHER_SENSORS = re.compile(
 class RecordingFile:
     """A file on disk or in a zip, with what its folders and its name say about it, such as its label."""
 
-    path: PurePath  # For messages. A zip's members lie under the zip's own path.
+    path: PurePath  # The path to show in messages. For a file in a zip, it is like data.zip/walk.csv.
     size: int
     open: Callable[[], IO[bytes]]
     place: tuple[str, ...] = ()  # The folders under the path that the user gave, then the file's name.
-    gravity: "RecordingFile | None" = None  # The file beside it in which an app keeps gravity apart.
+    gravity: "RecordingFile | None" = None  # The file that holds this one's gravity, if an app saved it separately.
     notes: tuple[str, ...] = ()
     label: str | None = None
     # A label from the file's or its folder's name, used only if no recording has any other label.
     spare_label: str | None = None
-    label_doubt: str | None = None  # Why there is no label, if its folder and its name each offer one.
-    held_out: bool = False  # It is in a test/ folder beside a train/ folder.
-    # True if the file is read for a labelling table (from `mine`), which supplies its labels.
+    label_doubt: str | None = None  # A message for the user, if it is unclear which folder or name is the label.
+    held_out: bool = False  # True if the file is in a test/ folder beside a train/ folder.
+    # True if the file's labels come from the table of regimes that `mine` wrote and the user filled in.
     labelled_elsewhere: bool = False
 
     @property
@@ -177,23 +177,23 @@ def _may_be_a_recording(file: RecordingFile) -> bool:
 
 
 def _without_other_sensors(files: list[RecordingFile]) -> list[RecordingFile]:
-    """Drops the other sensors' files where an app exported one for each sensor, and keeps that of acceleration."""
+    """Where an app exported one file for each sensor, keeps the file of acceleration and drops the other sensors'."""
     folders: dict[PurePath, dict[RecordingFile, str]] = defaultdict(dict)
     for each in files:
         folder = each.path.parent
-        if folder.name == "meta":  # phyphox keeps its metadata in a folder.
+        if folder.name == "meta":  # The phyphox app puts its metadata in meta/, beside the sensors' files.
             folders[folder.parent][each] = "meta"
         else:
             folders[folder][each] = words(PurePath(without_gz(each.path.name)).stem)
     kept = []
     for folder, stems in folders.items():
         best = next((each for name in ACCELERATION_NAMES for each, stem in stems.items() if stem == name), None)
-        # Sensor Logger always writes Metadata.csv, and everything beside that is one of its many sensors.
+        # Metadata.csv marks an export of the Sensor Logger app, in which every other file is from one of its sensors.
         only_sensors = "metadata" in stems.values()
         for each, stem in stems.items():
             if each is best:
                 gravity = next((other for other in stems if stems[other] == "gravity"), None)
-                # A zipped export is one recording, so the zip's name is its name.
+                # An app's zipped export is one recording, so the zip's name stands in for the file's name in `place`.
                 place = each.place[:-1] if folder.suffix.lower() == ".zip" else each.place
                 kept.append(replace(each, gravity=gravity, place=place))
             elif not best or not (only_sensors or stem in ACCELERATION_NAMES or _OTHER_SENSORS.fullmatch(stem)):

@@ -1,4 +1,4 @@
-"""Even spacing for readings whose times are not even."""
+"""Turns readings (rows of values, each with its time) into evenly spaced samples, interpolating if need be."""
 
 from collections.abc import Iterable, Iterator
 
@@ -37,7 +37,7 @@ class Spacer:
         if abs(count - len(times)) <= max(2, 0.02 * len(times)):
             count = len(times)
             steps = periods[1:] - periods[:-1]
-            # A few lost samples, or jitter in the stamps, are no reason to blur what was measured.
+            # Interpolating blurs the values, so it is skipped if only a few samples are lost or the times only wobble.
             if np.count_nonzero(np.abs(steps - 1) > 0.25) <= 0.05 * count + 2 and steps.min() >= 0:
                 return values
             if np.abs(periods - np.linspace(0, periods[-1], count)).max() < 1:

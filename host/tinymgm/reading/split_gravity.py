@@ -20,7 +20,10 @@ GravityOfRows = Callable[[Rows], np.ndarray]
 
 
 def missing_gravity(table: TextTable, file: RecordingFile, axes: list[int], notes: list[str]) -> GravityOfRows | None:
-    """A function that gives the gravity to add to the columns `axes`, or None if they hold it or none is found."""
+    """A function that gives, for a block of rows, the gravity to add to the acceleration in the columns `axes`.
+
+    Returns None if those columns already include gravity, or if no gravity is found to add.
+    """
     if axes not in vectors(table, "acceleration", "linear", None) or table.meanings[axes[0]].gravity:
         return None
     if columns := next(iter(vectors(table, "gravity")), None):
@@ -37,7 +40,7 @@ def missing_gravity(table: TextTable, file: RecordingFile, axes: list[int], note
         notes.append(
             "on Apple devices this app reverses all three axes, unless standardised; --axes=-x,-y,-z undoes that"
         )
-    # The columns will hold gravity, even if their names say "linear acceleration", which means without it.
+    # Mark the columns as including gravity, even if they are named "linear acceleration", which means without gravity.
     for column in axes:
         table.meanings[column] = replace(table.meanings[column], sensor="acceleration", gravity=True)
     return gravity

@@ -29,7 +29,8 @@ _NAMING_ROLES = ("label", "subject", "take", "sensor", "regime")
 class Rows:
     """One block of a table. It has a row for each line, blank and damaged ones included."""
 
-    frame: pd.DataFrame  # the cells; an extra last column is filled in where a line has too many, or is cut off
+    # The cells. An extra last column is empty except in lines with too many cells, or that the file's end cuts off.
+    frame: pd.DataFrame
     first_line: int
     text: str
     dialect: Dialect
@@ -46,7 +47,7 @@ class Rows:
         return self.frame.iloc[:, -1].notna().to_numpy()
 
     def ends_before(self, column: int) -> np.ndarray:
-        """Which lines end before `column`. One that lost its start would otherwise be read into the wrong columns."""
+        """Which lines have too few cells to reach `column`. They may have lost their start, which shifts every cell."""
         short = self.frame[column].isna().to_numpy(copy=True)
         if self.dialect.separator != " ":
             short[short] = [self.lines[index].count(self.dialect.separator) < column for index in np.flatnonzero(short)]
@@ -87,7 +88,7 @@ def _as_text(cell: object) -> str:
 
 
 class TextTable:
-    """An open table. Its first block, the head, is read at once, and all that is inferred comes from that."""
+    """An open table. Its first block, the head, is read on opening, and the layout is inferred from the head alone."""
 
     def __init__(
         self, stream: TextIO, name: str, on_read: Callable[[int], None] | None = None, format: Format | None = None
@@ -131,7 +132,10 @@ class TextTable:
             yield rows
 
     def skip(self, rows: Rows, unusable: np.ndarray) -> np.ndarray:
-        """Counts which unusable rows are damaged, and returns the indices of blank lines and repeated headers."""
+        """Returns the indices of the `unusable` rows that are blank lines or repeated headers.
+
+        The other unusable rows, except comments, are counted as damaged, for `damage_notes`.
+        """
         dividers = []
         for index in np.flatnonzero(unusable).tolist():
             line = rows.lines[index]
@@ -150,7 +154,7 @@ class TextTable:
     def damage_notes(self, usable: int, tolerated: float = 0.2) -> list[str]:
         """A note on the damaged rows so far, if any. Raises an error if there are too many, or if there are no rows.
 
-        Too many is more than the `usable` rows, or more than five plus the share `tolerated` of them.
+        `usable` is the number of good rows. Too many is more than `usable`, or more than 5 + `tolerated` * `usable`.
         """
         lines = f"line{'s' * (self._damaged > 1)} {abridged(self._damaged_lines, self._damaged)}"
         if not usable and not self._damaged:
@@ -205,7 +209,7 @@ class TextTable:
         return self.dialect.separator.join(cells) if '"' in line else line
 
     def _cut_off(self, ending: str) -> bool:
-        """Whether the file ends in the middle of a cell, which then has fewer decimals or letters than those above."""
+        """Whether the file's last cell is cut short: it has fewer decimals or letters than the cells above it."""
         *above, last = ((self.dialect.cells(line) or [""])[-1] for line in ending.split("\n")[1:][-20:] or [""])
         if len(above) < 8:
             return False

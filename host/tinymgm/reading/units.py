@@ -39,7 +39,7 @@ class Conversion:
 def plan_conversion(
     table: TextTable, columns: list[int], head: np.ndarray, rate_hz: float, options: Options, notes: list[str]
 ) -> Conversion:
-    """Works out the names, units and order of the channels in `columns`. `head` holds their first values."""
+    """Works out the names, units and order of the channels in `columns`. `head` holds their first rows of values."""
     defaults = default_channels(len(columns), options.unit or "mg")
     names = [(table.names and table.names[column]) or name for column, name in zip(columns, defaults, strict=True)]
     factors, order = np.ones(len(columns)), np.arange(len(columns))
@@ -85,7 +85,7 @@ def _mg_per_value(
         raise InputError(f"{table.name}: {titles} are not acceleration in one unit; give --unit raw or --channels")
     stated = meanings[0].unit if meanings[0].unit in MG_PER_UNIT else None
     counts_per_g = options.counts_per_g or (None if options.unit else table.format.counts_per_g)
-    values = head[:, :3] if len(columns) == 3 else None  # Fewer axes do not show gravity.
+    values = head[:, :3] if len(columns) == 3 else None  # With under three axes, gravity cannot reveal the unit.
     if counts_per_g and not stated:
         steady_g = _steady_size(values, rate_hz) / counts_per_g
         if steady_g and not 0.75 < steady_g < 1.4:
@@ -98,7 +98,7 @@ def _mg_per_value(
     if values is None:
         return MG_PER_UNIT[unit]
     doubt = doubt_about(unit, values, rate_hz)
-    # The values do not fit the header's unit, so the user's --counts-per-g is believed instead.
+    # If the values do not fit the header's unit, the user's --counts-per-g is believed instead.
     if counts_per_g and (doubt or _looks_like_counts(values, rate_hz, unit)):
         return 1000 / counts_per_g
     if counts_per_g:
@@ -130,9 +130,9 @@ def _choose_unit(
     options: Options,
     notes: list[str],
 ) -> str:
-    """The acceleration's unit: the header's, else the user's, else the tool's usual one, else what gravity shows.
+    """The acceleration's unit: the header's (`stated`), else the user's, else the recording app's, else `shown`.
 
-    The user's unit does beat the header's if gravity shows that the user is right.
+    `shown` is the unit in which the values hold 1 g of gravity. If it equals the user's unit, it beats the header's.
     """
     given, usual = options.unit, table.format.unit
     if usual and usual == shown:
@@ -154,15 +154,15 @@ def _choose_unit(
 
 
 def _steady_size(values: np.ndarray | None, rate_hz: float) -> float:
-    """The size of values that hardly move, as when a device rests and measures only gravity. Otherwise 0."""
+    """The acceleration's magnitude, in the file's unit, if it is nearly constant, as gravity is at rest. If not, 0."""
     size, steady = (0, 0) if values is None else sizes(values, rate_hz)
     return steady if steady > 0.9 * size else 0
 
 
 def _looks_like_counts(values: np.ndarray, rate_hz: float, unit: str) -> bool:
-    """Whether the values look like a sensor's counts: whole numbers whose steady size, in `unit`, is far from 1 g.
+    """Whether the values look like a sensor's counts: whole numbers with a steady magnitude far from 1 g in `unit`.
 
-    A steady size below 50 mg is no such sign, since removing gravity can leave that much bias.
+    A magnitude below 50 mg does not count, since an app that removes gravity can leave that much bias.
     """
     steady_mg = _steady_size(values, rate_hz) * MG_PER_UNIT[unit]
     return len(values) >= rate_hz and not (values % 1).any() and (50 < steady_mg < 600 or steady_mg > 1900)

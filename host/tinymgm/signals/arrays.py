@@ -1,4 +1,4 @@
-"""Arrays, lists and DataFrames from Python callers, checked and made recordings."""
+"""Checks the arrays, lists and DataFrames that Python callers pass, and turns them into recordings."""
 
 from numbers import Real
 from typing import Any
@@ -31,8 +31,8 @@ def check_unit(unit: Any) -> None:
 def as_recording(item: Any, rate_hz: float | None, unit: str | None, known: Signal | None = None) -> Recording:
     """Makes a Recording of an array, list or DataFrame that has this rate and unit. A Recording is returned as it is.
 
-    Without a unit, the values must look like milli-g. `known` is the model's signal, given once a stream's first
-    samples have been checked against it, so that the unit of the later ones is not checked again.
+    Without a unit, the values must look like milli-g. `known` describes a model's input. A stream passes it with all
+    but its first samples, so that the checks of unit and gravity which those passed are not repeated.
     """
     if isinstance(item, Recording):
         return item
@@ -78,7 +78,10 @@ def _numbers(item: Any) -> np.ndarray:
 
 
 def _channels_of(frame: Any, unit: str) -> tuple[Any, tuple[str, ...] | None]:
-    """A DataFrame's channels and their names: acceleration first, as x, y, z, and no time, label or subject."""
+    """A DataFrame without its columns of time, label and the like, and the names of the channels that are left.
+
+    Unless `unit` is "raw", acceleration is put first, as x, y and z. The names are None if the columns have none.
+    """
     if not all(isinstance(name, str) for name in frame.columns):
         return frame, None
     names = [name for name in frame.columns if meaning(name).role == "value"]

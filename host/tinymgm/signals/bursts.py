@@ -1,6 +1,8 @@
 """Finding the repetitions of a gesture in a take: bursts of motion with pauses between them.
 
 Everything here takes arrays of (samples, channels) whose first three channels are acceleration in milli-g.
+The swing at a sample is the standard deviation of the acceleration around it. The bend is how far the acceleration
+there is from changing at a constant rate. A take's usual burst is its median one, with energetic bursts counting more.
 """
 
 from dataclasses import dataclass
@@ -10,25 +12,27 @@ import numpy as np
 ENOUGH_REPETITIONS = 5  # About this many repetitions are needed to train a gesture.
 LONGEST_GESTURE_SECONDS = 6
 MARGIN_SECONDS = 0.5  # A repetition keeps this much of the pause on each side.
-_PAUSE_SECONDS = 0.5  # A calm must last this long to be a pause. A shorter one is part of the gesture.
+_PAUSE_SECONDS = 0.5  # The hand must be calm for this long to make a pause. A shorter calm is part of the gesture.
 _SWING_SECONDS = 0.3
 _STILL_MG = 50  # The swing of a hand that is held still, and a sensor's noise, stay under this.
 _BRISK_QUANTILE = 0.9
-# Motion needs this share of the take's brisk swing, which is the _BRISK_QUANTILE of the swings above _STILL_MG.
+# A sample is in motion only if its swing exceeds this share of the take's brisk swing, which is the _BRISK_QUANTILE
+# of the swings above _STILL_MG.
 _MOVING_SHARE = 0.18
-# With less than this share of the take's brisk bend (see _bends), the hand only glides, and that is not motion.
+# A sample is in motion only if its bend reaches this share of the take's brisk bend, which is the _BRISK_QUANTILE of
+# the bends where the swing is above _STILL_MG. With less bend, the hand is only gliding.
 _STRAIGHT_SHARE = 0.1
-# A burst with less than these shares of the usual one's amount of motion, length or peak is a fidget or a knock.
+# Shares of the usual burst's summed swing, length and peak swing. A burst below any of them is a fidget or a knock.
 _WEAK_SHARES = (0.35, 0.25, 0.3)
 # A burst at either end of the take is dropped as cut short if it has less than this share of the usual length.
 _WHOLE_SHARE = 0.75
 _HELD_SECONDS = 1.5
 _WIND_UP_SECONDS = 2.5  # A wearer may rest this long between getting into position and making the gesture.
 _SURE_PEAK_MG = 150  # A burst whose swing peaks below this may be a fidget, with the gesture still to come.
-_OTHER_POSTURE_MG = 600  # Gravity moves this far when the wrist turns by 35 degrees.
+_OTHER_POSTURE_MG = 600  # A change in acceleration beyond this means that the wrist has turned, by 35 degrees or more.
 _LEAST_SHARE_IN_BURSTS = 0.7
 _MOST_TIME_IN_BURSTS = 0.85
-# In repetitions, the standard deviation of the bursts' lengths is at most this share of their mean.
+# Bursts count as repetitions only if the standard deviation of their lengths is at most this share of the mean length.
 _MOST_UNEVENNESS = 0.4
 
 
@@ -37,7 +41,7 @@ class FoundBursts:
     """The motion in one take. Stillness has no bursts, and motion that never pauses is one long burst."""
 
     spans: np.ndarray  # (bursts, 2): the first sample of each, and the one after its last
-    length: int  # of the take, in samples
+    length: int  # the number of samples in the take
     rate_hz: float
     share: float = 0  # the share of the take's motion that lies in strong bursts, not in fidgets and knocks
     peak_mg: float = 0  # the largest swing of the usual burst
@@ -58,7 +62,10 @@ class FoundBursts:
 
     @property
     def are_repetitions(self) -> bool:
-        """Whether the bursts are brief, alike in length and most of the motion. Those of eating or typing vary more."""
+        """Whether the bursts look like one gesture, repeated: brief, alike in length, and most of the take's motion.
+
+        Eating or typing also comes in bursts, but their lengths vary more.
+        """
         return bool(
             self.are_brief
             and self.share >= _LEAST_SHARE_IN_BURSTS
@@ -105,7 +112,7 @@ def _swings(axes: np.ndarray, rate_hz: float) -> np.ndarray:
 
 
 def _bends(axes: np.ndarray, rate_hz: float) -> np.ndarray:
-    """At each sample, how far the acceleration is from following a straight line."""
+    """The bend at each sample: how far the acceleration, plotted against time, is from a straight line."""
     reach = max(round(_SWING_SECONDS * rate_hz / 2), 1)
     padded = np.pad(axes, ((reach, reach), (0, 0)), mode="edge")
     bends = np.linalg.norm(padded[: -2 * reach] + padded[2 * reach :] - 2 * axes, axis=1)
@@ -145,10 +152,10 @@ def _cut_short(spans: np.ndarray, length: int) -> np.ndarray:
 
 
 def finished_gesture(samples: np.ndarray, rate_hz: float, go: int) -> slice | None:
-    """In a take that is still growing: the gesture that was made after sample `go`, once it is over.
+    """The slice of a growing take that holds the gesture made after sample `go`, or None until that gesture is over.
 
-    The first burst may only bring the hand to where the gesture starts. So this waits to see whether another follows
-    soon, and takes the one with the most motion.
+    The first burst may only bring the hand to where the gesture starts. So any bursts that follow soon are waited for,
+    and the one with the most motion is chosen.
     """
     bursts = find_bursts(samples, rate_hz)
     starts, stops = bursts.spans.T
@@ -161,7 +168,7 @@ def finished_gesture(samples: np.ndarray, rate_hz: float, go: int) -> slice | No
     start, stop = bursts.spans[candidates[-1]]
     turned = np.linalg.norm(samples[stop - 1, :3].astype(float) - samples[start, :3]) > _OTHER_POSTURE_MG
     pause_s = _HELD_SECONDS if turned else _PAUSE_SECONDS
-    # Wait until the last pause is certain. A swing needs later samples too, so the newest swings are not final.
+    # Wait for a whole pause after the last burst, and a little more, since a swing depends on later samples too.
     if len(samples) < max(deadline, stop + (pause_s + _SWING_SECONDS / 2) * rate_hz):
         return None
     swings = _swings(samples[:, :3].astype(float), rate_hz)

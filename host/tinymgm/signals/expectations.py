@@ -14,7 +14,7 @@ from tinymgm.signals.units import LARGEST_VALUE
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.signal import Signal, Unit
 
-NARROWEST_RANGE_MG = 1400  # Values that level off below this are gravity at rest, not a sensor's limit.
+NARROWEST_RANGE_MG = 1400  # No sensor clips below this. Values that stay flat at less are only gravity, at rest.
 _MOST_POSTURES = 48
 _RARE_POSTURES = 0.02
 _SAME_POSTURE = np.cos(np.radians(12))
@@ -24,13 +24,15 @@ _SENSOR_RANGES_MG = (2000, 4000, 8000, 16000)
 _LARGEST_SCALED = 2**14
 _FEWEST_LEVELS = 256
 _FEWEST_STEPS = 4
-_OUTLIER = 20  # A value of over this many times the usual size is a glitch, and does not set a channel's scale.
+# A value over this many times as large as the rest of its channel (see _usual_ranges) is a glitch. The channel is not
+# scaled down to fit it.
+_OUTLIER = 20
 
 
 def signal_for(recordings: Sequence[Recording], rate_hz: float | None, unit: str | None) -> Signal:
     """Describes the input of a model for these recordings.
 
-    `unit` is that of the bare arrays that the model will be given. `rate_hz` defaults to the recordings' median rate.
+    `unit` is the unit of any plain arrays that the model is given later. `rate_hz` defaults to the recordings' median.
     """
     if not recordings:
         raise InputError("there are no recordings")
@@ -79,7 +81,7 @@ def _usual_ranges(recordings: Sequence[Recording]) -> np.ndarray:
 
 
 def _ranges(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:
-    """Per channel: the largest size, and whether all values are whole numbers within int16."""
+    """Per channel: the largest absolute value, and whether all values are whole numbers within int16."""
     names = recordings[0].channels
     low, high, whole = np.zeros(len(names)), np.zeros(len(names)), np.ones(len(names), bool)
     for recording in recordings:
@@ -93,7 +95,10 @@ def _ranges(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _scales(names: tuple[str, ...], peaks: np.ndarray, whole: np.ndarray, unit: str) -> np.ndarray:
-    """A power of ten for each channel that fills 16 bits well. Channels of like size share one, to stay comparable."""
+    """The power of ten to multiply each channel by, so that its values make good use of 16 bits.
+
+    Channels with similar peaks share a scale, to stay comparable. Milli-g, milli-rad/s and whole numbers keep 1.
+    """
     fixed = whole.copy()
     peaks = peaks.copy()
     if unit != "raw":
@@ -156,7 +161,10 @@ class SignalWarning(str):
 
 
 def signal_warnings(samples: np.ndarray, signal: Signal) -> list[SignalWarning]:
-    """Warnings that the sensor clips, or is worn otherwise than in training. Give a second or more of int16 samples."""
+    """Warnings that the sensor clips, or is worn another way round than in training.
+
+    `samples` should be a second or more of the model's int16 input.
+    """
     if len(samples) < 8:
         return []
     found = {"clipping": _clipping(samples, signal), "posture": _strange_posture(samples, signal)}
@@ -164,11 +172,11 @@ def signal_warnings(samples: np.ndarray, signal: Signal) -> list[SignalWarning]:
 
 
 def clipping_limit(samples: np.ndarray) -> int | None:
-    """The size at which the first three channels are cut off flat, if they are."""
+    """The absolute value at which the first three channels are clipped, or None if they are not."""
     sizes = np.abs(samples[:, :3].astype(np.int32))
     limit = int(sizes.max())
-    # A sensor's upper and lower limits differ by one step, hence the margin. A natural peak spends more samples just
-    # below its top than on it, while a clipped one stays on the top.
+    # Values within 0.2% of the limit count as on it, since a sensor's positive and negative limits differ slightly.
+    # A natural peak spends more samples just below its top than on it, while a clipped one stays on the top.
     on_limit = sizes >= limit - limit // 500
     just_below = np.count_nonzero(sizes >= 0.95 * limit) - np.count_nonzero(on_limit)
     hits = np.count_nonzero(on_limit)

@@ -3,17 +3,17 @@
 import numpy as np
 
 MG_PER_UNIT = {"g": 1000.0, "mg": 1.0, "m/s2": 1000 / 9.80665}
-# For each unit, the sizes in g that pass for gravity. Vigorous motion lifts the usual size above 1 g. The band for mg
-# is narrow, since sensor counts look much like it.
+# For each unit, the lowest and highest median magnitude, in g, that is taken for gravity. Vigorous motion lifts the
+# median above 1 g. The band for mg is narrow, since a sensor's raw counts can look much like milli-g.
 _BANDS_G = {"g": (0.75, 1.6), "m/s2": (0.75, 1.6), "mg": (0.88, 1.12)}
 _MOST_SECONDS = 256
-# The most downward speed that a device is taken to gain: 5 m/s, from half a second of free fall.
+# The most downward speed that a device is taken to gain, in milli-g seconds: half a second of free fall, or 5 m/s.
 _FASTEST_FALL_MG_S = 500
 _LONG_S = 21
 
 
 def _seconds(samples: np.ndarray, rate_hz: float) -> np.ndarray:
-    """Stretches of about a second, spread over the recording: (stretches, samples, 3)."""
+    """One-second stretches of the acceleration, from all over the recording, shaped (stretches, samples, 3)."""
     length = min(len(samples), max(round(rate_hz), 4))
     count = len(samples) // length
     stretches = samples[: count * length, :3].reshape(count, length, 3)
@@ -26,12 +26,12 @@ def _usual_size(vectors: np.ndarray) -> float:
 
 
 def postures(samples: np.ndarray, rate_hz: float) -> np.ndarray:
-    """The mean of each second, in which motion mostly cancels and gravity stays."""
+    """The mean acceleration of one-second stretches. Motion mostly cancels in each mean, which leaves gravity."""
     return _seconds(samples, rate_hz).mean(axis=1)
 
 
 def sizes(samples: np.ndarray, rate_hz: float) -> tuple[float, float]:
-    """The median magnitude of the acceleration, and that of its one-second means, which is the steady part."""
+    """Two median magnitudes: of the acceleration's samples, and of its one-second means (its steady part)."""
     seconds = _seconds(samples, rate_hz)
     return _usual_size(seconds), _usual_size(seconds.sum(axis=1)) / seconds.shape[1]
 
@@ -59,10 +59,11 @@ def holds_gravity(samples_mg: np.ndarray, rate_hz: float) -> bool | None:
     lengths = lengths[lengths > 0]
     if steady > 400 or len(lengths) < 8:
         return None
-    # With gravity, the mean magnitude is at least 1 g however the device turns, less any downward speed that it gains.
+    # With gravity, the mean magnitude is at least 1 g however the device turns. Only falling lowers it, by the speed
+    # gained over the recording's duration. A mean below that bound shows that gravity is missing.
     if lengths.mean() < 950 - _FASTEST_FALL_MG_S / seconds:
         return False
-    # Vigorous motion can average 1 g without gravity. Only a long recording shows that nothing is steady, and even then
-    # the device may just keep turning, in which case the magnitude of its samples hardly varies.
+    # Vigorous motion can reach a mean magnitude of 1 g without gravity, so here gravity is ruled out only in a long
+    # recording. Even then, a device that keeps turning averages gravity away; its magnitude then hardly varies.
     turning = lengths.std() < 0.2 * lengths.mean()
     return False if seconds > _LONG_S and lengths.mean() < 4000 and not turning else None

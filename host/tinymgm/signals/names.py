@@ -56,7 +56,7 @@ _AXIS = (
 
 @dataclass(frozen=True)
 class Meaning:
-    role: str  # "time", "value" or one of _ROLES
+    role: str  # what the column holds: "time", "value" (a measurement) or a key of _ROLES
     unit: str | None = None
     axis: str | None = None
     vector: str = ""  # the name without its axis, shared by the three columns of one sensor
@@ -65,7 +65,7 @@ class Meaning:
 
 
 def words(name: str) -> str:
-    """Lower case without accents, with the parts of camelCase and snake_case set apart."""
+    """The name in lower case without accents, and with spaces between the parts of camelCase and snake_case."""
     name = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower()
     return " ".join(re.sub(r"[_.:#\-]", " ", name).split())
@@ -103,7 +103,10 @@ def meaning(name: str) -> Meaning:
 
 
 def people_named(subjects: Sequence[str | None]) -> list[str | None]:
-    """Each subject as it was first spelled. Case, accents, punctuation and leading zeros do not make a new person."""
+    """The people's names, each replaced by the first spelling of that person in the list.
+
+    Names that differ only in case, accents, punctuation or leading zeros are one person.
+    """
     spellings: dict[tuple[str, ...], str] = {}
     names = {}
     for subject in filter(None, dict.fromkeys(subjects)):
@@ -116,7 +119,7 @@ def people_named(subjects: Sequence[str | None]) -> list[str | None]:
 def acceleration_names(titles: Sequence[str]) -> list[str]:
     """The channel names for columns of acceleration. Three columns become x, y and z, in the order given.
 
-    Fewer are named by the axes in their titles, so that a model finds the same columns in other files.
+    One or two columns are named by the axes in their titles, so that a model finds the same columns in other files.
     """
     if len(titles) == len(AXES):
         return list(AXES)

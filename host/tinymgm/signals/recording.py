@@ -12,7 +12,7 @@ AXES = ("x", "y", "z")
 class Recording:
     """Evenly spaced samples. Unless `unit` is "raw", the first three channels are acceleration in milli-g."""
 
-    samples: np.ndarray  # (n, channels); floats, but whole numbers that a caller passed are not copied
+    samples: np.ndarray  # shaped (samples, channels); usually floats, but a caller's integers may be kept as they are
     rate_hz: float
     unit: Literal["mg", "raw"]
     channels: tuple[str, ...]
@@ -22,7 +22,8 @@ class Recording:
     gravity: bool | None = None  # whether the acceleration includes gravity; None where that is not known
     notes: tuple[str, ...] = ()  # sentences for the user about what was inferred in reading, such as the unit
     start_s: float = 0.0  # when the recording starts, counted from the first sample of its file
-    take: int | None = None  # The take's number within the file. Recordings that gaps cut from one take share it.
+    # The take's number within the file. If gaps in time split a take into several recordings, all have its number.
+    take: int | None = None
     held_out: bool = False  # whether it was in a test/ folder beside a train/ folder
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
@@ -37,6 +38,9 @@ class Recording:
 
 
 def default_channels(count: int, unit: str) -> tuple[str, ...]:
-    """Names for channels that have none: x, y, z (unless raw), channel4 and so on. They are matched by position."""
+    """Names for unnamed channels: x, y, z, channel4 and so on, or channel1, channel2 and so on if `unit` is "raw".
+
+    Channels with these names are matched to a model's channels by position.
+    """
     axes = () if unit == "raw" else AXES[:count]
     return (*axes, *(f"channel{number + 1}" for number in range(len(axes), count)))

@@ -1,4 +1,4 @@
-"""A change of rate, block by block, whose result does not depend on where the blocks end."""
+"""Changes the sample rate of a recording that comes in blocks. The result does not depend on where the blocks end."""
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
@@ -10,7 +10,8 @@ _SAME_RATE = 0.015
 MOST_DOWNSAMPLING = 2000
 MOST_UPSAMPLING = 20
 _LOBES = 20
-# The filter's edge lies just above the new Nyquist frequency, so that it weakens nothing that the new rate can hold.
+# The low-pass filter's cut-off, as a multiple of the new Nyquist frequency. It is just above 1, so that the filter
+# weakens nothing that the new rate can hold.
 _CUTOFF = 1.1
 
 
@@ -22,7 +23,7 @@ def rate_after(from_hz: float, to_hz: float) -> float:
 def resampled(blocks: Iterable[np.ndarray], from_hz: float, to_hz: float) -> Iterator[np.ndarray]:
     """Yields the blocks at the new rate, low-pass filtered without delay.
 
-    The filter needs samples beyond both ends, so the first and the last are repeated there.
+    The filter needs samples beyond both ends, so the first and the last sample are repeated there.
     """
     if rate_after(from_hz, to_hz) == from_hz:
         yield from blocks

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tinymgm_codegen.model import Model
 
 FOLDS = 5
-REQUIREMENT_FAILED = 3  # The exit status. Bad input gives 1, and bad options give 2.
+REQUIREMENT_FAILED = 3  # The exit status when a figure misses --min or --max. Bad input gives 1, and bad options 2.
 
 
 def _requirements(_context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[Requirement]:

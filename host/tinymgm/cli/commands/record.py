@@ -109,7 +109,7 @@ def record(
 
 
 def _motion_in(recordings: "list[Recording]") -> tuple[int | None, str]:
-    """How many repetitions the take holds, if it is one of gestures, and a sentence that says so."""
+    """How many repetitions the take holds (None for an activity or raw values), and a sentence on it for the user."""
     from tinymgm.training.takes import bursts_of
 
     if recordings[0].unit != "mg":
