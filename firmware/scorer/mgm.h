@@ -14,8 +14,9 @@
 #error "tinymgm reads a model's bytes in place, which needs a little-endian processor"
 #endif
 
-/* The scorer lives in headers, so that a model is one file to compile and links only the parts that it uses.
- * MGM_STEP is for a loop that needs all of a small core's registers, and MGM_RARE for code that should be small. */
+/* The scorer lives in headers, so that a model is one file to compile and links only the parts that it uses. Two kinds
+ * of function are not inlined: MGM_STEP ones, whose loops need all of a small core's registers, and MGM_RARE ones,
+ * which are compiled for size. */
 #if defined(__GNUC__)
 #define MGM_INLINE static inline __attribute__((always_inline))
 #define MGM_STEP static __attribute__((noinline, unused))
@@ -30,7 +31,8 @@
 #define MGM_LIKELY(condition) (condition)
 #endif
 
-/* An AVR copies constants to RAM unless they are marked, and then reads them with instructions of their own. */
+/* An AVR copies constants to RAM unless they are marked MGM_FLASH. Those that are marked stay in program memory, and
+ * must be read with MGM_READ. */
 #if defined(__AVR__)
 #include <avr/pgmspace.h>
 #define MGM_FLASH PROGMEM
@@ -47,7 +49,7 @@
 typedef struct {
     const struct mgm_header *model;
     uint16_t samples_left;           /* samples that are still needed to complete the tick */
-    uint16_t span_ticks, calm_ticks; /* each way to decide has its own use for the fields up to `fired` */
+    uint16_t span_ticks, calm_ticks; /* each way to decide has its own use for the fields from here to `fired` */
     int8_t held, candidate;
     bool fired;
     bool decided; /* whether the latest tick gave a decision */
@@ -55,7 +57,7 @@ typedef struct {
     uint8_t confidence, sensitivity;
     uint8_t ticks;        /* ticks since the reset, modulo 256 */
     uint8_t calm;         /* calm ticks in a row, counted until the bank rests */
-    uint8_t newest;       /* where the newest entries of the history are */
+    uint8_t newest;       /* the offset in bytes of the history's newest entries, from the model's `history_at` */
     bool started;
     bool settled; /* whether a bank that spots gestures is at rest */
 } mgm_state_t;

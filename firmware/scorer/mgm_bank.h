@@ -1,8 +1,8 @@
 /* Scoring with a bank: on every tick, one row of each view's table is added. Part of tinymgm (MIT licence).
  *
- * A bank's columns of evidence are the trained classes, the background, the spare slots and, last, the jitter. A bank
- * of one class may have several modes, and those after the first then take the place of spare slots. The views come in
- * passes: runs of tables that are added up together, for eight columns.
+ * After the ticks and the motion, a bank's columns are the trained classes, the background, the spare slots and, last,
+ * the jitter. A bank of one class may have several modes, and those after the first then take the place of spare slots.
+ * The views come in passes: runs of tables that are added up together, for eight columns.
  */
 #ifndef MGM_BANK_H
 #define MGM_BANK_H
@@ -27,8 +27,8 @@ MGM_INLINE uint32_t mgm_row_at(const uint8_t *rows, size_t offset)
     return MGM_READ(*(const uint32_t *)(const void *)(rows + offset));
 }
 
-/* The symbol at a constant offset in the history. A Cortex-M0's load reaches only 32 bytes from a pointer, so the
- * pointer is moved when need be, and `moved` says how far it is from the history's start. */
+/* The symbol at `offset`, a constant, in the history. A Cortex-M0's byte load reaches only 31 bytes past a pointer, so
+ * `*history` is moved when need be. `*moved` is how many bytes past the history's start it then points. */
 MGM_INLINE size_t mgm_tap(const uint8_t **history, int *moved, int offset)
 {
     if (offset < *moved || offset > *moved + 31) {
@@ -49,7 +49,7 @@ typedef union {
 MGM_STEP uint64_t mgm_look_up_pass(const mgm_pass_t *pass, const uint8_t *history)
 {
 #if MGM_UNROLLED >= 2
-    pass = (const mgm_pass_t *)MGM_SECTION(NULL, MGM_VIEWS); /* tells clang that there is only one pass */
+    pass = (const mgm_pass_t *)MGM_SECTION(NULL, MGM_VIEWS); /* unrolled views are all in one pass; this tells clang */
 #endif
     const mgm_view_t *view = (const mgm_view_t *)(const void *)(pass + 1);
     mgm_lanes_t lanes = {0, 0};
@@ -146,8 +146,8 @@ MGM_INLINE void mgm_add_views(mgm_state_t *state)
     else mgm_add_passes(state);
 }
 
-/* Call when a bank that spots gestures comes to rest. Its sums lose an eighth on every tick, so with a steady gain they
- * would settle at seven times that gain. Putting them there at once lets the ticks at rest skip the adding. */
+/* Call when a bank that spots gestures comes to rest. Its columns lose an eighth on every tick, so each would settle at
+ * seven times what a tick at rest adds to it. Setting them to that at once lets the ticks at rest skip the adding. */
 MGM_RARE void mgm_settle(mgm_state_t *state)
 {
     uint32_t *const sums = mgm_total(state) + MGM_MOTION;
@@ -188,10 +188,10 @@ MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, const int16_t *sample, in
     return motion;
 }
 
-/* Sets each slot's score, and returns the background's.
+/* Sets each slot's score, and returns the background's, which is made to win if the span is noise.
  *
- * White noise has more jitter than motion, and then the background outscores every trained class. A taught class may
- * really be that rough, so one that leads is believed.
+ * A span is noise if it has too much jitter for its motion, as white noise does. A class that was taught in a spare
+ * slot may be that jittery too, so a span in which such a class scores best is never noise.
  */
 MGM_INLINE uint32_t mgm_readout(const mgm_state_t *state, const uint32_t *evidence, int32_t *scores)
 {

@@ -1,8 +1,8 @@
-/* Embed: samples to ticks, ticks to levels, and levels to symbols in a history. Part of tinymgm (MIT licence).
+/* From samples to ticks, ticks to levels, and levels to symbols in a history. Part of tinymgm (MIT licence).
  *
- * The history holds past levels (two bytes each) and past symbols (one byte each). Its start slides down by two
- * bytes on every scored tick, which ages all its entries at once: what lay at offset k then lies at k + 2. So
- * reading a delayed value takes one load.
+ * The history holds past levels (two bytes each) and past symbols (one byte each). Its start slides down by two bytes
+ * on every scored tick, which ages all its entries at once: what lay at offset k then lies at k + 2. So reading a
+ * delayed value takes one load.
  */
 #ifndef MGM_BANK_EMBED_H
 #define MGM_BANK_EMBED_H
@@ -162,7 +162,8 @@ MGM_RARE void mgm_fill_history(mgm_state_t *state)
     state->started = true;
 }
 
-/* A loaded model could tap any bytes at all, so a mask keeps its cells within the table. */
+/* The taps of a loaded model may point at bytes that are not symbols, so a mask keeps a row's offset within its table.
+ * An exported model, which defines MGM_FIXED_HEADER, is trusted and needs no mask. */
 #ifdef MGM_FIXED_HEADER
 #define MGM_CELL_MASK (~(size_t)0)
 #else

@@ -1,6 +1,7 @@
 /* Decide on each burst of motion between two pauses. Part of tinymgm (MIT licence).
  *
- * The way's memory holds two copies of the total: from before the burst's first moving tick, and from after its latest.
+ * The way's memory holds two copies of the total: one from just before the burst's first moving tick, and one from just
+ * after its latest moving tick. Their difference is the burst's evidence.
  */
 #ifndef MGM_BURSTS_H
 #define MGM_BURSTS_H

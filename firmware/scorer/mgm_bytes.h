@@ -17,7 +17,7 @@ enum {
     MGM_HAS_LESSONS = 32, MGM_ALL_PARTS = 63
 };
 
-/* The sections, in their order. Each ends where the next begins. */
+/* The sections that follow the header in a model's bytes, in order. Each ends where the next begins. */
 enum {
     MGM_RANGES, MGM_WAY, MGM_SOURCES, MGM_STREAMS, MGM_VIEWS, MGM_STATISTICS, MGM_LEARNING, MGM_COUNTER,
     MGM_NAMES, MGM_DESCRIPTION, MGM_COUNTS, MGM_CHECKSUM, MGM_SECTIONS
@@ -27,17 +27,18 @@ typedef struct mgm_header {
     uint32_t magic;
     uint8_t version, parts, way, tick_shift, channels, motion_shift;
     uint8_t other_channels;          /* how many channels, at the end, do not count as motion */
-    uint8_t trained, classes, slots; /* classes include taught ones, and slots include spare ones */
-    uint8_t rest_after, depth;       /* depth is how many ticks it takes to fill the history */
+    uint8_t trained, classes, slots; /* how many: trained classes; those plus taught ones; those plus spare slots */
+    uint8_t rest_after, depth;       /* in ticks: the calm before the bank rests, and the history's length */
     uint8_t mean_shift, view_passes, statistic_passes, unused1, unused2, unused3;
     uint16_t columns, rest_motion, jitter_scale, most_jitter, weight, hop, history_end;
     uint16_t history_at, total_at;
     uint32_t memory_size, counts_size, hash, rate_millihz, most_ticks, tick_bound;
-    uint32_t background_bias, sure_margin, confidence_step; /* scores per tick; the bias is signed */
+    uint32_t background_bias, sure_margin, confidence_step; /* all three are in score per tick; the bias is signed */
     uint32_t sections[MGM_SECTIONS];
 } mgm_header_t;
 
-/* The least and the most motion, per tick, that a slot is believed to have. */
+/* The least and the most motion per tick that one slot accepts. Outside that range, the slot is not given as the
+ * answer. */
 typedef struct {
     uint16_t low, high;
 } mgm_range_t;
@@ -49,8 +50,9 @@ typedef struct {
     uint32_t shift;
 } mgm_source_t;
 
-/* One symbol stream. `keep`, `before` and `symbol` are offsets into the history. If `before` is 0, the level itself
- * becomes the symbol. Otherwise the level is stored at `keep`, and its change from the level at `before` is used. */
+/* One symbol stream. Its new symbol is stored at `symbol`. If `before` is 0, the cuts are applied to the level itself.
+ * Otherwise the level is stored at `keep`, and the cuts are applied to its change from the earlier level at `before`.
+ * All three are offsets into the history. */
 typedef struct {
     uint32_t cuts[3]; /* signed, in rising order */
     uint16_t level_at, keep, before, symbol;
@@ -63,7 +65,7 @@ typedef struct {
     uint16_t column_at; /* where the pass's first column lies, in bytes from the start of the evidence */
 } mgm_pass_t;
 
-/* Where three symbols lie in the history. */
+/* A view's three taps, each as the offset in bytes of its symbol in the history. */
 typedef struct {
     uint16_t first, second, third, unused;
 } mgm_taps_t;

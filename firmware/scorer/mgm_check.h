@@ -93,8 +93,8 @@ MGM_RARE bool mgm_section_fits(const mgm_header_t *model, unsigned section, size
     return mgm_records_fit(model, mgm_section(model, section), mgm_section_size(model, section), each, fits);
 }
 
-/* The number of passes (runs of tables) in a section, or 0 if any is unsafe. The passes may add to several arrays of
- * evidence, and `sums_at` is the offset of the one that lies last in working memory. */
+/* The number of passes (runs of tables) in a section, or 0 if any is unsafe. A pass may add to several arrays of
+ * columns. `sums_at` is the offset of the last such array in working memory: if that one fits, they all do. */
 MGM_RARE uint32_t mgm_count_passes(const mgm_header_t *model, unsigned section, size_t each, mgm_fits_t *fits, uint32_t sums_at)
 {
     const mgm_pass_t *pass = (const mgm_pass_t *)mgm_section(model, section);
@@ -202,7 +202,7 @@ MGM_INLINE bool mgm_bank_fits(const mgm_header_t *model)
            (!counts_size || counts_size == MGM_READ(model->counts_size)) && mgm_names_fit(model);
 }
 
-/* Says why mgm_load would refuse these bytes, if it would with enough memory. */
+/* MGM_OK if mgm_load, given enough memory, would accept these bytes. Otherwise, why it would refuse them. */
 MGM_RARE mgm_status_t mgm_check(const void *bytes, size_t size)
 {
     const mgm_header_t *const model = (uintptr_t)bytes & 3 ? NULL : (const mgm_header_t *)bytes;

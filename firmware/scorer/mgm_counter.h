@@ -35,11 +35,11 @@ typedef struct {
     uint16_t seen;     /* what the total was at the latest decision */
     uint8_t label;     /* the latest label that was not unknown */
     int8_t belief;
-    uint16_t period; /* usual distance between recurrences of a turn, in sixteenths of a tick; 0 until one is seen */
+    uint16_t period; /* usual time between turns in the same direction, in sixteenths of a tick; 0 until known */
     uint8_t since;   /* ticks since the last turn */
     uint8_t before;  /* ticks between the last two turns */
     uint8_t held;    /* turns not yet in the total */
-    uint8_t trust;   /* rises with each steady recurrence, and falls with each other one */
+    uint8_t trust;   /* rises with each turn that keeps to the period, and falls with each that does not */
     bool started;
     bool moving;
     bool rising;
@@ -91,7 +91,7 @@ static inline int32_t mgm_counter_embed(mgm_counter_t *counter, uint8_t shift)
 }
 
 /* Counts a turn. `distance` is the time since the last turn in the same direction, in sixteenths of a tick. A `faint`
- * turn, one that is only just large enough, adds trust only in a set that is trusted already. */
+ * turn, one that is only just large enough, adds trust only once the trust has reached MGM_COUNTER_TRUST_NEEDED. */
 static inline void mgm_counter_turn(mgm_counter_t *counter, int distance, bool faint)
 {
     int period = (int)counter->period;
@@ -123,7 +123,7 @@ static inline void mgm_counter_decide(mgm_counter_t *counter, int32_t step, int3
     if (counter->moving && ++counter->since > MGM_COUNTER_PAUSE_TICKS) mgm_counter_end_set(counter);
     if (size <= dead_band || (counter->moving && (step > 0) == counter->rising)) return;
 
-    /* An early turn is more often a wobble within a repetition, so it must be twice as large to count. */
+    /* A turn that comes before 7/8 of the period is often a mere wobble, so it must be twice as large to count. */
     int distance = (counter->since + counter->before) << 4;
     bool early = distance * 8 < (int)counter->period * 7;
     if (size <= (early ? counter->size : counter->size >> 1)) return;
@@ -149,7 +149,8 @@ static inline void mgm_counter_push(mgm_counter_t *counter, const int16_t *sampl
  *
  * The belief that the wearer is doing a known class rises with each known label, and falls with each unknown one.
  * Repetitions wait until the belief has reached `steady`, and then go to the latest known class. So a moment of doubt
- * loses none, and a few wrong labels in a walk add none. A negative belief returns to 0 while nothing is repeated.
+ * loses none, and a few wrong labels during a walk add none. Waiting repetitions are dropped when the belief is at its
+ * least, or is 0 while nothing is repeated or recognised. A negative belief returns to 0 while nothing is repeated.
  */
 static inline void mgm_counter_settle(mgm_counter_t *counter, int8_t label, int steady, uint16_t *by_class)
 {

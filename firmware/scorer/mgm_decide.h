@@ -3,7 +3,7 @@
  * The total is the only running sum. A span's evidence is the difference of two copies of it, so a window needs no
  * buffer of samples. The copies may wrap round; their differences never do.
  *
- * Include a scorer first: it defines mgm_readout, which turns evidence into scores.
+ * Include mgm_bank.h or mgm_paper.h first. Each defines mgm_readout, which turns evidence into scores.
  */
 #ifndef MGM_DECIDE_H
 #define MGM_DECIDE_H
@@ -32,7 +32,8 @@ MGM_INLINE bool mgm_is_confident(const mgm_state_t *state)
     return state->confidence + state->sensitivity >= 100;
 }
 
-/* Sets the scores, the label and the confidence from a span's evidence. True if the label is beyond doubt. */
+/* Sets the scores, the label and the confidence from a span's evidence. Returns true if the label is a class that beats
+ * every other, and the background, by at least the model's `sure_margin` per tick. */
 MGM_STEP bool mgm_judge(mgm_state_t *state, const uint32_t *evidence)
 {
     int32_t *const scores = mgm_scores(state);
@@ -92,8 +93,8 @@ MGM_INLINE void mgm_judge_total(mgm_state_t *state)
     state->event = MGM_UNKNOWN;
 }
 
-/* For mgm_load: whether the settings of windows or bursts have the right size, and `words` words of memory are room for
- * two copies of the total. */
+/* The check that windows and bursts share, for mgm_load: whether the way's settings have `wanted_size` bytes, and its
+ * `words` words of memory can hold two copies of the total. */
 MGM_INLINE bool mgm_spans_fit(const mgm_header_t *model, uint32_t size, uint32_t wanted_size, uint32_t words)
 {
     return size == wanted_size && words >= 2UL * MGM_READ(model->columns);

@@ -13,13 +13,14 @@ typedef bool mgm_tick_t(mgm_state_t *state, const int16_t *sample, int taught);
 typedef struct {
     uint32_t mean; /* the mean of the latest whole tick */
     uint32_t sum;  /* the sum of this tick's samples so far; borrowed for other values while a tick is ended */
-    uint16_t hop[MGM_RANGE], last_hop[MGM_RANGE]; /* measures of this hop and the last; only with statistics */
+    uint16_t hop[MGM_RANGE], last_hop[MGM_RANGE]; /* for statistics only: this hop's measures, and the last's */
 } mgm_channel_t;
 
 #define MGM_INVARIANTS 6U
 #define MGM_PAST_TICKS 16U
 
-/* What mgm_invariants.h keeps of the latest ticks. It follows the invariants in working memory. */
+/* The x, y and z means of the latest ticks, and their sums, for mgm_invariants.h. In working memory this follows the
+ * invariants' records. */
 typedef struct {
     uint32_t sums[3];
     int16_t means[MGM_PAST_TICKS][3];
@@ -32,7 +33,7 @@ MGM_INLINE size_t mgm_channels_end(unsigned channels, unsigned parts)
 }
 
 /* The offset in working memory of the levels that belong to no one channel, such as the motion. They follow the
- * channels' records, and the invariants and their past if there are any. */
+ * channels' records and, in a bank with invariants, the invariants' records and the mgm_past_t. */
 MGM_INLINE size_t mgm_levels_at(unsigned channels, unsigned parts)
 {
     if (parts & MGM_HAS_INVARIANTS) return mgm_channels_end(channels + MGM_INVARIANTS, parts) + sizeof(mgm_past_t);
@@ -68,7 +69,8 @@ MGM_INLINE mgm_channel_t *mgm_next_channel(const mgm_state_t *state, mgm_channel
 
 #define MGM_MIDDLE 32768U /* adding this turns a mean into a number from 0 to 65,535 */
 
-/* Clears a channel's measures for a new hop. The sum of means starts from MGM_MIDDLE, so that a negative sum fits. */
+/* Clears what a channel measures for the statistics, at the start of a hop. The sum of means starts from MGM_MIDDLE, so
+ * that a negative sum fits the unsigned field. */
 MGM_INLINE void mgm_start_hop(mgm_channel_t *channel)
 {
     volatile uint16_t *const hop = channel->hop; /* volatile: no call to memset */
@@ -115,8 +117,8 @@ MGM_INLINE const mgm_counter_settings_t *mgm_counter_settings(const mgm_state_t 
     return (const mgm_counter_settings_t *)MGM_SECTION(state, MGM_COUNTER);
 }
 
-/* Call last in a tick. True if a decision is ready. The repetition counter, if any, is then told the label, so that it
- * can credit the latest repetitions to a class. */
+/* Call last in a tick. Returns whether a decision is ready. If one is, the repetition counter (if any) is told its
+ * label, so that the latest repetitions can be credited to a class. */
 MGM_INLINE bool mgm_end_tick(mgm_state_t *state)
 {
     if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER && state->decided) {
@@ -170,7 +172,7 @@ MGM_STEP void mgm_gather(mgm_state_t *state, const int16_t *sample, const int16_
         for (; sample != end; sample += channels) mgm_gather_one(state, sample);
         return;
     }
-    /* In the usual case all three sums fit in registers. A Cortex-M0 needs two more for the offsets of y and z. */
+    /* With three channels the sums fit in registers. A Cortex-M0 needs the byte offsets of y and z in registers too. */
     uint32_t x = mgm_channel(state, 0)->sum, y = mgm_channel(state, 1)->sum, z = mgm_channel(state, 2)->sum;
     ptrdiff_t y_offset = 2, z_offset = 4;
     MGM_HOLD(y_offset);

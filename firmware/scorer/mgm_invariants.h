@@ -1,8 +1,8 @@
 /* Invariants: six numbers that stay the same however the sensor is turned. Part of tinymgm (MIT licence).
  *
  * They are dot products of five vectors: the tick's mean, its change since the tick before, its detail, "down" (the
- * average of the 16 means before it), and the tilt (the cross product of the mean with down). Each invariant has a
- * channel's record after those of the input, so streams and statistics read it just as they read a channel's mean.
+ * average of the previous 16 ticks' means), and the tilt (the cross product of the mean with down). Each invariant is
+ * kept as the `mean` of an extra mgm_channel_t, so symbol streams and statistics read it as they read a channel.
  */
 #ifndef MGM_INVARIANTS_H
 #define MGM_INVARIANTS_H
@@ -56,7 +56,8 @@ MGM_RARE void mgm_fill_past(mgm_state_t *state)
     }
 }
 
-/* Measures the first tick again for the statistics, so that no invariant seems to have jumped from 0 on that tick. */
+/* Restarts the invariants' statistics and measures the first tick again. The first measuring took each invariant's jump
+ * from its initial 0 for a real change. */
 MGM_RARE void mgm_start_invariants(mgm_state_t *state)
 {
     for (unsigned number = 0; number < MGM_INVARIANTS; number++) {

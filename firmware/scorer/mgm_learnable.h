@@ -14,17 +14,19 @@
 #define MGM_EVEN_ODDS (8 * MGM_LOG_STEPS)
 #define MGM_GAINS 209
 
-/* The start of the section MGM_LEARNING. Per tick, `untaught` is the gain of a trained class that has no counts, and
- * `newcomer` is what a taught spare slot gets on top of the average class's entries.
+/* The start of the section MGM_LEARNING. A gain is the evidence that a slot's counts add on one tick. A trained class
+ * that has no counts gains `untaught`. A taught spare slot has no tables, so besides its gain it gets the average of
+ * the trained classes' entries, plus `newcomer`.
  *
- * The taps of the views that learn follow. Then come the surprises of each trained class, and last of the average
- * class: for each cell of those views, a byte with minus the log of the share of the class's training that fell in it.
+ * The taps of the views that learn follow. Then come the surprises of each trained class, and last those of the average
+ * class. A surprise is a byte for one cell of those views: minus the log of the share of the class's training ticks
+ * that fell in the cell.
  */
 typedef struct {
     uint16_t views, places_at;
     uint32_t untaught, newcomer, reciprocal; /* `newcomer` is signed; `reciprocal` is 1024 / trained classes */
     uint8_t logs[256];                       /* the log of each index, in eighths of a bit */
-    uint8_t gains[MGM_GAINS + 3];            /* a cell's evidence, by log(share when taught / share in training) */
+    uint8_t gains[MGM_GAINS + 3];            /* a cell's gain, at MGM_EVEN_ODDS + log(taught share / trained share) */
 } mgm_learning_t;
 
 MGM_INLINE const mgm_learning_t *mgm_learning(const mgm_header_t *model)
@@ -56,7 +58,7 @@ MGM_INLINE size_t mgm_place(const uint8_t *cells, size_t view)
     return view * 64U + (cells[view] & 63U);
 }
 
-/* What a slot's counts add to its column, given each view's cell. */
+/* A slot's gain on this tick. `cells` has the present cell of each view that learns. */
 MGM_STEP uint32_t mgm_gain(const mgm_learning_t *learning, const uint8_t *slot, const uint8_t *surprises, const uint8_t *cells)
 {
     int even = MGM_EVEN_ODDS;
@@ -103,8 +105,8 @@ MGM_STEP uint32_t mgm_sum_classes(const mgm_state_t *state)
     return sum;
 }
 
-/* Adds to the total what each slot's counts make of this tick, and then counts the tick for the slot `taught`, if any.
- * `entries` is what the tables have just added to all the trained classes together. */
+/* Adds each slot's gain on this tick to the total, and then counts the tick for the slot `taught`, if any. `entries` is
+ * what the tables have just added to all the trained classes together. */
 MGM_STEP void mgm_add_taught(mgm_state_t *state, uint8_t *counts, uint32_t entries, int taught)
 {
     const mgm_learning_t *const learning = (const mgm_learning_t *)MGM_SECTION(state, MGM_LEARNING);
@@ -132,8 +134,8 @@ MGM_STEP void mgm_add_taught(mgm_state_t *state, uint8_t *counts, uint32_t entri
             sums[index + 1] += gain + (newcomer >> 31 ? 0 : newcomer);
         }
     }
-    /* When every class has been taught and the motion suits none of the lessons, every class gains little. If the
-     * background still gained its usual amount, motion that the trained tables know well would become unknown. */
+    /* The background gains `untaught`, but no more than the best trained class does. Otherwise, once every class had
+     * been taught, motion unlike the lessons would be unknown even if the trained tables knew it well. */
     sums[trained] += most < untaught ? most : untaught;
     if (taught_slot) mgm_count_cells(taught_slot, cells, views);
 }

@@ -30,10 +30,10 @@ typedef struct {
 
 typedef struct {
     uint32_t postures[MGM_AXES]; /* how the sensor is held: a sum of each axis that loses an eighth on every tick */
-    uint8_t lively;              /* ticks left until the calm since the latest moving tick counts as a pause */
+    uint8_t lively;              /* how many more calm ticks would make a pause; 0 during a pause */
     uint8_t matching;            /* whether any match may be under way, and so have credit to clear */
     uint8_t taught;              /* the slot that the draft is for, plus 1, or 0 if there is no draft */
-    uint8_t drafted;             /* how many points the draft has; its length counts only up to the last moving one */
+    uint8_t drafted;             /* the draft's points so far; draft.length leaves out calm ones at the end */
     mgm_lesson_t draft;
 } mgm_pupil_t;
 
@@ -48,7 +48,7 @@ MGM_INLINE uint8_t *mgm_matches(const mgm_state_t *state)
     return (uint8_t *)mgm_memory(state, MGM_READ(((const mgm_lessons_t *)MGM_SECTION(state, MGM_LEARNING))->matches_at));
 }
 
-/* Long division, for quotients up to 255. */
+/* dividend / divisor, capped at 255. It is long division, as small cores cannot divide. */
 MGM_RARE uint8_t mgm_quotient(uint32_t dividend, uint32_t divisor)
 {
     unsigned quotient = 0;
@@ -75,8 +75,8 @@ MGM_INLINE void mgm_find_point(const mgm_state_t *state, mgm_pupil_t *pupil, boo
     }
 }
 
-/* Sets a lesson's toll and credit. The credit is the points' summed distance from their mean. A path that never turns
- * back gets only half of that, because everyday motion is full of such paths. */
+/* Sets a lesson's toll and credit, both from the points' summed distance from their mean. The less a path turns back,
+ * the less of that sum is its credit, down to half, because everyday motion is full of one-way paths. */
 MGM_RARE void mgm_measure_lesson(mgm_lesson_t *lesson)
 {
     uint32_t spread = 0, range = 0, travel = 0;

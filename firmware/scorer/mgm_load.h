@@ -9,8 +9,8 @@
 #include "mgm_check.h"
 #include "mgm_model.h"
 
-/* The bytes of the state, its working memory and any repetition counter. In the caller's memory the mgm_t comes before
- * them, and the taught counts come after. */
+/* The size in bytes of the state, its working memory and any repetition counter. The memory that is given to mgm_load
+ * holds the mgm_t, then these three, and then the taught counts. */
 MGM_INLINE size_t mgm_loaded_state_size(const mgm_header_t *model)
 {
     const size_t size = sizeof(mgm_state_t) + (size_t)MGM_READ(model->memory_size);

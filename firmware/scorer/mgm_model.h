@@ -1,5 +1,5 @@
 /* One interface to any model, whether it was compiled in (NAME_open) or loaded from bytes (mgm_load).
- * Part of tinymgm (MIT licence). Each function does what the NAME_ function of the same name does.
+ * Part of tinymgm (MIT licence). NAME is an exported model's name. mgm_reset does what NAME_reset does, and so on.
  */
 #ifndef MGM_MODEL_H
 #define MGM_MODEL_H
@@ -57,13 +57,15 @@ MGM_INLINE int mgm_channels(const mgm_t *model) { return MGM_READ(model->state->
 MGM_INLINE int mgm_classes(const mgm_t *model) { return MGM_READ(model->state->model->classes); }
 MGM_INLINE int mgm_slots(const mgm_t *model) { return MGM_READ(model->state->model->slots); }
 
-/* On an AVR, the labels of a loaded model lie in program memory, as its bytes do. */
+/* The label of class `index`, or NULL if there is no such class. On an AVR, a loaded model's labels lie in program
+ * memory, as its bytes do. */
 MGM_INLINE const char *mgm_class_name(const mgm_t *model, int index)
 {
     return mgm_name_among(model->names, mgm_classes(model), index);
 }
 
-/* The JSON that tells a host what the model takes, a byte at a time. */
+/* The description is JSON that tells a host the model's sample rate, channels and scales. mgm_description returns one
+ * byte of it, not a pointer, because on an AVR it lies in program memory. */
 MGM_INLINE size_t mgm_description_size(const mgm_t *model) { return model->description_size; }
 MGM_INLINE uint8_t mgm_description(const mgm_t *model, size_t at) { return (uint8_t)MGM_READ(model->description[at]); }
 

@@ -10,7 +10,7 @@
 #include "mgm_bank.h"
 #include "mgm_decide.h"
 
-#define MGM_HEIGHT_SHIFT (MGM_SCORE_SHIFT - MGM_LEAK_SHIFT) /* from a leaky sum to a score per tick */
+#define MGM_HEIGHT_SHIFT (MGM_SCORE_SHIFT - MGM_LEAK_SHIFT) /* the left shift from a leaky sum to a score per tick */
 #define MGM_UPPER_WEIGHT 8U
 
 typedef struct {
@@ -27,7 +27,7 @@ MGM_INLINE uint32_t mgm_depth(const mgm_state_t *state)
     return MGM_AS_TRAINED * MGM_FIELD(state, confidence_step);
 }
 
-/* The height of a class whose leaky sum is `sum`. It is signed. */
+/* The height of a class whose column of the total holds `sum`. Read the result as a signed number. */
 MGM_INLINE uint32_t mgm_height_of(const mgm_state_t *state, uint32_t sum)
 {
     const uint32_t background = mgm_total(state)[MGM_FIRST_COLUMN + MGM_FIELD(state, trained)];
@@ -48,8 +48,8 @@ MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot)
     return matched && (int32_t)matched > (int32_t)height ? matched : height;
 }
 
-/* Adds each slot's height to its area, and returns the best height. Returns 0 instead if the amount of motion is
- * outside the range of the best slot. */
+/* Adds each slot's height to its area, and returns the best height. Returns 0 instead if the recent motion per tick is
+ * more or less than the best slot accepts (its mgm_range_t). */
 MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
 {
     uint32_t *const memory = mgm_way_memory(state);
@@ -75,8 +75,8 @@ MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
     return top;
 }
 
-/* Sets the scores, the label, the event and the confidence. For an event, its class scores its lead at the peak, and
- * the others their present leads. With MGM_UNKNOWN, which judges all since the reset, the scores are the areas. */
+/* Sets the scores, the label, the event and the confidence. If `event` is a class, its score is its lead at the peak,
+ * and the others' are their present leads. If it is MGM_UNKNOWN, the whole stream is judged, and scores are areas. */
 MGM_RARE void mgm_report(mgm_state_t *state, int event)
 {
     const uint32_t *const memory = mgm_way_memory(state);
@@ -95,7 +95,8 @@ MGM_RARE void mgm_report(mgm_state_t *state, int event)
     if (event == MGM_UNKNOWN && height && mgm_is_confident(state)) state->label = (int8_t)best;
 }
 
-/* Leaks every sum, and returns the best height. The columns of spare slots stay empty, and so need no leak. */
+/* Takes an eighth off the sums of the motion, the trained classes and the background, and returns the best height. The
+ * columns of spare slots stay empty, and so need no leak. */
 MGM_INLINE uint32_t mgm_leak(mgm_state_t *state, uint32_t motion)
 {
     uint32_t *const total = mgm_total(state), *const background = total + MGM_FIRST_COLUMN + MGM_FIELD(state, trained);

@@ -1,4 +1,4 @@
-/* Tables over a window's own statistics, read once for each decision. Part of tinymgm (MIT licence). */
+/* Measures each window's statistics, and adds their tables' rows to its evidence. Part of tinymgm (MIT licence). */
 #ifndef MGM_STATISTICS_H
 #define MGM_STATISTICS_H
 
@@ -15,8 +15,8 @@ MGM_INLINE mgm_channel_t *mgm_first_measured(const mgm_state_t *state)
     for (unsigned left = mgm_measures_input(state) ? MGM_FIELD(state, channels) : MGM_INVARIANTS; left; \
          left--, channel = mgm_next_channel(state, channel))
 
-/* Combines what this hop and the one before measured into the window's statistics, which are left in `hop` and, for the
- * range, in `sum`. This hop's own measures are kept in `last_hop` for the next window. */
+/* Combines the measures of this hop and the one before into the window's statistics. Each channel's are left in its
+ * field `hop`, except the range, which is left in `sum`. This hop's measures go to `last_hop`, for the next window. */
 MGM_INLINE void mgm_measure_window(mgm_state_t *state)
 {
     mgm_channel_t *channel = mgm_first_measured(state);
@@ -53,9 +53,12 @@ MGM_INLINE mgm_lanes_t mgm_look_up_statistics(const mgm_pass_t *pass, const uint
     return lanes;
 }
 
-/* Adds the rows of one pass (a run of tables) to the evidence. The window gains them twice, once for each hop. The
- * total gains them once, as the older hop was counted with the window before, or twice if this is the first window. The
- * two copies of the total that mgm_windows.h keeps are adjusted so that the next window gains none of them. */
+/* Looks up the window's statistics in one pass (a run of tables), and adds the rows to the evidence.
+ *
+ * The window gains the rows twice, once for each hop. The total gains them once, because the older hop was counted with
+ * the window before; for the first window it gains them twice. mgm_windows.h finds a window's evidence by subtracting a
+ * copy of the total, so its two copies are adjusted to keep these rows out of the next window.
+ */
 MGM_STEP void mgm_add_to_window(const mgm_state_t *state, const mgm_pass_t *pass)
 {
     const mgm_lanes_t lanes = mgm_look_up_statistics(pass, (const uint8_t *)mgm_memory(state, 0));

@@ -13,8 +13,8 @@ enum { MGM_TICKS, MGM_MOTION, MGM_FIRST_COLUMN };
 
 #define MGM_SLIDE 8 /* bytes by which the history slides down before it is moved back */
 
-/* An exported model defines MGM_FIXED_HEADER and MGM_FIXED_BYTES first. The compiler then knows its shape, and drops
- * the parts that it does not use. Its streams and tables are still read as data. */
+/* An exported model defines MGM_FIXED_HEADER and MGM_FIXED_BYTES before it includes this file. The header's fields are
+ * then constants, so the compiler drops the code that the model does not use. The sections are still read as data. */
 #ifdef MGM_FIXED_HEADER
 #define MGM_FIELD(state, field) ((void)(state), MGM_FIXED_HEADER.field)
 #define MGM_SECTION(state, section) \
@@ -38,9 +38,9 @@ typedef char mgm_shifts_round_down[(INT32_C(-3) >> 1) == -2 ? 1 : -1];
 #define MGM_SETTLE(value) (void)(value)
 #endif
 
-/* The export of a small model sets MGM_UNROLLED: to 1 for the loops over its channels and streams, or to 2 for that
- * over its views as well. The compiler then turns their records into constants, which saves a quarter of the
- * instructions for a tenth more flash. A build for size, such as Arduino's, keeps the loops. */
+/* The export of a small model sets MGM_UNROLLED: 1 unrolls the loops over its channels and symbol streams, and 2 the
+ * loop over its views too. The compiler then turns what those loops read from the model into constants, which saves a
+ * quarter of the instructions for a tenth more flash. A build for size, such as Arduino's, keeps the loops. */
 #if !defined(MGM_UNROLLED) || defined(__OPTIMIZE_SIZE__) || defined(__AVR__) || !(defined(__clang__) || __GNUC__ >= 8)
 #undef MGM_UNROLLED
 #define MGM_UNROLLED 0
@@ -66,7 +66,7 @@ MGM_INLINE int32_t *mgm_scores(const mgm_state_t *state)
     return (int32_t *)(mgm_total(state) + MGM_FIELD(state, columns));
 }
 
-/* The words that a way to decide has for itself. */
+/* The part of working memory that the way to decide has for its own use. */
 MGM_INLINE uint32_t *mgm_way_memory(const mgm_state_t *state)
 {
     return (uint32_t *)(mgm_scores(state) + MGM_FIELD(state, slots));
@@ -100,7 +100,7 @@ MGM_INLINE bool mgm_is_slot(const mgm_state_t *state, int index)
     return (unsigned)index < (unsigned)MGM_FIELD(state, slots);
 }
 
-/* Sets `size` bytes to zero. They are volatile, or the compiler would call the C library's memset. */
+/* Sets `size` bytes to zero. They are written as volatile, or the compiler would call the C library's memset. */
 MGM_RARE void mgm_clear(volatile void *start, size_t size)
 {
     while (size) ((volatile uint8_t *)start)[--size] = 0;
@@ -142,7 +142,8 @@ MGM_INLINE void mgm_state_set_sensitivity(mgm_state_t *state, int level)
     state->sensitivity = (uint8_t)(level < 0 ? 0 : level > 100 ? 100 : level);
 }
 
-/* The label of a class, among labels that each end with a zero byte. */
+/* The label of class `index`, or NULL if there is none. `names` holds the labels end to end, each with its zero
+ * byte. */
 MGM_INLINE const char *mgm_name_among(const char *names, int classes, int index)
 {
     if (index < 0 || index >= classes) return NULL;

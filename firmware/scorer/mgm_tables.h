@@ -9,8 +9,8 @@ typedef struct {
     uint32_t even, odd;
 } mgm_lanes_t;
 
-/* Adds a row's eight 4-bit entries to the sums. To save a mask, `even` takes the whole row, odd entries included, and
- * so is not right until mgm_separate has been called. */
+/* Adds a row's eight 4-bit entries to the sums. To save masking off the odd entries, the whole row is added to `even`,
+ * which is therefore wrong until mgm_separate has been called. */
 MGM_INLINE void mgm_add_row(mgm_lanes_t *lanes, uint32_t row)
 {
     lanes->even += row;

@@ -4,8 +4,8 @@
  *
  *   void mgm_NAME_decide(state, motion)         The scorer has just added a tick to mgm_total(state). To decide, set
  *                                               state->decided, label, event, confidence and mgm_scores(state).
- *   void mgm_NAME_finish(state)                 Decides on all since the reset, without an event.
- *   bool mgm_NAME_fits(model, size, words)      Whether it is safe to run with `size` bytes of settings in the section
+ *   void mgm_NAME_finish(state)                 Decides on all the ticks since the reset, without an event.
+ *   bool mgm_NAME_fits(model, size, words)      Whether the way can safely run with `size` bytes of settings in section
  *                                               MGM_WAY, and `words` words at mgm_way_memory(state).
  */
 #ifndef MGM_WAYS_H

@@ -1,8 +1,8 @@
 /* Decide on half-overlapping windows. Part of tinymgm (MIT licence).
  *
- * Its memory holds two copies of the total: from where the window began, and from where its second hop did.
- * state->span_ticks counts the ticks of this hop, state->calm_ticks is 1 once a hop has ended, and state->fired is
- * set once a window has.
+ * The way's memory holds two copies of the total: one from the start of the window, and one from the start of its
+ * second hop. state->span_ticks counts the ticks of this hop, state->calm_ticks is 1 once the first hop has ended, and
+ * state->fired is set once the first window has ended.
  */
 #ifndef MGM_WINDOWS_H
 #define MGM_WINDOWS_H
@@ -10,8 +10,8 @@
 #include "mgm_decide.h"
 #include "mgm_statistics.h"
 
-/* Steadies the label: unless the window is `sure`, a change waits until a second window agrees. When the label does
- * change, the class that has just ended becomes the event. */
+/* Steadies the label: it changes only when two windows in a row agree, or when this one is `sure`, which means that its
+ * class leads by a wide margin. When the label does change, the class that has just ended becomes the event. */
 MGM_INLINE void mgm_smooth(mgm_state_t *state, bool sure)
 {
     const int8_t candidate = state->label;

@@ -1,9 +1,10 @@
 /* Scoring by DDE-MGM, the published method of docs/paper.md. Part of tinymgm (MIT licence).
  *
- * A group is the channels that share a grid. On each sample, a group makes a transition between two cells of its grid.
- * A cell's weight is log(visits + 1), from the trained and the taught counts together, and its geographic probability
- * is its share of the weight of all cells. The columns are each slot's sum of log transition probabilities and then,
- * for each group, each slot's sum of geographic probabilities. A score is the log of the paper's similarity.
+ * The recent changes of a group of channels are the coordinates of a cell in a grid. On each sample, each group makes a
+ * transition from one cell to the next. A cell's weight is log(visits + 1), from the trained and the taught counts
+ * together, and its geographic probability is its share of the weight of all cells. The columns are each slot's sum of
+ * log transition probabilities and then, for each group, each slot's sum of geographic probabilities. A score is the
+ * log of what the paper calls the similarity.
  */
 #ifndef MGM_PAPER_H
 #define MGM_PAPER_H
@@ -39,7 +40,8 @@ MGM_INLINE uint32_t mgm_share(uint32_t part, uint32_t whole)
     return (((uint32_t)MGM_READ(mgm_powers[under & (MGM_BIT - 1)]) - 1) >> (under >> MGM_LOG_SHIFT)) + 1;
 }
 
-/* Sets mgm_normalisers to the trained ones plus what each taught cell adds. `sums` is only room to work in. */
+/* Works out mgm_normalisers afresh: the trained cells' weight, plus what the taught visits add to it. `sums` is only
+ * room to work in. */
 MGM_STEP void mgm_normalise(mgm_sums_t *sums)
 {
     for (unsigned group = 0; group < MGM_GROUPS; group++) {
@@ -72,7 +74,7 @@ MGM_INLINE uint32_t mgm_paper_score_tick(mgm_paper_t *state, const int16_t *samp
 
     for (unsigned group = 0; group < MGM_GROUPS; group++) {
         uint32_t *const normalisers = mgm_normalisers[group];
-        /* A point for having counts at all keeps an empty slot from winning a tie. */
+        /* A slot gains 1 for each group in which it has counts, so that an empty slot cannot win a tie. */
         for (int slot = 0; slot < MGM_SLOTS; slot++) columns[slot] += normalisers[slot] != 0;
         if (!mgm_has_transition(state)) continue;
 

@@ -1,8 +1,8 @@
 /* From samples to the transitions of the published method (docs/paper.md). Part of tinymgm (MIT licence).
  *
- * A derivative is a channel's change over MGM_TAU samples, scaled to a byte. A group is the channels that share a grid,
- * and its cell in that grid is MGM_DIMENSION derivatives of each, MGM_DELAY samples apart. A transition is the move
- * from one sample's cell to the next's.
+ * A derivative is a channel's change over MGM_TAU samples, scaled to a byte. The channels form groups: one of them all,
+ * or one for each. A group is in one cell of a grid, whose coordinates are the MGM_DIMENSION latest derivatives of each
+ * of its channels, taken MGM_DELAY samples apart. A transition is the move from one sample's cell to the next's.
  */
 #ifndef MGM_PAPER_EMBED_H
 #define MGM_PAPER_EMBED_H

@@ -1,4 +1,4 @@
-/* The table of taught transitions, in mgm_taught. Part of tinymgm (MIT licence).
+/* The table of taught transitions (moves between two cells of a grid), in mgm_taught. Part of tinymgm (MIT licence).
  *
  * It starts with two 32-bit numbers: how many records it holds, and a clock that counts taught ticks up to MGM_PERIOD.
  * Then come the records in order of their keys, and then zeros. A record is a key (a slot, a group of channels, and the
@@ -77,7 +77,8 @@ static uint8_t *mgm_seek(const uint8_t *key, size_t size)
     return mgm_record(place);
 }
 
-/* Adds to each slot's sums the counts of its taught transitions that lie near the transition in `cells`. */
+/* Adds to each slot's mgm_sums_t the counts of its taught transitions that lie near the transition in `cells`: within
+ * MGM_RADIUS in every coordinate. */
 MGM_STEP void mgm_match_taught(unsigned group, const uint8_t *cells, mgm_sums_t *sums)
 {
     const uint8_t *const end = mgm_record(mgm_held());
@@ -139,8 +140,8 @@ MGM_STEP void mgm_reduce(int slot, bool wholly)
     mgm_normalised = false;
 }
 
-/* The slot to halve next: one with a count that could overflow within MGM_PERIOD ticks, or else, if the table is
- * crowded, the one with the most records. MGM_UNKNOWN if no slot needs halving. */
+/* The slot to halve next: one with a count that could overflow within MGM_PERIOD ticks, or else, if the table has over
+ * MGM_CROWDED records, the one with the most. MGM_UNKNOWN if no slot needs halving. */
 static int mgm_slot_to_halve(void)
 {
     const size_t held = mgm_held();

@@ -8,7 +8,8 @@
 
 #include "mgm_paper_embed.h"
 
-/* For a transition a -> b and one slot: the visits to a, the transitions from near a, and those of them to near b. */
+/* What one slot's counts say of a transition from cell a to cell b. `visits` counts the transitions from a itself,
+ * `leaving` those from any cell near a, and `matching` those from near a to near b. */
 typedef struct {
     uint32_t visits, leaving, matching;
 } mgm_sums_t;
@@ -55,8 +56,8 @@ MGM_STEP size_t mgm_find_lead(size_t low, size_t high, unsigned lead)
     return low;
 }
 
-/* Sets each slot's sums for the transition in `cells`, from the trained counts. If only `visits` is wanted, a `radius`
- * of 0 is quicker. */
+/* Sets each slot's mgm_sums_t from the trained counts, for the transition whose two cells are in `cells`. `radius` is
+ * MGM_RADIUS, or 0, which is quicker, if only `visits` is wanted. */
 MGM_STEP void mgm_match_trained(unsigned group, const uint8_t *cells, int radius, mgm_sums_t *sums)
 {
     const size_t end = (size_t)MGM_READ(mgm_group_starts[group + 1]);

@@ -23,7 +23,7 @@ def _embedding(model: Model) -> tuple:
 
 
 def _reach(bank: Bank) -> int:
-    """A tick's evidence depends on this many ticks before it, and on nothing older."""
+    """How many earlier ticks a tick's evidence can depend on."""
     scored = max(lag + max(bank.streams[stream].span, 1) for view in bank.views for stream, lag in view)
     ticks = (scored + 1) * REST_TICKS + bank.rest.after + 1 if bank.rest.motion else scored
     return max(ticks, 3 * (bank.hop or 0)) + (PAST_TICKS + 1) * bank.has_invariants

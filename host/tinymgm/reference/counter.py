@@ -20,7 +20,10 @@ class Tally:
         self._label = self._belief = self._seen = self._settled = 0
 
     def settle(self, labels: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        """The repetitions of all classes together after each decision, given its label and the counter's total then."""
+        """The repetitions of all classes together after each decision.
+
+        `labels` has each decision's class or UNKNOWN, and `totals` the repetitions of any motion up to that decision.
+        """
         if not self._steady:
             return totals
         return np.array([self._settle(*each) for each in zip(labels.tolist(), totals.tolist(), strict=True)], np.int64)

@@ -19,13 +19,13 @@ def margins(scores: np.ndarray, ticks: np.ndarray, background_bias: int) -> np.n
 
 
 def plausible(decider: Decider, scores: np.ndarray, evidence: np.ndarray) -> np.ndarray:
-    """Whether each span moves about as much as its best class does."""
+    """Whether each span's motion per tick lies in the range that its best class accepts."""
     low, high = np.array(decider.motion_ranges)[scores[:, :-1].argmax(axis=1)].T * evidence[:, TICKS]
     return (evidence[:, TICKS] > 0) & (low <= evidence[:, MOTION]) & (evidence[:, MOTION] <= high)
 
 
 def confidence_of(lead: np.ndarray, step: np.ndarray | int) -> np.ndarray:
-    """From 0 to 100. A lead of 0 gives 50, and each `step` of lead one point more."""
+    """The confidence of each lead, from 0 to 100. A lead of 0 gives 50, and each `step` of lead one point more."""
     return np.clip(AS_TRAINED + lead // np.maximum(step, 1), 0, 100)
 
 

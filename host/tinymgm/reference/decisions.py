@@ -14,13 +14,13 @@ class Decision(NamedTuple):
     label: Any  # None if unknown
     scores: tuple[int, ...]
     event_index: int
-    event: Any  # the label of a gesture that has just ended, or None
+    event: Any  # the label of the gesture, or the run of windows, that has just ended; or None
     repetitions: int
-    confidence: int  # from 0 to 100; under 50 is unknown at the sensitivity that the model was trained for
+    confidence: int  # from 0 to 100; at the default sensitivity, a class needs 50
 
 
 class Decisions(NamedTuple):
-    """Many decisions, a row each."""
+    """Many decisions as arrays, with a row for each decision. `event` holds class indices, not labels."""
 
     sample: np.ndarray
     index: np.ndarray  # type: ignore[assignment]

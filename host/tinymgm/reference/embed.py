@@ -82,7 +82,7 @@ class Ticks:
 
     @cached_property
     def changes(self) -> np.ndarray:
-        """(channels, ticks): how far each mean has moved since the tick before, whether that was scored or not."""
+        """How far each mean has moved since the tick before, even if that tick was at rest, as (channels, ticks)."""
         return self.changes_of(self.means)
 
     def changes_of(self, levels: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ def invariants_of(means: np.ndarray, lasts: np.ndarray, firsts: np.ndarray) -> n
     ticks = np.arange(means.shape[1])
     oldest = np.maximum(ticks - PAST_TICKS, firsts)
     before = means.cumsum(axis=1, dtype=np.int32) - means
-    # Where the past reaches back before the recording began, the missing ticks are taken to equal its first.
+    # `down` averages the previous PAST_TICKS means. Ticks before a recording began are taken to equal its first.
     missing = (PAST_TICKS - (ticks - oldest)).astype(np.int32)
     down = (before - before.take(oldest, axis=1) + missing * means.take(firsts, axis=1)) // PAST_TICKS
     change, detail = means - means.take(np.maximum(ticks - 1, firsts), axis=1), lasts - means

@@ -8,12 +8,13 @@ _RUN_TICKS = 192
 
 
 def leaky_sums(evidence: np.ndarray, before: np.ndarray, fresh: np.ndarray) -> np.ndarray:
-    """The sums after each tick, going on from `before`.
+    """The leaky sum of each column of `evidence` after each tick. `before` has the sums before the first tick.
 
     `fresh` lists the ticks on which the sums start anew, as if every earlier tick had been the same as that one.
 
     Rounding makes each sum depend on the one before it, which NumPy cannot follow quickly. But a sum soon forgets where
-    it started. So short runs of ticks are summed side by side, and again wherever a run's start was wrong.
+    it started. So short runs of ticks are summed side by side, each from a guess, and a run is summed again until it
+    starts from where the run before it ended.
     """
     length = min(len(evidence), _RUN_TICKS)
     runs = -(-len(evidence) // length)

@@ -6,7 +6,8 @@ from tinymgm_codegen.model.bank import CELLS, Bank
 from tinymgm_codegen.model.learnable import EVEN_ODDS, LOG_STEPS, LOGS, SLOT_HEADER
 
 FULL_COUNT, FULL_TICKS = 255, 65_535
-# How many ticks are counted at once. The work after a halving is done again, and halvings are 127 or more ticks apart.
+# How many ticks are counted at once. When a full count halves the slot's counts, the rest of the stretch is counted
+# again. That can happen every 127 ticks, so a much longer stretch would waste work.
 _STRETCH = 1024
 
 
@@ -19,7 +20,10 @@ class TaughtCells:
         self.counts = self.bytes[:, SLOT_HEADER:]
 
     def evidence(self, sums: np.ndarray, cells: np.ndarray, taught: int | None) -> np.ndarray:
-        """From the tables' sums (ticks, classes + 1) to all the columns: classes, background, spare slots."""
+        """Each tick's evidence, with what the counts add, in the columns of the classes, background and spare slots.
+
+        `sums` is the evidence from the trained tables alone, as (ticks, classes + 1). `cells` is (views, ticks).
+        """
         learning, classes = self.learning, self.bank.classes
         places = cells[: learning.views] + CELLS * np.arange(learning.views)[:, None]
         columns = np.pad(sums.astype(np.int64), ((0, 0), (0, learning.spare)))
@@ -42,7 +46,10 @@ class TaughtCells:
         return columns
 
     def count(self, slot: int, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Count each tick for `slot`. Returns its cells' counts and the slot's ticks, as they were just before it."""
+        """Teach `slot` the ticks in `places`, which is (views, ticks): the index of each visited cell among its counts.
+
+        Returns, as they were just before each tick, the counts of those cells and how many ticks the slot was taught.
+        """
         counts, ticks, done = np.empty_like(places), np.empty(places.shape[1], np.int64), 0
         while done < len(ticks):
             stretch = places[:, done : done + _STRETCH]

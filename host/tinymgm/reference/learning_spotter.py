@@ -1,4 +1,7 @@
-"""Scoring with a bank that keeps lessons. Its evidence ends with each slot's best match to one of its lessons."""
+"""Scoring with a bank that spots gestures and can be taught.
+
+Each row of evidence ends with an extra column for each slot: the confidence of the best match to that slot's lessons.
+"""
 
 from collections.abc import Sequence
 

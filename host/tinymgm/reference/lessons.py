@@ -1,8 +1,8 @@
-"""The lessons that a bank that spots gestures is taught, and how closely motion follows them.
+"""The lessons of a bank that spots gestures, and how closely motion follows them.
 
-A lesson is kept as a path, with a point for each tick. Motion that follows the path starts with the lesson's credit,
-and pays its distance from each point, and a toll to linger on a point or skip one. The more credit is left at the end,
-the better the match. firmware/scorer/mgm_lessons.h does the same, one tick at a time.
+A lesson is kept as a path, with a point (x, y and z) for each tick. A match starts with an allowance, the lesson's
+credit. Along the path it pays the motion's distance from each point, and a fee, the toll, to linger on a point or skip
+one. The more credit is left, the better the match. firmware/scorer/mgm_lessons.h does the same, tick by tick.
 """
 
 from dataclasses import dataclass, field
@@ -14,13 +14,13 @@ from tinymgm_codegen.model.bank import Bank
 from tinymgm_codegen.model.lessons import AXES, FEWEST_POINTS, LESSON_HEADER, LESSON_SIZE, MOST_POINTS
 
 ENTRY_TOLLS = 2
-_ALL_CREDIT = 1 << 16  # No credit survives paying this much.
+_ALL_CREDIT = 1 << 16  # More than any lesson's credit, so paying this much ends a match.
 _CHUNK_VALUES = 2**16  # Matching so many ticks times lessons at once keeps the arrays in the processor's cache.
 
 
 @dataclass
 class Pupil:
-    """What one stream remembers from tick to tick."""
+    """What one stream carries from tick to tick in order to match lessons and to record new ones."""
 
     credits: np.ndarray  # (points, lessons): the credit left to the best match that has reached each point
     postures: np.ndarray | None = None
@@ -43,7 +43,7 @@ class Matcher:
         return Pupil(np.zeros((MOST_POINTS, self.slots * self.settings.kept), np.int64))
 
     def merge(self, slot: int, lessons: np.ndarray) -> None:
-        """Add `lessons` to the slot's own, each only once. If there is no room for all, the newest of both are kept."""
+        """Add `lessons` to the slot's own, without duplicates. If not all fit, the oldest of each set are dropped."""
         both = np.concatenate([lessons, self.bytes[slot]])
         ages = np.concatenate([np.arange(len(lessons)), np.arange(self.settings.kept)])
         both = both[np.lexsort((ages, both[:, 0] == 0))]
@@ -106,9 +106,10 @@ class Matcher:
             self.bytes[slot, 0] = np.pad([*header, *points.flat], (0, AXES * MOST_POINTS - points.size))
 
     def _match(self, credits: np.ndarray, points: np.ndarray, anew: np.ndarray) -> np.ndarray:
-        """The confidence of each slot's best match, as (ticks, slots). Updates `credits`, which `anew` ticks clear.
+        """The confidence of each slot's best match, as (ticks, slots). Updates `credits` in place.
 
-        All ticks are done at once: a point's credit is a running maximum, less what lingering there has cost since.
+        `anew` marks the ticks on which every match under way is abandoned. All ticks are done at once: the credit at a
+        point is the best that any match arrived there with, less what that match has since paid to linger.
         """
         lessons = self.bytes.reshape(-1, LESSON_SIZE).astype(np.int64)
         lengths, granted = np.minimum(lessons[:, 0], MOST_POINTS), lessons[:, 2] + 256 * lessons[:, 3]

@@ -12,13 +12,16 @@ BLOCK_VALUES = 2**19  # long input is scored in blocks of about this many number
 
 
 def motion_of(changes: np.ndarray, scale: int = 256) -> np.ndarray:
-    """The motion of each tick, from the change of each channel: (channels, ticks). `scale` counts 256ths."""
+    """The motion of each tick. `changes` is (channels, ticks): how far each channel moved since the tick before.
+
+    The changes' summed magnitude is multiplied by `scale` / 256. Given details and a scale, the result is the jitter.
+    """
     scaled = np.abs(changes).sum(axis=0, dtype=np.int64) * scale >> 8
     return np.minimum(scaled >> motion_shift(len(changes)), MOTION_CAP)
 
 
 def whole_ticks(samples: np.ndarray, tick: int) -> np.ndarray:
-    """Drop what is left over; a recording shorter than one tick repeats its last sample."""
+    """The samples, cut down to whole ticks of `tick` samples. Less than one tick is padded with its last sample."""
     if len(samples) < tick:
         return np.pad(samples, ((0, tick - len(samples)), (0, 0)), mode="edge")
     return samples[: len(samples) // tick * tick]
@@ -38,9 +41,10 @@ class ScorerReference(ABC):
 
     @abstractmethod
     def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
-        """The evidence of each tick in `samples`, which hold whole ticks: int64 rows of 1, motion and the columns.
+        """The evidence of each tick in `samples`, which must hold whole ticks, as one int64 row for each tick.
 
-        With `taught`, each tick is scored first and then counted for that slot.
+        A row has a 1 that counts the tick, then the motion, and then the scorer's own columns. With `taught`, each tick
+        is scored first and then taught to that slot.
         """
 
     @abstractmethod
@@ -48,7 +52,10 @@ class ScorerReference(ABC):
         """From rows of summed evidence to rows of scores: one per slot, then the background's."""
 
     def correct_windows(self, evidence: np.ndarray) -> None:  # noqa: B027
-        """Adjust, in place, the summed evidence of the windows that ended in the latest call of `score`."""
+        """Correct in place the summed evidence of each window that ended in the latest call of `score`.
+
+        Only a bank with statistics needs this, as they belong to whole windows and not to ticks.
+        """
 
     def count(self, samples: np.ndarray, taught: int) -> None:
         """Teach the samples to the slot `taught`, as `score` does, for a caller that needs no evidence."""
@@ -61,18 +68,18 @@ class ScorerReference(ABC):
         raise NotImplementedError
 
     def restore(self, counts: bytes) -> None:
-        """Take other counts, and keep the stream's history."""
+        """Replace what was taught with `counts`. The stream's history stays."""
         raise NotImplementedError
 
     def merge(self, other: Model, slots: Sequence[int]) -> Model:
-        """This model with the counts of `other` added, whose class i goes to slots[i].
+        """This model with the counts of `other` added. Class i of `other` goes to slots[i].
 
-        Raises InputError unless both models turn samples into cells or transitions in the same way.
+        Raises InputError unless the two models are so alike that their counts mean the same.
         """
         raise NotImplementedError
 
     def evidence_of(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
-        """The evidence of each recording from a reset, end to end. A subclass may score them all at once."""
+        """Each recording's evidence, scored from a reset, joined into one array. A subclass may score all at once."""
         parts = []
         for recording in recordings:
             self.reset()

@@ -1,4 +1,4 @@
-"""A window's own statistics, and what their tables add to its evidence. Training uses it too."""
+"""A window's own statistics, and what their tables add to its evidence. Training uses this module too."""
 
 import numpy as np
 
@@ -9,7 +9,11 @@ _MIDDLE = 32_768  # turns an int16 into a number from 0 to VALUE_MAX
 
 
 def window_statistics(ticks: Ticks, starts: np.ndarray, hop: int, channels: int, invariant: bool) -> np.ndarray:
-    """The statistics of the windows that begin at the ticks `starts`: (measures, channels or invariants, windows)."""
+    """The statistics of the windows that begin at the ticks `starts`.
+
+    The result is (measures, channels, windows), in the order of MEASURES. With `invariant`, invariants replace
+    channels.
+    """
     hops = starts + np.arange(2 * hop).reshape(2, hop, 1)
     if invariant:  # Invariants are measured on every tick, even at rest, and have no detail.
         levels, changes, lasts = ticks.invariants, ticks.changes_of(ticks.invariants), ticks.invariants
@@ -18,7 +22,7 @@ def window_statistics(ticks: Ticks, starts: np.ndarray, hop: int, channels: int,
     means, scored = levels.take(hops, axis=1), ticks.scored[hops] | invariant
 
     def summed(values: np.ndarray, start: int = 0) -> np.ndarray:
-        """The average of the two hops' sums, each of which wraps round at 16 bits."""
+        """Sum `values` over each of a window's two hops, from `start` and wrapping at 16 bits, and average the two."""
         return (start + values.sum(axis=2, dtype=np.int64) & VALUE_MAX).sum(axis=1) >> 1
 
     least = np.where(scored, means + _MIDDLE, VALUE_MAX).min(axis=(1, 2))
@@ -42,8 +46,9 @@ def bins_of(values: np.ndarray, statistic: Statistic) -> np.ndarray:
 def statistics_evidence(ticks: Ticks, statistics: Statistics, slots: int) -> tuple[np.ndarray, ...]:
     """The ticks that end a window, what the statistics add to the total on each, and a correction for each window.
 
-    A window's evidence should hold its own rows twice, once for each hop. The total gains them for the newer hop only,
-    as the older hop got the rows of the window before. The correction swaps those for the window's own.
+    A window's statistics pick rows from their tables, which its evidence should hold twice, once for each hop. But the
+    total gains them for the newer hop only, as the older hop already got the rows of the window before. Adding the
+    correction to a window's evidence replaces those earlier rows with its own.
     """
     hop, ended = statistics.hop, ticks.numbers + 1
     held = ended - np.repeat(ticks.numbers[ticks.starts], ticks.lengths)

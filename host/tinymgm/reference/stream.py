@@ -11,7 +11,7 @@ from tinymgm_codegen.model.decider import AS_TRAINED
 
 
 class Stream:
-    """Takes int16 arrays of (samples, channels). How they are split into calls changes nothing."""
+    """Turns samples, as int16 (samples, channels), into decisions. How they are split into calls changes nothing."""
 
     def __init__(self, model: Model, sensitivity: int = AS_TRAINED) -> None:
         self.model, self.sensitivity = model, sensitivity

@@ -1,1 +1,1 @@
-"""The reference scorers of the published method."""
+"""The reference scorers of the published method, which docs/paper.md describes."""

@@ -1,4 +1,8 @@
-"""From samples to the published method's transitions, by way of derivatives and cells. Training uses this too."""
+"""From samples to the transitions of the published method (docs/paper.md). Training uses this module too.
+
+The recent changes of a group of channels are the coordinates of a cell in a grid. A transition is the move from one
+sample's cell to the next's. Its key is a row of bytes: a slot, the group, and the coordinates of both cells.
+"""
 
 from collections.abc import Sequence
 
@@ -9,7 +13,7 @@ from tinymgm_codegen.model.paper.transitions import CELLS, GROUP, SLOT
 
 
 def completing(grid: Grid, recordings: Sequence[np.ndarray]) -> np.ndarray:
-    """Which samples complete a transition, with the recordings end to end and each from a reset."""
+    """Whether each sample of the joined recordings ends a transition. The first `grid.reach` of each are too early."""
     lengths = np.array([len(recording) for recording in recordings])
     return np.arange(lengths.sum()) >= np.repeat(lengths.cumsum() - lengths + grid.reach, lengths)
 

@@ -1,4 +1,4 @@
-"""Adding one paper model's counts to another's."""
+"""Merging two models of the published method (docs/paper.md), which count transitions between the cells of a grid."""
 
 from collections.abc import Sequence
 
@@ -14,10 +14,10 @@ SAME_RATE = 0.02  # sample rates that differ by no more than this fraction count
 
 
 def merged(model: Model, other: Model, slots: Sequence[int]) -> Model:
-    """One model whose trained counts are all the counts of both, trained and taught. `other`'s class i is slots[i].
+    """One model whose trained counts are all those of both, trained and taught. Class i of `other` goes to slots[i].
 
-    Each grid was sized to its own training data. Each channel gets the wider of the two models' cells, which is what
-    training on all the data would have given.
+    Each model's cells were sized to its own training data. Along each channel the merged grid has the wider of the two
+    sizes, which is what training on all the data would have given.
     """
     check_mergeable(model, other)
     ours = _paper(model)

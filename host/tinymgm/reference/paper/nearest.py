@@ -1,4 +1,7 @@
-"""Scoring by nearest-transition matching: cutting samples into transitions, and finding the nearest learned ones."""
+"""Scoring by nearest-transition matching: cutting samples into transitions, and finding the nearest learned ones.
+
+A state is a few smoothed samples taken together as one point. A transition is the move from one state to a later one.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,7 +18,7 @@ from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS
 from tinymgm_codegen.model.paper.nearest import DISTANCE_UNIT, FARTHEST, Nearest
 
 SMOOTHING = 0.5
-LARGEST_EXPONENT = 20  # a larger exponent would change nothing, as the distance is already too great to score
+LARGEST_EXPONENT = 20  # caps the exponent of the penalty for unlike lengths, as a match that bad scores 0 anyway
 
 
 class Embedder:
@@ -27,7 +30,7 @@ class Embedder:
         self._recent = np.zeros((0, channels), np.int16)
 
     def __call__(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which of the samples complete a transition, and each one's two states, side by side."""
+        """The indices of the samples that end a transition, and for each a row with the transition's two states."""
         restart = self._nearest.restart
         cuts = range(restart - self._elapsed, len(samples), restart) if restart else range(0)
         rows, found = zip(*map(self._embed, np.split(samples, cuts)), strict=True)
@@ -65,7 +68,11 @@ class Shapes:
 
 
 def least_distances(tested: Shapes, learned: Shapes, alpha: float, beta: float) -> np.ndarray:
-    """Each tested transition's distance to the nearest learned one, less the alpha + beta of even a perfect match."""
+    """Each tested transition's distance to the nearest learned one.
+
+    It adds up how far apart their midpoints are, and penalties for unlike lengths (weighted by `alpha`) and directions
+    (by `beta`). The published distance is greater by alpha + beta, which is left out so that a perfect match gives 0.
+    """
     # `squares` becomes the squared distance between each tested and each learned doubled midpoint.
     squares = tested.twice_middles @ (-2 * learned.twice_middles.T)
     squares += learned.squares

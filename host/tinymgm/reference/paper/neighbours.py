@@ -1,6 +1,7 @@
 """Summing the counts that lie near a cell or a transition, for many at once.
 
-A key is the bytes that name one: its slot, its group of channels, and its coordinates on the grid.
+In the published method (docs/paper.md), a cell is a point of a grid, and a transition is a move between two cells. A
+key is the bytes that name either: its slot, its group of channels, and its coordinates.
 """
 
 import numpy as np
@@ -14,15 +15,16 @@ FEW = 512  # with no more keys than this, it is not worth looking for repeats am
 class BoxSums:
     """For a key, sums the counts in its group that lie within `radius` of it in every coordinate, slot by slot.
 
-    Every set bit of every count has a place in a long row of bits. For each value of each coordinate, one such row
-    marks the counts that are near that value. The AND of a key's rows marks the counts to sum. So the work does not
-    multiply with the number of coordinates or the radius.
+    Each 1 in the binary form of each count has a place in a long row of bits. For each value of each coordinate, one
+    such row marks the counts that are near that value. The AND of a key's rows leaves the bits to add up, each at its
+    place value. So the work grows only in step with the number of coordinates, and not with the radius.
     """
 
     def __init__(self, table: Table, radius: int, slots: int, groups: int) -> None:
         keys, counts = table
         planes, rows = np.nonzero(counts >> np.arange(int(counts.max(initial=0)).bit_length())[:, None] & 1)
-        # A run holds the bits of one slot that have one place value. It starts a new word, the same one in every group.
+        # A run is the bits of one slot's counts that have the same place value. Each run starts on a new 64-bit word,
+        # at the same position in every group's rows.
         keys, runs = keys[rows], planes * slots + keys[rows, SLOT]
         owners = runs * groups + keys[:, GROUP]
         sizes = np.bincount(owners, minlength=(runs.max(initial=0) + 1) * groups)
@@ -81,14 +83,17 @@ class Neighbourhoods:
         self._matching = BoxSums(table, radius, slots, groups)
 
     def __call__(self, keys: np.ndarray) -> np.ndarray:
-        """For each a → b and slot: the visits to a, the transitions from near a, and those of them to near b."""
+        """The three sums, as (3, keys, slots).
+
+        For a transition from cell a to cell b, they count those from a itself, from near a, and from near a to near b.
+        """
         return np.array([self.visits(keys), self._leaving(keys), self._matching(keys)])
 
 
 def earlier_neighbours(keys: np.ndarray, added: np.ndarray, counted: np.ndarray, radius: int) -> np.ndarray:
     """The three sums of `Neighbourhoods` for each tick's keys, over the keys `added` on earlier ticks.
 
-    `counted` says which of `added` the table took. The result is (3, ticks, groups).
+    `counted` says which of `added` found room in the table of taught counts. The result is (3, ticks, groups).
     """
     sums, width = np.zeros((3, *counted.shape), np.int64), (keys.shape[2] - CELLS) // 2
     for group in range(counted.shape[1]):

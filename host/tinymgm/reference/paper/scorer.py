@@ -1,4 +1,9 @@
-"""Scoring and learning by the published method, whose equations are in docs/paper.md."""
+"""Scoring and learning by the published method, whose equations are in docs/paper.md.
+
+The recent changes of a group of channels are the coordinates of a cell in a grid. A transition is the move from one
+sample's cell to the next's, and its key is the bytes that name it. A cell's weight is log(visits + 1), and a slot's
+normaliser is the summed weight of all its cells in one group.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -23,11 +28,11 @@ class Lesson(NamedTuple):
 
     records: bytes
     sums: Neighbourhoods
-    normalisers: np.ndarray  # for each group of channels, the cells' summed weights, from taught and trained counts
+    normalisers: np.ndarray  # one for each group of channels, from the taught and the trained counts together
 
 
 class Prepared:
-    """The indexes for scoring a model: one of its trained counts, and the latest one of each slot's taught counts."""
+    """A model's transitions, indexed for scoring: the trained ones, and a cache of each slot's taught ones."""
 
     def __init__(self, paper: Paper) -> None:
         self.sums = Neighbourhoods(Table.from_records(paper.trained), paper.radius, paper.slots, paper.grid.groups)
@@ -138,7 +143,7 @@ class PaperReference(ScorerReference):
     def _columns(self, keys: np.ndarray, taught: int | None) -> np.ndarray:
         """What each transition in `keys` adds to the columns. With `taught`, each is then counted for that slot.
 
-        Keys that are taught must lie within one PERIOD, so that no count is halved between them.
+        Counts may be halved after every PERIOD taught ticks, so taught keys must not run past such a point.
         """
         lessons, normalisers = self._lessons()
         trained, listed = _prepared(self.paper).sums, keys.reshape(-1, keys.shape[2])

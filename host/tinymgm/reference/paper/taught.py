@@ -1,7 +1,8 @@
-"""The table of taught transitions, which never grows past its capacity.
+"""The table of taught transitions (moves between two cells of a grid), which never grows past its capacity.
 
-While it is full, a transition that it does not hold is turned away. After every PERIOD taught ticks, the slot with
-the most records is halved until the table is no longer crowded, and so is any slot whose counts could saturate.
+A record is a transition's key, the bytes that name it, and its count. While the table is full, a transition that it
+does not hold is turned away. After every PERIOD taught ticks, a slot's counts are halved if one could soon overflow.
+Then those of the slot with the most records are halved, until no more than `paper.crowded` records are left.
 """
 
 import numpy as np
@@ -35,7 +36,7 @@ class TaughtTransitions:
             self.clock = 0
 
     def add(self, slot: int, keys: np.ndarray) -> np.ndarray:
-        """Count transitions, given as (ticks, groups, bytes). Returns whether each one was counted."""
+        """Count the transitions in `keys`, which is (ticks, groups of channels, bytes). Returns which found room."""
         ticks, groups, size = keys.shape
         before = self._table(slot)
         known, numbers = distinct(np.concatenate([before.keys.T, keys.reshape(-1, size).T], axis=1).T)
@@ -73,7 +74,11 @@ def table_of(records: bytes, record_size: int) -> Table:
 
 
 class _Tally:
-    """One slot's counts while it is taught. `keys` has all that it holds or will meet, sorted; `held` indexes them."""
+    """One slot's counts while it is being taught.
+
+    `keys` has, sorted, every key that the slot holds or is about to be taught. `held` has the indices in `keys` of
+    those that it holds already, and `counts` has their counts.
+    """
 
     def __init__(self, keys: np.ndarray, held: np.ndarray, counts: np.ndarray) -> None:
         self.size, self.largest = len(held), counts.max(initial=0)

@@ -1,4 +1,7 @@
-"""The ways to decide. Each is a module here, named as its settings are, with a subclass of `Way` called `WAY`."""
+"""The ways to decide. Each is a module here, with a subclass of `Way` called `WAY`.
+
+`way_for` finds the module by the `name` of the way's settings in the model.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,7 +15,7 @@ from tinymgm_codegen.model.decider import AS_TRAINED
 
 
 class Verdicts(NamedTuple):
-    """A row for each decision."""
+    """The decisions that a way made, as arrays with a row for each decision."""
 
     tick: np.ndarray  # ticks since the reset, the deciding one included
     index: np.ndarray  # type: ignore[assignment]
@@ -22,14 +25,17 @@ class Verdicts(NamedTuple):
 
 
 class Ratings(NamedTuple):
-    """A row for each whole recording. Dividing a value by the model's temperature gives a natural log of odds."""
+    """The scores and the lead of whole recordings, with a row for each recording.
+
+    Dividing a value by `Model.temperature`, the lead that means odds of e to 1, gives a natural log of odds.
+    """
 
     scores: np.ndarray  # one for each slot
     lead: np.ndarray  # negative where the recording is unknown
 
 
 class Way(ABC):
-    """Turns one stream's evidence into decisions, from a reset."""
+    """Turns one stream's evidence into decisions. It has no reset: make a new one instead."""
 
     def __init__(self, scorer: ScorerReference, sensitivity: int) -> None:
         self.model, self.scorer, self.sensitivity = scorer.model, scorer, sensitivity
@@ -44,11 +50,11 @@ class Way(ABC):
 
     @abstractmethod
     def overall_scores(self) -> np.ndarray:
-        """Each slot's score over all since the reset, however long ago that was."""
+        """Each slot's score over all the ticks since the reset, however many there were."""
 
     @abstractmethod
     def rate(self, recordings: Sequence[np.ndarray]) -> Ratings:
-        """The scores and the lead that `finish` would judge, for each recording alone. It may reset the scorer."""
+        """Score each recording as a stream of its own, as `finish` would at its end. This may reset the scorer."""
 
 
 def way_for(scorer: ScorerReference, sensitivity: int = AS_TRAINED) -> Way:

@@ -8,7 +8,7 @@ from tinymgm_codegen.model.decider import MOTION, UNKNOWN, Bursts
 
 
 class BurstWay(SpanWay):
-    _start: int | None = None  # the tick after which the open span began, or None if no span is open
+    _start: int | None = None  # how many ticks came before the span that is under way, or None if there is none
     _stop = 0  # the latest moving tick
     _bursts = 0
     _fired_burst: int | None = None

@@ -19,7 +19,10 @@ class SpanWay(Way):
         self._running = self._total[None].copy()
 
     def sum_spans(self, evidence: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
-        """Take in more ticks, and sum the evidence from each `start` to its `stop`, in ticks since the reset."""
+        """Take in the `evidence` of more ticks, and return each span's summed evidence.
+
+        `start` and `stop` have each span's two ends, in ticks since the reset.
+        """
         oldest = self.elapsed + 1 - len(self._running)
         running = np.concatenate([self._running, self._running[-1] + evidence.cumsum(axis=0)])
         self._running = running[-self.model.decider.spans.longest - 1 :].copy()

@@ -30,7 +30,7 @@ class SpottingWay(Way):
         self._depth = AS_TRAINED * self._step
         self._elapsed = 0
         self._sums = np.zeros(self.model.slots + 2, np.int64)
-        self._leaking = slice(MOTION, MOTION + len(self._sums))  # the motion, each slot and the background
+        self._leaking = slice(MOTION, MOTION + len(self._sums))  # the columns of motion, slots and background
         # Each slot's height on the latest tick.
         self._latest = np.full(self.model.slots, self._depth - self.model.decider.background_bias)
         self._areas = np.zeros(self.model.slots, np.int64)  # each slot's weighted sum of its heights above 0
@@ -112,13 +112,16 @@ class SpottingWay(Way):
         return np.where(matched, np.maximum(matched, heights), heights) if matched.size else heights
 
     def _best(self, sums: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each tick's best class and its height. The height is 0 if the motion is outside that class's range."""
+        """Each tick's best class and its height, which is 0 if there is more or less motion than that class accepts."""
         best, motion = heights.argmax(axis=1), sums[:, 0] >> LEAK_SHIFT
         low, high = np.array(self.model.decider.motion_ranges)[best].T
         return best, heights.max(axis=1) * ((low <= motion) & (motion <= high))
 
     def _events(self, ticks: list[int], heights: list[int], classes: list[int]) -> list[tuple[int, int, int]]:
-        """The peaks that become events by now, as (height, class, tick), given the ticks that were high enough."""
+        """The peaks that have become events by the latest tick, as (height, class, tick of the event).
+
+        The arguments list the ticks whose best height was enough for an event, with that height and its class.
+        """
         events = []
 
         def fire_by(tick: int) -> None:
@@ -129,7 +132,7 @@ class SpottingWay(Way):
         for tick, height, index in zip(ticks, heights, classes, strict=True):
             fire_by(tick - 1)
             if tick <= self._quiet_until:
-                # A gesture that goes on gives one event only, so the quiet lasts until the height has fallen.
+                # No event may follow another until the height has fallen, so that a long gesture gives only one.
                 self._quiet_until = max(self._quiet_until, tick + 1)
             elif not self._peak or height > self._peak[0]:
                 self._peak = height, index, tick + self._settings.wait

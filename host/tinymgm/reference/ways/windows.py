@@ -9,7 +9,7 @@ from tinymgm_codegen.model.decider import UNKNOWN
 
 class WindowWay(SpanWay):
     _held = UNKNOWN  # the label that was last announced
-    _candidate: int | None = None  # what the last window alone said
+    _candidate: int | None = None  # the last window's own label, before smoothing
 
     def push(self, evidence: np.ndarray) -> Verdicts:
         hop = self.model.decider.spans.longest // 2
@@ -21,9 +21,10 @@ class WindowWay(SpanWay):
         return Verdicts(stop, labels, events, scores, confidence)
 
     def _smooth(self, candidates: list[int], sure: list[bool]) -> tuple[list[int], list[int]]:
-        """Each window's label and event.
+        """Each window's smoothed label and its event, from its own label in `candidates`.
 
-        The label changes if the window is `sure`, or agrees with the one before. The label that ends is the event.
+        The label changes only when two windows in a row agree, or when a window is `sure`, which means that its class
+        leads by a wide margin. The label that then ends is the event.
         """
         labels, events = [], []
         for candidate, is_sure in zip(candidates, sure, strict=True):
