@@ -1,5 +1,6 @@
 /* One interface to any model, whether it was compiled in (NAME_open) or loaded from bytes (mgm_load).
- * Part of tinymgm (MIT licence). NAME is an exported model's name. mgm_reset does what NAME_reset does, and so on.
+ * Part of tinymgm (MIT licence). NAME is an exported model's name. Most functions here have a twin that NAME.h
+ * explains: mgm_label does what NAME_label does, and so on.
  */
 #ifndef MGM_MODEL_H
 #define MGM_MODEL_H
