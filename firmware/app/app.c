@@ -10,8 +10,11 @@
 #define BUTTONS_STEP_MS 10u
 #define MOST_TRIES_BEFORE_ERASE 32
 
-static bool following_sensor; /* whether the model's stream is the sensor's, without a break */
-static uint8_t decision, prompt, shown; /* each is the number of a class, or a character made by APP_SIGN */
+/* False if the model needs a reset: at the start, and once a host or a fault has interrupted the sensor's samples. */
+static bool following_sensor;
+/* The latest decision, what the buttons want shown, and what the display shows. Each is the number of a class, or a
+ * character made by APP_SIGN. */
+static uint8_t decision, prompt, shown;
 
 static void update_display(void)
 {
@@ -35,7 +38,7 @@ static void announce_decision(void)
         board_event((uint8_t)event, app_classes_label((uint8_t)event), (uint8_t)mgm_confidence(app_model));
 }
 
-/* Gives the model the block's samples from `first` up to its next decision at most, and returns how many. */
+/* Gives the model samples of the block, from index `first`, and returns how many it took. It stops at a decision. */
 static uint8_t push(const app_block_t *block, uint8_t first)
 {
     const int16_t *const samples = app_block_sample(block, first);
@@ -57,10 +60,11 @@ static void classify(const app_block_t *block)
     }
 }
 
-/* Whether someone is waiting for each sample, so that the sensor must not be left to gather them. */
+/* Whether a listening host or the buttons need each sample at once, so that none may wait in the sensor's FIFO. */
 static bool is_awaited(void) { return app_host_listens() || (APP_LEARNS && app_buttons_in_use()); }
 
-/* Fetches the sensor's samples even while a host feeds the model. They are dropped then, so that none goes stale. */
+/* Fetches the sensor's samples, to classify them and report them to a host. While a host feeds the model, they are
+ * fetched and dropped, so that no stale ones are waiting afterwards. */
 static void follow_sensor(void)
 {
     const app_block_t *const block = app_sensor_read(is_awaited());

@@ -11,7 +11,8 @@
 #define FORGET_HOLD_MS 2000u
 #define CHOOSING_MS 15000u
 #define COUNTDOWN_MS 3000u
-#define LESSON_MS 10000u /* how long an activity is taught, and the longest wait for a gesture or its end */
+/* The length of an activity's lesson. It is also the longest wait for a gesture to start, and then for it to end. */
+#define LESSON_MS 10000u
 #define OUTCOME_MS 1500u
 
 typedef enum { IDLE, CHOOSING, COUNTING_DOWN, AWAITING_GESTURE, LEARNING, SHOWING_OUTCOME } phase_t;
@@ -39,7 +40,8 @@ void app_buttons_reset(void)
     buttons.phase = IDLE;
 }
 
-/* Returns the buttons of a press that has just ended. Only then is it known whether one was pressed or both. */
+/* Returns the buttons of a press that has just ended, or else 0. Only at its end is it known whether the press was of
+ * one button or of both. */
 static uint8_t released(uint32_t now)
 {
     uint8_t down = board_buttons(), pressed = buttons.pressed;
@@ -81,7 +83,8 @@ static void give_up(void)
 
 static void save(uint8_t outcome)
 {
-    conclude(outcome); /* This comes first, because samples go on arriving during the save and must not be taught. */
+    /* The lesson ends before the save, because samples go on arriving during the save and must not be taught. */
+    conclude(outcome);
     app_classes_save();
     conclude(app_classes_store() == MGM_STORE_KEPT ? outcome : APP_SIGN('!'));
 }
@@ -111,11 +114,13 @@ static void begin_lesson(void)
     buttons.gesture_over = false;
     buttons.checksum_before = app_classes_checksum();
     app_gesture_reset();
-    if (APP_WINDOW) mgm_reset(app_model); /* an activity's lesson starts a window, as it does when a host teaches */
+    /* A model with windows is reset, so that a window starts with the lesson, as it does when a host teaches. */
+    if (APP_WINDOW) mgm_reset(app_model);
     enter(APP_WINDOW ? LEARNING : AWAITING_GESTURE);
 }
 
-/* Saves the lesson if it changed the counts. A mere twitch changes none, and the wait for the gesture goes on. */
+/* Saves the lesson if it changed the counts. If it did not, either the gesture was a mere twitch and the wait for a
+ * real one goes on, or the lesson has failed. */
 static void end_lesson(void)
 {
     if (app_classes_checksum() != buttons.checksum_before) save(APP_SIGN('='));

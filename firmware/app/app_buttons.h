@@ -1,4 +1,5 @@
-/* Teaching with the buttons alone: A chooses a class, B teaches it, both held forget it. See docs/boards.md. */
+/* Teaching with the buttons alone: A chooses a class, B starts a lesson for it, and holding both makes the model forget
+ * that class's lessons. See docs/boards.md. */
 #ifndef TINYMGM_APP_BUTTONS_H
 #define TINYMGM_APP_BUTTONS_H
 
@@ -13,7 +14,7 @@
 void app_buttons_reset(void);
 /* Reads the buttons and acts on them. Returns what to show, or APP_BLANK while the buttons are not in use. */
 uint8_t app_buttons_step(void);
-/* Whether a button is down or a lesson is under way, so that app_buttons_step must be called often. */
+/* Whether a button is down, or a choice, a lesson or its outcome is showing. If so, call app_buttons_step often. */
 bool app_buttons_in_use(void);
 /* Call for each sample while the buttons are in use. Returns the class to teach it to, or MGM_UNKNOWN. */
 int app_buttons_lesson(const int16_t *sample);

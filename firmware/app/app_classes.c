@@ -8,7 +8,7 @@
 static uint8_t labels[SPARE_SLOTS * LABEL_SIZE + 1]; /* The extra byte is there because C has no empty arrays. */
 static uint8_t added;
 static bool taught, unsaved;
-static bool was_blank; /* whether there was no added class and no count before the unsaved changes */
+static bool was_blank; /* whether, before the unsaved changes, no class had been added and every count was zero */
 static mgm_link_store_t store;
 static void (*while_storing)(bool before_erase);
 
@@ -83,7 +83,7 @@ void app_classes_note_change(void)
 {
     if (!APP_LEARNS || unsaved) return;
     was_blank = !taught && !has_counts();
-    /* Counts that came with the firmware are about to be overwritten in RAM, and the store is the only way back. */
+    /* Counts that came with the firmware are saved before they first change, so that the change can be undone. */
     if (!was_blank && store == MGM_STORE_EMPTY) app_classes_save();
     taught = unsaved = true;
 }

@@ -7,7 +7,8 @@
 
 #include "app_store.h"
 
-/* Loads what the store holds. Whenever the store is used after that, it calls `meanwhile` as it works. */
+/* Loads the taught classes and counts from the store. Later loads and saves call `meanwhile` often, so that the caller
+ * can go on fetching samples. Its argument says whether a page of flash is about to be erased. */
 void app_classes_start(void (*meanwhile)(bool before_erase));
 uint8_t app_classes_count(void);
 /* The label of a class, or "" for a slot that has no class yet. */
@@ -19,7 +20,8 @@ uint32_t app_classes_checksum(void);
 /* Call before teaching or forgetting. The change lasts only if app_classes_save follows. */
 void app_classes_note_change(void);
 void app_classes_save(void);
-/* Undoes the changes since the latest save. A board without a working store can only undo its first lesson. */
+/* Undoes the changes since the latest save. Without a working store, that is possible only if the model had learned
+ * nothing before them; otherwise they stay. */
 void app_classes_drop_unsaved(void);
 /* Whether the classes or their counts are no longer those that were flashed. */
 bool app_classes_taught(void);

@@ -1,9 +1,12 @@
-/* Motion is how far a sample lies from the running mean of the last quarter of a second, summed over x, y and z. */
+/* Finds a gesture by how much each sample moves. In this file, `motion` is the sample's distance from the running mean
+ * of the last quarter of a second, in milli-g, summed over x, y and z. */
 #include "app_gesture.h"
 
 #include "app_config.h"
 
-#define STARTING_MG 200 /* well above a hand's tremor, and above one step on every axis of the coarsest sensor */
+/* The motion that starts a gesture. It is well above a hand's tremor, and above what the coarsest sensor gives when all
+ * three axes flicker by their smallest step. */
+#define STARTING_MG 200
 #define GOING_ON_MG 150
 #define MEAN_SAMPLES ((int32_t)(APP_RATE_MILLIHZ / 4000 + 2))
 #define CALM_SAMPLES (APP_RATE_MILLIHZ / 1250 + 1) /* 0.8 s of calm ends a gesture; less may be a pause within it */

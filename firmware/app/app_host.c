@@ -51,7 +51,8 @@ bool app_host_step(void)
     const bool fed = feeds;
     heard = false;
     feeds = mgm_link_poll(&host, board_millis());
-    if (fed && !feeds) app_classes_drop_unsaved(); /* a host that leaves in mid-lesson must not leave half of it */
+    /* When a host stops feeding the model, any lesson that it did not save is undone, as it may be only half taught. */
+    if (fed && !feeds) app_classes_drop_unsaved();
     return heard;
 }
 

@@ -12,7 +12,7 @@ bool app_host_step(void);
 /* Whether the host is feeding the model. The sensor and the buttons must leave the model alone meanwhile. */
 bool app_host_feeds(void);
 bool app_host_listens(void);
-/* Passes `count` of the block's samples, and the decision that the last one led to, to a host that listens. */
+/* Sends a listening host `count` samples of the block, from index `first`, and then, if `decided`, the decision. */
 void app_host_report(const app_block_t *block, uint8_t first, uint8_t count, bool decided);
 
 #endif

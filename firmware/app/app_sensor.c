@@ -63,8 +63,8 @@ static uint16_t pause_ms(bool promptly)
     if (sensor.native.keeping == BOARD_ASK_ANY_TIME) return 0;
     if (sensor.native.keeping == BOARD_KEEPS_MANY && sensor.had_reading) return 0;
     if (sensor.native.keeping == BOARD_KEEPS_MANY && !promptly) return sensor.gather_ms;
-    /* After a reading the pause is a little under a period, because the sensor's clock may run faster than the board's,
-     * and the board's counts only whole milliseconds. */
+    /* After a reading, the pause is a little under the sensor's period, because the sensor's clock may be fast and
+     * board_millis gives only whole milliseconds. If there was no reading, it is a quarter of the period. */
     return (uint16_t)(sensor.had_reading ? sensor.period_ms - sensor.period_ms / 8u - 1u : sensor.period_ms / 4u);
 }
 

@@ -1,4 +1,4 @@
-/* The board's sensor at the model's rate, watched for faults. */
+/* Reads the board's sensor, resamples its readings to the model's rate, and watches it for faults. */
 #ifndef TINYMGM_APP_SENSOR_H
 #define TINYMGM_APP_SENSOR_H
 
@@ -22,10 +22,10 @@ static inline const int16_t *app_block_sample(const app_block_t *block, uint8_t 
 }
 
 void app_sensor_start(void);
-/* The next samples, or null if there are none yet. The sensor is asked only when that is due. One with a FIFO is left
- * to gather samples for a while, unless someone is waiting for them and they are wanted `promptly`. */
+/* The next samples, or null if there are none yet. The sensor is asked only when a reading is likely to be there. A
+ * sensor with a FIFO is left to gather several, which saves power, unless `promptly` is true. */
 const app_block_t *app_sensor_read(bool promptly);
-/* How long the board may sleep before the next read. */
+/* How many milliseconds the board may sleep before it next calls app_sensor_read with the same `promptly`. */
 uint16_t app_sensor_wait_ms(bool promptly);
 /* Whether the latest call of app_sensor_read fetched a reading that the sensor had only just made. */
 bool app_sensor_has_just_measured(void);

@@ -9,13 +9,13 @@
 extern "C" {
 #endif
 
-/* The serial port, at 115200 baud. The host sends at most 63 bytes before it waits, so hold that many between reads.
- * A port may switch itself off while it is quiet, and lose the frame that wakes it: the host sends that again. */
-bool board_serial_read(uint8_t *byte); /* false at once if none is waiting */
+/* The serial port, at 115200 baud. It must buffer 63 received bytes, the most that a host sends before it waits. A port
+ * may switch itself off while it is quiet, and lose the request that wakes it: the host sends that again. */
+bool board_serial_read(uint8_t *byte); /* returns false at once if no byte is waiting */
 void board_serial_write(uint8_t byte); /* may wait for room */
 
-/* Milliseconds since any moment; wraps at 2^32. The loop takes 15 s of silence for a host that has left,
- * so an emulator must not let this run far ahead of real time. */
+/* Milliseconds since any fixed moment, wrapping at 2^32. After 15 s without a request the loop assumes that the host
+ * has left, so an emulator must not let this clock run far ahead of real time. */
 uint32_t board_millis(void);
 
 /* How a sensor keeps its readings until they are fetched. The loop chooses from this when to ask for them. */
@@ -25,7 +25,8 @@ typedef enum {
     BOARD_KEEPS_MANY    /* it has a FIFO of 32 readings or more */
 } board_keeping_t;
 
-/* A motion sensor. Three channels are x, y and z in true milli-g. Six add a gyroscope's, in milli-rad/s. */
+/* A motion sensor's settings. Its channels are either 3, the acceleration along x, y and z in milli-g (1000 is 1 g), or
+ * 6, which add a gyroscope's three in milli-rad/s. */
 typedef struct {
     uint32_t rate_millihz; /* readings in 1,000 seconds; must be above zero */
     uint16_t range_mg;     /* 2000 for +-2 g */
@@ -46,16 +47,16 @@ bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native);
 /* Fetches the oldest reading, with a value for each native channel. It does not wait for one. */
 board_reading_t board_sensor_read(int16_t *sample);
 
-/* Storage that behaves as NOR flash: an erase sets a page to ones, and the loop writes each word once per erase.
- * What it holds before the first erase does not matter. Offsets are bytes from its start, in multiples of 4.
- * A save needs a little more than the learned counts, twice over. */
+/* Storage that behaves as NOR flash: an erase sets a page to ones, and the loop writes each word once per erase. What
+ * it holds before the first erase does not matter. Offsets are bytes from its start, in multiples of 4. It needs room
+ * for two saves, each a little larger than the model's counts. */
 uint32_t board_storage_size(void);      /* in bytes; if it is 0, the other four functions are never called */
 uint32_t board_storage_page_size(void); /* in bytes, and a multiple of 4 */
 uint32_t board_storage_read(uint32_t offset);
 void board_storage_write(uint32_t offset, uint32_t word);
 void board_storage_erase(uint32_t page_offset);
 
-/* The buttons that are down now, or 0 if there are none. The loop debounces. */
+/* board_buttons returns these bits for the buttons that are down now, or 0 if none is. The loop debounces them. */
 #define BOARD_BUTTON_A 1u
 #define BOARD_BUTTON_B 2u
 uint8_t board_buttons(void);

@@ -21,7 +21,8 @@ void batch_reset(int sensitivity)
     model_set_sensitivity(&state, sensitivity);
 }
 
-/* Writes a row for each decision until the samples or the rows run out, and returns how many rows it wrote. */
+/* Feeds the model `count` samples, as a lesson for the class `taught` unless that is -1. Each decision is added to
+ * `rows` as write_row lays it out. It stops early after `most_rows` decisions, and returns how many there were. */
 size_t batch_push(const int16_t *samples, size_t count, int taught, int32_t *rows, size_t most_rows)
 {
     size_t decisions = 0;

@@ -5,13 +5,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The `full_scale` of an accelerometer whose data sheet gives counts per g. Give it a constant of 2 or more. */
+/* The `full_scale` that mgm_scale_counts needs for an accelerometer. `counts` is the raw reading at 1 g, from the data
+ * sheet. It must be a constant, and 2 or more. */
 #define MGM_COUNTS_PER_G(counts) ((uint32_t)(32768000.0 / (counts) + 0.5))
-/* The `full_scale` of a gyroscope whose data sheet gives counts per degree a second. Give it a constant. */
+/* The `full_scale` for a gyroscope. `counts` is the raw reading at one degree a second, and must be a constant. */
 #define MGM_COUNTS_PER_DPS(counts) ((uint32_t)(571909.5 / (counts) + 0.5))
 
-/* A reading in milli-g or milli-rad/s, rounded, and held within the range of an int16_t.
- * `full_scale` is what a reading of 32768 would mean in that unit. */
+/* Turns a raw reading, `counts`, into milli-g or milli-rad/s, rounded, and held within the range of an int16_t.
+ * `full_scale` is what a raw reading of 32768 would mean in that unit. */
 static inline int16_t mgm_scale_counts(int16_t counts, uint32_t full_scale)
 {
     /* The scale is split in two so that no product overflows. 32768 is added to the reading, and its effect taken off
@@ -22,8 +23,9 @@ static inline int16_t mgm_scale_counts(int16_t counts, uint32_t full_scale)
     return (int16_t)(value > 32767 ? 32767 : value < -32768 ? -32768 : value);
 }
 
-/* Changes the rate of a stream. Each sample is the mean of the sensor's readings over that sample's period.
- * The fields are private. Time is counted in units in which a reading lasts `to` and a sample lasts `from`. */
+/* Turns readings at the sensor's rate, `from`, into samples at the model's rate, `to`. Each sample is the mean of the
+ * readings over that sample's period. The fields are private. Times are in a unit chosen so that a reading lasts `to`
+ * of them and a sample lasts `from`, which keeps both whole. */
 typedef struct {
     uint32_t from, to;
     uint32_t unspent; /* the time that is left of the current reading */
@@ -36,11 +38,11 @@ typedef struct {
 
 #define MGM_RESAMPLER_WHOLE 1024 /* the weights of one sample's readings add up to this */
 
-/* `sums` is working memory with one value for each channel. Both rates are in millihertz, and above zero. */
+/* Starts a resampler. `sums` is working memory, with one value for each channel. Both rates must be above zero. */
 static inline void mgm_resampler_init(mgm_resampler_t *resampler, int32_t *sums, uint8_t channels,
                                       uint32_t sensor_millihz, uint32_t model_millihz)
 {
-    /* A time is multiplied by the whole weight, and that product must fit in 32 bits. */
+    /* Halves both rates until the sensor's, times MGM_RESAMPLER_WHOLE, fits in 32 bits, as mgm_resampler_add needs. */
     while (sensor_millihz > UINT32_MAX / MGM_RESAMPLER_WHOLE) {
         sensor_millihz >>= 1;
         model_millihz = (model_millihz + 1) >> 1;
@@ -72,7 +74,8 @@ static inline bool mgm_resampler_add(mgm_resampler_t *resampler, const int16_t *
     return finished;
 }
 
-/* Call this with the same reading until it returns false. Each time that it returns true, it has written a sample:
+/* Turns one reading into any number of samples. Call it with the same reading until it returns false.
+ * Each time that it returns true, it has written a sample:
  *
  *     while (mgm_resample(&resampler, reading, sample)) NAME_push(&state, sample);
  */

@@ -1,4 +1,5 @@
-/* Frames on the serial line: a message and its CRC-32, encoded with COBS so that a zero byte can end the frame.
+/* Frames on the serial line: a message and its CRC-32, encoded with COBS (Consistent Overhead Byte Stuffing).
+ * That encoding leaves no zeros, so a zero byte can end the frame.
  * Part of tinymgm (MIT licence). docs/protocol.md gives the bytes. */
 #ifndef MGM_FRAME_H
 #define MGM_FRAME_H
@@ -9,18 +10,21 @@
 #include "mgm_protocol.h"
 
 #define MGM_FRAME_CRC_SIZE 4
-#define MGM_FRAME_MOST_CONTENT (MGM_LINK_MAX_FRAME - 2) /* COBS adds one byte, and the closing zero another */
+/* The most bytes of a message and its CRC. A frame has two more: the one that COBS adds, and the closing zero. */
+#define MGM_FRAME_MOST_CONTENT (MGM_LINK_MAX_FRAME - 2)
 
-/* A kind, a sequence number and a body. mgm_frame_seal turns it into a frame in the same memory. */
+/* A message: a byte for its kind (MGM_KIND_...), a byte for its sequence number, and then its body. mgm_frame_seal
+ * turns it into a frame in the same memory. */
 typedef struct {
     uint8_t size;
     uint8_t bytes[MGM_LINK_MAX_FRAME];
 } mgm_message_t;
 
-/* Gathers bytes into a message. Set `started` to false before the first byte. Any bytes may be given to it. */
+/* Decodes the bytes from the line into a message, and is safe whatever they are. Set `started` to false before the
+ * first byte. */
 typedef struct {
     mgm_message_t message;
-    uint8_t run; /* bytes left in the current COBS block */
+    uint8_t run; /* how many plain bytes come before the next of COBS's distances (see mgm_frame_seal) */
     bool started, too_long;
 } mgm_receiver_t;
 
@@ -100,7 +104,9 @@ static inline mgm_frame_result_t mgm_frame_receive(mgm_receiver_t *receiver, uin
     } else if (receiver->run) {
         receiver->run--;
         message->bytes[message->size++] = byte;
-    } else { /* frames are too short for COBS's 254-byte blocks, so every block ends with a zero */
+    } else {
+        /* The byte is a distance, and stands for a zero. COBS has one exception, after 254 bytes without a zero,
+         * but no frame is that long. */
         receiver->run = (uint8_t)(byte - 1);
         message->bytes[message->size++] = 0;
     }

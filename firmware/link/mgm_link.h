@@ -8,7 +8,9 @@
 
 #include "mgm_requests.h"
 
-#define MGM_LINK_HOST_GONE_MS 15000 /* signed, so that a clock which steps back does not look like a long silence */
+/* After this long without a request, the host is taken to have left. The comparison is signed, so that a clock which
+ * steps back does not look like a long silence. */
+#define MGM_LINK_HOST_GONE_MS 15000
 
 /* Starts a link for a model. `context` is passed to the two callbacks. Call this again after loading another model. */
 static inline void mgm_link_init(mgm_link_t *link, mgm_t *model, mgm_link_read_t *read, mgm_link_write_t *write,
@@ -67,7 +69,8 @@ static inline bool mgm_link_poll(mgm_link_t *link, uint32_t millis)
 }
 
 /* For `record` and `monitor`: call this for every sample at the model's rate, with the time at which it was measured.
- * It has 3 channels, or 6 with a gyroscope. If the port has no room the sample is left out, and the host counts that. */
+ * `channels` is 3, or 6 with a gyroscope. `after_overrun` says that the sensor lost samples just before this one. If
+ * the port has no room, the sample is left out, and the host sees a gap in the samples' numbers. */
 static inline void mgm_link_report_sample(mgm_link_t *link, const int16_t *sample, uint8_t channels, uint32_t millis,
                                           bool after_overrun)
 {

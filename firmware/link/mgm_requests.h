@@ -29,10 +29,11 @@ typedef struct {
     uint16_t range_mg;
 } mgm_link_status_t;
 
-/* Firmware that lets a host teach it supplies all of these. Without them, the link refuses to teach. */
+/* The callbacks through which a host teaches the model. Supply all five. A link without hooks refuses to teach. */
 typedef struct {
-    void (*correct_status)(mgm_link_status_t *status); /* `status` arrives filled with what the link itself knows */
-    const char *(*label)(uint8_t index);               /* null or "" for a slot that has no class */
+    /* Corrects `status`, which the link has filled in from the model and the reported samples alone. */
+    void (*correct_status)(mgm_link_status_t *status);
+    const char *(*label)(uint8_t index); /* null or "" for a slot that has no class */
     bool (*add_class)(const uint8_t *label, uint8_t size);
     void (*note_change)(void); /* called before the host changes any count */
     void (*save)(void);
@@ -40,7 +41,7 @@ typedef struct {
 
 typedef enum { MGM_LINK_UNGREETED, MGM_LINK_ALONE, MGM_LINK_LISTENING, MGM_LINK_FEEDING } mgm_link_mode_t;
 
-/* The fields are private. */
+/* The state of one link. The fields are private. */
 typedef struct {
     mgm_t *model;
     mgm_link_read_t *read;
@@ -59,8 +60,8 @@ typedef struct {
     uint16_t sample[MGM_LINK_MOST_CHANNELS]; /* the sample being fed, which arrives as changes from the last one */
 } mgm_link_t;
 
-/* Changes the mode. While a host feeds the model, the sensitivity is as trained, because the host's reference has that
- * too. Afterwards the firmware gets its own sensitivity back. The stream starts afresh both times. */
+/* Changes the link's mode. While a host feeds the model, the sensitivity is set to the default, which the host's
+ * reference uses too. Afterwards the firmware gets its own back. The model is reset when feeding starts and ends. */
 static inline void mgm_link_enter(mgm_link_t *link, mgm_link_mode_t mode)
 {
     const bool was_fed = link->mode == MGM_LINK_FEEDING, is_fed = mode == MGM_LINK_FEEDING;
@@ -116,7 +117,8 @@ static inline uint8_t mgm_link_decision_byte(const mgm_t *model, size_t at)
     return (uint8_t)(word >> at % 4 * 8);
 }
 
-/* Adds a chunk of what the request `kind` reads: the counts, the description or the decision. */
+/* Adds to the outgoing message up to MGM_LINK_CHUNK bytes, from `offset`, of whatever a request of this `kind` reads:
+ * the counts, the JSON that describes the model, or the latest decision. */
 static inline void mgm_link_put_chunk(mgm_link_t *link, uint8_t kind, uint32_t offset)
 {
     const mgm_t *const model = link->model;
@@ -140,8 +142,9 @@ static inline void mgm_link_put_label(mgm_link_t *link, uint8_t index, uint32_t 
     for (uint8_t left = MGM_LINK_CHUNK; left && *label; left--) mgm_frame_put(&link->outgoing, (uint8_t)*label++, 1);
 }
 
-/* Feeds the model the samples in `bytes`. Each value takes `width` bits, and is the change from that channel's previous
- * value. Feeding stops at a decision, which then stays in the model for the host to read. */
+/* Feeds the model the samples in `bytes`, as a lesson for the class `lesson` unless that is MGM_UNKNOWN. Each value
+ * takes `width` bits, and is the change from that channel's previous value, plus `half` so that it is not negative.
+ * Feeding stops at a decision, which then stays in the model for the host to read. */
 static inline void mgm_link_feed(mgm_link_t *link, const uint8_t *bytes, uint8_t size, uint8_t width, int lesson)
 {
     const uint32_t half = UINT32_C(1) << (width - 1);
@@ -197,7 +200,8 @@ static inline bool mgm_link_teach(mgm_link_t *link, uint8_t kind, const uint8_t 
     return true;
 }
 
-/* Carries out a request and writes its answer. `again` says that it is a repeat. False if it makes no sense. */
+/* Carries out a request and writes its answer, or returns false to refuse it. `again` says that the host has sent the
+ * same request a second time. */
 static inline bool mgm_link_obey(mgm_link_t *link, uint8_t kind, const uint8_t *body, uint8_t size, bool again)
 {
     if (!link->model && kind > MGM_KIND_LISTEN) return false;

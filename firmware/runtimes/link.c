@@ -1,18 +1,19 @@
-/* The serial link behind one function, so that MakeCode and MicroPython can answer `tinymgm verify`. It is called just
- * as scorer.c is, but is built apart from it, so that only a program that uses the link gives it room. */
+/* The serial link behind one function, `entry`, so that MakeCode and MicroPython can answer `tinymgm verify`. It is
+ * built as Thumb code apart from the scorer, so that it takes no room in a program that does not use the link. */
 #include "mgm_link.h"
 
-/* A request that returns a size has left that many bytes in `outgoing`, and the caller must send them at once. */
+/* What `entry` can be asked to do. Its `packed` holds the request in the low byte, and an argument above that. A
+ * request that returns a size has left that many bytes in `outgoing`, and the caller must send them at once. */
 enum request {
     MEMORY_SIZE,
-    START,   /* `data` is the scorer's memory, with a model loaded */
+    START,   /* Starts the link. `data` is the scorer's memory, with a model loaded */
     RECEIVE, /* The argument is a byte that has arrived, or -1 if only time has passed. Returns a size */
-    REPORT,  /* `data` is the sample of x, y and z that the scorer has just taken. Returns a size */
+    REPORT,  /* Reports `data`, the x, y and z that the scorer has just taken, and any decision. Returns a size */
     IS_FED   /* whether the host is feeding the model, in which case the sensor's samples must not be pushed */
 };
 
 typedef struct {
-    uint32_t millis; /* The caller keeps this up to date, if it has a clock. */
+    uint32_t millis; /* the time, which the caller writes here if it has a clock */
     uint8_t outgoing[4 * MGM_LINK_MAX_FRAME];
     int outgoing_size, arrived;
     bool is_fed;

@@ -2,8 +2,9 @@
  * first byte. targets/thumb.py builds it, and reads the list of requests from here. */
 #include "mgm_stream.h"
 
-/* Where room is short, PARTS is a mask of the optional parts to keep, and WAY the one way to decide. The scorer reads
- * both through MGM_FIELD, so the compiler drops the rest. */
+/* To make the code smaller, a build may define PARTS, a mask of the scorer's optional parts to keep, and WAY, the
+ * number of the only way to decide to keep (-1 keeps all). MGM_FIELD, through which the scorer reads a model's header,
+ * is redefined to apply both, so the compiler drops the code that can no longer be reached. */
 #ifndef PARTS
 #define PARTS MGM_ALL_PARTS
 #endif
@@ -17,10 +18,11 @@
 
 #include "mgm_load.h"
 
-/* Each request does what the mgm_ function of the same name does, unless its comment says otherwise. */
+/* What `entry` can be asked to do. Each request does what the mgm_ function of the same name does, unless its comment
+ * says otherwise. `data`, `memory` and the argument are what `entry` is given with the request. */
 enum request {
     MEMORY_SIZE, /* `data` is a model's bytes, and the argument is their size */
-    LOAD,        /* takes what MEMORY_SIZE takes; `memory` must be as large as MEMORY_SIZE said */
+    LOAD,        /* `data` and the argument are as for MEMORY_SIZE, and `memory` must have the size that it returned */
     PUSH,        /* `data` is one sample, as int32_t, and is overwritten. The argument is the slot to teach, or -1 */
     LABEL,
     EVENT,
@@ -42,7 +44,7 @@ enum request {
     COUNTS_SIZE
 };
 
-/* The bytes of memory that the model needs. 0 if it is no sound model, or needs a part that this build left out. */
+/* The bytes of memory that the model needs. 0 if the model is invalid, or needs a part that this build left out. */
 static int32_t memory_size(const mgm_header_t *model, size_t size)
 {
     const uint32_t needed = mgm_memory_size(model, size);

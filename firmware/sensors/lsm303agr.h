@@ -1,5 +1,5 @@
-/* ST LSM303AGR, up to 16 g. It runs in its 10-bit mode, because the 12-bit one filters out all motion above a ninth of
- * the rate. Its FIFO keeps the latest 32 readings. */
+/* The driver of ST's LSM303AGR, an accelerometer of up to 16 g, whose FIFO keeps the latest 32 readings. It runs in its
+ * 10-bit mode, because the 12-bit one filters out all frequencies above a ninth of the sample rate. */
 #ifndef TINYMGM_LSM303AGR_H
 #define TINYMGM_LSM303AGR_H
 
@@ -36,7 +36,8 @@ static inline bool lsm303agr_stop(void) { return i2c_write(LSM303AGR_ADDRESS, LS
 
 static bool lsm303agr_start(const board_sensor_t *wanted, board_sensor_t *native)
 {
-    static const uint32_t rates[] = {10000, 25000, 50000, 100000, 200000, 400000}; /* in mHz, for rate codes 2 to 7 */
+    /* The sample rates in millihertz, which the codes 2 to 7 in CTRL_REG1 choose. */
+    static const uint32_t rates[] = {10000, 25000, 50000, 100000, 200000, 400000};
     static const uint32_t ranges[] = {2000, 4000, 8000, 16000};
     /* Each range's full scale in milli-g, which is 512 steps of 3.9, 7.82, 15.63 or 46.9 mg. The last step really is
      * three times the one before, not twice. */
@@ -48,7 +49,7 @@ static bool lsm303agr_start(const board_sensor_t *wanted, board_sensor_t *native
     lsm303agr.full_scale_mg = full_scales[range];
     lsm303agr.waiting = 0;
     lsm303agr.lost = false;
-    /* The chip runs on through the board's reset. Bypass mode empties its FIFO of what it measured before. */
+    /* The chip goes on measuring while the board resets. A moment in bypass mode empties its FIFO of old readings. */
     return sensor_holds(LSM303AGR_ADDRESS, LSM303AGR_WHO_AM_I, LSM303AGR_IDENTITY) && lsm303agr_stop() &&
            sensor_set(LSM303AGR_ADDRESS, LSM303AGR_CTRL_REG4, (uint8_t)(LSM303AGR_BLOCK_UPDATE | range << 4)) &&
            sensor_set(LSM303AGR_ADDRESS, LSM303AGR_CTRL_REG5, LSM303AGR_FIFO_ENABLE) &&

@@ -1,4 +1,4 @@
-/* NXP MMA8653: 10 bits, up to 8 g. It has no FIFO. */
+/* The driver of NXP's MMA8653, a 10-bit accelerometer of up to 8 g. It has no FIFO. */
 #ifndef TINYMGM_MMA8653_H
 #define TINYMGM_MMA8653_H
 
@@ -21,7 +21,8 @@ static uint16_t mma8653_full_scale_mg;
 
 static bool mma8653_start(const board_sensor_t *wanted, board_sensor_t *native)
 {
-    /* In millihertz, for rate codes 6 down to 1. A 100 kHz bus cannot keep up with code 0, which is 800 Hz. */
+    /* The sample rates in millihertz, which the codes 6 down to 1 in CTRL_REG1 choose. Code 0, for 800 Hz, is left out
+     * because a 100 kHz bus cannot keep up with it. */
     static const uint32_t rates[] = {6250, 12500, 50000, 100000, 200000, 400000};
     static const uint32_t ranges[] = {2000, 4000, 8000};
     uint8_t rate = sensor_choose(rates, SENSOR_COUNT(rates), wanted->rate_millihz);
@@ -31,7 +32,7 @@ static bool mma8653_start(const board_sensor_t *wanted, board_sensor_t *native)
     *native = (board_sensor_t){rates[rate], (uint16_t)ranges[range], 3, BOARD_KEEPS_ONE};
     mma8653_full_scale_mg = native->range_mg;
     return sensor_holds(MMA8653_ADDRESS, MMA8653_WHO_AM_I, MMA8653_IDENTITY) &&
-           i2c_write(MMA8653_ADDRESS, MMA8653_CTRL_REG1, 0) && /* settings change only in standby */
+           i2c_write(MMA8653_ADDRESS, MMA8653_CTRL_REG1, 0) && /* enters standby, so that settings can change */
            sensor_set(MMA8653_ADDRESS, MMA8653_XYZ_DATA_CFG, range) &&
            i2c_read(MMA8653_ADDRESS, MMA8653_OUT_X_MSB, stale, sizeof stale) && /* drops a reading from before the reset */
            sensor_set(MMA8653_ADDRESS, MMA8653_CTRL_REG1, (uint8_t)((6 - rate) << 3 | MMA8653_ACTIVE));

@@ -1,5 +1,6 @@
-/* InvenSense MPU-6050 with AD0 low: 16 bits, up to 16 g, and a gyroscope. It answers 100 ms after power-up.
- * Many modules that are sold under that name carry a later chip of the family, with the same registers. */
+/* The driver of InvenSense's MPU-6050, a 16-bit gyroscope and accelerometer of up to 16 g. Its address pin, AD0, must
+ * be low, and the board must wait 100 ms after power-up before starting it. Many modules that are sold under that name
+ * carry a later chip of the family, with the same registers. */
 #ifndef TINYMGM_MPU6050_H
 #define TINYMGM_MPU6050_H
 

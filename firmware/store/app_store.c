@@ -1,5 +1,5 @@
-/* Each half of the storage holds one record. A save replaces the older record, so a power cut cannot
- * harm the newer one. */
+/* Each half of the storage holds one record, which is a saved copy of the taught labels and counts. A save replaces the
+ * older record, so a power cut cannot harm the newer one. */
 #include "app_store.h"
 
 #include "board.h"
@@ -7,8 +7,8 @@
 
 #define MAGIC UINT32_C(0x534D474D) /* "MGMS" */
 #define VERSION 1u
-/* The version is stored beside its complement. A torn write or erase moves bits one way only, so it cannot turn
- * them into the pair of another version. */
+/* The word that holds the format's version: 16 bits, and then their complement. A write or erase that is cut short
+ * changes bits in one direction only, so it cannot leave the valid word of another version. */
 #define VERSION_WORD(version) ((uint32_t)(version) | ~(uint32_t)(version) << 16)
 
 enum {
@@ -22,7 +22,8 @@ enum {
 };
 
 typedef struct {
-    uint32_t start, sequence; /* where the newest record lies and its number, if the state is MGM_STORE_KEPT */
+    /* The newest record's offset in the storage, and its sequence number. Valid only if `state` is MGM_STORE_KEPT. */
+    uint32_t start, sequence;
     mgm_link_store_t state;
 } survey_t;
 
@@ -62,7 +63,7 @@ static uint32_t word_at(const app_store_content_t *content, uint32_t sequence, u
     }
 }
 
-/* Lets the application fetch its samples after every few words. */
+/* Calls `meanwhile` once every 32 bytes, so that the application can fetch samples during a long load or save. */
 static void give_way(const app_store_content_t *content, uint32_t offset)
 {
     if (content->meanwhile && offset % 32 == 0) content->meanwhile(false);
@@ -136,7 +137,8 @@ mgm_link_store_t app_store_save(const app_store_content_t *content)
         if (offset != AT_MAGIC) board_storage_write(start + offset, word);
     }
     board_storage_write(start + end, crc);
-    board_storage_write(start + AT_MAGIC, MAGIC); /* This comes last, so that only a whole record is ever found. */
+    /* MAGIC is written last, so that a record that was cut short is never taken for a whole one. */
+    board_storage_write(start + AT_MAGIC, MAGIC);
     bool written = holds_record(content, start) && board_storage_read(start + end) == crc;
     return written ? MGM_STORE_KEPT : MGM_STORE_FAILED;
 }

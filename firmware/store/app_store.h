@@ -11,12 +11,13 @@ typedef struct {
     uint32_t model_hash;
     uint8_t *labels, *counts;
     uint32_t labels_size, counts_size; /* in bytes, and both multiples of 4 */
-    /* If not null, this is called often during the work, which takes a while. It must not change the content. */
+    /* If not null, `meanwhile` is called often during a load or save, which takes a while. `before_erase` says that a
+     * page is about to be erased. It must not change the labels or counts. */
     void (*meanwhile)(bool before_erase);
 } app_store_content_t;
 
-/* Loads the newest saved content, or saves this one. Loading is safe whatever the storage holds, and changes the
- * content only if it returns MGM_STORE_KEPT. */
+/* app_store_load fills in the labels and counts from the newest save, and app_store_save saves them. Both return
+ * MGM_STORE_KEPT if they succeed. Loading is safe whatever the storage holds, and changes nothing if it fails. */
 mgm_link_store_t app_store_load(const app_store_content_t *content);
 mgm_link_store_t app_store_save(const app_store_content_t *content);
 

@@ -86,5 +86,5 @@ void board_event(uint8_t index, const char *label, uint8_t confidence)
     if (action) action(index, label, confidence);
 }
 
-// The sketch's own loop() must go on running, so it is for the sketch to sleep.
+// Does not sleep, because the sketch's own loop() must go on running. Any sleeping is left to the sketch.
 void board_sleep(uint16_t) { yield(); }

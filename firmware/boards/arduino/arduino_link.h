@@ -7,13 +7,14 @@
 namespace tinymgm {
 
 // Answers `tinymgm verify`. Call it from loop().
-// It returns at once unless a host is talking, and otherwise a second after the host has stopped.
+// If no byte has arrived, it returns at once. Otherwise it serves the host until the line is quiet for a second.
 void answer_verify(Stream &serial);
 
 struct Sensor {
-    float rate_hz, range_g;                      // a rate of 0 says that the sensor was not found
-    bool (*read)(float &x, float &y, float &z);  // in g; false at once if there is no new sample
-    // Optional. In degrees a second, about the same axes; false at once if there is no new sample.
+    float rate_hz, range_g;  // a rate of 0 says that the sensor was not found
+    // Gives the acceleration in g. It must return false at once if there is no new sample.
+    bool (*read)(float &x, float &y, float &z);
+    // Optional. Gives the rotation about the same axes, in degrees a second, or returns false at once if none is new.
     bool (*read_gyroscope)(float &x, float &y, float &z);
 };
 

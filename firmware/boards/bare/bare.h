@@ -6,7 +6,8 @@
 
 #define REGISTER(address) (*(volatile uint32_t *)(address))
 
-/* The linker script gives these their addresses. */
+/* Where the variables, the stack and the storage lie. The linker script defines these names, and only their addresses
+ * have meaning: the address of storage_page_size is the size of a page, in bytes. */
 extern uint32_t data_in_flash[], data_start[], data_end[], bss_start[], bss_end[], stack_top[];
 extern uint32_t storage_start[], storage_end[], storage_page_size[];
 

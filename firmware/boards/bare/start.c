@@ -1,10 +1,11 @@
-/* From reset to the application loop. */
+/* Start-up without an operating system: prepares the RAM and the board, and then runs the application loop. */
 #include <stddef.h>
 
 #include "app.h"
 #include "bare.h"
 
-/* Compilers call these two even in freestanding code. `volatile` keeps them from calling themselves. */
+/* Compilers emit calls to memcpy and memset even where there is no C library, so both are defined here. `volatile`
+ * stops the compiler from turning their own loops into such calls. */
 void *memcpy(void *to, const void *from, size_t size)
 {
     for (size_t i = 0; i < size; i++) ((volatile uint8_t *)to)[i] = ((const uint8_t *)from)[i];

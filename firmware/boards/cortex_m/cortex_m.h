@@ -13,7 +13,7 @@ void systick_interrupt(void);
 
 static inline void interrupts_off(void) { __asm__ volatile("cpsid i" ::: "memory"); }
 static inline void interrupts_on(void) { __asm__ volatile("cpsie i" ::: "memory"); }
-/* While interrupts are off, this lets the pending ones run. Without the barrier a core may skip them. */
+/* Turns interrupts on just long enough for the pending ones to run. Without the `isb`, a core may skip them. */
 static inline void serve_interrupts(void) { __asm__ volatile("cpsie i\n isb\n cpsid i" ::: "memory"); }
 /* Sleeps until an interrupt is pending, even while interrupts are off. So a caller can turn them off, check for work,
  * and then sleep, without missing one that comes in between. */

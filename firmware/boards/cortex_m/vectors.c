@@ -23,7 +23,8 @@ static const struct {
     stack_top,
     {
         entry, fault, fault,
-#if __ARM_ARCH >= 7 /* without these three handlers, a micro:bit v2 takes the image for a v1's and refuses it */
+/* The handlers of memory, bus and usage faults. Without them, a micro:bit v2 refuses the image as a v1's. */
+#if __ARM_ARCH >= 7
         fault, fault, fault,
 #endif
         [14] = systick_interrupt,

@@ -62,7 +62,7 @@ board_reading_t board_sensor_read(int16_t *sample)
 {
     uint64_t due = samples_due();
     if (samples_read >= due) return BOARD_NO_SAMPLE;
-    /* Samples are lost if more are due than one millisecond brings. */
+    /* The sensor has no FIFO: if more than a millisecond's samples are waiting, all but the latest are lost. */
     bool overran = due - samples_read > 1 + world.rate_millihz / 1000000;
     if (overran) samples_read = due - 1;
     const int16_t *next = world.samples + samples_read++ % world.sample_count * world.channels;

@@ -20,5 +20,6 @@ typedef struct {
 
 desktop_t *desktop(void);
 void desktop_start(void);
-/* Runs until the input is used up and the clock has reached `millis`. False if the output must be emptied first. */
+/* Runs the firmware until the input is used up and the clock has reached `millis`, and then returns true. It returns
+ * false sooner if `output` may overflow: empty that, and call again. */
 _Bool desktop_run(uint32_t millis);

@@ -1,4 +1,4 @@
-/* For a machine that has nothing but a serial port and a clock. */
+/* Empty stand-ins for the sensor and the display, for a board that has only a serial port and a clock. */
 #include "board.h"
 
 bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native)

@@ -1,4 +1,4 @@
-/* For a board without buttons, which forgets at a reset what a host has taught it. */
+/* Empty stand-ins for the buttons and the storage. A host can still teach the board, but a reset loses the lessons. */
 #include "board.h"
 
 uint8_t board_buttons(void) { return 0; }

@@ -1,4 +1,4 @@
-/* micro:bit v1: an nRF51822. */
+/* The pins of the micro:bit v1, whose processor is an nRF51822. */
 #ifndef TINYMGM_WIRING_H
 #define TINYMGM_WIRING_H
 

@@ -1,5 +1,6 @@
-/* Switching off when the reset button is held. The button is wired to the USB interface chip, which pulls a line low
- * and tells of it over I2C. The steps are those of the micro:bit's I2C protocol and power management specifications. */
+/* Switches the board off when its reset button is held. The button is wired to the USB interface chip, which pulls
+ * PIN_INTERFACE_CALLS low when it has a message to be read over I2C. The steps are those of the micro:bit's I2C
+ * protocol and power management specifications. */
 #include "nrf5.h"
 
 enum { PIN_INTERFACE_CALLS = 25, INTERFACE_ADDRESS = 0x70, ANSWER_SIZE = 8 };
@@ -8,7 +9,7 @@ enum { POWER_MODE = 0x07, POWER_LED_IN_SLEEP = 0x08, USER_EVENT = 0x09 };
 enum { POWER_DOWN = 0x08, LONG_PRESS = 0x03 };
 enum { SETTLE_MS = 10, ASK_EVERY_MS = 1000 };
 
-/* The interface chip of a v2.0 loses the message that wakes it, so each message follows one that does nothing. */
+/* Wakes the interface chip with a message that does nothing, since on a micro:bit v2.0 the waking message is lost. */
 static bool wake_interface(void)
 {
     static const uint8_t nothing[] = {0, 0, 0};
@@ -46,19 +47,19 @@ static void switch_off(void)
     pin_configure(PIN_RX, PIN_INPUT);
     pin_configure(PIN_INTERFACE_CALLS, PIN_INPUT | PIN_PULL_UP | PIN_WAKES_WHEN_LOW);
     POWER_SYSTEMOFF = 1;
-    for (;;) wait_for_interrupt(); /* under a debugger, the chip only pretends to be off */
+    for (;;) wait_for_interrupt(); /* reached only under a debugger, where switching off is merely simulated */
 }
 
-/* Tells the interface chip to put its red power LED out while it sleeps, as it does on batteries. The LED would draw
- * more than all the rest of the board. */
+/* Tells the interface chip to put the red power LED out whenever that chip sleeps. It sleeps while the board runs on
+ * batteries, and the LED would draw more than all the rest of the board. */
 void power_start(void)
 {
     pin_configure(PIN_INTERFACE_CALLS, PIN_INPUT | PIN_PULL_UP);
     set_property(POWER_LED_IN_SLEEP, 0);
 }
 
-/* Switches off if the interface chip reports a long press. The sensor shares the chip's line and may hold it low, so
- * the chip is asked only once a second at most. */
+/* Switches off if the interface chip reports a long press. The accelerometer shares PIN_INTERFACE_CALLS and may hold it
+ * low for long, so the interface chip is asked only once a second at most. */
 void power_check(void)
 {
     static uint32_t asked_at;

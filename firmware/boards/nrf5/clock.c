@@ -1,14 +1,16 @@
-/* Time comes from the RTC and the chip's own 32 kHz oscillator, which draw about a microamp and need no crystal.
- * The RTC counts on while a flash erase stalls the core. */
+/* Time comes from the real-time counter (RTC) and the chip's own 32 kHz oscillator, which draw about a microamp and
+ * need no crystal. The RTC goes on counting while a flash erase stalls the core. */
 #include "nrf5.h"
 
-enum { SLEEP_ALARM = 1 << 16, BUS_ALARM = 1 << 18 }; /* COMPARE0 and COMPARE2, in INTENSET */
+/* The bits of RTC0_INTENSET for two alarms: COMPARE0 ends a sleep, and COMPARE2 resumes an nRF51's I2C bus. */
+enum { SLEEP_ALARM = 1 << 16, BUS_ALARM = 1 << 18 };
 
 void clock_start(void)
 {
     CLOCK_EVENTS_LFCLKSTARTED = 0;
     CLOCK_TASKS_LFCLKSTART = 1;
-    while (!CLOCK_EVENTS_LFCLKSTARTED) {} /* This takes under a millisecond, and there is no clock to sleep by yet. */
+    /* The oscillator starts in under a millisecond. The core cannot sleep meanwhile, as no clock would wake it. */
+    while (!CLOCK_EVENTS_LFCLKSTARTED) {}
     RTC0_INTENSET = SLEEP_ALARM | (NRF51 ? BUS_ALARM : 0);
     RTC0_TASKS_START = 1;
 }
@@ -22,13 +24,15 @@ void clock_start_crystal(void)
     CLOCK_EVENTS_HFCLKSTARTED = 0;
     CLOCK_TASKS_HFCLKSTART = 1;
     while (!CLOCK_EVENTS_HFCLKSTARTED) clock_sleep(RTC_COUNTS(1) / 4);
-    /* The 32 kHz oscillator is a few percent off until it is calibrated, and a host measures the sensor's rate by it. */
+    /* Calibrates the 32 kHz oscillator against the crystal. It is otherwise a few percent off, and so would be the
+     * sensor's rate as a host measures it from the board's times. */
     CLOCK_TASKS_CAL = 1;
 }
 
 void clock_stop_crystal(void) { CLOCK_TASKS_HFCLKSTOP = 1; }
 
-/* Adds up the RTC's counts since the last call. The RTC wraps every 512 s, and the loop calls this far more often. */
+/* The milliseconds since start-up. Each call adds the time since the call before, so calls must be less than 512 s
+ * apart, after which the RTC wraps. The application loop calls far more often than that. */
 uint32_t board_millis(void)
 {
     static uint32_t counted, millis, fraction; /* `fraction` is in 4096ths of a ms; one RTC count is 125 of those */

@@ -1,5 +1,6 @@
-/* The 5 by 5 LEDs, lit one row of pins at a time from the RTC's interrupt. A text shows its first letter, scrolls by
- * once if there is more, and then the LEDs go dark. An event first lights all of them for a moment. */
+/* The 5 by 5 LEDs, lit one row of pins at a time from the interrupt of the real-time counter (RTC). A text shows its
+ * first letter, and scrolls by if there is more. Then the LEDs go dark, unless it is a prompt for someone at the
+ * buttons, which repeats. An event starts with a blink, in which all the LEDs are lit for a moment. */
 #include "font.h"
 #include "nrf5.h"
 
@@ -108,8 +109,10 @@ void board_show(const char *text, bool prompt)
 {
     uint8_t found[MOST_LETTERS], count = 0;
     for (; *text && count < MOST_LETTERS; text++)
-        if ((*text & 0xC0) != 0x80) found[count++] = font_index(*text); /* one for each UTF-8 character */
-    interrupts_off(); /* only briefly, because the UART holds just six bytes */
+        /* UTF-8's continuation bytes are skipped, so that each character gives one letter. */
+        if ((*text & 0xC0) != 0x80) found[count++] = font_index(*text);
+    /* Interrupts may be off only briefly, because the UART holds just six received bytes. */
+    interrupts_off();
     for (letter_count = 0; letter_count < count; letter_count++) letters[letter_count] = found[letter_count];
     is_prompt = prompt;
     restart();

@@ -1,8 +1,8 @@
-/* Start-up, interrupts, buttons and sleep. */
+/* The start-up, interrupts, buttons and sleep of both micro:bits. */
 #include "nrf5.h"
 
 enum { SENSOR_BOOT_US = 7000, PORT_INTERRUPT_BIT = 31 };
-enum { SERIAL_LINE = 4 }; /* a bit of `watched`, beside those of the two buttons */
+enum { SERIAL_LINE = 4 }; /* the bit of `watched` for the serial input pin; the buttons have the two below it */
 
 volatile bool alarm_rang;
 static volatile bool pin_fell;
@@ -39,11 +39,13 @@ void board_init(void)
     GPIOTE_INTENSET = 1u << PORT_INTERRUPT_BIT;
     NVIC_ENABLE = 1u << UART0_IRQ | 1u << TWI0_IRQ | 1u << GPIOTE_IRQ | 1u << RTC0_IRQ;
     uart_start();
-    if (NRF51) { /* QEMU does not notice that its UART has started until something, such as a timer, rouses it. */
+    /* A timer is started and stopped only for QEMU, which otherwise does not notice that its UART has started. */
+    if (NRF51) {
         TIMER0_TASKS_START = 1;
         TIMER0_TASKS_SHUTDOWN = 1;
     }
-    spin_us(SENSOR_BOOT_US); /* It cannot sleep here, because the RTC of QEMU's micro:bit never counts. */
+    /* Waits for the sensor to start. A sleep would never end in QEMU, whose real-time counter does not count. */
+    spin_us(SENSOR_BOOT_US);
     twi_start();
     power_start();
 }
@@ -53,9 +55,9 @@ uint8_t board_buttons(void)
     return (uint8_t)(!pin_is_high(PIN_BUTTON_A) * BOARD_BUTTON_A | !pin_is_high(PIN_BUTTON_B) * BOARD_BUTTON_B);
 }
 
-/* Chooses the lines that wake the core by going low. They share one signal, so a line that stays low would hide the
- * others, and only high ones are watched. On batteries a v1's USB chip has no power, and its serial line may stay low
- * all day. */
+/* Chooses which of the buttons and the serial input will wake the core by going low. Only lines that are high now are
+ * chosen, because all share one wake-up signal, and one that stayed low would hide the others. That does happen: on
+ * batteries a v1's USB chip has no power, and its serial line may stay low all day. */
 static void watch_high_lines(uint8_t buttons_down)
 {
     uint8_t lines = (BOARD_BUTTON_A | BOARD_BUTTON_B) ^ buttons_down;
@@ -67,8 +69,8 @@ static void watch_high_lines(uint8_t buttons_down)
     pin_configure(PIN_RX, PIN_INPUT | PIN_PULL_UP | (lines & SERIAL_LINE ? PIN_WAKES_WHEN_LOW : 0));
 }
 
-/* A watched line has gone low. A serial byte's start bit is over long before the core can look at the pin, so if no
- * button is down, it must have been a host. */
+/* Wakes the display or the UART after a watched line has gone low. A serial byte's start bit is over long before the
+ * core can look at the pin, so if no button is down, the cause is taken to be a byte from a host. */
 static void answer_pin(void)
 {
     pin_fell = false;

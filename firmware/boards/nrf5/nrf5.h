@@ -21,7 +21,8 @@ static inline void pin_raise(uint32_t pin) { GPIO_OUTSET(pin / 32) = 1u << pin %
 static inline void pin_lower(uint32_t pin) { GPIO_OUTCLR(pin / 32) = 1u << pin % 32; }
 static inline bool pin_is_high(uint32_t pin) { return GPIO_IN(pin / 32) >> pin % 32 & 1; }
 
-/* Clears the event if it has come. Reading it back lets the write land before a handler returns. */
+/* Returns whether one of the chip's EVENTS registers is set, and clears it. Reading it back makes the write take effect
+ * before an interrupt handler returns, so that the interrupt does not come again. */
 static inline bool take_event(volatile uint32_t *event)
 {
     if (!*event) return false;
@@ -40,7 +41,8 @@ static inline void spin_us(uint32_t microseconds)
 /* The real-time counter (RTC) has 24 bits, and counts 32,768 times a second. */
 #define RTC_MASK 0xFFFFFFu
 #define RTC_COUNTS(milliseconds) ((uint32_t)(milliseconds) * 4194u >> 7) /* 4194 / 128 is about 32.77 counts a ms */
-/* The shortest wait to set an alarm for, as the RTC may miss one at its very next count. It lasts 30 us or more. */
+/* The fewest counts ahead that an alarm may be set, as the RTC can miss one set for its very next count. A wait of two
+ * counts lasts 30 us or more. */
 #define RTC_FEWEST_COUNTS 2u
 
 /* The RTC's interrupt sets this when the alarm of sleep_until rings. */
@@ -79,7 +81,8 @@ bool uart_has_input(void);
 void uart_interrupt(void);
 
 void twi_start(void);
-/* Writes some bytes, and then reads some. Either count may be zero. False if the chip does not answer. */
+/* Writes some bytes to the I2C chip at `address`, and then reads some. Either count may be zero. False if the chip does
+ * not answer. (TWI is Nordic's name for I2C.) */
 bool twi_transfer(uint8_t address, const uint8_t *sent, uint8_t sent_count, uint8_t *received, uint8_t received_count);
 void twi_interrupt(void);
 void twi_resume(void);

@@ -1,5 +1,6 @@
-/* The registers of the nRF51822 and the nRF52833 that the firmware uses, under the names of Nordic's SVD files.
- * Writing 1 starts a task. An event stays set until it is written 0. */
+/* The registers of the nRF51822 and the nRF52833 that the firmware uses, under the names of Nordic's SVD files. Writing
+ * 1 to a TASKS register starts an action. The chip sets an EVENTS register when something has happened, and it stays
+ * set until 0 is written to it. */
 #ifndef TINYMGM_REGISTERS_H
 #define TINYMGM_REGISTERS_H
 
@@ -72,7 +73,7 @@
 #define NVMC_CONFIG REGISTER(0x4001E504)
 #define NVMC_ERASEPAGE REGISTER(0x4001E508)
 
-/* The second port, which only the nRF52833 has, lies 0x300 above the first. */
+/* The registers of the second GPIO port, which only the nRF52833 has, lie 0x300 bytes above those of the first. */
 #define GPIO_OUTSET(port) REGISTER(0x50000508u + 0x300u * (port))
 #define GPIO_OUTCLR(port) REGISTER(0x5000050Cu + 0x300u * (port))
 #define GPIO_IN(port) REGISTER(0x50000510u + 0x300u * (port))

@@ -1,4 +1,4 @@
-/* The last pages of the chip's flash. */
+/* The storage for what the board is taught, which is the last pages of the chip's flash. */
 #include "nrf5.h"
 
 #define STORED(offset) REGISTER((uintptr_t)storage_start + (offset))
@@ -7,7 +7,8 @@ enum { READ_ONLY, WRITE, ERASE };
 
 static void enter(uint32_t mode)
 {
-    __asm__ volatile("dsb" ::: "memory"); /* flash and its controller are on different buses */
+    /* The barriers keep writes to flash and to its controller (NVMC) in order, as the two are on different buses. */
+    __asm__ volatile("dsb" ::: "memory");
     while (!NVMC_READY) {}
     NVMC_CONFIG = mode;
     __asm__ volatile("dsb" ::: "memory");

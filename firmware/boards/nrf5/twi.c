@@ -1,10 +1,12 @@
-/* I2C at 100 kHz. The interrupt moves each byte, and the core sleeps in between. Every wait is bounded, and any
- * failure resets the bus, because the nRF51's can lock up (Nordic's anomaly 56). */
+/* I2C, which Nordic calls TWI, at 100 kHz. The interrupt moves each byte, and the core sleeps in between. Every wait is
+ * bounded, and any failure resets the bus, because the nRF51's controller can lock up (Nordic's anomaly 56). In this
+ * file an event is one of the controller's EVENTS registers, which it sets when a step is done or has failed. */
 #include "nrf5.h"
 #include "sensor.h"
 
 enum { ENABLED = 5, KHZ_100 = 0x01980000, SUSPEND_AFTER_BYTE = 1, STOP_AFTER_BYTE = 2, TIMEOUT_MS = 7 };
-enum { ALL_EVENTS = 1 << 1 | 1 << 2 | 1 << 7 | 1 << 9 }; /* STOPPED, RXDREADY, TXDSENT and ERROR, in INTENSET */
+/* The bits of TWI0_INTENSET that turn on the interrupt for the events STOPPED, RXDREADY, TXDSENT and ERROR. */
+enum { ALL_EVENTS = 1 << 1 | 1 << 2 | 1 << 7 | 1 << 9 };
 
 typedef struct {
     const uint8_t *sent;
@@ -80,7 +82,8 @@ static inline __attribute__((always_inline)) volatile uint32_t *receive_next(voi
     *transfer.received++ = (uint8_t)TWI0_RXD;
     if (!--transfer.to_receive) return &TWI0_EVENTS_STOPPED;
     if (transfer.to_receive == 1) TWI0_SHORTS = STOP_AFTER_BYTE;
-    /* An nRF51 locks up if the bus is resumed within 20 us, so on that chip an RTC alarm resumes it a little later. */
+    /* The bus pauses after each received byte. An nRF51 locks up if it is resumed within 20 us, so on that chip an
+     * alarm of the real-time counter calls twi_resume a little later. */
     if (NRF51) RTC0_CC2 = (RTC0_COUNTER + RTC_FEWEST_COUNTS + 1) & RTC_MASK;
     else twi_resume();
     return &TWI0_EVENTS_RXDREADY;
@@ -95,7 +98,7 @@ static inline __attribute__((always_inline)) bool advance(void)
     return true;
 }
 
-/* Any other event than the awaited one means that the transfer has failed. */
+/* Moves the transfer on. An interrupt for any event but the awaited one means that the transfer has failed. */
 void twi_interrupt(void)
 {
     if (advance()) return;

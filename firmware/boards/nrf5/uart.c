@@ -3,10 +3,10 @@
 #include "nrf5.h"
 
 enum { ENABLED = 4, BAUD_115200 = 0x01D7E000, RXDRDY_INTERRUPT = 1 << 2, TXDRDY_INTERRUPT = 1 << 7 };
-enum { QUIET_MS = 15000 }; /* as long as the link waits for a host that has gone quiet */
+enum { QUIET_MS = 15000 }; /* the UART stops after this long unused, as the link then takes the host to have left */
 
 typedef struct {
-    uint8_t head, tail, bytes[256]; /* the indices wrap by themselves */
+    uint8_t head, tail, bytes[256]; /* with 256 bytes, the 8-bit indices wrap round without a check */
 } ring_t;
 
 static volatile ring_t received, unsent;
@@ -49,7 +49,7 @@ void uart_wake(void)
     used = true;
     if (on) return;
     on = true;
-    clock_start_crystal(); /* the internal oscillator is too far off for a UART */
+    clock_start_crystal(); /* the chip's internal oscillator is not exact enough for the baud rate */
     UART0_PSELTXD = PIN_TX;
     UART0_PSELRXD = PIN_RX;
     UART0_BAUDRATE = BAUD_115200;

@@ -1,4 +1,5 @@
-/* QEMU's mps2-an386. The emulator holds input back until it is read, so interrupts only wake the core. */
+/* QEMU's mps2-an386, a Cortex-M4 board. The emulator holds each serial byte back until the one before has been read, so
+ * no buffer is needed, and interrupts serve only to wake the core. */
 #include "cortex_m.h"
 
 #define UART_DATA REGISTER(0x40004000)

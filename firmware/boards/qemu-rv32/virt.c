@@ -1,4 +1,5 @@
-/* QEMU's 32-bit RISC-V virt machine. Interrupts are never taken: they only end a wfi. */
+/* QEMU's 32-bit RISC-V virt machine. No interrupt handler ever runs: an interrupt only wakes the core from `wfi`, the
+ * instruction that sleeps. */
 #include "bare.h"
 
 #define UART(offset) (*(volatile uint8_t *)(0x10000000 + (offset)))
@@ -27,7 +28,8 @@ void board_init(void)
     UART_INTERRUPTS = RX_READY;
     PLIC_PRIORITY(UART_IRQ) = 1;
     PLIC_ENABLE = 1u << UART_IRQ;
-    /* "csrw mie", spelled out because assemblers disagree on whether rv32imac includes it. */
+    /* Lets the timer and the UART wake the core. The instruction is "csrw mie", given as numbers because assemblers
+     * disagree on whether rv32imac includes it. */
     __asm__ volatile(".insn i 0x73, 1, x0, %0, 0x304" : : "r"(MIE_TIMER | MIE_EXTERNAL));
 }
 

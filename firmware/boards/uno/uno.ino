@@ -10,7 +10,7 @@
 static const uint16_t LIT_MS = 3000, BLINK_MS = 100;
 static bool recognised;
 static uint32_t changed_at;
-static uint16_t lit_from, lit_until;  // in milliseconds after the change
+static uint16_t lit_from, lit_until;  // when the LED goes on and off, in milliseconds after `changed_at`
 
 static void update_led() {
     const uint32_t elapsed = millis() - changed_at;
@@ -26,7 +26,7 @@ static void light_led(uint16_t from, uint16_t until) {
 }
 
 void setup() {
-    ADCSRA = 0;  // the analogue-to-digital converter must be stopped before its clock is
+    ADCSRA = 0;  // stops the analogue-to-digital converter, which must be done before its clock is cut
     power_adc_disable();
     power_spi_disable();
     power_timer1_disable();
@@ -36,7 +36,7 @@ void setup() {
     Wire.begin();
     Wire.setClock(400000);
     Wire.setWireTimeout(3000, true);
-    delay(100);  // the sensor's start-up
+    delay(100);  // the MPU-6050 does not answer until 100 ms after power-up
     app_start();
 }
 

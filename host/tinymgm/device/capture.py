@@ -20,7 +20,7 @@ POLL_SECONDS = 0.005
 _GREETING_SECONDS = 0.5
 _OVERTIME_STEP_SECONDS = 0.5
 _LONGEST_BRIDGED_SECONDS = 0.25
-# A measured rate may differ from the stated one by this share, since a sensor's own clock is not exact.
+# A board's stated rate is kept if the measured one is within this share of it, since a sensor's clock is not exact.
 _TRUSTED_RATE = 0.1
 
 
@@ -101,7 +101,7 @@ class Capture:
 
     @property
     def rate_so_far_hz(self) -> float | None:
-        """A rate to work with while the take goes on. None until a forwarder's has been measured."""
+        """The rate to use during the take: the stated one, or else the one measured so far, or else None."""
         return self.source.stated_hz or self.source.meter.rate_hz
 
     @property
@@ -121,7 +121,7 @@ class Capture:
         return float(f"{measured:.3g}")
 
     def stretches(self) -> list[np.ndarray]:
-        """The take as runs of evenly spaced samples. A short gap is bridged by a line; a longer one ends the run."""
+        """The take as runs of evenly spaced samples. A short gap is interpolated; a longer one ends the run."""
         places, values = self.since(0)
         cuts = np.flatnonzero(np.diff(places) - 1 > max(2, _LONGEST_BRIDGED_SECONDS * self.rate_hz)) + 1
         return [
@@ -136,6 +136,6 @@ class Capture:
     def since(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """The places and values of the samples from `index` on. A place is a sample's number, counting lost ones."""
         places = np.array(self._places[index:])
-        # Ctrl-C may have come after a sample's values were stored and before its place was.
+        # Values with no place are left out: Ctrl-C may have come between storing a sample's values and its place.
         values = np.array(self._values[index * self._width : len(self) * self._width])
         return places, values.reshape(len(places), self._width)

@@ -23,13 +23,13 @@ from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.file import encode_model
 
 RESTART_SECONDS = 10
-# In bytes, without the zero that ends a frame. The shortest whole frame has 7, and a damaged one may have lost one.
+# The fewest bytes between two zeros that pass for a frame. A whole frame has at least 7, and one may have been lost.
 _SHORTEST_FRAME = 6
 
 
 @dataclass(frozen=True)
 class Flashed:
-    status: Status  # as the new firmware gives it
+    status: Status  # what the board says of itself after flashing
     saved: Path | None  # the file that keeps the earlier model with its lessons; None if nothing was saved
 
 

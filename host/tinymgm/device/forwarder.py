@@ -15,7 +15,7 @@ _AGREEING_LINES = 3
 
 
 def _numbers(line: bytes) -> list[float]:
-    """The numbers on a line, or none if anything else stands on it."""
+    """The numbers on a line. The list is empty if the line holds anything else, or more numbers than a sample can."""
     try:
         numbers = [float(field) for field in _SEPARATORS.split(line.strip(b", \t\r"))]
     except ValueError:

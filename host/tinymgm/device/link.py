@@ -90,10 +90,11 @@ class Link:
     def feed(
         self, samples: np.ndarray, lesson: int | None = None, stops: Iterable[int] = ()
     ) -> Iterator[tuple[int, BoardDecision]]:
-        """Send int16 samples, to be learned too if `lesson` is a class. Yields each decision, and its sample's number.
+        """Send int16 samples, and yield (samples since the reset, decision) for each decision that the board makes.
 
-        The board drops the rest of a message at a decision, and that rest is sent again. To avoid this, give as
-        `stops` the numbers of the samples at which decisions are due.
+        If `lesson` is a class's number, the samples are taught to that class too. At a decision the board drops the
+        rest of the message, which must be sent again. To avoid that, give as `stops` the sample counts, since the
+        reset, at which decisions are due: a message then ends at each.
         """
         self.hold()
         kind, prefix = (Kind.FEED, b"") if lesson is None else (Kind.LEARN, bytes([lesson]))
@@ -161,6 +162,6 @@ class Link:
 
 @contextmanager
 def open_link(port: str | None, model: Model | None = None) -> Iterator[Link]:
-    """Greet the board on `port`, or the one that is plugged in. `model` is what a bare emu:// runs."""
+    """Connect to the board on `port`, or to the one that is plugged in. An emu:// that names no model runs `model`."""
     with open_port(port or find_port(), model) as opened, Link(Session(opened)) as link:
         yield link

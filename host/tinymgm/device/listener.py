@@ -1,4 +1,4 @@
-"""The samples and decisions of a board that follows its own sensor."""
+"""Receiving the samples and decisions that a board sends live from its own sensor."""
 
 import time
 
@@ -31,13 +31,14 @@ def _elapsed_ms(earlier: int, later: int) -> int:
 
 class Listener(LiveSource):
     def __init__(self, link: Link, channels: int | None = None) -> None:
-        """`channels` is 3, or 6 for the gyroscope too, in milli-rad/s. By default it is what the model takes."""
+        """Start listening. `channels` is 3 for acceleration, 6 to add the gyroscope, or None for those of the model."""
         super().__init__(link.name, link.status.rate_millihz / 1000)
         self.link = link
-        self.decisions: list[tuple[int, BoardDecision]] = []  # of the latest poll, each with its sample's number
-        self._latest: tuple[int, int] | None = None  # the board's number and time of the latest sample
+        # What the latest poll received, as pairs of (the board's number for the deciding sample, the decision).
+        self.decisions: list[tuple[int, BoardDecision]] = []
+        self._latest: tuple[int, int] | None = None  # the latest sample's number and time in ms, as the board gave them
         self._place, self._seconds = 0, 0.0
-        # A decision comes in chunks. This holds the sample's number and the bytes so far of an unfinished one.
+        # A decision may take several messages. For the one now arriving: its sample's number, and its bytes so far.
         self._parts: tuple[bytes, bytes] = (b"", b"")
         link.session.live_messages()  # Drop any messages that were meant for an earlier listener.
         self._renew()
@@ -55,7 +56,8 @@ class Listener(LiveSource):
         return _FAULTS.get(self.link.status.sensor)
 
     def poll(self) -> list[Sample]:
-        # LISTEN must be repeated before it lapses. The board's clock is checked too, since emu:// can run fast.
+        # A board stops sending if it hears no request for a while, so LISTEN is repeated. The wait is timed by the
+        # board's clock as well as the host's, since emu:// can run faster than real time.
         if max(time.monotonic() - self._renewed[0], self._seconds - self._renewed[1]) > _RENEW_SECONDS:
             self._renew()
         samples, self.decisions = [], []
@@ -80,7 +82,7 @@ class Listener(LiveSource):
         if self._latest:
             steps, seconds = (number - self._latest[0]) % 2**32, _elapsed_ms(self._latest[1], millis) / 1000
             rate_hz = self.link.status.rate_millihz / 1000
-            # The board numbers only the samples that it got: the clock tells how many it missed.
+            # Samples that the board itself missed leave no gap in its numbers, so they are counted from the time.
             if after_overrun or seconds > 2 * steps / rate_hz + _PAUSE_SECONDS:
                 steps = max(steps, round(seconds * rate_hz))
             self._place += steps

@@ -19,7 +19,7 @@ class Status(NamedTuple):
     sensor: int
     rate_millihz: int
     range_mg: int
-    channels: int = 3  # of the live samples: 6 with a gyroscope. Version 1 always has 3, and does not say so.
+    channels: int = 3  # in each live sample: 3, or 6 with a gyroscope. Version 1 of the protocol omits it, and has 3.
 
 
 _STATUS_BY_VERSION = {1: struct.Struct("<BIBB?BBIH"), 2: struct.Struct("<BIBB?BBIHB")}
@@ -66,7 +66,7 @@ def unpack_decision(content: bytes) -> BoardDecision:
 def pack_steps(steps: Sequence[int], room: int) -> bytes:
     """Pack as many `steps` as fit in `room` bytes. A step is a channel's int16 change since the sample before.
 
-    The first byte says how many bits each step takes.
+    The first byte says how many bits each step takes. Half of that range is added to each, so that none is negative.
     """
     width, count = 8, 0
     for step in steps:

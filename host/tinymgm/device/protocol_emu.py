@@ -1,4 +1,4 @@
-"""The pyserial URL emu://?model=FILE&sensor=RECORDING&store=FILE&speed=N, of which every part is optional."""
+"""Lets pyserial open emu://?model=FILE&sensor=RECORDING&store=FILE&speed=N as a port. Every setting is optional."""
 
 import time
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ STORE_WAIT_SECONDS = 20
 class Serial(serial.SerialBase):
     """The serial port of an emu:// board. Each time that it is opened, the board starts as if just switched on."""
 
-    model: Model | None = None  # what runs if the URL names none
+    model: Model | None = None  # the model that the board runs if the URL names none
 
     def open(self) -> None:
         settings = _settings(self.port)
@@ -116,7 +116,7 @@ def _locked_store(path: Path, model: Model | None) -> Iterator[bytes | None]:
     except filelock.Timeout as error:
         raise TinymgmError(f"{path}: another command is using this emu:// board; stop it, and try again") from error
     except OSError:
-        pass  # In a folder that cannot be written to, no command can change the store.
+        pass  # The folder cannot be written to, so no command can change the store, and no lock is needed.
     try:
         yield _stored(path, model) if path.exists() else None
     finally:
@@ -124,7 +124,10 @@ def _locked_store(path: Path, model: Model | None) -> Iterator[bytes | None]:
 
 
 def _stored(path: Path, model: Model | None) -> bytes | None:
-    """The file's bytes, or None if it is empty. Raises unless it is this model's store, as a lesson overwrites it."""
+    """The file's bytes, or None if it is empty.
+
+    Raises if the file holds anything but this model's store, because saving a lesson would overwrite it.
+    """
     stored = path.read_bytes()
     if stored and not (model and model.hash.to_bytes(4, "little") in stored and b"MGMS" in stored):
         raise InputError(f"{path}: is not the store of an emu:// board with this model; name a new file")

@@ -8,10 +8,11 @@ from tinymgm.device.frames import Decoder, Message, encode
 from tinymgm.device.protocol import Kind, Refusal
 from tinymgm_codegen.errors import TinymgmError
 
-GIVE_UP_SECONDS = 6.0  # This outlasts an Uno's restart, which leaves it deaf for 2 s after its port is opened.
+# How long to wait for a silent board. An Uno restarts when its port is opened, and hears nothing for 2 s.
+GIVE_UP_SECONDS = 6.0
 PATIENCE_SECONDS = 0.25
-# A line that damages more tries than this for each answer would crawl on for hours. Such tries beyond the bearable
-# number are added up, and the session gives up when they reach _MOST_EXCESS_TRIES.
+# A very noisy line would crawl on for hours. So each damaged try at a request adds one to a tally, each answer takes
+# _BEARABLE_TRIES off it, and the session gives up when the tally reaches _MOST_EXCESS_TRIES.
 _BEARABLE_TRIES = 20
 _MOST_EXCESS_TRIES = 400
 _MOST_PATIENCE_SECONDS = 2.0
@@ -33,7 +34,7 @@ class Session:
         self.name: str = port.port
         self.retries = 0
         self.greeted = False
-        self.overheard = b""  # what came before the first answer
+        self.overheard = b""  # the bytes received up to the first answer, which show what else the board may be running
         self._live: list[Message] = []
         self._decoder = Decoder()
         self._sequence = 0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _LEAST_SECONDS = 0.4
 
-# A sample's place in the stream, and its values. A lost sample still takes up its place.
+# A sample as (place, values). Its place is its position among all that the board took, counting lost ones too.
 Sample = tuple[int, Sequence[float]]
 
 

@@ -16,7 +16,7 @@ from tinymgm_codegen.targets.application import GYROSCOPE_CHANNELS
 
 
 def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], list[str]]:
-    """One recording for each unbroken stretch, and what the user should know of them."""
+    """The take as one recording for each stretch without a long gap, and notes and warnings to show the user."""
     source = capture.source
     stretches = capture.stretches() if len(capture) > 1 else []
     if not stretches:
@@ -80,7 +80,8 @@ def _from_forwarder(samples: np.ndarray, rate_hz: float, options: Options, unit:
 def _turn(recording: Recording, axes: np.ndarray) -> None:
     """Turn the acceleration by the matrix `axes`, in place.
 
-    As in `read`, later sets of three channels, such as a gyroscope's, turn too if they are unnamed or are x, y and z.
+    Later sets of three channels, such as a gyroscope's, turn too if the channels have only default names, or if the
+    set's names mean x, y and z. Files that are read follow the same rule.
     """
     names = recording.channels
     unnamed = names == default_channels(len(names), recording.unit)

@@ -14,7 +14,8 @@ from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.block import describe
 
-# The reference scores this many samples at a time. A board that is kept waiting too long goes back to its sensor.
+# The reference scores only this many samples before the board gets them, because a board that waits too long for a
+# request stops taking the host's samples and goes back to its sensor.
 _BLOCK_SAMPLES = 4096
 
 
@@ -33,7 +34,7 @@ class Verification:
     decisions: int = 0  # how many decisions were identical
     samples: int = 0
     retries: int = 0
-    taught: bool = False  # whether the board's own counts stood in for the model's
+    taught: bool = False  # whether the reference used counts read from the board, instead of the model file's
     difference: Difference | None = None  # the first one found; nothing after it is compared
 
     @property
@@ -128,7 +129,7 @@ def _pairs(
 
 
 def _contrast(expected: BoardDecision | None, got: BoardDecision | None, model: Model) -> tuple[str, object, object]:
-    """The first thing that differs, with both values. Scores come first, since the label follows from them."""
+    """The first difference, as (what, expected, got). Scores are compared first, since the label follows from them."""
     if expected is None or got is None:
         return "decision", "one" if expected else "none", "one" if got else "none"
 

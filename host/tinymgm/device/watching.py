@@ -53,8 +53,9 @@ def watch(link: Link, seconds: float | None = None) -> Iterator[Report | str]:
         recent += [values for _, values in samples]
         if len(recent) >= _CHECKED_SECONDS * signal.rate_hz:
             warnings = {each.kind: str(each) for each in signal_warnings(np.array(recent, np.int16), signal)}
-            # Between gestures a wrist may point anywhere. So a gesture model warns of the posture, a sign of swapped
-            # axes, only if it has never been like a trained one in the first _POSTURE_SECONDS.
+            # The "posture" warning says that gravity points as it never did in training, which suggests swapped axes.
+            # But between gestures a wrist may point anywhere. So a gesture model, which has no window, gives the
+            # warning only if every check in the first _POSTURE_SECONDS raised it.
             if not link.description.window and "posture" not in warnings:
                 warned.add("posture")
             elif not link.description.window and place < _POSTURE_SECONDS * signal.rate_hz:

@@ -27,7 +27,7 @@ static void chip_on_uart(avr_irq_t *irq, uint32_t value, void *unused)
     else if (chip.output_size < CHIP_QUEUE) chip.output[chip.output_size++] = (uint8_t)value;
 }
 
-/* simavr would sleep in real time. Pacing is left to the caller. */
+/* Replaces simavr's own sleep, which waits in real time whenever the AVR sleeps. The caller sets the pace instead. */
 static void chip_skip_sleep(avr_t *avr, avr_cycle_count_t cycles) { (void)avr, (void)cycles; }
 
 static void chip_start(const char *name, uint8_t *flash, uint32_t size)
