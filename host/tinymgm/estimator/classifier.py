@@ -58,8 +58,8 @@ class Classifier(Settings):
     def partial_fit(self, recordings: Any, labels: Any = None, classes: Any = None) -> Self:
         """Teach the model more recordings, each from a reset, as a board would.
 
-        A new label, in `labels` or in `classes`, becomes a new class. The first call trains a new model, if the
-        classifier has none and can learn.
+        A new label, in `labels` or in `classes`, becomes a new class. If the classifier has no model yet, and is
+        learnable or has the paper preset, this call trains one.
         """
         if not hasattr(self, "model_") and (self.learnable or self.preset == "paper"):
             self._train(recordings, labels, None, first_batch=True)
@@ -97,23 +97,23 @@ class Classifier(Settings):
         return np.array(labels_of(self.model_))
 
     def predict(self, recordings: Any) -> np.ndarray:
-        """The best class of each recording, each from a reset. It is never unknown."""
+        """The best class of each recording, scored from a reset. The answer is never unknown, however poor the fit."""
         scores = self._rate(recordings).scores
         return self.classes_[scores[:, : len(self.model_.all_labels)].argmax(axis=1)]
 
     def predict_proba(self, recordings: Any) -> np.ndarray:
         """The probability of each of `classes_`, in a row for each recording.
 
-        For windows and bursts, they are calibrated on people or recordings that were left out of training.
+        For windows and bursts, the probabilities are calibrated on people or recordings that were left out of training.
         """
         nats = self._rate(recordings).scores[:, : len(self.model_.all_labels)] / self.model_.temperature
         odds = np.exp(nats - nats.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
     def confidence(self, recordings: Any) -> np.ndarray:
-        """Each recording's lead over the threshold for unknown: a recording is unknown where this is negative.
+        """How far each recording's lead lies above the threshold for unknown. A negative value means unknown.
 
-        It is not on the scale from 0 to 100 of a decision's confidence.
+        The values are natural logarithms of odds, not on the scale from 0 to 100 of a decision's confidence.
         """
         return self._rate(recordings).lead / self.model_.temperature
 
@@ -157,7 +157,7 @@ class Classifier(Settings):
         return f"Classifier({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
 
     def _train(self, recordings: Any, labels: Any, groups: Any, **details: Any) -> Self:
-        # These are slow to import, and scoring does without them.
+        # The training modules are slow to import, and a program that only scores does not need them.
         from tinymgm.training.confusion import confusions
         from tinymgm.training.presets import TRAINERS
         from tinymgm.training.wearing import signal_as_worn

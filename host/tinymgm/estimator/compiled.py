@@ -1,4 +1,4 @@
-"""The exported C scorer on this computer, through cffi: the reference's answers, many times faster."""
+"""Runs the exported C scorer on the host, through cffi. It gives the reference's answers, many times faster."""
 
 from functools import cache
 
@@ -21,10 +21,10 @@ void model_forget(int index);
 uint8_t *model_counts(void);
 bool model_counts_restored(void);
 """
-# The most samples for one call of the C, so that a sample's number fits the int32 in a row of its results.
+# The most samples that are passed to the C in one call, so that the sample numbers that it returns fit an int32.
 _BLOCK = 2**20
 _ROWS = 2**14  # the most decisions, a row each, that one call returns
-_FIELDS = 5  # a row holds the sample, label, event, repetitions and confidence, and then the scores
+_FIELDS = 5  # the numbers before the scores in a decision's row: sample, label, event, repetitions, confidence
 
 
 @cache
@@ -35,7 +35,7 @@ def _ffi() -> cffi.FFI:
 
 
 class CompiledStream:
-    """The calls of `tinymgm.reference.Stream`, answered by the C scorer."""
+    """A stream with the same methods as `tinymgm.reference.Stream`, which runs the C scorer."""
 
     def __init__(self, model: Model, sensitivity: int = AS_TRAINED) -> None:
         self.model, self.sensitivity = model, sensitivity

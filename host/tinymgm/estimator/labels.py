@@ -1,4 +1,4 @@
-"""Python callers' labels, which may be numbers, and a model's, which are text."""
+"""Converting between a Python caller's labels, which may be numbers, and a model's labels, which are always text."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,7 +13,7 @@ _FROM_TEXT: dict[LabelType, Callable[[str], Any]] = {"str": str, "int": int, "fl
 
 
 def one_each(values: Any, count: int, what: str) -> np.ndarray:
-    """`values` as an array of numbers or of text, with one for each of `count` recordings."""
+    """`values` as an array of numbers or of text. Raises, calling them `what`, unless there are `count` of them."""
     items = np.array([] if isinstance(values, str) or not np.iterable(values) else list(values), object)
     if items.shape not in ((count,), (count, 1)) or any(np.ndim(item) for item in items.flat):
         raise InputError(f"there are {count} recordings, but the {what} are shaped {items.shape}; give one for each")
@@ -45,6 +45,9 @@ def _from_text(text: str, label_type: LabelType) -> Any:
 
 
 def labels_of(model: Model) -> list[Any]:
-    """The model's labels, in the type that the caller gave. If a board added a word to numbers, all are text."""
+    """The model's labels, in the type that it was trained with, such as int.
+
+    If any label does not fit that type, as when a board was taught a class with a name, all are returned as text.
+    """
     typed = [_from_text(text, model.label_type) for text in model.all_labels]
     return typed if list(map(str, typed)) == list(model.all_labels) else list(model.all_labels)

@@ -20,7 +20,7 @@ _CHECKED_SAMPLES = 2**17
 @dataclass(frozen=True)
 class Prediction:
     source: str
-    label: str | None  # what the recording is, or None if a board would not have named a class
+    label: str | None  # the class of the whole recording, or None if a board would have answered unknown
     best: str  # the best class over the whole recording, however doubtful
     start_s: float
     rate_hz: float
@@ -33,7 +33,10 @@ class Prediction:
         return round(self.start_s + sample / self.rate_hz, 3)
 
     def runs(self, window: int) -> Iterator[tuple[float, float, int]]:
-        """Start, end and class of each run of equal decisions. A decision stands for the middle of its window."""
+        """The start and end, in seconds, and the class of each run of equal decisions.
+
+        A decision is taken to describe the middle of its window, which is `window` samples long.
+        """
         index, sample = self.decisions.index, self.decisions.sample
         changes = np.flatnonzero(np.diff(index)) + 1
         edges = [self.time_s(edge) for edge in (0, *(sample[changes] - 0.75 * window).tolist(), self.samples)]
@@ -76,7 +79,7 @@ def _overall_class(stream: Stream, decisions: Decisions, best: int) -> int:
     if not len(said):  # The recording ended before a decision fell due, as a closely trimmed gesture does.
         return stream.finish().index
     named = said[said != UNKNOWN]
-    # A model of one class looks for anomalies, which a few normal windows must not hide.
+    # A model of one class looks for anomalies, so the recording is unknown unless most of its windows are normal.
     if not len(named) or (model.window and len(model.all_labels) == 1 and 2 * len(named) <= len(said)):
         return UNKNOWN
     return best if best in named else int(np.bincount(named).argmax())

@@ -29,7 +29,8 @@ class Settings:
     preset: str = "default"
     rate_hz: float | None = None  # the sample rate of the model, and of recordings that are given as plain arrays
     unit: str | None = None  # the unit of recordings that are given as plain arrays
-    window: int | str | None = "auto"  # samples, "2.5s", or None or "whole" for whole recordings
+    # A window's length, in samples or as a time such as "2.5s". With None or "whole", each recording is judged whole.
+    window: int | str | None = "auto"
     learnable: bool = False
     spare: int | None = None
     repetitions: bool = False
@@ -47,37 +48,39 @@ class Settings:
     slide: int | None = None
     alpha: float | None = None
     beta: float | None = None
-    false_events: float = 1  # how many a gesture model may give in an hour of everyday motion
-    ignore: Sequence[Any] = ()  # labels whose recordings are motion to say nothing about
+    false_events: float = 1  # the false events that a gesture model may give in an hour of everyday motion
+    ignore: Sequence[Any] = ()  # the labels of recordings that the model should answer with unknown
     worn: str = "fixed"
-    mirror: str | None = None  # the axis that changes sign on the other wrist
+    mirror: str | None = None  # to serve both wrists: the axis, "x", "y" or "z", that changes sign on the other wrist
 
     def ignores(self, labels: np.ndarray) -> np.ndarray:
-        """For each label, whether its recording is motion to say nothing about."""
+        """For each of `labels`, whether it is listed in `ignore`."""
         return np.isin(as_text(labels, label_type_of(labels)), self._ignored_texts(labels))
 
     def takes(self, recordings: list[Recording], labels: np.ndarray) -> Takes:
-        """The recordings, with takes of gestures cut into repetitions. Doing this twice changes nothing more."""
+        """The recordings, with each take of a gesture cut into its repetitions. A repetition is never cut again."""
         ignored, whole = self._checked_ignores(labels), self.window is None or str(self.window).lower() == "whole"
         if not whole and (self.window != "auto" or self.repetitions):  # Counting repetitions needs the whole take.
             return Takes.as_they_are(recordings)
         return cut_takes(recordings, labels, ignored, whole)
 
     def still_labels(self, takes: Takes) -> list[Any]:
-        """The labels to ignore because their takes are still, which among gestures means that nothing is happening.
+        """The labels whose takes are still. A gesture model ignores them, as stillness means nothing is happening.
 
-        There are none for the paper preset, which can only have stillness as a class.
+        None are ignored for activities, nor with the paper preset, which can only learn stillness as a class.
         """
         return takes.labels_with(Motion.STILL) if takes.gestures and self.preset != "paper" else []
 
     def job(self, recordings: list[Recording], labels: np.ndarray, people: np.ndarray, **details: Any) -> Job:
         """The training job for these recordings, once `takes` has cut them.
 
-        Those whose labels are ignored or still go into the job's `ignored`, and the rest into its `recordings`.
+        Recordings with an ignored or a still label go into the job's `ignored`, and the rest into its `recordings`.
         """
         takes = self.takes(recordings, labels)
         if takes.gestures and len(set(people.tolist())) == len(people):
-            people = np.arange(len(takes.origins))  # No one is named, so repetitions can be held out one by one.
+            # No person has two takes, as when no one is named. Each repetition then counts as a person, so that
+            # repetitions can be held out one by one.
+            people = np.arange(len(takes.origins))
         else:
             people = people[takes.origins]
         recordings, labels = takes.recordings, labels[takes.origins]

@@ -1,4 +1,4 @@
-"""A classifier's stream: the board's decisions, on samples in the classifier's unit and with its labels."""
+"""A stream that decides as a board would, but takes samples in the classifier's unit and answers with its labels."""
 
 from collections.abc import Sized
 from typing import TYPE_CHECKING, Any
@@ -38,12 +38,12 @@ class ClassifierStream:
         return self.push_block(samples).listed(self._labels)
 
     def push_block(self, samples: Any) -> Decisions:
-        """`push` with the decisions as arrays, which is quicker when there are many."""
+        """Like `push`, but return the decisions as arrays, which is quicker when there are many."""
         self._follow()
         return self._stream.push_block(self._integers(samples))
 
     def learn(self, samples: Any, label: Any) -> list[Decision]:
-        """`push` that also counts the samples for a class. A new label becomes a new class."""
+        """Like `push`, but also teach the samples to the model as the class `label`. A new label adds a class."""
         integers, model = self._integers(samples), self._classifier._learning_model()
         (text,) = as_text(one_each([label], 1, "labels"), model.label_type)
         self._classifier.model_ = model = model.with_labels([text])
@@ -70,7 +70,7 @@ class ClassifierStream:
         self._stream = (CompiledStream if self._compiled else Stream)(self._model, self._sensitivity)
 
     def _follow(self) -> None:
-        """Catch up with what the classifier has learned elsewhere."""
+        """Take on the classifier's current model, if it was trained or taught other than through this stream."""
         model = self._classifier.model_
         if model.scorer is not self._model.scorer:
             self._open()

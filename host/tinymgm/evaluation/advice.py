@@ -1,4 +1,4 @@
-"""What to record or mend next."""
+"""Advice, drawn from an evaluation, on what the user should record or mend next."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,27 +16,28 @@ from tinymgm_codegen.model.decider import UNKNOWN
 MOST_OF_A_KIND = 5
 CONFUSED_SHARE = 0.1
 FEWEST_RECORDINGS, FEWEST_GESTURES, FEWEST_SECONDS = 3, 5, 30
-SCARCE_SHARE = 1 / 3  # A class is scarce if it has less than this share of what the usual class has.
-# A recording looks mislabelled if its own label's lead is below MISFIT and another class's is above GOOD_FIT. Here a
-# lead is how much better a class fits than the average class. Both are multiples of the median lead of own labels.
+SCARCE_SHARE = 1 / 3  # A class is scarce if it has less than this share of the median class's data.
+# A recording looks mislabelled if its own class's lead is below MISFIT and another class's is above GOOD_FIT. Here a
+# lead is how much better a class fits than the average class. Both limits are multiples of the median, over all
+# recordings, of the lead of a recording's own class.
 MISFIT, GOOD_FIT = -0.1, 0.5
 FAR_BELOW = 0.2
 OFTEN_UNKNOWN = 0.2
 OFTEN_MISSED = 0.2
-OFTEN_TRIGGERED = 0.5  # One gesture with this many false events an hour gets advice.
+OFTEN_TRIGGERED = 0.5  # A gesture gets advice if it has at least this many false events an hour.
 
 
 @dataclass(frozen=True)
 class Advice:
     kind: str
-    about: list[str]  # the labels, people or recordings that it names
+    about: list[str]  # the labels, people or recordings that the text names
     text: str
 
 
 def advice_on(trial: Trial, scores: Scores) -> list[Advice]:
     """All the advice, the most pressing first.
 
-    If the model may be no better than chance, its single errors mean nothing, and are not named.
+    If the model may be no better than chance, its particular mistakes mean nothing, so there is no advice on them.
     """
     learned = scores.interval[0] > scores.chance or scores.balanced_accuracy > (1 + 1 / len(trial.labels)) / 2
     flaws = [*_copies(trial), *_clipped(trial)]
@@ -60,10 +61,10 @@ def _about_recordings(kind: str, trial: Trial, numbers: Sequence[int], text: str
 
 
 def _mislabelled(trial: Trial) -> Iterator[Advice]:
-    """Recordings whose own label fits worse than the average class, while another class fits well.
+    """Advice on recordings that may be mislabelled: their own class fits worse than average, and another fits well.
 
-    Where two classes are merely alike, the right one comes a close second, so it is not named. Nor is anything named
-    if the model is mostly wrong, or if one of the two classes has few recordings beside the other's: a few recordings
+    Classes that are merely alike give no such advice, as the right one then comes a close second. There is none either
+    if the model is mostly wrong, or if one of the two classes has far fewer recordings than the other: a few recordings
     of a large class will always look like a small one by chance.
     """
     numbers = np.array([number for number in trial.answers if trial.classes[number] != UNKNOWN])
@@ -100,7 +101,8 @@ def _copies(trial: Trial) -> Iterator[Advice]:
 def _clipped(trial: Trial) -> Iterator[Advice]:
     """Advice on recordings that are clipped at the limit of the sensor's range.
 
-    If a finished model is being scored, also on recordings whose sensor seems set up otherwise than in its training.
+    If a finished model is being scored, there is also advice on recordings whose sensor seems to be set up differently
+    from the one that trained it.
     """
     spatial = trial.signal.spatial
     limits = {number: clipping_limit(samples) or 0 for number, samples in enumerate(trial.samples) if len(samples)}
@@ -196,7 +198,8 @@ def _unknown(scores: Scores) -> Iterator[Advice]:
 
 
 def _people(trial: Trial, scores: Scores) -> Iterator[Advice]:
-    if scores.split in ("recording", "repetition") and len(trial.labels) > 1:  # A lone class may be a machine's.
+    # A model of one class may watch a machine, which has no wearers.
+    if scores.split in ("recording", "repetition") and len(trial.labels) > 1:
         text = "To learn how it does on new wearers, record every class from several people, named in a subject column."
         yield Advice("people", [], text)
     elif scores.split == "person" and NOBODY in people_of(trial.recordings):

@@ -16,7 +16,7 @@ from tinymgm_codegen.errors import InputError
 
 @dataclass(frozen=True)
 class OnlineResult:
-    """The result of test-then-train. `truth` and `answers` have a label for each recording, in the run's order."""
+    """What `predict_then_learn` found. `truth` and `answers` have a label for each recording, in the order tried."""
 
     truth: list[Any]
     answers: list[Any]  # None for the first recording of a class
@@ -41,7 +41,7 @@ class OnlineResult:
 
     @property
     def confusion(self) -> list[list[int]]:
-        """A row for each true label and a column for each answer, without the first recording of each class."""
+        """Counts of recordings, by true label (row) and answer (column). Each class's first recording is left out."""
         pairs, labels = Counter(zip(self.truth, self.answers, strict=True)), self.labels
         return [[pairs[truth, answer] for answer in labels] for truth in labels]
 
@@ -55,8 +55,8 @@ def predict_then_learn(
 ) -> OnlineResult:
     """Shuffle the recordings, then let a fresh classifier with these settings predict each one before it learns it.
 
-    The first recording of each class counts as wrong. Those are learned first and together, because they also settle
-    how the model turns samples into cells, which later recordings cannot change.
+    The first recording of each class counts as wrong. These first recordings are learned together, before all others,
+    because they also settle how the model turns samples into cells, which later recordings cannot change.
     """
     names = one_each(labels, len(recordings), "labels")
     if classifier.ignore:

@@ -21,7 +21,8 @@ class Score:
     there is only one part.
     """
 
-    accuracy: float  # the share of decisions whose best class is right; with one class, the share not unknown
+    # The share of decisions whose best class is right or, if there is only one class, that are not unknown.
+    accuracy: float
     spread: float | None  # the standard deviation of the parts' accuracies
     lowest: float | None
     highest: float | None
@@ -33,16 +34,17 @@ class Score:
 
 @dataclass(frozen=True)
 class StreamScore:
-    """How gestures do in the running stream. A figure that cannot be measured, as with a window, is None."""
+    """How well gestures are caught in a stream. A figure is None if it was not measured, as for a windowed model."""
 
     caught: float | None = None  # the share of gestures that gave one event, with their own label
     caught_after_pause: float | None = None
     caught_out_of_motion: float | None = None
     mistaken: float | None = None  # the share of gestures that gave another class's event
-    delay_s: float | None = None  # the median, from the end of a caught gesture to its event
-    false_events_per_hour: float | None = None  # in everyday motion
+    delay_s: float | None = None  # the median time from the end of a caught gesture to its event
+    false_events_per_hour: float | None = None
     everyday_hours: float = 0  # how much everyday motion was tried
-    triggers: dict[str, float] = field(default_factory=dict)  # each everyday motion's share of the false events
+    # For each kind of everyday motion, the share of the false events that it caused.
+    triggers: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,16 +55,18 @@ class Scores(StreamScore, Score):
     recording_accuracy: float  # the share of whole recordings that are judged right, as in `Classifier.score`
     split: str  # "person", "recording", "repetition", "folder" or "none"
     folds: int
-    spread_between: str  # "people", "folds" or "recordings"; a person's own spread is between classes
+    # The parts that `spread` compares: "people", "folds" or "recordings". A person's own `Score` compares classes.
+    spread_between: str
     window: int | None
     rate_hz: float
     labels: tuple[str, ...]
     confusion: list[list[int]]  # counts of decisions: a row for each true class, a column for each best class
     classes: dict[str, Score]
     people: dict[str, Score]
-    untrained: dict[str, float]  # for each label that is ignored or that the model lacks, the share of unknown
+    # For each label that is ignored or that the model lacks, the share of its decisions that are unknown.
+    untrained: dict[str, float]
     ignored: tuple[str, ...]
-    gestures: dict[str, StreamScore]  # for each class of a gesture model
+    gestures: dict[str, StreamScore]  # by label; empty unless the model is of gestures
 
 
 def scores_of(trial: Trial) -> Scores:
@@ -105,7 +109,7 @@ def scores_of(trial: Trial) -> Scores:
 
 
 def stream_score(worn: Wear, index: int | None = None) -> StreamScore:
-    """The scores of the class `index`, or of all classes together."""
+    """The scores of the class numbered `index`, or of all classes together if `index` is None."""
     rows = np.full(len(worn.classes), True) if index is None else worn.classes == index
     caught = ~np.isnan(worn.delays_s)
     kinds: Counter[str] = Counter()
@@ -131,7 +135,7 @@ def _share(flags: np.ndarray) -> float | None:
 def _verdict(trial: Trial, number: int) -> int:
     """The class that a whole recording is judged to be.
 
-    A lone class is always the best one, so with one class the verdict is UNKNOWN if most of the decisions are.
+    A model's only class is always its best, so such a model's verdict is UNKNOWN if most of its decisions are.
     """
     answers = trial.answers[number]
     return UNKNOWN if len(trial.labels) == 1 and np.mean(answers.said == UNKNOWN) > 0.5 else answers.verdict
@@ -146,7 +150,7 @@ def _counts(trial: Trial, number: int) -> list[int]:
 
 
 def _by_part(counts: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each part's decisions, and how many of them are right."""
+    """For each part, such as a person: how many decisions it has, and how many of them are right."""
     numbers = np.unique(parts, return_inverse=True)[1]
     return np.bincount(numbers, counts[:, 0]), np.bincount(numbers, counts[:, 1])
 

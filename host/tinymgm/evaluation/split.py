@@ -19,11 +19,12 @@ ALWAYS_TRAINED = -1  # This stands in place of a fold's number, for recordings t
 
 @dataclass(frozen=True)
 class Split:
-    """The arrays have an entry for each recording."""
+    """How the recordings are divided into folds. The arrays have an entry for each recording."""
 
     by: Literal["person", "recording", "repetition", "folder"]
     folds: np.ndarray
-    testable: np.ndarray  # False where holding its fold out leaves nothing of its class to train on
+    # Whether the recording can be tested: it is held out, and its label still has others to train on.
+    testable: np.ndarray
 
 
 def people_of(recordings: Sequence[Recording]) -> np.ndarray:
@@ -53,10 +54,10 @@ def split_of(
 ) -> Split:
     """Share the recordings out into folds.
 
-    The user's own train/ and test/ folders come first. Otherwise the split is by person, if at least half the classes
-    can then be tested, and else by recording. By recording, copies stay together, and so do the takes of one file
-    unless that would leave more classes untested. Only with `gestures` may a take's repetitions go to different folds.
-    Recordings whose class is UNKNOWN are motion to ignore.
+    If the user has train/ and test/ folders, those are the split. Otherwise it is by person, if at least half the
+    classes can then be tested, and else by recording. In a split by recording, identical recordings share a fold, and
+    so do the takes of one file unless that would leave more classes untested. A take's repetitions may go to different
+    folds only if `gestures` is true. Recordings whose class is UNKNOWN are motion to ignore.
     """
     learned, labels = classes != UNKNOWN, np.array([str(each.label) for each in recordings])
     if (held_out := np.array([each.held_out for each in recordings])).any():

@@ -1,4 +1,4 @@
-"""Trains models without some of the recordings, and keeps what they answer on those."""
+"""Trains models with some recordings held out, and keeps what the models answer on those recordings."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,7 @@ Progress = Callable[[float], None]
 
 @dataclass(frozen=True)
 class Answers:
-    """What a model made of one recording. A decision is a window, or the whole recording if it holds none."""
+    """What a model answered on one recording: a decision for each window, or a single one if there are no windows."""
 
     best: np.ndarray  # the best class of each decision
     said: np.ndarray  # the board's label for each decision, which may be UNKNOWN
@@ -44,9 +44,9 @@ class Trial:
     classes: np.ndarray  # each recording's class; UNKNOWN for a label that is ignored, or that the model lacks
     signal: Signal
     window: int | None
-    split: Split | None  # None if a finished model was scored, and none was trained
-    answers: dict[int, Answers]  # by the number of each recording that was tested, in order
-    ignored: tuple[str, ...] = ()  # the labels of motion to say nothing about
+    split: Split | None  # how the recordings were divided into folds; None if a finished model was scored
+    answers: dict[int, Answers]  # for each tested recording, keyed and sorted by its index in `recordings`
+    ignored: tuple[str, ...] = ()  # the labels of recordings that the model should answer with unknown
     wear: dict[int, Wear] = field(default_factory=dict)  # by sensitivity, how a gesture model did in a stream
 
 
@@ -57,14 +57,14 @@ def try_model(
     ignore: Sequence[str] = (),
     sensitivities: Sequence[int] = (AS_TRAINED,),
 ) -> Trial:
-    """Score a finished model on labelled recordings. Those labelled as in `ignore` should get no answer."""
+    """Score a finished model on labelled recordings. Those whose label is in `ignore` should be answered unknown."""
     labels, names = model.all_labels, [each.label for each in recordings]
     if not set(labels) & set(names) - set(ignore):
         raise InputError(
             f"{recordings[0].name}: is labelled {recordings[0].label!r}, and no recording has one of the model's "
             f"labels ({', '.join(labels)}); rename them, or use predict"
         )
-    # Only the model's own gestures are cut into repetitions. Whatever it lacks is played as it was recorded.
+    # Only takes of the model's own gestures are cut into repetitions. Those with other labels are played whole.
     others = sorted({str(name) for name in names if name not in labels} | set(ignore))
     settings = Classifier(window=model.window or None, ignore=others)
     recordings = settings.takes(recordings, _labels_of(recordings)).recordings
@@ -85,9 +85,8 @@ def try_training(
 ) -> Trial:
     """Hold out each fold in turn, and train on the rest with the classifier's settings.
 
-    With `once`, only the fold with the most classes is held out. Gestures that are split by person are the exception:
-    people make them so differently that a few people can score 15 percentage points away from the rest.
-
+    With `once`, only the fold with the most classes is held out. Gestures that are split by person still use every
+    fold: people make them so differently that one fold can score 15 percentage points away from the rest.
     A gesture model is tried at each of `sensitivities`.
     """
     # A test folder with no training folder beside it is treated as ordinary recordings.
@@ -143,7 +142,7 @@ def try_training(
 def _settled(
     classifier: Classifier, training: list[Recording], ignored: list[Any], gestures: bool
 ) -> tuple[Job, dict[str, Any]]:
-    """What `train` would make of all the training data, as a Job, and the classifier's settings for the folds.
+    """The Job of training on all of `training`, and the settings with which to train each fold's classifier.
 
     Those settings give each fold the same kind of model, window and rate as that Job.
     """
@@ -198,7 +197,7 @@ def _test(
             best, said = decisions.scores[:, : len(chance)].argmax(axis=1), decisions.index
         elif not model.window and truth == UNKNOWN:
             events = events_in(stream, between_pauses(recorded, model.signal.rate_hz))[1]
-            # Motion that should give no event is judged by the first that it gives.
+            # This recording should give no event. Its answer is its first event, or UNKNOWN if there is none.
             said = events[:1] if len(events) else np.array([UNKNOWN])
         logs, leads = np.log(chance.clip(np.finfo(float).tiny)), np.full(len(labels), -np.inf)
         leads[numbers[: len(chance)]] = logs - logs.mean()
@@ -211,10 +210,10 @@ def _test(
 
 
 class _QuickClassifier(Classifier):
-    """A classifier that trains on fewer pieces than `train` does, to save time in an evaluation.
+    """A classifier that trains on fewer pieces than usual, to save time in an evaluation.
 
-    With few classes, a model with a window is as accurate on fewer. The other pieces teach it to refuse other motion,
-    which an evaluation measures only if some motion is to be ignored.
+    A model with windows and few classes loses no accuracy by this. It only gets worse at answering unknown to other
+    motion, and an evaluation measures that only if some labels are ignored.
     """
 
     def job(self, *arguments: Any, **details: Any) -> Job:
@@ -222,7 +221,7 @@ class _QuickClassifier(Classifier):
 
 
 class _SharedProgress:
-    """Adds up the progress of several parts. A copy that is sent to another process reports to no one."""
+    """Reports the mean progress of several tasks. A copy that is pickled for another process reports nothing."""
 
     def __init__(self, parts: int, progress: Progress = lambda share: None) -> None:
         self._shares, self._progress = [0.0] * parts, progress

@@ -1,4 +1,4 @@
-"""A gesture model as it is worn: its running stream, on gestures set into everyday motion and on that motion alone."""
+"""Trying a gesture model as if it were worn: streaming it over scenes, and over everyday motion with no gestures."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,14 +16,14 @@ from tinymgm_codegen.model.paper.nearest import Nearest
 LATEST_SECONDS = 1.5  # An event that comes later than this after a gesture's end has not caught it.
 PAUSE_SECONDS = 1.0
 PIECE_SECONDS, FEWEST_PIECES = 30, 30
-HOURS = 5.0  # This is about all the everyday motion that no model trains on.
-MOST_SAMPLES = 2_000_000  # No more everyday motion than this is tried, so that a fast sensor does not take longer.
+HOURS = 5.0  # The hours of everyday motion to try: about all that ships and is kept out of training.
+MOST_SAMPLES = 2_000_000  # At most this many samples of everyday motion are tried, to bound the time at high rates.
 # This many false events give their rate to within about 25%, so trying more everyday motion would only cost time.
 ENOUGH_EVENTS = 60
 # Limits on the number of scenes with a pause around the gesture. As many again are tried without a pause.
 # Where gestures are few, each is tried in several scenes.
 FEWEST_SCENES, MOST_SCENES = 60, 300
-SWEEP = (5, 20, 30, 40, AS_TRAINED, 60, 70, 80, 95)  # the sensitivities that a report draws
+SWEEP = (5, 20, 30, 40, AS_TRAINED, 60, 70, 80, 95)  # the sensitivities at which a report tries a model
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,11 @@ class Wear:
     """What a stream did at one sensitivity. The arrays have an entry for each scene."""
 
     classes: np.ndarray  # the class of the scene's gesture
-    paused: np.ndarray  # whether the wearer held still before and after
+    paused: np.ndarray  # whether the wearer held still before and after the gesture
     delays_s: np.ndarray  # from the gesture's end to its event; NaN if it was not caught
     mistaken: np.ndarray  # whether another class's event came
     hours: float  # how much everyday motion was tried on its own, with no gestures in it
-    false_events: Counter[tuple[int, str]]  # events in those hours, by class and by what the wearer was doing
+    false_events: Counter[tuple[int, str]]  # events in `hours`, by class and by what the wearer was doing
 
     @classmethod
     def join(cls, parts: Sequence["Wear"]) -> "Wear":
@@ -59,7 +59,7 @@ def wear(
     share: float = 1,
     seed: int = 0,
 ) -> dict[int, Wear]:
-    """Try the model at each sensitivity, on the same motion.
+    """Try the model on scenes of the gestures and on everyday motion alone. Returns a `Wear` for each sensitivity.
 
     `numbers` turns the model's class numbers into those of `classes`. `share` scales how many scenes and how much
     everyday motion are tried, for when several models divide the work.
@@ -75,7 +75,7 @@ def wear(
     everyday = Everyday(model.signal, gestures, held_out=True) if Everyday.serves(model.signal) else None
     if everyday:
         all_scenes = scenes(everyday, tried, PAUSE_SECONDS, rng) + scenes(everyday, tried, 0, rng)
-    else:  # No everyday motion is known for such channels, so the gestures come between pauses only.
+    else:  # No everyday motion ships for this kind of signal, so each gesture is only set between pauses.
         all_scenes = [_between_pauses(gesture, rate_hz) for gesture in tried]
     truth, paused = np.resize(classes[chosen], len(all_scenes)), np.arange(len(all_scenes)) < len(tried)
     hours = min(HOURS, MOST_SAMPLES / rate_hz / 3600) * share
@@ -89,7 +89,7 @@ def wear(
 
 
 def events_in(stream: Stream, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sample and the class of each event, from a reset."""
+    """Play the samples from a reset, and return the sample number and the class of each event."""
     stream.reset()
     decisions = stream.push_block(to_int16(samples))
     fired = decisions.event != UNKNOWN
@@ -123,7 +123,7 @@ def _outcome(stream: Stream, scene: Scene, label: int, numbers: np.ndarray) -> t
 def _false_events(
     streams: dict[int, Stream], everyday: Everyday, hours: float, numbers: np.ndarray, rng: np.random.Generator
 ) -> dict[int, tuple[float, Counter[tuple[int, str]]]]:
-    """For each sensitivity, the hours that were tried and the events in them."""
+    """For each sensitivity, the hours of everyday motion that were tried, and the false events by class and kind."""
     length = round(PIECE_SECONDS * everyday.signal.rate_hz)
     pieces = everyday.draw(max(round(hours * 3600 / PIECE_SECONDS), FEWEST_PIECES // 3), length, rng, anyhow=0)
     found, silent = {}, set()

@@ -12,12 +12,12 @@ from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.paper.nearest import Nearest
 
-# A model that takes more of a board's memory than this may leave too little for the rest of the firmware.
+# A model that takes more than this share of a board's flash or RAM may leave too little for the rest of the firmware.
 TIGHT_SHARE = 0.25
 
 
 def evaluation_page(trial: Trial, scores: Scores, advice: list[Advice], model: Model) -> Page:
-    """The report on an evaluation. `model` is the one that was scored, or else the one that `train` would make."""
+    """The report on an evaluation. `model` is the one that was scored, or else one fitted to all the training data."""
     minutes = sum(map(len, trial.samples)) / trial.signal.rate_hz / 60
     page = Page("Evaluation", f"{len(trial.recordings)} recordings, {minutes:,.1f} minutes, preset {model.preset}")
     page.facts(_facts(scores) | {"Split by": scores.split, "Classes": len(trial.labels)})

@@ -26,9 +26,9 @@ STEP_SECONDS = 0.16
 
 @dataclass(frozen=True)
 class Plane:
-    """The grid of the maps, which all classes share so that they can be compared.
+    """The grid on which each class's map is drawn. All classes share it, so that their maps can be compared.
 
-    A state is a point on it: one channel's slope now, against its slope `step` samples earlier.
+    A state is a point on the grid: one channel's slope now, against its slope `step` samples earlier.
     """
 
     channel: int
@@ -36,7 +36,7 @@ class Plane:
     reach: float  # the slope at the edge of the grid
 
     def states(self, samples: np.ndarray) -> np.ndarray:
-        """Where each state lies on the grid, as (states, 2). Cells are finer near zero, so that calm classes show."""
+        """Where each state lies on the grid, as (states, 2). The grid is finer near zero, so that calm classes show."""
         slopes = _slopes(samples[:, self.channel], self.step) / self.reach
         places = (np.sign(slopes) * np.abs(slopes).clip(0, 1) ** 0.7 + 1) / 2 * (BINS - 1)
         return np.column_stack([places[self.step :], places[: -self.step]])
@@ -89,7 +89,7 @@ def _middle(samples: np.ndarray, most: int) -> np.ndarray:
 
 
 def _slopes(values: np.ndarray, step: int) -> np.ndarray:
-    """The change from the mean of `step` values to the mean of the next `step`. Taking means cancels most noise."""
+    """The slope at each place: the mean of the next `step` values less that of the last `step`. Means cancel noise."""
     sums = np.cumsum(values, dtype=float)
     means = (sums[step:] - sums[:-step]) / step
     return means[step:] - means[:-step]
@@ -102,7 +102,10 @@ def _plane(pieces: list[np.ndarray], channel: int, rate_hz: float) -> Plane:
 
 
 def _leanings(bank: Bank) -> np.ndarray:
-    """How far each entry lies above the mean of all classes, scaled to about -1 to 1, as (classes, views, cells)."""
+    """How far each class's entry lies above the mean entry of all classes for that cell.
+
+    The result is (classes, views, cells), scaled to about -1 to 1.
+    """
     entries = bank.tables[:, :, :-1].astype(float).transpose(2, 0, 1)
     entries -= entries.mean(axis=0)
     return entries / max(np.quantile(np.abs(entries), 0.995), 1)

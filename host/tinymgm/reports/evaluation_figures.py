@@ -1,6 +1,6 @@
 """An evaluation's pictures: the confusion matrix, the timeline, and gestures caught against false events.
 
-None of them makes the file larger as the data gets longer.
+However long the recordings are, these pictures do not make the report's file larger.
 """
 
 from collections.abc import Iterable

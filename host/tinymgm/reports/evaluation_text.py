@@ -52,9 +52,9 @@ def accuracy_text(scores: Scores) -> str:
 
 
 def headlines(scores: Scores) -> dict[str, str]:
-    """The lines that matter most, by title.
+    """The main lines of an evaluation's summary, by title.
 
-    A gesture model's lines start with how it does in a running stream. If it has only one class, it gets no accuracy.
+    For a gesture model, the lines on its running stream come first, and there is no accuracy if it has only one class.
     """
     lines = _stream_lines(scores)
     if len(scores.labels) > 1 or scores.window:

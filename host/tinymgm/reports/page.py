@@ -18,7 +18,7 @@ from tinymgm_codegen.files import write_file
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Okabe and Ito's palette, which readers with colour blindness can tell apart, and three more.
+# Seven colours of Okabe and Ito's palette, which readers with colour blindness can tell apart, and then three others.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bb1e", "#6b4c9a", "#8c6d46", "#7d8590")
 INK = "#1f2933"
 WIDTH_INCHES = 9.5
@@ -35,7 +35,7 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.0,
     "svg.fonttype": "none",  # the browser draws the text, and has fonts for every script
-    "svg.hashsalt": "tinymgm",  # A fixed salt makes the same result give the same file.
+    "svg.hashsalt": "tinymgm",  # With a fixed salt for the SVG's ids, the same figure always gives the same bytes.
     "text.color": INK,
     "text.parse_math": False,  # a label may hold dollar signs
     "xtick.color": "#52606d",
@@ -46,7 +46,7 @@ _STYLE: dict[Any, Any] = {
 def check_report(path: Path) -> None:
     """Raise if matplotlib is missing, or if `path` holds anything but an earlier report.
 
-    Call this before the work too, so that none is wasted.
+    Commands call this before they start too, so that a long run does not end in a report that cannot be written.
     """
     require_matplotlib()
     if path.exists() and (path.is_dir() or path.suffix.lower() not in (".html", ".htm")):

@@ -1,7 +1,8 @@
 """Training on one class, such as a machine's normal running. Whatever is unlike it is unknown.
 
-The class is a mixture of a few modes. Each mode expects every statistic of a window to lie near its own usual value,
-and has a table for each that takes points off as the value strays. The best mode's score is the class's.
+The class is a mixture of a few modes. Each mode expects every statistic of a window to lie near a usual value, and has
+a table for each statistic that takes penalty points off its score as the value strays. The class's score is that of its
+best mode.
 """
 
 from typing import NamedTuple
@@ -24,28 +25,31 @@ from tinymgm_codegen.model.statistics import BINS, MEASURES, VALUE_MAX, Measure,
 
 WINDOWS = 4000  # The mixture is fitted to at most this many windows.
 MOST_MODES = 7  # This many modes and the background make eight columns, whose entries fill one 32-bit word.
-WINDOWS_PER_MODE = 12  # A mode needs this many windows, not counting overlaps.
+WINDOWS_PER_MODE = 12  # Each mode needs this many windows' length of recordings.
 # The measures of how much a channel swings. They are compared by their logarithms.
 SWINGS: tuple[Measure, ...] = ("change", "detail", "range")
 LEVEL: Measure = "most"
 LEAST_SWING_SPREAD = 0.03  # The least standard deviation of a swing's logarithm within a mode: about 3% of the swing.
-# The least standard deviation of the LEVEL measure within a mode, in milli-g.
+# The least standard deviation, in milli-g, of a channel's highest value (LEVEL) within a mode.
 # A sensor's offset drifts by about this much.
 LEAST_LEVEL_SPREAD = 40
 # The edges of a statistic's bins, in spreads (standard deviations) from a mode's middle, and the penalty points that
 # a value in each bin costs.
 EDGES = np.array([-4, -2.5, -1.5, 1.5, 2.5, 4, 7])
 PENALTIES = np.array([12, 5, 2, 0, 2, 5, 11, ENTRY_MAX])
-# The limit on a window's penalty points is MARGIN times what this share of the training windows exceeds.
+# A window is an anomaly if its penalty points pass a limit. The limit is MARGIN times the points that the worst FLAGGED
+# share of the training windows exceed, and at least LEAST_LIMIT.
 FLAGGED = 0.01
 MARGIN, LEAST_LIMIT = 2, 12
-KEPT_VARIANCE = 0.7  # A tick is short enough if its means keep this share of the variance within windows.
+# A tick is short enough if averaging the samples over it keeps this share of their variance within a window.
+KEPT_VARIANCE = 0.7
 # Motion is a limb's if its means over LIMB_SECONDS keep at least LIMB_KEPT_VARIANCE of its variance, and if its
 # standard deviation in a typical window is at least LIMB_MG.
 LIMB_SECONDS, LIMB_KEPT_VARIANCE, LIMB_MG = 0.1, 0.3, 60
-RATE_TOLERANCE = 0.1  # A recording may be resampled by this share, which leaves its vibration much as it was.
+# A recording's rate may differ from the model's by this share, which hardly changes its vibration.
+RATE_TOLERANCE = 0.1
 MEASURED_VALUES = 2**20
-ROUNDS, STARTS = 15, 3  # Each mixture is refined this often, from this many random starts.
+ROUNDS, STARTS = 15, 3  # A mixture is refined for ROUNDS rounds, from each of STARTS random starts.
 
 
 class Mixture(NamedTuple):
@@ -55,13 +59,17 @@ class Mixture(NamedTuple):
 
 
 def moves_like_a_limb(job: Job) -> bool:
-    """Whether the motion is both large and slow, where a machine's is small or fast."""
+    """Whether the job's motion is both large and slow, as a limb's is. A machine's is small or fast."""
     kept, swing = _kept_variance(job, max(round(LIMB_SECONDS * job.signal.rate_hz), 1))
     return kept >= LIMB_KEPT_VARIANCE and swing >= LIMB_MG
 
 
 def _kept_variance(job: Job, tick: int) -> tuple[float, float]:
-    """The share of the variance within windows that tick means keep, and a typical window's standard deviation."""
+    """How much the job's recordings vary within a window, as two numbers.
+
+    The first is the share of the variance that is left after averaging over each `tick` samples. The second is a
+    typical window's standard deviation.
+    """
     ticks, channels = max(min(job.window or 0, int(np.median(job.lengths))) // tick, 1), job.signal.motion_channels
     size = ticks * tick
     whole = np.concatenate([each[: len(each) // size * size, :channels] for each in job.recordings])
@@ -73,7 +81,7 @@ def _kept_variance(job: Job, tick: int) -> tuple[float, float]:
 
 
 def _tick_shift(job: Job, longest: int) -> int:
-    """The log2 of the longest tick that does not average the signal's vibration away.
+    """The log2 of the samples in the longest tick, up to 2 ** `longest`, that does not average the vibration away.
 
     A tick of two samples is always short enough, as its detail still shows the vibration.
     """
@@ -82,7 +90,10 @@ def _tick_shift(job: Job, longest: int) -> int:
 
 
 def _check_rates(job: Job) -> None:
-    """Resampling changes a vibration otherwise than a slower sensor does, so a board would flag normal running."""
+    """Raise if a recording's rate is far from the model's.
+
+    A resampled vibration is unlike what a sensor measures at that rate, so a board would flag normal running.
+    """
     rate_hz = job.signal.rate_hz
     for recorded_hz in job.recorded_rates_hz:
         if abs(recorded_hz / rate_hz - 1) > RATE_TOLERANCE:
@@ -93,7 +104,10 @@ def _check_rates(job: Job) -> None:
 
 
 def train_anomaly(job: Job, longest_tick_shift: int) -> Model:
-    """A model of the job's one class, with as many modes as help and fit. Most recordings must fill a window."""
+    """A model of the job's one class, with as many modes as are useful and fit its flash and RAM.
+
+    Most of the recordings must be at least a window long.
+    """
     _check_rates(job)
     tick_shift = _tick_shift(job, longest_tick_shift)
     timing, rng = Timing(tick_shift, spans_for(job, tick_shift)), np.random.default_rng(job.seed)
@@ -102,7 +116,7 @@ def train_anomaly(job: Job, longest_tick_shift: int) -> Model:
     as_worn(pieces.samples, job, rng, Variety(degrees=0, speed=0, swing=0))
     examples, invariant = examples_of(pieces, job, timing), job.worn == "any"
     values = measured(examples, timing.window, invariant)[1]
-    # A measure that is a sum is not watched if it comes near the limit of 16 bits, as it may have wrapped round.
+    # "change" and "detail" are 16-bit sums, so one that comes near that limit is left out: it may have wrapped round.
     watched = [
         Statistic(measure, channel, (0,) * (BINS - 1), invariant)
         for measure in (*SWINGS, LEVEL)
@@ -117,7 +131,7 @@ def train_anomaly(job: Job, longest_tick_shift: int) -> Model:
         # The fewer windows a mode was measured on, the less its spread can be trusted.
         spreads = mixture.spreads * np.sqrt(1 + WINDOWS_PER_MODE * len(mixture.middles) / windows)
         bank, step = _bank(timing, watched, seen, mixture._replace(spreads=spreads))
-        # The bias makes a span that is too short to have statistics unknown.
+        # A span that is too short to have statistics scores 0 in every column, so a bias of 1 makes it unknown.
         decider = Decider(timing.spans, ((0, most_motion),), background_bias=1, confidence_step=step)
         return Model(job.signal, job.labels, bank, decider, preset=job.preset, temperature=1 << SCORE_SHIFT)
 
@@ -130,7 +144,7 @@ def train_anomaly(job: Job, longest_tick_shift: int) -> Model:
 
 
 def _mixtures(seen: np.ndarray, watched: list[Statistic], windows: float, rng: np.random.Generator) -> list[Mixture]:
-    """Mixtures of one mode, two and so on, for as long as another mode explains enough to pay for its numbers."""
+    """Mixtures of one mode, two and so on, until a further mode gains too little likelihood for its parameters."""
     swings = np.array([each.measure in SWINGS for each in watched])
     points = np.where(swings, np.log1p(seen), seen)
     found = [_fitted(points, swings, 1, rng)]
@@ -149,7 +163,7 @@ def _fitted(points: np.ndarray, swings: np.ndarray, modes: int, rng: np.random.G
     """
     scale = _spread(points, swings)
     middles = points[rng.integers(len(points), size=1)]
-    for _ in range(modes - 1):  # A further mode is likely to start far from the others.
+    for _ in range(modes - 1):  # Each further mode starts at a random point, most likely one far from the other modes.
         distances = _distances(points, middles, scale).min(axis=0) + 1e-9
         middles = np.vstack([middles, rng.choice(points, p=distances / distances.sum())])
     costs = _distances(points, middles, scale)
@@ -170,19 +184,22 @@ def _spread(points: np.ndarray, swings: np.ndarray) -> np.ndarray:
 
 
 def _distances(points: np.ndarray, middles: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-    """(modes, points): the squared distance, counted in spreads."""
+    """The squared distance of each point from each mode's middle, in standard deviations, as (modes, points)."""
     return (((points[:, None] - middles) / spreads) ** 2).sum(axis=2).T
 
 
 def _bins(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The cuts, and each bin's penalty. No cut can be negative, so the bins under zero give way to unused ones."""
+    """A statistic's cuts, made from the `edges` of its bins, and each bin's penalty points.
+
+    A cut cannot be negative, so edges under zero are dropped, and unused bins at the top make up the number.
+    """
     under = int(np.count_nonzero(edges < 0))
     cuts = np.pad(np.minimum(edges[under:], VALUE_MAX).astype(int), (0, under), constant_values=VALUE_MAX)
     return cuts, np.pad(PENALTIES[under:], (0, under), mode="edge")
 
 
 def _bank(timing: Timing, watched: list[Statistic], seen: np.ndarray, mixture: Mixture) -> tuple[Bank, int]:
-    """The bank, and the score for each tick that is worth one point of confidence."""
+    """The mixture as a bank, and its confidence step: the lead per tick that is worth one point of confidence."""
     modes, hop = len(mixture.middles), timing.spans.longest // 2
     chosen, penalties = [], np.zeros((modes, len(seen)), np.int64)
     tables = np.zeros((modes, len(watched), BINS, modes + 1), np.uint8)
@@ -194,13 +211,13 @@ def _bank(timing: Timing, watched: list[Statistic], seen: np.ndarray, mixture: M
         penalties[mode] += points[np.searchsorted(cuts, seen[:, number])]
         tables[mode, number, :, mode + (mode > 0)] = ENTRY_MAX - points
 
-    # The background scores what a mode does with the most penalty points that are still normal.
+    # The background gets the score that a mode has at `limit` penalty points, so a window with more is unknown.
     perfect = ENTRY_MAX * len(watched)
     limit = min(max(round(MARGIN * np.quantile(penalties.min(axis=0), 1 - FLAGGED)), LEAST_LIMIT) + 1, perfect // 2)
     tables[0, :, :, 1] = ((perfect - limit + np.arange(len(watched))) // len(watched))[:, None]
     statistics = Statistics(hop, tuple(chosen), tables.reshape(len(chosen), BINS, -1), weight=hop)
 
-    # Every bank has a view. This one adds nothing.
+    # A bank must have at least one view, so it gets one whose table is all zeros.
     stream, view = SymbolStream(Source("motion"), 0, (0, 0, 0)), ((0, 0), (0, 0), (0, 0))
     empty = np.zeros((1, CELLS, modes + 1), np.uint8)
     bank = Bank(timing.tick_shift, (stream,), (view,), empty, statistics=statistics, other_modes=modes - 1)

@@ -1,4 +1,4 @@
-"""Changing pieces of recordings into what another wearer, or no class at all, might give."""
+"""Varying pieces of recordings, so that they look like another wearer's, or like motion of no class."""
 
 from dataclasses import dataclass
 
@@ -7,25 +7,25 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 NOISE_SHARE = 0.35  # This share of the made-up strangers is white noise.
-ROUGH_EVERY = 4  # One piece in this many gets a noisier sensor.
-# The least and the most noise, for a noisier sensor and for a stranger that is white noise.
-# They are shares of the standard deviation of the data.
+ROUGH_EVERY = 4  # `roughen` adds noise to one piece in this many.
+# The least and the most noise: that which `roughen` adds, and that of a stranger which is white noise.
+# All four are multiples of the standard deviation of the data.
 SENSOR_NOISE, STRANGE_NOISE = (0.004, 0.04), (0.08, 7)
 FIDGET_MG = 120
 
 
 @dataclass(frozen=True)
 class Variety:
-    """How far a copy strays from its recording, in tilt, speed and swing, which is the size of its motion.
+    """How far a copy strays from its recording, in tilt, in speed and in swing (the size of its motion).
 
     `degrees` is the standard deviation of the tilt about each axis. `speed` and `swing` are the natural logarithms of
-    the largest factors by which those change.
+    the largest factors by which the speed and the swing change.
     """
 
     degrees: float
     speed: float
     swing: float
-    # The standard deviation of the logarithm of a further factor on the swing. Small changes are the likeliest.
+    # The swing is also multiplied by a random log-normal factor, whose logarithm has this standard deviation.
     vigour: float = 0
 
 
@@ -38,7 +38,11 @@ STRANGER = Variety(degrees=60, speed=0.7, swing=0.7)
 def stretch(
     recordings: list[np.ndarray], sources: np.ndarray, starts: np.ndarray, speeds: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
-    """Pieces of the recordings, end to end, each played at its own speed. Past its ends a recording holds still."""
+    """Pieces of the recordings, each played at its own speed, joined end to end in one array.
+
+    Piece i has sizes[i] samples, read from recording sources[i] from sample starts[i] on. Past either end of a
+    recording, its first or last sample is repeated.
+    """
     lengths = np.array([len(recording) for recording in recordings])
     steps = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     times = np.clip(
@@ -52,7 +56,10 @@ def stretch(
 
 
 def vary(pieces: list[np.ndarray], vectors: int, variety: Variety, rng: np.random.Generator) -> None:
-    """Scale each piece about its mean, and turn its vectors together: a gyroscope with the accelerometer."""
+    """Scale each piece about its mean and tilt it, at random and in place.
+
+    Its first `vectors` groups of three channels, such as an accelerometer's and a gyroscope's, all get the same tilt.
+    """
     turns = Rotation.from_rotvec(rng.normal(0, np.radians(variety.degrees), (len(pieces), 3))).as_matrix()
     gains = np.exp(rng.uniform(-variety.swing, variety.swing, len(pieces)))
     if variety.vigour:
@@ -66,7 +73,10 @@ def vary(pieces: list[np.ndarray], vectors: int, variety: Variety, rng: np.rando
 
 
 def roughen(pieces: list[np.ndarray], rng: np.random.Generator) -> None:
-    """Give some pieces a noisier sensor, or a less steady hand: rest may have been recorded on a table."""
+    """Add noise to some pieces, in place.
+
+    A wearer's sensor may be noisier than the recorded one, and stillness may have been recorded on a table.
+    """
     spread = _spread(pieces)
     for piece in pieces[::ROUGH_EVERY]:
         piece += rng.standard_normal(piece.shape, np.float32) * (spread * np.exp(rng.uniform(*np.log(SENSOR_NOISE))))
@@ -77,7 +87,7 @@ def _spread(pieces: list[np.ndarray]) -> np.ndarray:
 
 
 def estrange(pieces: list[np.ndarray], vectors: int, rng: np.random.Generator) -> None:
-    """Make some pieces white noise, and change the others out of recognition."""
+    """Turn the pieces into strangers, in place: some become white noise, and the rest are distorted heavily."""
     spread, moved = _spread(pieces), []
     for piece in pieces:
         if rng.random() < NOISE_SHARE:

@@ -51,8 +51,8 @@ def train_bank(job: Job) -> Model:
 def _watches_for_anomalies(job: Job) -> bool:
     """Whether the job has one class and nothing to train it against, so that whatever is unlike it must be unknown.
 
-    Everyday motion serves to train against if the class is a limb's motion, but not if it is a machine's. Nor do a
-    machine's ignored recordings, since the next fault will be unlike them.
+    A limb's motion can be trained against everyday motion, but a machine's cannot. Nor is a machine's trained against
+    its ignored recordings, since the next fault will be unlike them.
     """
     lone = len(job.labels) == 1 and not job.learnable
     return lone and not (Everyday.serves(job.signal) and moves_like_a_limb(job))

@@ -12,20 +12,25 @@ from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Bursts, Decide
 LOST = 0.04  # For whole recordings, the threshold is set so that this share of the right answers becomes unknown.
 # For windows, the threshold is set so that this share of them, right or wrong, becomes unknown.
 UNKNOWN_WINDOWS = 0.065
-DOUBTED = 0.3  # This share of the right answers counts as too close a call to change the label at once.
-MOTION_SLACK = 2  # A class's range of motion reaches this factor past its calmest and its wildest examples.
+# A window changes the label at once only if its best class wins by a margin, and otherwise waits for a second window.
+# The margin is set so that this share of the right answers falls short of it.
+DOUBTED = 0.3
+# A class is answered only within a range of motion: that of its examples, widened by this factor at both ends.
+MOTION_SLACK = 2
 JITTER_SLACK = 1.3
 USUAL_CONFIDENCE = 90  # The median right answer gets this confidence.
-AT_REST = 0.1  # A class with under this share of the usual motion is a still one, and gets no lower limit.
+# A class is still, and needs no least motion to be answered, if its median motion is at most this share of the upper
+# quartile of all examples' motion.
+AT_REST = 0.1
 
 
 @dataclass(frozen=True)
 class Trials:
-    """A row for each example left out of training."""
+    """How examples scored on models that were trained without them. Each array has a row for each example."""
 
-    scores: np.ndarray  # per slot, then the background's
+    scores: np.ndarray  # a score for each slot, and then the background's
     ticks: np.ndarray
-    motion: np.ndarray  # summed over the ticks
+    motion: np.ndarray  # the example's motion, summed over its ticks
     classes: np.ndarray
     # The scores under the finished model, which was trained on these examples too.
     fitted_scores: np.ndarray | None = None
@@ -40,8 +45,8 @@ def calibrate(trials: Trials, spans: Windows | Bursts, tick_bound: int) -> Decid
     lead = leads(scores, ticks, 0) / ticks
     lowest = np.quantile(lead, LOST)
     if isinstance(spans, Windows) and trials.fitted_scores is not None:
-        # A new wearer does better than in the trials, which lack a third of the people, and worse than the people
-        # whom the finished model was trained on. So the two are averaged.
+        # A new wearer's leads will be higher than those in `scores`, whose models lacked a third of the people, and
+        # lower than those in `fitted_scores`, whose model knew the wearers. So the two are averaged.
         both = sum(leads(each, trials.ticks, 0) for each in (trials.scores, trials.fitted_scores))
         lowest = np.quantile(both / 2 / trials.ticks, UNKNOWN_WINDOWS)
     # The threshold is at most half the median lead. Where classes lie far from the background, the quantile alone
@@ -53,7 +58,7 @@ def calibrate(trials: Trials, spans: Windows | Bursts, tick_bound: int) -> Decid
 
 
 def most_jitter(trials: Trials, jitter: np.ndarray) -> int:
-    """The most by which jitter may exceed motion on an average tick, set so that even the roughest class seldom does.
+    """A limit on how far jitter may exceed motion per tick, set so that even the most jittery class seldom passes it.
 
     `jitter` is summed over each example's ticks.
     """
@@ -63,7 +68,7 @@ def most_jitter(trials: Trials, jitter: np.ndarray) -> int:
 
 
 def temperature_of(trials: Trials) -> int:
-    """The divisor of scores per tick under which their softmax best foretells the classes."""
+    """The temperature: what to divide scores per tick by, so that their softmax best predicts the true classes."""
     scores = (trials.scores[:, :-1] / trials.ticks[:, None]).T
     # Each true class is given 1% of doubt, or the divisor would fall towards zero when all answers are right.
     truth = np.eye(len(scores))[:, trials.classes] * 0.99 + 0.01 / len(scores)

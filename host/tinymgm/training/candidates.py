@@ -16,9 +16,9 @@ Choice = TypeVar("Choice")
 
 
 def streams_for(examples: Examples, signal: Signal, worn: str = "fixed") -> list[SymbolStream]:
-    """All the symbol streams on offer, each cut at its quartiles.
+    """All the symbol streams that the search may tap, each cut at its quartiles in the examples.
 
-    None is a change over more than a third of an example, as that would mostly show how the example starts.
+    Changes over more than a third of an example's length are left out, as they would mostly show how it starts.
     """
     spans = [span for span in get_args(Span) if 3 * span <= max(np.median(examples.lengths), 3)]
     streams = []
@@ -32,7 +32,7 @@ def streams_for(examples: Examples, signal: Signal, worn: str = "fixed") -> list
 
 
 def _sources(channels: int, worn: str) -> Iterator[Source]:
-    """The sources on offer. If the device may be worn any way round, invariants take the place of single axes."""
+    """The sources that may be used. If the device may be worn any way round, invariants replace the single axes."""
     if worn == "any":
         yield from (Source("invariant", number) for number in range(INVARIANTS))
     for channel in range(channels // 3 * 3 if worn == "any" else 0, channels):

@@ -1,4 +1,4 @@
-"""Finding the classes that a model cannot tell apart when it is worn as the job allows."""
+"""Finding the classes that a model mixes up once a loose strap, or the other wrist, has turned the motion."""
 
 from itertools import combinations
 from typing import NamedTuple

@@ -18,9 +18,10 @@ from tinymgm.training.tables import fit_tables
 from tinymgm_codegen.model.bank import CELLS, SymbolStream, View
 from tinymgm_codegen.model.statistics import Statistic
 
-# This share of the views, symbol streams and history is kept for telling the classes from hard strangers.
+# This share of the views, symbol streams and history is chosen last, to tell the classes from hard strangers: those
+# that are most easily taken for a class.
 LATE_SHARE = 0.25
-HARD_SHARE = 0.3  # This share of the pool of strangers, the most easily mistaken, counts as hard.
+HARD_SHARE = 0.3  # This share of `Strangers.pool` counts as hard.
 SEARCH_STRANGERS = 0.5  # The search has this many strangers for each example of a class.
 # An example lies wholly in one bin of a statistic, but is spread over many cells of a view. Scaling the bins by
 # this factor keeps them from outweighing the cells in the search's rough fit.
@@ -33,7 +34,10 @@ class Embedding(NamedTuple):
     statistics: tuple[Statistic, ...]
 
     def visits(self, examples: Examples, timing: Timing) -> np.ndarray:
-        """(cells of all views and then bins of all statistics, examples): the share of each example in each."""
+        """The share of each example that falls in each cell of each view, and then in each bin of each statistic.
+
+        The result has a row for each cell or bin, and a column for each example.
+        """
         cells = (examples.ticks.cells(self.streams, view)[examples.counted] for view in self.views)
         bins = bin_visits(examples, self.statistics, timing.window)
         return np.vstack([*(visits_of(each, examples.lengths) for each in cells), bins])
@@ -44,9 +48,9 @@ def choose_embedding(
 ) -> tuple[Embedding, Pieces]:
     """The bank's symbol streams, views and statistics, and the strangers to fit its tables against.
 
-    The statistics are chosen first, as they cost least. Most views then make up for what those miss about the classes.
-    The last views are chosen against the hard strangers: those that a rough model most easily takes for a class.
-    The strangers that are returned include the hard ones.
+    The statistics are chosen first, as they cost least. Most views are then chosen to tell the classes apart where the
+    statistics do not. The last views are chosen against the hard strangers: those that a rough model most easily takes
+    for a class. The strangers that are returned include the hard ones.
     """
     some = known.first(min(SEARCH_EXAMPLES, preset.examples // 2))
 

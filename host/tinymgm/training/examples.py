@@ -20,7 +20,7 @@ class Examples:
     bounds: np.ndarray  # Example i has counted[bounds[i] : bounds[i + 1]].
     classes: np.ndarray
     folds: np.ndarray  # each example's fold in the search for views
-    trial_folds: np.ndarray  # the same with fewer folds, for the scores that set the thresholds
+    trial_folds: np.ndarray  # its fold among fewer, for the scores that set the thresholds
 
     @property
     def lengths(self) -> np.ndarray:

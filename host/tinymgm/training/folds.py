@@ -6,7 +6,10 @@ import numpy as np
 
 
 def share_out(classes: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray:
-    """A fold for each recording. A group stays together, and each class is spread as evenly as that allows."""
+    """A fold for each recording, out of `most` or fewer.
+
+    Recordings with the same value in `groups` share a fold, and each class is spread as evenly as that allows.
+    """
     numbers = np.unique(groups, return_inverse=True)[1]
     held = np.zeros((numbers.max() + 1, classes.max() + 1))
     np.add.at(held, (numbers, classes), 1)
@@ -19,10 +22,11 @@ def share_out(classes: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray:
 
 
 def best_folds(classes: np.ndarray, groupings: Sequence[np.ndarray], most: int) -> tuple[int, np.ndarray]:
-    """The number of the grouping that was used, and a fold for each recording.
+    """Choose one of `groupings`, and return its index and a fold for each recording.
 
-    The first grouping is by person, and is used if at least half the classes (and two, if there are two) then lie in
-    more than one fold, and so can be tested. Otherwise the one that leaves the fewest classes untested is used.
+    A grouping says which recordings must share a fold. The first is by person, and is chosen if at least half the
+    classes (and at least two, if there are two) then lie in more than one fold, and so can be tested. Otherwise the
+    choice is whichever of the others leaves the fewest classes untested.
     """
     by_person = share_out(classes, groupings[0], most)
     shared = ~lone_classes(classes, by_person)
@@ -33,7 +37,7 @@ def best_folds(classes: np.ndarray, groupings: Sequence[np.ndarray], most: int) 
 
 
 def _among_enough_folds(classes: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray:
-    """A fold for each recording, with no more folds than the largest number of groups in a class, or than two.
+    """Like `share_out`, but with only as many folds as the class with the most groups has groups, and at least two.
 
     With more, every class would be missing from some fold.
     """

@@ -1,4 +1,4 @@
-"""What a trainer is given."""
+"""The `Job`, which holds the recordings and settings that a trainer is given, and helpers for working in threads."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -23,14 +23,14 @@ MIRRORS = ("x", "y", "z")
 @dataclass(frozen=True)
 class Job:
     recordings: list[np.ndarray]  # int16 (samples, channels)
-    classes: np.ndarray  # of each recording, as an index into `labels`
-    people: np.ndarray  # of each recording, numbered from 0
+    classes: np.ndarray  # each recording's class, as an index into `labels`
+    people: np.ndarray  # each recording's person, numbered from 0
     labels: tuple[str, ...]
     signal: Signal
     window: int | None  # in samples, not yet rounded to ticks; None if each recording is judged whole
     preset: str = "default"
     seed: int = 0
-    first_batch: bool = False  # most of the data is still to come, through partial_fit
+    first_batch: bool = False  # whether these are only the first recordings, with most still to come by partial_fit
     # Whether the model is only one of several that an evaluation scores, and so may learn from fewer pieces.
     quick: bool = False
     learnable: bool = False
@@ -41,14 +41,14 @@ class Job:
     jobs: int | None = None
     options: Mapping[str, Any] = field(default_factory=dict)  # the settings of the paper preset that the user gave
     progress: Callable[[float], None] = lambda share: None
-    false_events: float = 1  # how many a gesture model may give in an hour of everyday motion
+    false_events: float = 1  # the false events that a gesture model may give in an hour of everyday motion
     # Recordings of motion that the model should answer with unknown.
     ignored: list[np.ndarray] = field(default_factory=list)
     # The person of each recording in `ignored`. The numbers have nothing to do with those in `people`.
     ignored_people: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     recorded_rates_hz: tuple[float, ...] = ()  # the rates that the recordings had before they were resampled
     worn: str = "fixed"  # one of WAYS_WORN
-    mirror: str | None = None  # one of MIRRORS: the axis that changes sign on the other wrist
+    mirror: str | None = None  # to serve both wrists: which of MIRRORS changes sign on the other wrist
 
     @property
     def lengths(self) -> np.ndarray:
@@ -78,7 +78,7 @@ class Job:
 
 
 def one_thread() -> Any:
-    """A context in which sums of floats come out the same however many cores there are."""
+    """A context that keeps NumPy's libraries to one thread, so that sums of floats do not depend on the core count."""
     return ThreadpoolController().limit(limits=1)
 
 

@@ -5,11 +5,14 @@ import numpy as np
 from tinymgm_codegen.model.bank import CELLS, SCORE_SHIFT
 from tinymgm_codegen.model.learnable import EVEN_ODDS, GAINS, LOG_STEPS, MOST_SURPRISE, Learning
 
-# A taught class's share of each cell is a mix of the wearer's, with this weight, and the trained one.
+# A taught class's share of ticks in a cell is a weighted mean of its share in the wearer's lessons and its share in
+# training. This is the weight of the wearer's.
 WEARER_SHARE = 0.75
-WEIGHT = 11  # When the wearer's counts make the average view e times as likely, the class's log odds rise by this much.
-# A class in a spare slot scores as high as a trained class usually does only once the wearer's counts have raised
-# the log likelihood of the average view by this much.
+# How much the wearer's counts matter. A class's log odds rise by this much when the counts make the visited cells e
+# (2.718) times as likely, on average over the views.
+WEIGHT = 11
+# A class that is taught into a spare slot starts behind the trained ones. It draws level once the wearer's counts raise
+# the log likelihood of the visited cells by this much, on average over the views.
 NEWCOMER_HANDICAP = 0.2
 
 
@@ -22,7 +25,8 @@ def learning_for(shares: np.ndarray, spare: int, temperature: int, lead: float) 
     surprises = np.rint(-LOG_STEPS * np.log2(with_average + 2 ** (-MOST_SURPRISE / LOG_STEPS))).clip(0)
     odds = WEARER_SHARE / (1 - WEARER_SHARE) * 2 ** ((np.arange(GAINS) - EVEN_ODDS) / LOG_STEPS)
     views = shares.shape[1]
-    # This turns a natural logarithm into table entries. The limits keep gains within a byte, and above rounding.
+    # `scale` turns a natural logarithm into units of a table entry. Its limits keep the gains within a byte, and large
+    # enough to survive rounding.
     scale = np.clip(WEIGHT * temperature / (views << SCORE_SHIFT), 1.5, 40)
     gains = np.minimum(np.rint(scale * np.log1p(odds)), 255)
     untaught = round(-scale * views * np.log(1 - WEARER_SHARE))
@@ -31,6 +35,9 @@ def learning_for(shares: np.ndarray, spare: int, temperature: int, lead: float) 
 
 
 def shares_of(visits: np.ndarray, classes: np.ndarray, views: int) -> np.ndarray:
-    """Each class's share of ticks in each cell of the first views, from (cells of all views, examples)."""
+    """Each class's share of ticks in each cell of the first `views` views, as (classes, views, cells).
+
+    `visits` is (cells of all views, examples), and holds each example's share of ticks in each cell.
+    """
     means = [visits[: views * CELLS, classes == index].mean(axis=1) for index in range(classes.max() + 1)]
     return np.array(means).reshape(-1, views, CELLS)

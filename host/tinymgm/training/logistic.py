@@ -1,19 +1,19 @@
-"""The ridge logistic fit that refines the tables."""
+"""Logistic regression with a ridge penalty (on the squares of the weights), which fits the entries of the tables."""
 
 import numpy as np
 from scipy.optimize import minimize
 
-CURVATURE = 0.05  # A typical value of p (1 - p), which is the loss's second derivative for one example.
+CURVATURE = 0.05  # A typical second derivative of one example's loss: p (1 - p), where p is a class's probability.
 
 
 def one_hot(classes: np.ndarray, count: int | None = None) -> np.ndarray:
-    """(classes, examples): 1 for each example's class."""
+    """An array of (classes, examples), with 1 at each example's class and 0 elsewhere."""
     return (classes == np.arange(count or classes.max() + 1)[:, None]).astype(np.float32)
 
 
 def log_shares(scores: np.ndarray) -> np.ndarray:
-    """Log softmax down each column: classes are rows, which keeps NumPy's inner loops long."""
-    # Anything lower would give subnormal floats, which are slow.
+    """The log softmax of (classes, examples) scores, over the classes. That layout keeps NumPy's inner loops long."""
+    # The exponential of much less than -50 would lead to subnormal floats, which are slow.
     shifted = np.maximum(scores - scores.max(axis=0), -50)
     return shifted - np.log(np.exp(shifted).sum(axis=0))
 
@@ -21,11 +21,12 @@ def log_shares(scores: np.ndarray) -> np.ndarray:
 def refine(
     visits: np.ndarray, truth: np.ndarray, base: np.ndarray | float, start: np.ndarray, ridge: float, steps: int
 ) -> np.ndarray:
-    """The (classes, cells) change to the scores `base` that best fits `truth`, held near zero.
+    """Fit (classes, cells) weights so that the softmax of `base + weights @ visits` best matches `truth`.
 
-    `visits` is (cells, examples), and `truth` is (classes, examples).
+    `visits` is (cells, examples), and `truth` is (classes, examples). The fit takes up to `steps` steps from the
+    weights `start`, and `ridge` is how strongly they are pulled towards zero.
     """
-    # Cells that are visited often move the loss most. Giving them shorter strides saves most of the steps.
+    # The weights of much-visited cells move the loss most. Scaling their steps down makes the fit converge far sooner.
     stride = (1 / np.sqrt(np.einsum("ce,ce->c", visits, visits) * CURVATURE + ridge)).astype(np.float32)
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:

@@ -13,7 +13,7 @@ from tinymgm.training.wearing import as_worn
 
 FOLDS, TRIAL_FOLDS = 5, 3
 MOST_VALUES = 12_000_000  # All pieces together hold at most this many numbers.
-MOST_COPIES = 40  # No stretch of a recording is copied more often.
+MOST_COPIES = 40  # The recordings give at most this many pieces for each different stretch that they hold.
 LONGEST_TICKS = 1024  # Without a window, a piece is a whole recording, or this many ticks of a longer one.
 LEAD_TICKS = 8
 # This share of the pieces keeps its speed. Stretching smooths, and so would hide what sets fast vibrations apart.
@@ -21,19 +21,19 @@ UNSTRETCHED_SHARE = 0.4
 # The share of pieces, for windows and for gestures, that are scored as if in the middle of a stream.
 # The others start from a reset.
 WINDOW_STREAM_SHARE, GESTURE_STREAM_SHARE = 0.5, 0.75
-APPROACH_SHARE = 0.6  # In this share of those gestures, the limb first comes from another posture.
+APPROACH_SHARE = 0.6  # In this share of the mid-stream gestures, the limb first comes from another posture.
 
 
 @dataclass(frozen=True)
 class Pieces:
-    """Each field has one item for each piece."""
+    """A set of pieces, each of which becomes one training example. Each field has one item for each piece."""
 
     samples: list[np.ndarray]  # float32 (samples, channels), in whole ticks
     leads: np.ndarray  # how many ticks at the piece's start only fill the history, and are not part of the example
     in_stream: np.ndarray
     classes: np.ndarray
     folds: np.ndarray  # the piece's fold in the search for views
-    trial_folds: np.ndarray  # the same with fewer folds, for the scores that set the thresholds
+    trial_folds: np.ndarray  # its fold among fewer (TRIAL_FOLDS), for the scores that set the thresholds
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -106,7 +106,7 @@ def _pick_recordings(job: Job, size: int, most: int, rng: np.random.Generator) -
 
 
 def _folds(job: Job, sources: np.ndarray, places: np.ndarray, most: int) -> np.ndarray:
-    """A fold for each piece: that of its recording, `sources`.
+    """A fold for each piece: the fold of the recording that it was cut from, whose number is in `sources`.
 
     A class that would then lie in one fold alone is split by `places`: where each piece lies in its recording, 0 to 1.
     """

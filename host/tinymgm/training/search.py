@@ -18,12 +18,17 @@ CANDIDATES = 80  # Each round tries this many views.
 KEPT = 30  # This many of the best views that were not chosen are tried again in the next round.
 # The penalty on large entries, and the number of steps, in the rough fit of the tables after each round.
 RIDGE, STEPS = 1.0, 4
-LONE_DISCOUNT = 0.7  # A gain that only one fold of people would have is cut by this share.
-DAMPING = 2  # Added to each cell's curvature, so that a cell that is hardly visited cannot promise a large gain.
+# A candidate view's gain (its promised fall in loss) is cut by this share if only one fold of people would have it.
+LONE_DISCOUNT = 0.7
+# This is added to the loss's second derivative in each cell, so that a hardly visited cell cannot promise much gain.
+DAMPING = 2
 
 
 def visits_of(cells: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """(cells, examples): the share of each example's ticks in each cell of one view."""
+    """The share of each example's ticks that falls in each cell of one view, as (cells, examples).
+
+    `cells` has the cell of every tick, example after example, and `lengths` has each example's number of ticks.
+    """
     places = cells * np.int64(len(lengths)) + np.repeat(np.arange(len(lengths)), lengths)
     counts = np.bincount(places, minlength=CELLS * len(lengths)).reshape(CELLS, -1)
     return counts.astype(np.float32) / lengths.astype(np.float32)
@@ -48,7 +53,7 @@ def _gains(candidates: np.ndarray, fold_cells: np.ndarray, bounds: np.ndarray, e
 
 
 class Search:
-    """Greedy: each round tries random views and variants of the last round's best, and keeps one."""
+    """A greedy search for views. Each round tries random views and variants of the last round's best, and adds one."""
 
     def __init__(
         self,
@@ -76,7 +81,8 @@ class Search:
     ) -> list[View]:
         """Choose views until there are `views` of them or no further one is allowed, and return them all.
 
-        `given` is (inputs, examples): what else the model will read, which the new views need not repeat.
+        `given` is (inputs, examples): the visits to the model's statistics and to the views already chosen. New views
+        are judged by what they add to those.
         """
         lengths, classes = np.diff(self.bounds), self.examples.classes.max() + 1
         truth = one_hot(self.examples.classes[: len(lengths)], classes)

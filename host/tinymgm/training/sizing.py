@@ -21,10 +21,10 @@ from tinymgm_codegen.model.statistics import BINS, Statistic, Statistics
 class Preset:
     views: int
     streams: int
-    tick_seconds: float  # at most
+    tick_seconds: float  # the longest that a tick may last
     examples: int
-    statistics: int = 0  # at most
-    history: float = np.inf  # bytes of RAM, at most
+    statistics: int = 0  # the most statistics that the bank may have
+    history: float = np.inf  # the most bytes of RAM for the history
 
 
 BANK_PRESETS = {
@@ -32,7 +32,7 @@ BANK_PRESETS = {
     "default": Preset(views=22, streams=12, tick_seconds=0.17, examples=8000),
     "max": Preset(views=64, streams=28, tick_seconds=0.085, examples=10_000),
 }
-# The presets for a bank with statistics. These tell as much as many views, so it needs fewer views.
+# The presets for a bank with statistics. Statistics do the work of many views, so such a bank needs fewer views.
 WINDOW_PRESETS = {
     "tiny": Preset(views=6, streams=6, tick_seconds=0.17, examples=8000, statistics=17, history=60),
     "default": Preset(views=13, streams=9, tick_seconds=0.17, examples=11_000, statistics=17, history=66),
@@ -41,10 +41,11 @@ WINDOW_PRESETS = {
 QUICK_EXAMPLES = 800  # A job that is marked `quick` trains on at most this many examples for each class.
 FEWEST_QUICK_EXAMPLES = 2400
 INVARIANT_STATISTICS = 28  # A model that may be worn any way round has up to this many statistics.
-STATISTICS_PER_VIEW = 4  # Under a budget, every this many statistics must leave room for one more view.
+# Under a flash or RAM budget, a bank must keep room for one view for every this many statistics.
+STATISTICS_PER_VIEW = 4
 GESTURE_TICKS = 24  # A typical whole recording should last at least this many ticks.
 WINDOW_TICKS, MOST_WINDOW_TICKS = 16, 2048
-# A learnable bank keeps counts for this many views. More would gain nothing, and each costs 64 bytes of RAM a slot.
+# A learnable bank keeps counts for this many views. More would gain nothing, and each takes 64 bytes of RAM per slot.
 LEARNING_VIEWS = 12
 SPARE_SLOTS = 4
 
@@ -58,7 +59,8 @@ def plan_for(job: Job) -> tuple[Preset, Timing]:
         return preset, timing
     preset = preset_for(job, WINDOW_PRESETS)
     if job.worn == "any" and job.preset != "max" and job.flash is None:
-        # Invariants cost as much as many views, and their statistics tell more than further views would.
+        # Working out the invariants costs as much as many views, so half the views give way to statistics of the
+        # invariants, which tell the classes apart better.
         preset = replace(preset, views=(preset.views + 1) // 2, statistics=INVARIANT_STATISTICS)
     if job.quick:
         enough = max(QUICK_EXAMPLES * len(job.labels), FEWEST_QUICK_EXAMPLES)
@@ -67,7 +69,7 @@ def plan_for(job: Job) -> tuple[Preset, Timing]:
 
 
 def preset_for(job: Job, presets: dict[str, Preset] = BANK_PRESETS) -> Preset:
-    """The job's preset. With a flash budget, the default has as many views as fit, up to the number of "max"."""
+    """The job's preset. Given a flash budget, "default" gets as many views as fit, but no more than "max" has."""
     preset, largest = presets[job.preset], presets["max"]
     if job.preset != "default" or job.flash is None:
         return preset
@@ -110,7 +112,7 @@ def history_bytes(streams: Sequence[SymbolStream], views: Sequence[View]) -> int
 
 
 def affordable(job: Job, timing: Timing, streams: list[SymbolStream], ranked: list[Statistic]) -> tuple[Statistic, ...]:
-    """As many of the best statistics as leave room for some views."""
+    """The first statistics of `ranked`: as many as fit the job's flash and RAM while leaving room for some views."""
     for count in range(len(ranked), 0, -1):
         views: list[View] = [((0, 0), (1, 0), (2, 0))] * (count // STATISTICS_PER_VIEW + 1)
         if _unlimited(job) or job.fits(_size(job, streams, views, timing.spans, ranked[:count])):
@@ -121,7 +123,10 @@ def affordable(job: Job, timing: Timing, streams: list[SymbolStream], ranked: li
 def budget(
     job: Job, streams: list[SymbolStream], spans: Windows | Bursts | Spotting, statistics: Sequence[Statistic] = ()
 ) -> Callable[[list[View]], bool]:
-    """A function that says whether a bank of some views fits the job's flash and RAM. Raises if one view does not."""
+    """A function that says whether a bank with given views fits the job's flash and RAM.
+
+    Raises at once if not even a bank with one view fits.
+    """
     if _unlimited(job):
         return lambda views: True
     job.check_budget(_size(job, streams, [((0, 0), (0, 1), (0, 2))], spans, statistics))

@@ -18,9 +18,9 @@ from tinymgm_codegen.model.signal import Signal
 WINDOW_SECONDS = 2.56
 GESTURE_GAP_SECONDS = 0.55
 STILL_SHARE = 0.15  # A class is still if it moves less than this share of what a typical class does.
-CALM_END = 0.6  # At one of its ends, a gesture moves less than this share of its average.
-# A tick is part of a burst if its motion reaches this share of a brisk tick's (the upper quartile) in a gentle
-# gesture (the tenth percentile of the recordings).
+CALM_END = 0.6  # A recording may be a gesture if its calmer end moves less than this share of its average.
+# A tick is part of a burst if its motion reaches this share of a gentle gesture's. That is measured by taking the upper
+# quartile of each recording's motion, and then the tenth percentile of those.
 MOVING_SHARE = 0.45
 RESTING_SHARE = 0.15  # This share of the calmest class's ticks is calm enough to count towards rest.
 REST_AFTER = 2  # A bank rests after this many calm ticks in a row.
@@ -62,7 +62,7 @@ def default_window(recordings: list[np.ndarray], classes: np.ndarray, signal: Si
 
 
 def calmer_end(samples: np.ndarray) -> float:
-    """How much a recording moves in its first or last tenth, as a share of how much it does on average."""
+    """How much a recording moves in the calmer of its first and last tenths, as a share of its average motion."""
     steps, tenth = np.abs(np.diff(samples, axis=0)).sum(axis=1), max(len(samples) // 10, 1)
     return min(steps[:tenth].mean(), steps[-tenth:].mean()) / steps.mean() if steps.any() else 1
 
@@ -70,7 +70,7 @@ def calmer_end(samples: np.ndarray) -> float:
 def spans_for(job: Job, tick_shift: int) -> Windows | Bursts:
     tick = 1 << tick_shift
     if job.window:
-        # A window is not rounded up past recordings that only just fill it.
+        # Rounding to whole ticks must not make the window longer than a typical recording that would have filled it.
         hop, held = round(job.window / tick / 2), np.median(job.lengths)
         return Windows(max(min(hop, int(held) // tick // 2) if held >= job.window else hop, 1))
     motions = _motions(job, tick_shift)
@@ -82,7 +82,7 @@ def spans_for(job: Job, tick_shift: int) -> Windows | Bursts:
 
 
 def rest_for(job: Job, tick_shift: int) -> Rest:
-    """When the bank rests: below a motion that even its calmest class seldom falls to, so as to cost no accuracy."""
+    """The bank's settings for rest. So as to lose no accuracy, only ticks that are calm for every class count."""
     motions = _motions(job, tick_shift)
     by_class = (np.concatenate(list(compress(motions, job.classes == index))) for index in range(len(job.labels)))
     return Rest(int(min(np.quantile(motion, RESTING_SHARE) for motion in by_class)), REST_AFTER)

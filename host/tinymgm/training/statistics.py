@@ -9,14 +9,14 @@ from tinymgm.training.examples import Examples
 from tinymgm.training.logistic import one_hot, refine
 from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic
 
-# Statistics read only this many channels, from the first. A board tracks every channel up to the last that is read,
-# which takes RAM and time.
+# Statistics read only this many channels, counted from the first. A board must track every channel up to the last one
+# that a statistic reads, which takes RAM and time.
 MOST_CHANNELS = 12
 RANKING_RIDGE, RANKING_STEPS = 30, 8
 
 
 def measured(examples: Examples, window: int, invariant: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Which examples fill a window of that many ticks, and the (measures, channels, examples) statistics of those."""
+    """A mask of the examples that are `window` ticks long, and their statistics as (measures, channels, examples)."""
     full = examples.lengths == window
     starts = examples.counted[examples.bounds[:-1][full]]
     return full, window_statistics(examples.ticks, starts, window // 2, MOST_CHANNELS, invariant)
@@ -39,7 +39,7 @@ def ranked_statistics(examples: Examples, window: int, invariant: bool) -> list[
 
 
 def bin_visits(examples: Examples, statistics: Sequence[Statistic], window: int | None) -> np.ndarray:
-    """(bins of all statistics, examples): 1 for each example's bin.
+    """An array of (bins of all statistics, examples), with 1 in each bin that an example falls in and 0 elsewhere.
 
     An example that is shorter than a window has no statistics. It is spread over all the bins, which favours no class.
     """

@@ -12,10 +12,11 @@ from tinymgm.training.job import Job
 from tinymgm.training.pieces import FOLDS, TRIAL_FOLDS, Pieces, cut, shuffled, with_approaches, worn_pieces
 from tinymgm.training.spans import Timing
 
-# How many strangers of each kind there are for each piece of a class. A pair is for `Strangers.usual` and `.pool`.
+# How many strangers of each kind there are for each piece that belongs to a class. Where there are two numbers, the
+# first is for `Strangers.usual` and the second for `Strangers.pool`.
 MADE_UP_SHARE = 0.15
 EVERYDAY_SHARES, IGNORED_SHARES = (0.1, 1), (0.2, 0.4)
-FIDGET_SHARE = 0.4  # This share of a burst model's made-up strangers is idle motion.
+FIDGET_SHARE = 0.4  # For a model that decides on bursts, this share of the made-up strangers is aimless fidgeting.
 # This share of everyday motion is turned at random. The rest is turned to the classes' own postures, which makes it
 # harder to tell from them.
 ANY_MOUNTING_SHARE = 0.3
@@ -30,7 +31,8 @@ class Strangers(NamedTuple):
     """A job's strangers, in two sets. Their class number is the background's, which is one after the last class's."""
 
     usual: Pieces
-    pool: Pieces | None  # more real motion, among which to look for what is most easily mistaken
+    # More everyday or ignored motion, from which training picks the pieces most easily taken for a class.
+    pool: Pieces | None
 
 
 def strangers_for(job: Job, timing: Timing, known: Pieces, rng: np.random.Generator) -> Strangers:
@@ -66,7 +68,8 @@ def _made_up(job: Job, timing: Timing, count: int, rng: np.random.Generator) -> 
 def _everyday_for(job: Job, known: Pieces) -> Everyday:
     """Everyday motion for a model of activities, with extra walking.
 
-    An activity has no posture to start from, so the motion is turned to the mean postures of the `known` pieces.
+    An activity has no posture (direction of gravity) to start from, so the motion is turned to the mean postures of the
+    `known` pieces, which are those of the classes.
     """
     everyday = Everyday(job.signal, known.samples)
     everyday.postures = np.array([piece[:, :3].mean(axis=0) for piece in known.samples[:MEASURED]])

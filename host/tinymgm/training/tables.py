@@ -1,7 +1,8 @@
-"""The bank's tables: log counts, refined by a logistic fit, and cut to four bits.
+"""Fitting a bank's tables: entries start as logarithms of counts, are refined by a logistic fit, and cut to four bits.
 
-Here all tables stand side by side, as (classes + 1, cells): the 64 cells of each view, and then the 8 bins of each
-statistic. The last row is the background's. `visits` is (cells, examples), and has the share of an example in each.
+Here all tables stand side by side in one array of (classes + 1, cells). Its cells are the 64 of each view, and then the
+8 bins of each statistic, and its last class is the background. `visits` is (cells, examples), and holds the share of
+each example that falls in each cell. A nat is one unit of natural log odds.
 """
 
 from functools import reduce
@@ -12,7 +13,8 @@ from tinymgm.training.logistic import one_hot, refine
 from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX
 from tinymgm_codegen.model.statistics import BINS
 
-RIDGE = 1.5 / 8000  # The pull of each entry towards its log count, for each example.
+# How strongly the fit pulls each entry back to its starting value. It is multiplied by the number of examples.
+RIDGE = 1.5 / 8000
 STEPS = 22
 SMOOTHING = 0.01  # This share of each example's truth is spread over all classes, so that the fit is never certain.
 CLIPPED = 0.005  # This share of the entries may be clipped, so that the others get finer steps.
@@ -32,7 +34,7 @@ def _alike(count: int, reach: float) -> np.ndarray:
 
 
 def alike_cells() -> np.ndarray:
-    """(cells, cells): times a table of independent entries, it gives one in which neighbouring cells are alike."""
+    """A (cells, cells) matrix that turns a view's independent entries into ones where neighbouring cells are alike."""
     return reduce(np.kron, [_alike(4, SYMBOL_REACH)] * 3)
 
 
@@ -57,7 +59,8 @@ def fit_tables(visits: np.ndarray, rows: np.ndarray, classes: np.ndarray, class_
     prior = np.log(counts / counts.sum(axis=2, keepdims=True)).reshape(len(truth), -1) / views
     base = prior @ visits[:cells]
 
-    # With centred visits the fit needs far fewer steps. A row of ones then stands for what they all had in common.
+    # The fit needs far fewer steps if the mean visits are subtracted. An added input of ones then gives each class a
+    # constant term, which makes up for that.
     usual = visits.mean(axis=1)
     visits -= usual[:, None]
     inputs = np.vstack([_through(visits, views, transposed=True), np.ones_like(visits[:1])])

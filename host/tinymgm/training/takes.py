@@ -1,4 +1,4 @@
-"""Takes as people make them: a gesture several times over, with pauses, and stillness before and after."""
+"""Telling takes of gestures from takes of activities or stillness, and cutting the former into their repetitions."""
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -26,7 +26,7 @@ class Motion(Enum):
 
     STILL = auto()
     PAUSED = auto()  # a gesture with pauses around it, once in each take
-    REPEATED = auto()  # the same, several times in each take
+    REPEATED = auto()  # a gesture with pauses around it, several times in each take
     UNEVEN = auto()  # bursts that differ too much to be sure of, which may be a gesture or an activity such as eating
     CLIPPED = auto()  # a few seconds without a pause, which may be a trimmed gesture or a piece of an activity
     CONTINUOUS = auto()
@@ -34,11 +34,11 @@ class Motion(Enum):
 
 @dataclass(frozen=True)
 class Takes:
-    """What to train on, and what was found on the way."""
+    """The recordings to train on once takes have been cut, and the kind of motion that each class was found to hold."""
 
-    recordings: list[Recording]  # The repetitions of a take stand in its place.
-    origins: np.ndarray  # for each of those, the number of the take that it came from
-    motions: dict[Any, Motion]  # by label; empty if the takes were not looked into
+    recordings: list[Recording]  # the takes, with each that was cut replaced by its repetitions
+    origins: np.ndarray  # for each of `recordings`, the number of the take that it came from
+    motions: dict[Any, Motion]  # what each label's takes hold; empty if the takes were not examined
     # Whether the recordings are known to be gestures. If not, they may still be gestures that were already trimmed.
     gestures: bool = False
 
@@ -55,7 +55,7 @@ def bursts_of(take: Recording) -> FoundBursts:
 
 
 def repetitions_of(take: Recording) -> list[Recording]:
-    """Each gesture in a take, with a little of the pause around it. Without acceleration, the take stays whole."""
+    """Each gesture in a take, with a little of the pause around it. A take that is not in milli-g stays whole."""
     if take.unit != "mg" or isinstance(take, Repetition):
         return [take]
     return [
@@ -72,7 +72,8 @@ def lessons_in(take: Recording, window: int | None) -> list[Recording]:
 def cut_takes(recordings: list[Recording], labels: np.ndarray, ignored: np.ndarray, whole: bool) -> Takes:
     """Cut takes of gestures into repetitions, and leave activities and `ignored` takes as they are.
 
-    `whole` says that the user wants gestures, so one continuous class does not make activities of them all.
+    Usually a single class of continuous motion makes all the classes activities, and nothing is cut. `whole` says that
+    the user asked for gestures, so that the other classes are cut even then.
     """
     if any(take.unit != "mg" for take in recordings):
         return Takes.as_they_are(recordings)
@@ -114,7 +115,7 @@ def _motions_of(classes: dict[Any, list[Recording]]) -> dict[Any, Motion]:
     strongest = max(np.median([bursts.peak_mg for bursts in each]) for each in found.values())
     fidget_mg = min(STILL_SHARE * strongest, _LARGEST_FIDGET_MG)
     motions = {label: _motion_of(takes, found[label], fidget_mg) for label, takes in classes.items()}
-    if _share_paused(motions) > 0.5:  # If most classes are gestures, an uneven class is taken for one too.
+    if _share_paused(motions) > 0.5:  # If most classes are gestures, an UNEVEN class is taken for one too.
         return {label: Motion.REPEATED if motion is Motion.UNEVEN else motion for label, motion in motions.items()}
     return motions
 

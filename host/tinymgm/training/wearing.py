@@ -9,8 +9,8 @@ from tinymgm.training.augment import WEARER, Variety, vary
 from tinymgm.training.job import MIRRORS, Job
 from tinymgm_codegen.model.signal import Signal
 
-# For each way of wearing, the standard deviation of a piece's random turn about each axis.
-# With 28 degrees, the usual turn is about 45 degrees in all. With 360, every way round is about equally likely.
+# For each value of `worn` but "fixed": the standard deviation, in degrees, of a piece's random turn about each axis.
+# With 28, the usual turn is about 45 degrees in all. With 360, every way round is about equally likely.
 DEGREES = {"loose": 28, "any": 360}
 
 
@@ -26,7 +26,7 @@ def as_worn(pieces: list[np.ndarray], job: Job, rng: np.random.Generator, wearer
 def signal_as_worn(job: Job) -> Signal:
     """The job's signal, with the postures (directions of gravity) that the model knows, mirrored ones included.
 
-    A stream in any other posture can then be warned of. Unless the device is worn fixed, none are listed.
+    They serve to warn the user of a stream in any other posture. None are listed unless `worn` is "fixed".
     """
     postures = job.signal.postures if job.worn == "fixed" else ()
     if job.mirror:
@@ -38,7 +38,7 @@ def signal_as_worn(job: Job) -> Signal:
 def mirror_signs(axis: str, channels: int) -> np.ndarray:
     """What each channel is multiplied by on the other wrist.
 
-    Acceleration changes sign along the axis. A mirror reverses turns, so a gyroscope changes sign about the other two.
+    Acceleration changes sign along `axis`. A mirror reverses turns, so a gyroscope changes sign on the other two axes.
     """
     acceleration = np.where(np.array(MIRRORS) == axis, -1, 1)
     return np.concatenate([acceleration, np.tile(-acceleration, channels // 3 - 1), np.ones(channels % 3)], dtype="f4")

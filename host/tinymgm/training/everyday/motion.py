@@ -14,13 +14,15 @@ LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 5, 2000
 SPEEDS = (0.85, 1.0, 1.0, 1.2)
 SWING = 0.25  # The logarithm of the most by which a piece's motion is scaled.
 SENSOR_NOISE_MG = (0.5, 1, 2, 4, 7, 12)
-# The clips lack fast motion, so noise stands in for it. Its size is at most this share of their fastest motion.
+# The clips are sampled too slowly to hold fast motion, so noise stands in for it. The size of that noise is at most
+# this share of a clip's second difference, which is its fastest motion.
 MOST_DETAIL = 0.25
 LOBES = 4  # The sinc filter that changes the rate has this many lobes on each side.
-MARGIN = 16  # Samples at each end of a piece that the filter may spoil.
+MARGIN = 16  # This many extra samples of a clip are read at each end of a piece, as the filter spoils the ends.
 GRAVITY_SECONDS = 1.0  # A sensor that removes gravity is taken to average over this long.
-NEAR_ZERO = 0.5  # A vector is near zero when it is under this share of its usual size.
-# In radians a second. Recordings are taken to turn at least this fast, as calmer ones cannot show a gyroscope's scale.
+NEAR_ZERO = 0.5  # A sensor's (x, y, z) reading counts as near zero when it is under this share of its usual length.
+# When a gyroscope's scale is estimated, the recordings are taken to turn at least this many radians a second.
+# Calmer ones are too still to show the scale.
 SLOWEST_TURN = 0.2
 MEASURED_RECORDINGS, MEASURED_SAMPLES = 200, 4000
 
@@ -32,9 +34,9 @@ class Drawn(NamedTuple):
 
 
 class Everyday:
-    """Everyday motion as the sensor that made `recordings`, which are in the scorer's units, would measure it.
+    """A supply of everyday motion, as the sensor that made `recordings` would measure it, in the scorer's units.
 
-    A third of the people are `held_out`: no model trains on them, so they show how a model does on new people.
+    With `held_out`, it comes from the third of the people whom no model trains on, and otherwise from the rest.
     """
 
     def __init__(self, signal: Signal, recordings: Sequence[np.ndarray], held_out: bool = False) -> None:
@@ -52,8 +54,9 @@ class Everyday:
     def draw(self, count: int, length: int, rng: np.random.Generator, anyhow: float = 0.3) -> Drawn:
         """`count` pieces of `length` samples, spread evenly over the clips.
 
-        The share `anyhow` of them is turned any way round. The others are turned to a posture in which a recording
-        starts or ends, where they are most easily taken for it. A piece longer than a clip plays it back and forth.
+        The share `anyhow` of them is turned any way round. The others are turned to a posture (a direction of gravity)
+        in which a recording starts or ends, as that makes them hardest to tell from the user's motion. A piece longer
+        than a clip plays the clip back and forth.
         """
         milli_g, clips = self.accelerations(count, length, rng)
         wanted = self.postures[rng.integers(len(self.postures), size=count)]
@@ -63,7 +66,7 @@ class Everyday:
         return Drawn(self.measured(mounted, rng), self.clips.kinds[clips], self.clips.people[clips])
 
     def accelerations(self, count: int, length: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Pieces in milli-g, with gravity and in the watches' own mounting; and the clip that each came from."""
+        """Pieces in milli-g, with gravity and in the recording watch's own axes, and each piece's clip number."""
         clips = rng.permutation(np.resize(rng.permutation(len(self.clips.kinds)), count))
         milli_g = np.empty((count, length, 3), np.float32)
         for group, speed in enumerate(SPEEDS):
@@ -73,7 +76,7 @@ class Everyday:
         return milli_g, clips
 
     def measured(self, milli_g: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """From accelerations with gravity to all the signal's channels.
+        """All the signal's channels, as its sensor would measure them during the accelerations `milli_g`, with gravity.
 
         Channels that are neither acceleration nor a gyroscope get random stretches of the user's recordings.
         """
@@ -95,7 +98,8 @@ class Everyday:
     ) -> np.ndarray:
         """A piece of each of `clips`, at the signal's rate and played at `speed`.
 
-        Each gets its own size, noise and fast motion, so that no trait of the watches that recorded them marks all.
+        Each is scaled at random and gets random noise, so that a model cannot know everyday motion by some trait of the
+        watches that recorded it.
         """
         from scipy.signal import firwin, resample_poly  # It is slow to import, and only training needs it.
 
@@ -122,9 +126,10 @@ class Everyday:
 
 
 def _gyroscopes(recordings: list[np.ndarray], signal: Signal) -> dict[int, float]:
-    """The first channel of each gyroscope, and its counts per radian a second, as the recordings show them.
+    """Find the gyroscopes in the recordings. Maps each one's first channel to its reading at one radian a second.
 
-    A rate of turn often comes near zero, which a compass's field or a second accelerometer's gravity never does.
+    Three channels are taken for a gyroscope if they often come near zero together, which a compass's field or a second
+    accelerometer's gravity never does.
     """
     recordings = [each for each in recordings if len(each) > 1]
     if len(signal.channels) < 6 or not recordings:

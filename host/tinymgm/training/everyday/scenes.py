@@ -10,7 +10,8 @@ from tinymgm.training.everyday.motion import SENSOR_NOISE_MG, Everyday
 from tinymgm.training.everyday.turning import any_directions, mountings
 
 BLEND_SECONDS = 0.3
-CALM_SHARE = 0.02  # Each calm end of a gesture holds this share of the sum of its squared changes.
+# A gesture's calm ends are the stretches at its start and its end that each hold this share of its squared changes.
+CALM_SHARE = 0.02
 
 
 class Scene(NamedTuple):
@@ -20,7 +21,7 @@ class Scene(NamedTuple):
 
 
 def moving_span(gesture: np.ndarray, rate_hz: float) -> tuple[int, int]:
-    """Where a gesture moves, without its calm ends, going by its change over each tenth of a second."""
+    """The start and stop, in samples, of a gesture without its calm ends. Changes are measured over 0.1 s."""
     step = max(round(rate_hz / 10), 1)
     if len(gesture) <= 2 * step:
         return 0, len(gesture)
@@ -37,7 +38,7 @@ def scenes(
     rng: np.random.Generator,
     around_seconds: float = 4,
 ) -> list[Scene]:
-    """Each gesture between two stretches of everyday motion, which are held as the gesture starts and ends.
+    """A scene for each gesture, whose everyday motion is turned to match how the gesture starts and ends.
 
     `pause_seconds` is one number, or a (before, after) row for each gesture. With a pause, a gesture keeps its calm
     end and holds still for that much longer. With 0, the calm end is cut off, and the motion runs into the gesture.

@@ -5,12 +5,15 @@ from scipy.ndimage import uniform_filter1d
 from scipy.spatial.transform import Rotation
 
 POSTURE_SECONDS = 0.3  # Over this long, the mean acceleration is mostly gravity.
-# A mean acceleration under this is of a limb in flight, and says little about which way is down.
+# A mean acceleration weaker than this comes from a limb that is partly falling, and says little about where down is.
 WEAKEST_GRAVITY_MG = 700
 
 
 def mountings(downs: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For each row, a matrix such that `down @ matrix` points as `wanted` does, with a random heading."""
+    """For each row i, a rotation matrix such that `downs[i] @ matrix` points along `wanted[i]`.
+
+    The turn about that direction is random.
+    """
 
     def frames(vectors: np.ndarray) -> np.ndarray:
         first = _unit(vectors + 1e-3)
@@ -25,17 +28,17 @@ def any_directions(count: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def gravity_in(milli_g: np.ndarray, rate_hz: float, seconds: float = POSTURE_SECONDS) -> np.ndarray:
-    """The slow part of (..., samples, 3) accelerations."""
+    """An estimate of gravity in (..., samples, 3) accelerations: their running mean over about `seconds`."""
     size = int(seconds * rate_hz) | 1
     once = uniform_filter1d(milli_g.astype(np.float32, copy=False), size, axis=-2, mode="nearest")
     return uniform_filter1d(once, size // 2 | 1, axis=-2, mode="nearest")
 
 
 def rate_of_turn(milli_g: np.ndarray, rate_hz: float, rng: np.random.Generator) -> np.ndarray:
-    """A made-up gyroscope for (..., samples, 3) accelerations, in radians a second.
+    """What a gyroscope might have read, in radians a second, during these (..., samples, 3) accelerations.
 
-    It turns the sensor just as the direction of gravity shows. A turn about gravity itself leaves no trace in the
-    accelerations, so that part is a random mix of the other two, which is as smooth and as lively as they are.
+    The tilting is worked out from how the direction of gravity moves. A turn about gravity itself leaves no trace in
+    the accelerations, so it is made up as a random mix of the tilting, which makes it as smooth and as lively.
     """
     gravity = gravity_in(milli_g, rate_hz)
     down = gravity / np.maximum(np.linalg.norm(gravity, axis=-1, keepdims=True), WEAKEST_GRAVITY_MG)

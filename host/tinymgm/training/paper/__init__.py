@@ -1,1 +1,1 @@
-"""Training the published method."""
+"""Training the "paper" preset: the published method, DDE-MGM, which docs/paper.md describes."""

@@ -1,4 +1,7 @@
-"""Cutting trained counts down to a board's flash and time."""
+"""Cutting down the paper preset's table of transitions, so that it fits a board's flash and is quick to search.
+
+A transition is a step of the signal from one cell of a grid to the next, and the table counts how often each occurs.
+"""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -9,8 +12,8 @@ from tinymgm.reference.paper.embed import on_lattice
 from tinymgm.reference.paper.neighbours import BoxSums
 from tinymgm_codegen.model.paper.transitions import CELLS, GROUP, SLOT, Table, without_slots
 
-# To score a sample, a board searches the table for the grid cells near the current one. These are its Cortex-M0
-# instructions for each cell that it looks at, each that proves near, and each transition out of a near one.
+# To score a sample, a board searches the table for the grid cells near the current one. The three costs below are in
+# Cortex-M0 instructions: for each cell looked at, each cell that proves near, and each transition out of a near cell.
 LOOK_WORK = 30
 CELL_WORK = 70
 MOVE_WORK = 6
@@ -18,9 +21,10 @@ PROBES = 500
 
 
 def capped(table: Table, radius: int, fits: Callable[[Table], bool]) -> Table:
-    """The table, made small enough for `fits`.
+    """The table, cut down until `fits` accepts it.
 
-    Transitions within `radius` of one point of a lattice are pooled into one, and then the rarest are dropped.
+    Nearby transitions are first pooled into one, by rounding them to a grid 2 * `radius` + 1 times as coarse. Then the
+    rarest are dropped.
     """
     table = pooled(table, radius)
     owners = table.keys[:, SLOT].astype(np.int64) << 8 | table.keys[:, GROUP]
@@ -38,7 +42,7 @@ def pooled(table: Table, radius: int) -> Table:
 def search_work(table: Table, radius: int, groups: int) -> float:
     """About how many instructions a board spends searching the table, for one sample and one group of channels.
 
-    The motion is taken to be like that of training.
+    A group is the channels that share a grid. The board is assumed to move as the training recordings did.
     """
     keys, counts = table
     if not len(keys):

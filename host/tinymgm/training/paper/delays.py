@@ -1,4 +1,7 @@
-"""Choosing the delay s and the dimension d as the paper does. A state is d derivatives, each s samples apart."""
+"""Choosing the delay s and the dimension d, as the published method does (see docs/paper.md).
+
+That method describes each point in time by a state: d values of the signal's derivative, each s samples after the last.
+"""
 
 from functools import cache
 
@@ -9,7 +12,8 @@ from tinymgm.training.job import Job
 from tinymgm_codegen.model.paper.scorer import MAX_DELAY
 
 LARGEST_DIMENSION = 6
-# A distance or a channel's swing is small if it is under this share of the standard deviation it is compared with.
+# Two states are close if their distance is under this share of the series' standard deviation. A channel hardly moves
+# if its standard deviation is under this share of the liveliest channel's.
 CLOSE = 0.1
 FALSE_RATIO = 10
 FEW_FALSE = 0.02
@@ -36,7 +40,8 @@ def dimension_of(series: np.ndarray, delay: int) -> int:
         if len(series) < dimension * delay + 2:
             return dimension
         states = np.lib.stride_tricks.sliding_window_view(series, dimension * delay + 1)[:, ::delay]
-        states = np.unique(states, axis=0)  # a state that recurs exactly says nothing of its neighbours
+        # An exact copy of a state would be its nearest neighbour, and would hide the false ones.
+        states = np.unique(states, axis=0)
         tree, following = KDTree(states[:, :-1]), states[:, -1]
         distances, nearest = tree.query(tree.data, 2, distance_upper_bound=CLOSE * series.std())
         close = np.isfinite(distances[:, 1])
@@ -48,9 +53,9 @@ def dimension_of(series: np.ndarray, delay: int) -> int:
 
 
 def choose_embedding(job: Job, tau: int, widest: int) -> tuple[int, int]:
-    """The delay and the dimension: the user's, or else each worked out from the other until they settle.
+    """The delay and the dimension. Those that the user did not give are worked out from each other until they settle.
 
-    A state is kept to half a window, or to half a typical recording if that is shorter.
+    A state may last at most half a window, or half a typical recording if that is shorter.
     """
     by_class = [[job.recordings[i] for i in np.flatnonzero(job.classes == c)] for c in range(len(job.labels))]
     classes = [derivatives for recordings in by_class if (derivatives := _derivatives(recordings, tau))]

@@ -22,7 +22,7 @@ from tinymgm_codegen.model.paper.scorer import MAX_WIDTH
 
 ALPHA, BETA = 2.0, 3.0
 MOST_TRAINED = 4096  # The most transitions that are kept of each class. Scoring takes time in proportion.
-TAUGHT_BYTES = 2**19  # the room in each slot for transitions that are taught later
+TAUGHT_BYTES = 2**19  # the bytes in each slot for transitions that are taught later
 TRIAL_VALUES = 100_000
 
 

@@ -57,9 +57,10 @@ def check_width(channels: int, dimension: int) -> None:
 
 
 def check_spans(job: Job, reach: int, tick_bound: int) -> None:
-    """Refuse a window or a class whose samples are too few for one transition, which spans `reach` + 1 of them.
+    """Raise if the window, or all of some class's recordings, are shorter than one transition: `reach` + 1 samples.
 
-    Also refuse a window so long that its score could overflow.
+    A transition is the step between two states of the signal that the paper preset counts. Also raise if the window is
+    so long that its score could overflow.
     """
     needs = f"but one transition spans {reach + 1}; lower the delay or the dimension"
     if job.window and job.window <= reach:

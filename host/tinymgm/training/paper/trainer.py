@@ -40,30 +40,33 @@ from tinymgm_codegen.model.paper.transitions import COUNT_BYTES, Table
 
 # The numbers of bins along each axis of the grid that are tried. Of equally good ones, the earliest is chosen.
 BINS = (20, 30, 12, 50, 8, 80, 5)
-# All channels are tried in one joint grid only up to this many coordinates. With more, no cell is ever visited twice.
+# A joint grid, of all channels together, is tried only if channels times dimension is at most this.
+# In a wider one, no cell is ever visited twice.
 WIDEST_JOINT = 32
 FINALISTS = 3
-FAMILIAR = 0.7  # A recording is familiar if a distorted copy of it gets this share of a perfect score.
-# The same for a model of one class. That understates the range of classes to be taught, so its cells must be wider.
+# `_sturdy` accepts a grid if distorted copies of the recordings get this share of a perfect score on it.
+FAMILIAR = 0.7
+# FAMILIAR for a model of one class. One class varies less than those to be taught later, so it must get wider cells.
 FAMILIAR_ALONE = 0.9
-# Limits on cross-validation, in values (samples times channels): how many are scored to pick the finalists among the
-# grids, how many to pick among the finalists, and how many a model with windows is trained on meanwhile.
+# Limits on cross-validation, in values (samples times channels). HEAT_VALUES are scored to pick the best few grids, and
+# FINAL_VALUES to pick among those. A model with windows is trained on only COUNTED_VALUES for these trials.
 HEAT_VALUES = 40_000
 FINAL_VALUES = 270_000
 COUNTED_VALUES = 600_000
 
-# The default bytes of flash for each class and each three channels: the paper's own figure, for a dimension of 2.
+# The default bytes of flash for each class and each three channels, up to a dimension of 2. It is the paper's figure.
 PAPER_FLASH = 7000
-DEEP_FLASH = 28_000  # the same for windows and a greater dimension; six classes still fit a micro:bit
-# The instructions that a board may spend searching the table, for each sample, channel and class.
-# With three channels and six classes, that keeps a sample's whole cost under 8,000.
+# PAPER_FLASH for a model with windows and a dimension above 2. Six such classes still fit a micro:bit.
+DEEP_FLASH = 28_000
+# The instructions that a board may spend searching the table of transitions, for each sample, channel and class.
+# With three channels and six classes, scoring a sample then takes under 8,000 instructions in all.
 SEARCH_WORK = 180
 WEARABLE_CHANNELS = 9
 MOST_FLASH = MAX_MODEL_BYTES // 8
 # A model of more bytes than this will not run on a small board, so its table of taught transitions need not fit one.
 BOARD_FLASH = 200_000
 BOARD_TABLE = 8192  # bytes of RAM for taught transitions
-ROOMY_TABLE = 2**18  # the same for each slot, where no board sets the size
+ROOMY_TABLE = 2**18  # bytes for each slot's taught transitions, in a model that need not fit a board
 
 
 def train_paper(job: Job) -> Model:
@@ -87,7 +90,10 @@ def train_paper(job: Job) -> Model:
 
 
 def _grids(job: Job) -> list[Grid]:
-    """The grids to try: one for each number of bins, with channels joint or separate, unless the user chose those."""
+    """The grids to try: each of BINS, with all channels in one joint grid and with a separate grid for each.
+
+    If the user set the option `bins` or `joint`, only that value is tried.
+    """
     options, channels = job.options, len(job.signal.channels)
     tau = options.get("tau", 1)
     delay, dimension = choose_embedding(job, tau, MAX_WIDTH // channels if options.get("joint") else MAX_DIMENSION)
@@ -112,7 +118,10 @@ def _derivative_ranges(recordings: list[np.ndarray], tau: int) -> list[int]:
 
 
 def _cross_validate(job: Job, grids: list[Grid], spans: Windows | Bursts) -> tuple[Grid, Trials | None]:
-    """All grids are tried on a little of the data, and the best few on much more."""
+    """The most accurate grid, and its scores on held-out data, which are None if nothing can be cross-validated.
+
+    All grids are tried on a little of the data, and the best few on much more.
+    """
     folds = make_folds(_shortened(job), FINAL_VALUES if len(grids) > 1 and not job.window else 2 * HEAT_VALUES)
     if not folds or len(job.labels) == 1:
         return _sturdy(job, grids, spans), None
@@ -128,7 +137,7 @@ def _cross_validate(job: Job, grids: list[Grid], spans: Windows | Bursts) -> tup
 
 
 def _sturdy(job: Job, grids: list[Grid], spans: Windows | Bursts) -> Grid:
-    """With nothing to cross-validate, the finest grid on which the recordings are still familiar when distorted."""
+    """The grid to use if nothing can be cross-validated: the finest on which distorted recordings still score well."""
     *finer, coarsest = sorted(grids, key=lambda grid: (not grid.joint, -grid.bins))
     copies = [fewer(distorted(_shortened(job)), HEAT_VALUES)]
     for grid in finer:
@@ -157,8 +166,8 @@ def _count(job: Job, grid: Grid, spans: Windows | Bursts) -> Paper:
     table = Table(*map(np.concatenate, zip(*tables, strict=True))).unsaturated()
     flash = job.flash or _default_flash(job, grid)
     room = min(flash or MOST_FLASH, MOST_FLASH) - job.footprint(paper, spans).flash + table_flash(nothing)
-    # Up to a dimension of 2, a table with a limit on its flash is also cut down to save search time, unless the
-    # user gave that limit and the whole table fits it.
+    # `hurried` says that the table must also be quick to search. That is asked of a table with a limit on its flash and
+    # a dimension up to 2, unless the user gave the limit and the whole table fits it.
     hurried = flash and grid.dimension <= 2 and (table_flash(table) > room or not job.flash)
     work = SEARCH_WORK * max(len(job.labels), 6) * len(grid.scales) / grid.groups
 
@@ -193,7 +202,8 @@ def _tally(job: Job, grid: Grid, slot: int, nothing: Table) -> Table:
 def _default_flash(job: Job, grid: Grid) -> int | None:
     """The bytes of flash to use if the user gave no budget: what suits a small board, or None for no limit.
 
-    There is none for a first batch, nor for gestures in many dimensions or channels, which need all of their counts.
+    There is no limit if most of the data is still to be taught (`first_batch`), nor for gestures in many dimensions or
+    channels, which need all their transitions.
     """
     channels = len(grid.scales)
     if job.first_batch or (not job.window and (grid.dimension > 2 or channels > WEARABLE_CHANNELS)):
@@ -202,7 +212,7 @@ def _default_flash(job: Job, grid: Grid) -> int | None:
 
 
 def _with_capacity(job: Job, paper: Paper, spans: Windows | Bursts) -> Paper:
-    """Give the table of taught transitions its size."""
+    """`paper`, with its capacity set: how many taught transitions it has room for."""
     size, record = job.footprint(paper, spans), paper.grid.record_size
     roomy = job.ram is None and job.flash is None and (job.first_batch or size.flash > BOARD_FLASH)
     if job.ram is None:

@@ -32,7 +32,10 @@ class Fold(NamedTuple):
 
 
 def make_folds(job: Job, values: int) -> list[Fold]:
-    """Folds whose left-out pieces hold about `values` numbers in all. Empty if no class can be trained and tried."""
+    """Folds for cross-validation, whose left-out pieces hold about `values` numbers (samples times channels) in all.
+
+    The list is empty if no class has enough recordings to be both trained on and tried.
+    """
     job, rng = _with_lone_recordings_cut(job), np.random.default_rng(job.seed)
     numbers, folds = folds_of(job.classes, job.people, FOLDS), []
     for number in np.unique(numbers):
@@ -82,7 +85,7 @@ def slots_for(job: Job) -> int:
 
 
 def finished(job: Job, scorer: Paper | Nearest, spans: Windows | Bursts, trials: Trials | None) -> Model:
-    """The model, with its thresholds set from `trials`. Without any, only motion that matches nothing is unknown."""
+    """The model, with thresholds set from `trials`. If that is None, only motion that matches nothing is unknown."""
     if trials is None:
         return _model(job, scorer, spans)
     return _model(job, scorer, spans, calibrate(trials, spans, scorer.tick_bound), temperature_of(trials))

@@ -1,4 +1,4 @@
-"""Fitting a spotting model's tables, to more and more moments."""
+"""Fitting a spotting model's tables to a set of moments that grows between fits."""
 
 import numpy as np
 
@@ -26,21 +26,21 @@ class MomentFit:
         self.add(visits)
 
     def add(self, visits: np.ndarray) -> None:
-        """More moments of the background."""
+        """Add the moments in `visits`. Any beyond those given to the constructor belong to the background."""
         self.replace(self._count, visits)
         self._count += len(visits)
 
     def replace(self, first: int, visits: np.ndarray) -> None:
-        """Store `visits` as those of the moments from number `first` on.
+        """Store `visits` for the moments from number `first` on.
 
-        They are centred, which saves most of the fit's steps, and mixed so that it expects neighbouring cells to be
-        alike.
+        The usual visits are subtracted, which makes the fit converge sooner. Neighbouring cells are then blended, so
+        that the fit tends to give them similar entries.
         """
         by_view = (visits - self._usual).T.reshape(-1, CELLS, len(visits))
         self._inputs[:-1, first : first + len(visits)] = (self._alike.T @ by_view).reshape(-1, len(visits))
 
     def tables(self, steps: int) -> np.ndarray:
-        """(classes + 1, cells), in nats, after some more steps."""
+        """Fit for `steps` more steps, and return the tables as (classes + 1, cells), in natural log odds."""
         columns = len(self._weights)
         truth = one_hot(self._classes[: self._count], columns) * np.float32(1 - SMOOTHING) + SMOOTHING / columns
         self._weights = refine(self._inputs[:, : self._count], truth, 0, self._weights, RIDGE, steps)

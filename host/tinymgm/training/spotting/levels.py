@@ -1,4 +1,7 @@
-"""The board's leaky sums, which lose a fixed share on every tick, in floats and for millions of ticks at once."""
+"""A spotting model's leaky sums, worked out in floats and for millions of ticks at once, for training.
+
+A leaky sum adds up evidence, but loses a fixed share of itself on every tick, so that old motion fades.
+"""
 
 from collections.abc import Sequence
 
@@ -17,7 +20,10 @@ _WEIGHTS = (KEPT**_AGES / (KEPT**_AGES).sum()).astype(np.float32)
 
 
 def last_settled(ticks: Ticks) -> np.ndarray:
-    """For each tick, the latest one that was at rest or began its stream. Nothing older is left in the sums."""
+    """For each tick, the number of the latest tick up to it that was at rest or began a stream.
+
+    The leaky sums start afresh on such a tick, so nothing older is left in them.
+    """
     return np.maximum.accumulate(np.arange(len(ticks)) * (~ticks.scored | (ticks.numbers == 0)))
 
 
@@ -31,13 +37,16 @@ def leaky_mean(values: np.ndarray, settled: np.ndarray) -> np.ndarray:
 
 
 def ages_by_weight(moments: int, each: int, rng: np.random.Generator) -> np.ndarray:
-    """(moments, each): how many ticks ago, drawn so that a plain mean over a row stands for the leaky mean."""
+    """Random ages in ticks, `each` of them for each moment, as (moments, each).
+
+    An age is as likely as its weight in the leaky mean, so a plain mean over the ticks of those ages estimates it.
+    """
     shares = (np.arange(each) + rng.random((moments, 1))) / each
     return np.minimum(np.searchsorted(np.cumsum(_WEIGHTS), shares), _AGES[-1])
 
 
 class Visited:
-    """The cell that each tick visits in each view, numbered through all the views."""
+    """The cell that each tick visits in each view. The first view's cells are 0 to 63, the second's 64 to 127, etc."""
 
     def __init__(self, ticks: Ticks, streams: Sequence[SymbolStream], views: Sequence[View]) -> None:
         self.cells = np.array([ticks.cells(streams, view) for view in views]).T.astype(np.int32, order="C")
@@ -45,13 +54,13 @@ class Visited:
         self.settled = last_settled(ticks)
 
     def leads(self, tables: np.ndarray, stop: int | None = None) -> np.ndarray:
-        """(classes, ticks): each class's lead over the background, under tables of (classes + 1, cells)."""
+        """Each class's lead on each tick before `stop`, as (classes, ticks). `tables` is (classes + 1, cells)."""
         cells = self.cells[:stop]
         visits = self._matrix(cells, np.ones(cells.size, np.float32))
         return leaky_mean((visits @ (tables[:-1] - tables[-1]).T.astype(np.float32, order="C")).T, self.settled[:stop])
 
     def visits(self, moments: np.ndarray) -> np.ndarray:
-        """(moments, cells): the weight that each cell has in the leaky mean at each of these ticks."""
+        """The weight of each cell in the leaky mean at each of the ticks `moments`, as (moments, cells)."""
         cells = self.cells[np.maximum(moments[:, None] - _AGES, self.settled[moments, None])].reshape(len(moments), -1)
         return self._matrix(cells, np.tile(np.repeat(_WEIGHTS, self.cells.shape[1]), len(moments))).toarray()
 

@@ -1,13 +1,13 @@
-"""The moments that a model learns from: the ticks on which it should fire, and those on which it must not."""
+"""The moments that a spotting model learns from: ticks that should give an event, and ticks that must not."""
 
 import numpy as np
 
 from tinymgm.training.spotting.stage import Stage
 
-EARLY_SHARE = 0.25  # A model may give its event in this share of a gesture, at the end.
+EARLY_SHARE = 0.25  # An event may come early, during this last share of a gesture's length.
 NEIGHBOURS = 8  # Of this many ticks in a row, only the one most like a gesture is worth learning from.
 HARD_CHOICE = 1.5  # `hard_moments` draws at random from this many times as many ticks as it returns.
-CALM_WEIGHT = 5  # A tick's chance of being drawn goes by its motion plus this much, so that stillness is drawn too.
+CALM_WEIGHT = 5  # `idle_moments` draws a tick in proportion to its motion plus this, so that still ticks are drawn too.
 
 
 def _earliest(stage: Stage) -> np.ndarray:
@@ -34,7 +34,7 @@ def idle_moments(stage: Stage, count: int, rng: np.random.Generator) -> np.ndarr
 
 
 def hard_moments(stage: Stage, leads: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Hard moments: `count` of the ticks that should give no event, from those on which some class leads most."""
+    """`count` ticks that should give no event, but come nearest to giving one: some class's lead is highest there."""
     heights = np.where(stage.idle & stage.ticks.scored, leads.max(axis=0), -np.inf)
     runs = heights[: len(heights) // NEIGHBOURS * NEIGHBOURS].reshape(-1, NEIGHBOURS)
     peaks = runs.argmax(axis=1) + NEIGHBOURS * np.arange(len(runs))

@@ -1,4 +1,4 @@
-"""What follows from how long and how brisk the gestures are: the tick, the rest and the waits."""
+"""A spotting model's timing, set from how long and how lively the gestures are: its tick, its rest and its waits."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ from tinymgm_codegen.model.decider import Spotting
 GESTURE_TICKS = 24
 # The shortest and the longest tick. Shorter ticks would cost the board more and gain nothing.
 TICK_SECONDS = (0.08, 0.5)
-# Training keeps at most 2 ** this = 8 samples of each tick, which show its mean and detail well enough.
+# Training keeps at most 2 ** LARGEST_SHIFT samples of each tick, which show its mean and detail well enough.
 LARGEST_SHIFT = 3
 WAIT_SECONDS = 0.5
 # After an event a model gives no other for half the length of a gesture, kept within these limits.
@@ -29,7 +29,8 @@ MEASURED_TAKES = 400
 class Pace:
     tick_shift: int  # The model's tick has 2 ** tick_shift samples.
     stride: int  # Training takes one sample in this many.
-    brisk: float  # the motion of a gentle gesture's brisker ticks
+    # How much a gentle gesture moves in a tick: the upper quartile of each gesture's motion, then the tenth percentile.
+    brisk: float
     rest: Rest
     way: Spotting
 

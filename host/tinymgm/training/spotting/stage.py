@@ -1,4 +1,4 @@
-"""The streams that a model trains on: gestures set into everyday motion, and motion that holds none."""
+"""The streams that a spotting model trains on: gestures set into everyday motion, and motion with no gestures in it."""
 
 from dataclasses import dataclass
 
@@ -17,9 +17,9 @@ PIECE_TICKS = 160
 # For this many ticks at a piece's start the scores are still settling, so no event there counts as false.
 SETTLING_TICKS = 16
 PAUSED_SHARE, PAUSE_SECONDS = 0.55, (0.1, 1.5)
-AFTER_SECONDS = 1.3  # So much of a scene is kept after its gesture.
+AFTER_SECONDS = 1.3  # A scene is cut off this long after its gesture ends.
 ANYHOW_SHARE = 0.25
-# Livelier pieces of everyday motion are preferred, in proportion to their motion raised to this power.
+# `_lively` prefers a piece of everyday motion in proportion to its motion raised to this power.
 LIVELINESS = 0.7
 # If the user gave motion to ignore, there are up to this many pieces of it for each piece of everyday motion.
 IGNORED_SHARE = 0.25
@@ -30,7 +30,10 @@ TYPICAL_GESTURES = 400
 
 @dataclass(frozen=True)
 class Stage:
-    """Many pieces, end to end. Gesture i moves from tick starts[i] to tick stops[i], and is a copy of sources[i]."""
+    """The ticks of many pieces, end to end, and where the gestures lie in them.
+
+    Gesture i moves from tick starts[i] to tick stops[i], and is a varied copy of the job's recording sources[i].
+    """
 
     ticks: Ticks
     idle: np.ndarray  # Whether an event on each tick would be false.
@@ -53,7 +56,11 @@ class Stager:
         return self.pace.ticks_of([each[slice(*moving_span(each, self.signal.rate_hz))] for each in self._worn])
 
     def stage(self, gestures: int, ticks: int, strangers: int) -> Stage:
-        """Equally many gestures of each class, about `ticks` of other motion, and some gestures of no class."""
+        """A stage of `gestures` scenes, shared equally by the classes, and of motion that should give no event.
+
+        That motion is about `ticks` ticks of everyday motion, some still or ignored motion, and `strangers` made-up
+        gestures of no class.
+        """
         sources = self.variants.sources(np.arange(gestures) % len(self.job.labels))
         made = self._scenes(self.variants.gestures(sources)) if gestures else []
         others = [scene.samples for scene in self._scenes(self.variants.strangers(strangers))] if strangers else []
@@ -62,7 +69,10 @@ class Stager:
         return self._joined(made, sources, others)
 
     def held_out(self, ticks: int) -> Stage:
-        """Motion to set the threshold on: the everyday motion of people who are never trained on, as it comes."""
+        """A stage to set the threshold on: about `ticks` ticks of held-out people's everyday motion.
+
+        Pieces of any recordings that the user asked to ignore are added.
+        """
         count = ticks // PIECE_TICKS
         everyday = Everyday(self.signal, self._worn, held_out=True).draw(count, self.length, self.rng, anyhow=0)
         return self._joined([], np.zeros(0, np.int64), [*everyday.samples, *self._ignored(count)])
@@ -95,7 +105,7 @@ class Stager:
         return [np.tile(self._worn[take][-(take % 2)], (2 * SETTLING_TICKS * self.pace.tick, 1)) for take in takes]
 
     def _ignored(self, count: int) -> list[np.ndarray]:
-        """Varied pieces of the motion that the user wants nothing said about."""
+        """Varied pieces of the recordings to ignore, enough to go with `count` pieces of everyday motion."""
         recordings, rng, stride = self.job.ignored, self.rng, self.pace.stride
         if not recordings:
             return []
@@ -104,7 +114,8 @@ class Stager:
         count = int(min(count * IGNORED_SHARE, MOST_IGNORED_COPIES * pieces.sum())) + 1
         sources = rng.choice(len(recordings), count, p=pieces / pieces.sum())
         speeds = np.exp(rng.uniform(-WEARER.speed, WEARER.speed, count))
-        # Each piece holds still for as long as its scores settle, so that even a short recording counts in full.
+        # Each piece starts SETTLING_TICKS early, with stillness if need be, so that none of a short recording falls in
+        # the ticks on which false events are not counted.
         settling = SETTLING_TICKS * self.pace.tick
         sizes = np.minimum(lengths[sources] / speeds + 2 * settling, self.length).astype(np.int64)
         starts = (

@@ -7,7 +7,9 @@ from tinymgm.training.job import Job
 from tinymgm.training.spans import CALM_END, calmer_end
 
 JUDGED_TAKES = 60  # At most this many takes of each class are examined.
-ONGOING_SHARE = 1 / 3  # The takes may be phases of one movement if at least this share of the classes has no calm end.
+# The classes may be phases of one movement (see `_are_phases`) if at least this share of them neither starts nor ends
+# calmly.
+ONGOING_SHARE = 1 / 3
 STILL_SWING = 0.2  # A class is still if its standard deviation is under this share of the liveliest class's.
 
 
@@ -22,7 +24,8 @@ def suits_spotting(job: Job) -> bool:
 def _are_phases(job: Job) -> bool:
     """Whether the takes were cut from one longer movement, such as sitting, standing up and walking away.
 
-    Some such phases are still and some never pause. Neither kind stands out from everyday motion.
+    The sign of this is that one class is still while many never pause. Neither kind could be spotted amid everyday
+    motion.
     """
     ends, swings = [], []
     for index in range(len(job.labels)):

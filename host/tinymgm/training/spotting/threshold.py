@@ -3,14 +3,17 @@
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-# The threshold is worked out from at least this many of the highest peaks, as fewer would not show their rate.
+# The threshold is worked out from at least this many of the lead's highest peaks. Fewer would not show their rate.
 TAIL_PEAKS = 60
 LEAST_NATS = -0.5  # the least threshold, in nats (natural log odds), if one false event an hour is allowed
-NATS_PER_FOLD = 0.8  # How much that least threshold falls when e times as many false events are allowed.
+NATS_PER_FOLD = 0.8  # LEAST_NATS falls by this much when e (2.718) times as many false events are allowed.
 
 
 def peak_heights(leads: np.ndarray, apart: int) -> np.ndarray:
-    """The heights, highest first, of the peaks that would each give an event under a low enough threshold."""
+    """The heights of the peaks in `leads`, highest first. Each would give an event under a low enough threshold.
+
+    A peak is the highest lead within `apart` ticks on either side.
+    """
     peaks = (leads == maximum_filter1d(leads, 2 * apart + 1)) & (leads > np.roll(leads, 1))
     return np.sort(leads[peaks])[::-1]
 

@@ -25,17 +25,18 @@ PRESETS = {
     "default": Preset(views=21, streams=12, tick_seconds=0, examples=2400, history=148),
     "max": Preset(views=48, streams=20, tick_seconds=0, examples=4000),
 }
-# The presets for gestures that are harder to tell apart: those made with a loose strap, and eight or more. With eight,
-# the entries and the background's no longer fit one 32-bit word, so the model is larger in any case.
+# The presets for gestures that are harder to tell apart: those made with a loose strap, or of eight or more classes.
+# From eight classes on, a row of a table no longer fits one 32-bit word, so the model is larger in any case.
 LARGER_PRESETS = PRESETS | {"default": Preset(views=36, streams=18, tick_seconds=0, examples=2400)}
-# Ticks of everyday motion for each scene: to choose the views on, for each later round of `_fit`, and to set the
-# threshold on.
+# How many ticks of everyday motion there are for each scene: when choosing the views, in each later round of `_fit`,
+# and when setting the threshold.
 FIRST_TICKS, FRESH_TICKS, HELD_OUT_TICKS = 55, 130, 400
-STRANGERS = 0.5  # made-up gestures of no class, for each scene
+STRANGERS = 0.5  # For each scene, this many gestures of no class are made up.
 # For each scene, each round of `_fit` adds this many moments that the tables most easily take for a gesture.
 HARD_MOMENTS = 0.6
 HARD_ROUNDS, FIRST_STEPS, STEPS = 3, 16, 10
-MOTION_SLACK = 2  # A class's range of motion reaches this factor past its calmest and its wildest examples.
+# A class gives events only within a range of motion: that of its examples, widened by this factor at both ends.
+MOTION_SLACK = 2
 POINTS_PER_NAT = 10  # Confidence rises by this many points for each nat (natural log odds) of lead.
 
 
@@ -57,7 +58,8 @@ def train_spotting(job: Job) -> Model:
     by_view = entries.T.reshape(len(found.views), CELLS, -1)
     lessons = lessons_for(job, pace) if job.learnable else None
     bank = Bank(pace.tick_shift, *tapped(found.streams, found.views), by_view, rest=pace.rest, lessons=lessons)
-    # `nat` is the board's score for a lead of one nat. It includes KEPT, as the board reads its sums after they leak.
+    # `nat` is the board's score for a lead of one nat. KEPT, the share of a running sum that is left after each tick,
+    # is a factor because the board reads its sums after they have lost the rest.
     nat = KEPT * (1 << SCORE_SHIFT) / step
     bias = int(np.clip(round(threshold * nat), -bank.tick_bound, bank.tick_bound))
     confidence_step = int(np.clip(round(nat / POINTS_PER_NAT), 1, bank.tick_bound // AS_TRAINED))
@@ -96,7 +98,7 @@ def _motion_of(stage: Stage) -> np.ndarray:
 def _motion_ranges(job: Job, stage: Stage, best: np.ndarray) -> tuple[tuple[int, int], ...]:
     """The least and the most motion at which each class may give an event.
 
-    They keep a still board silent, whatever the tables hold.
+    These limits keep a still board from giving events, whatever the tables hold.
     """
     motion, classes = _motion_of(stage)[best], job.classes[stage.sources]
     ranges = [np.quantile(motion[classes == index], [0.02, 0.995]) for index in range(len(job.labels))]

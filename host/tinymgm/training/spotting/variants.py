@@ -10,22 +10,24 @@ from tinymgm.training.job import Job
 from tinymgm.training.wearing import as_worn
 
 WEARER = Variety(degrees=12, speed=0.25, swing=0.3)
-STROKE = Variety(degrees=8, speed=0, swing=0)  # This turns a gesture's path, but not the posture that it is made in.
-WARP = 0.04  # the spread of how far a gesture's middle comes early or late, as a share of its length
+# How much a gesture's path is tilted, apart from the posture (the direction of gravity) that it is made in.
+STROKE = Variety(degrees=8, speed=0, swing=0)
+WARP = 0.04  # A gesture's middle comes early or late at random, with a standard deviation of this share of its length.
 AXIS_SWING = 0.1
-WOBBLE, WOBBLE_KNOTS = 0.3, 6  # The most that a path strays, as a share of its own size, and at how many places.
+# A gesture's path gets a random wobble of up to WOBBLE times its own size, drawn at WOBBLE_KNOTS points along it.
+WOBBLE, WOBBLE_KNOTS = 0.3, 6
 OTHER_POSTURE_SHARE = 0.3
-FAR_RADIANS = 1.3  # A gesture that is turned by more than this is another gesture.
+FAR_RADIANS = 1.3  # A gesture that is turned by more than this counts as another gesture, and can be a stranger.
 WHOLLY_TURNED_SHARE = 0.35
 ESTRANGED_SHARE = 0.1
 DETOUR_SHARE, DETOUR_RADIANS = 0.5, (0.9, 2.0)
 # How quickly the limb turns aside in `_detour`. Above 1, it is fully turned before the middle of the gesture.
 DETOUR_HASTE = 1.3
-CALM_SECONDS = 1  # This much of each calm end of a take is kept, as more would only cost time.
+CALM_SECONDS = 1  # Only this much of the stillness before and after a gesture is kept, as more would only cost time.
 
 
 class Variants:
-    """Makes varied float32 copies of a job's takes, which keep one sample in every `stride`."""
+    """Makes varied float32 copies of a job's takes. The copies keep one sample in every `stride`."""
 
     def __init__(self, job: Job, stride: int, rng: np.random.Generator) -> None:
         self.job, self.stride, self.rng = job, stride, rng
@@ -40,7 +42,7 @@ class Variants:
         self.by_class = [np.flatnonzero(job.classes == index) for index in range(len(job.labels))]
 
     def sources(self, classes: np.ndarray) -> np.ndarray:
-        """A random take of each of these classes."""
+        """For each of `classes`, the number of a random take of that class."""
         places = self.rng.random(len(classes)).tolist()
         return np.array(
             [self.by_class[c][int(p * len(self.by_class[c]))] for c, p in zip(classes, places, strict=True)]
@@ -120,5 +122,5 @@ class Variants:
 
 
 def _sampled(recordings: list[np.ndarray], sources: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """One sample for each of `sources`, at its own time."""
+    """For each i, the sample of recording sources[i] at times[i], which counts samples and may lie between two."""
     return stretch(recordings, sources, times, np.zeros(len(times)), np.ones(len(times), np.int64))

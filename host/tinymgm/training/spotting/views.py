@@ -1,4 +1,4 @@
-"""Choosing a spotting model's views, against ever harder moments of everyday motion."""
+"""Choosing a spotting model's views in rounds, each against the moments that the views so far most easily mistake."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,7 +20,8 @@ from tinymgm.training.spotting.moments import best_moments, hard_moments, idle_m
 from tinymgm.training.spotting.stage import Stage, Stager
 from tinymgm_codegen.model.bank import MAX_LAG, SymbolStream, View
 
-# The views are chosen in this many rounds. Between rounds, the moments most easily mistaken are drawn again.
+# The views are chosen in this many rounds. Between rounds, half of the moments that should give no event are replaced
+# by those that the views so far most easily take for a gesture.
 ROUNDS = 4
 SEARCH_MOMENTS, TICKS_OF_A_MOMENT = 3000, 16
 ROUGH_STEPS = 8
@@ -94,7 +95,7 @@ def choose_views(job: Job, preset: Preset, stager: Stager, stage: Stage, progres
 
 
 def _streams_of(job: Job, gestures: Ticks) -> list[SymbolStream]:
-    """The symbol streams on offer, cut at the quartiles of the gestures alone.
+    """The symbol streams that the search may tap, cut at the quartiles of the gestures alone.
 
     Everyday motion would draw the cuts towards stillness.
     """
