@@ -1,4 +1,4 @@
-"""Running a C compiler, and the private folder that keeps what it makes."""
+"""Running a C compiler, and finding a cache folder for its output that no other user can change."""
 
 import atexit
 import importlib.util
@@ -25,7 +25,7 @@ def zig_command() -> list[str] | None:
 def run_compiler(command: Sequence[str | Path], cwd: Path) -> None:
     environment = dict(os.environ)
     if "ziglang" in command and (folder := cache_folder()) != _home_cache():
-        # The home's cache cannot be written to, and by default Zig keeps its own cache there too.
+        # The user's cache folder cannot be written to, so Zig's cache, which is there by default, must move too.
         environment.setdefault("ZIG_GLOBAL_CACHE_DIR", str(folder / "zig"))
     result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, encoding="utf-8", errors="replace")
     if result.returncode:
@@ -35,7 +35,10 @@ def run_compiler(command: Sequence[str | Path], cwd: Path) -> None:
 
 
 def check_private(path: Path) -> None:
-    """Raise if another user could change `path`, since we run code from it. A Windows profile is private already."""
+    """Raise if another user could change `path`, since we run code from it.
+
+    Nothing is checked on Windows, where a user's folders are private by default.
+    """
     status = path.stat()
     if sys.platform != "win32" and (status.st_uid != os.geteuid() or status.st_mode & 0o022):
         raise TinymgmError(f"{path}: other users can change this, so no code is loaded from it; delete it")

@@ -1,4 +1,4 @@
-"""Writing that leaves earlier files whole after a kill or a full disk."""
+"""Writing files in such a way that a killed process or a full disk cannot damage the files that they replace."""
 
 import itertools
 import os
@@ -44,7 +44,10 @@ def write_file(path: Path, content: str | bytes) -> None:
 
 
 def write_numbered_file(name_of: Callable[[int], Path], content: bytes) -> Path:
-    """Write to the first name that is free, counting from 1. Commands that do so at once get different names."""
+    """Write a new file at the first of name_of(1), name_of(2), ... that does not exist, and return its path.
+
+    Processes that call this at the same time get different paths.
+    """
     for path in map(name_of, itertools.count(1)):
         try:
             file = path.open("xb")

@@ -1,4 +1,4 @@
-"""Every limit on what users bring. docs/limits.md lists them."""
+"""Every limit on users' files, labels and settings. docs/limits.md lists them."""
 
 MAX_CLASSES = 120
 MAX_CHANNELS = 128

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 VERSION = 2
 MAX_FRAME = 63  # the most bytes that a frame takes on the line, which is what an Uno's serial buffer holds
-CHUNK = 48  # the most bytes that one message carries of something long, such as the counts
+CHUNK = 48  # Long data, such as the counts, is sent in parts of at most this many bytes.
 
 
 class Kind(IntEnum):
@@ -22,7 +22,7 @@ class Kind(IntEnum):
     ADD_CLASS = 0x0B
     FORGET = 0x0C
     SAVE = 0x0D
-    # These come from the board.
+    # The kinds above are a host's requests. Those below are sent by the board.
     ANSWER = 0x80
     REFUSAL = 0x81
     SEND_AGAIN = 0x82
@@ -48,5 +48,5 @@ class Sensor(IntEnum):
     WORKS = 0
     MISSING = 1
     SILENT = 2
-    STUCK = 3  # the readings do not change; only version 1 of the link says this, even of a sensor lying still
+    STUCK = 3  # The readings do not change. Only boards with link version 1 send this, even if merely lying still.
     UNSUITED = 4  # the sensor does not measure the channels that the model takes

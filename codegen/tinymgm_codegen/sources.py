@@ -9,20 +9,20 @@ FIRMWARE = Path(str(files("tinymgm_firmware")))
 
 
 def firmware_files(*patterns: str) -> dict[str, str]:
-    """The text of each file under firmware/ that matches a pattern, by its bare name: builds are one flat folder."""
+    """The text of each file under firmware/ that matches a glob pattern, keyed by its name without folders."""
     return {
         path.name: path.read_text(encoding="utf-8") for pattern in patterns for path in sorted(FIRMWARE.glob(pattern))
     }
 
 
 def c_string(text: str) -> str:
-    """A C literal that is safe in code and in comments: all but letters, digits and a few marks are octal."""
+    """`text` as a C string literal, safe even in a comment. All but letters, digits and a few marks are escaped."""
     plain = b" _-.,:+=&()"
     return '"' + "".join(chr(b) if bytes([b]).isalnum() or b in plain else f"\\{b:03o}" for b in text.encode()) + '"'
 
 
 def typescript_string(text: str) -> str:
-    """A literal that is safe in code and in MakeCode's comments: all but letters, digits and spaces is escaped."""
+    """`text` as a TypeScript literal, safe even in a comment. All but letters, digits and spaces are escaped."""
     units = memoryview(text.encode("utf-16")).cast("H")[1:]
     return '"' + "".join(chr(u) if u < 128 and (chr(u).isalnum() or u == 32) else f"\\u{u:04x}" for u in units) + '"'
 

@@ -12,7 +12,7 @@ from tinymgm_codegen.sources import FIRMWARE
 class Flash(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     start: int
     size: int
-    page: int = 0  # the bytes in a page, if the firmware keeps what it is taught in the last pages; else 0
+    page: int = 0  # the bytes in a page of flash, or 0 if the board has no store. A store takes the last pages.
 
 
 class Ram(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,18 +25,18 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str  # the name of the board's folder
     title: str
     core: str
-    shares: tuple[str, ...]  # glob patterns of the files that it uses from other folders in firmware/boards/
+    shares: tuple[str, ...]  # glob patterns of the files that the board uses from other folders in firmware/boards/
     flash: Flash
     ram: Ram
     builder: Literal["bare-metal", "arduino"]
     uploader: Literal["daplink", "arduino"] | None = None  # None for a machine that exists only in an emulator
     emulator: Literal["qemu", "renode", "simavr"] | None = None
-    range_mg: int = 0  # the widest range that its accelerometer is sure to have; 0 without one
+    range_mg: int = 0  # the widest range, in milli-g, that its accelerometer is sure to have; 0 without one
     gyroscope: bool = False
     fqbn: str = ""  # the board's name in the Arduino tools
     qemu: tuple[str, ...] = ()  # the QEMU program, and the options that choose its machine
     daplink_ids: tuple[str, ...] = ()  # the prefixes that the board's USB serial number may have
-    usb_ids: tuple[str, ...] = ()  # USB ids as "VID:PID"; only those that tell this board from others
+    usb_ids: tuple[str, ...] = ()  # USB ids as "VID:PID". Ids that other kinds of board also use are left out.
 
     @property
     def emulated(self) -> bool:

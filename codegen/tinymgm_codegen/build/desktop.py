@@ -37,7 +37,7 @@ def desktop_compiler() -> list[str]:
 
 
 def compile_library(files: Mapping[str, str]) -> Path:
-    """A shared library of the .c files among `files`. It appears in the cache whole or not at all."""
+    """The path of a shared library compiled from `files`, which are texts by name. Only whole ones enter the cache."""
     command = [*desktop_compiler(), *_FLAGS, "-I."]
     if LIBRARY_SUFFIX == ".dll" and "ziglang" in command:
         command += _WITHOUT_WINDOWS_RUNTIME
@@ -63,7 +63,7 @@ def compile_library(files: Mapping[str, str]) -> Path:
 
 
 class LoadedLibrary:
-    """A private copy of a compiled library, since all who load the same path would share its static variables."""
+    """A compiled library, loaded from a copy of its own, so that two instances do not share C's static variables."""
 
     def __init__(self, files: Mapping[str, str], ffi: Any) -> None:
         library = compile_library(files)
@@ -80,7 +80,7 @@ def _unload(ffi: Any, library: Any, folder: tempfile.TemporaryDirectory[str]) ->
 
 
 def _prune(folder: Path) -> None:
-    """Drop the libraries used longest ago."""
+    """Delete all but the KEPT_LIBRARIES most recently used libraries."""
     try:
         for library in sorted(folder.glob(f"*{LIBRARY_SUFFIX}"), key=os.path.getmtime)[:-KEPT_LIBRARIES]:
             library.unlink()

@@ -1,4 +1,4 @@
-"""A model, the application loop and a board, as one firmware file."""
+"""Building one firmware file from a model, the wearable's main loop and a board's own code."""
 
 from os import PathLike
 from pathlib import Path
@@ -39,7 +39,7 @@ def build_firmware(model: Model | None, board: str, path: str | PathLike[str]) -
     target, suffix = board_named(board), firmware_format(Path(path))
     sources = firmware_sources(model, target)
     alone = footprint(model) if model else Footprint(0, 0)
-    if alone.flash > 2 * target.flash.size:  # A model this far from fitting is refused without the wait for a compiler.
+    if alone.flash > 2 * target.flash.size:  # So large a model cannot fit, so refuse it before the slow compile.
         _check_fit(alone, target, "by itself it needs about")
     try:
         elf = compile_firmware(target, sources)

@@ -49,7 +49,7 @@ def intel_hex(elf: bytes) -> str:
 
 
 def read_flash(path: Path, board: Board) -> bytes:
-    """The board's flash from its start, as far as the file fills it."""
+    """The bytes that a .hex or .elf file puts in the board's flash, from the flash's first address on."""
     is_elf = firmware_format(path) == ".elf"
     try:
         content = path.read_bytes()

@@ -21,11 +21,11 @@ MOST_UNROLLED_SAMPLES = 8  # mgm_feed.h unrolls its loop over a tick's samples o
 
 class Footprint(NamedTuple):
     flash: int
-    ram: int  # bytes for one stream's state, the taught counts and the stack
+    ram: int  # the bytes of RAM for one stream's state, the taught counts and the stack
 
 
-# For each piece of the scorer, the bytes of its code, and the bytes of RAM that `Layout` leaves out: its stack, the
-# fields at the start of a stream's state, and the repetition counter.
+# The cost of each piece of the scorer's C: the bytes of its code, and the bytes of RAM that `Layout` does not count,
+# which are the stack, the fields at the start of a stream's state, and the repetition counter's state.
 PIECES = {
     "windows": Footprint(1100, 124),
     "bursts": Footprint(1117, 136),
@@ -67,7 +67,7 @@ def _bank_pieces(layout: BankLayout) -> Counter[str]:
 
 
 def pieces_of(layout: Layout, way: WaySettings, slots: int) -> Counter[str]:
-    """How often each piece of the scorer is in a model's program."""
+    """For each name in PIECES, how many times its cost counts towards a model's size."""
     pieces = Counter([way.name, *(str(part.name).lower() for part in layout.parts)])
     pieces["statistics of invariants"] = pieces["statistics"] * pieces["invariants"]
     pieces["counts of two slots"] = pieces["counter"] * ((slots + 1) // 2)

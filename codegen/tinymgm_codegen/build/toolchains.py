@@ -53,7 +53,7 @@ def _arduino_command(fqbn: str, sketch: Path, output: Path, libraries: Path) -> 
         options = ["--fqbn", fqbn, "--build-path", str(output), "--libraries", str(libraries)]
         return ["arduino-cli", "compile", *options, *(f"--build-property={p}" for p in _NO_SIZE_CHECK), sketch.parent]
     if shutil.which("arduino-builder"):
-        # Debian's paths, and a macro that its Arduino core needs but its avr-gcc lacks.
+        # These paths are Debian's. Debian's Arduino core also needs the macro DECIMAL_DIG, which its avr-gcc lacks.
         options = ["-hardware=/usr/share/arduino/hardware", "-hardware=/usr/share/arduino-builder", "-tools=/usr/bin"]
         options += [f"-prefs={p}" for p in ("compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__", *_NO_SIZE_CHECK)]
         options += [f"-fqbn={fqbn}", f"-build-path={output}", f"-libraries={libraries}"]

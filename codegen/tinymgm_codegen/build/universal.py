@@ -16,7 +16,7 @@ from tinymgm_codegen.model import Model
 
 _DATA, _END_OF_FILE, _UPPER_ADDRESS = 0x00, 0x01, 0x04
 _SECTION_START, _SECTION_END, _PADDING, _V2_DATA = 0x0A, 0x0B, 0x0C, 0x0D
-_SECTIONS = {"microbit-v1": (0x9900, _DATA), "microbit-v2": (0x9903, _V2_DATA)}  # the board's id, and its record type
+_SECTIONS = {"microbit-v1": (0x9900, _DATA), "microbit-v2": (0x9903, _V2_DATA)}  # (board id, type of data record)
 _BLOCK = 512  # The USB chip gets the file in blocks of this many bytes, and each section must start a new block.
 _EMPTY_RECORD = len(":00000001FF\n")
 
@@ -35,14 +35,14 @@ def _section(image: str, board_id: int, data_kind: int) -> str:
         if kind != _END_OF_FILE:
             lines.append(_record(kind, record[4:-1], int.from_bytes(record[1:3], "big")))
     text = "".join(lines)
-    # Each byte of padding takes two characters, and the closing record holds the last 16 bytes or fewer.
+    # Add padding records until at most 32 characters are missing. The closing record fills those, at two for a byte.
     while (missing := -(len(text) + _EMPTY_RECORD) % _BLOCK) > 32:
         text += _record(_PADDING, b"\xff" * min(16, (missing - _EMPTY_RECORD) // 2))
     return text + _record(_SECTION_END, b"\xff" * (missing // 2))
 
 
 def build_universal(model: Model | None, path: Path) -> dict[str, Footprint]:
-    """Write the file, and return what the firmware takes on each board."""
+    """Write a universal HEX to `path`, and return the flash and RAM that the firmware takes on each board."""
     if firmware_format(path) != ".hex":
         raise InputError(f"{path}: only a HEX can hold two boards' firmware; name a .hex file")
     used, text = {}, ""

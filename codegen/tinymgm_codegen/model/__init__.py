@@ -1,4 +1,4 @@
-"""The integer model: all that the reference and the C scorer need, and nothing in floats but its input's scale."""
+"""A trained model: the integer tables, thresholds and settings that the reference and the C scorer run."""
 
 import hashlib
 from collections.abc import Sequence
@@ -49,11 +49,11 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     decider: Decider
     counter: Counter | None = None  # the repetition counter's settings, if the model counts repetitions
     preset: str = "default"
-    temperature: Annotated[int, msgspec.Meta(ge=1)] = 1  # the lead in score per tick that means odds of e to 1
+    temperature: Annotated[int, msgspec.Meta(ge=1)] = 1  # a lead per tick that multiplies a class's odds by e
     label_type: LabelType = "str"  # the type of the labels that a Python caller gave, and gets back
     taught_labels: tuple[str, ...] = ()
-    counts: bytes = b""  # what was taught, in the board's own bytes
-    # How `hash` is worked out. A model from a version 1 file keeps 1, as boards and stores know it by that hash.
+    counts: bytes = b""  # what was taught, laid out just as in a board's RAM
+    # Which formula `hash` uses. It is 1 for a model from a version 1 file, so that boards and stores still know it.
     hash_version: Literal[1, 2] = 2
 
     def __post_init__(self) -> None:
@@ -103,7 +103,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     def confidence_step(self) -> int:
         """The lead per tick that is worth one point of confidence.
 
-        Unless training chose a step, it is a tenth of the temperature, so that 50 points mean odds of e^5 to 1.
+        Unless training chose a step, it is a tenth of the temperature, so that 50 points multiply the odds by e^5.
         """
         from_temperature = min(round(self.temperature / 10), self.scorer.tick_bound // AS_TRAINED)
         return self.decider.confidence_step or max(from_temperature, 1)
@@ -116,7 +116,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         return int.from_bytes(digest[:4], "big") or 1  # 0 stands for a board without a model
 
     def _content(self) -> bytes:
-        """What is hashed: the model's bytes, and also the scorer if it is not a bank, as the bytes then lack it."""
+        """The bytes to hash: the packed model, and then the scorer if it is not a bank, as `pack` holds only banks."""
         content = pack(self, 0, self.labels, msgspec.json.encode(self.signal), b"")
         return content if self.is_bank else content + msgspec.msgpack.encode(self.scorer, enc_hook=encode_array)
 
@@ -124,7 +124,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         return replace(self, taught_labels=tuple(labels), counts=bytes(counts))
 
     def with_labels(self, labels: Sequence[str]) -> "Model":
-        """The model with any new `labels` added. If the spare slots run out, it grows and its hash changes."""
+        """The model with any new `labels` added. If its spare slots run out, it gets more, which changes its hash."""
         new = tuple(label for label in dict.fromkeys(labels) if label not in self.all_labels)
         classes = len(self.all_labels) + len(new)
         check_class_count(classes)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-Array = np.ndarray  # spelled without parameters, so that msgspec hands it to the hooks below
+Array = np.ndarray  # has no type parameters, so that msgspec uses encode_array and decode_array for such fields
 _Stored = tuple[Literal["|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f4"], tuple[int, ...], bytes]
 
 

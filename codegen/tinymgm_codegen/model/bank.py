@@ -20,7 +20,7 @@ SCORE_SHIFT = 4  # scores count sixteenths of an entry, so that thresholds can b
 MAX_LAG = 14
 MAX_VIEWS = 255
 REST_TICKS = 16  # at rest, one tick in this many is still scored, so that a slow change of posture is noticed
-# How many invariants there are, and how many earlier ticks they average to find which way is down.
+# How many invariants there are, and how many earlier ticks are averaged to give them the direction of gravity.
 INVARIANTS, PAST_TICKS = 6, 16
 
 # What a source reads on each tick. "mean" and "detail" are those of one channel. "size" sums the magnitudes of the
@@ -31,14 +31,14 @@ VECTOR_KINDS = ("size", "roughness")
 Span = Literal[0, 1, 2, 4, 8]
 Cut = Annotated[int, Meta(ge=-(2**20), le=2**20)]
 Index = Annotated[int, Meta(ge=0)]
-Tap = tuple[Index, Annotated[int, Meta(ge=0, le=MAX_LAG)]]  # a stream, and how many ticks ago
+Tap = tuple[Index, Annotated[int, Meta(ge=0, le=MAX_LAG)]]  # an index into Bank.streams, and a lag in ticks
 View = tuple[Tap, Tap, Tap]
 
 
 def jitter_scale(tick: int) -> int:
-    """The factor, in 256ths, that turns the summed details of a tick of that many samples into its jitter.
+    """The factor, in 256ths, that turns a tick's summed details into its jitter. `tick` is the samples in a tick.
 
-    It is chosen so that white noise has a third more jitter than motion. A moving limb has much less.
+    With it, white noise has a third more jitter than motion, while a moving limb has much less jitter than motion.
     """
     return round(256 * 4 / 3 / sqrt((tick - 1) / 2)) if tick > 1 else 0
 
@@ -49,7 +49,7 @@ class Source(Struct, frozen=True, order=True, array_like=True):
 
     @property
     def has_history(self) -> bool:
-        """Whether the history can keep this source's past levels, for which they must fit an int16."""
+        """Whether the history can keep this source's past levels. It can only keep levels that fit an int16."""
         return self.kind in ("mean", "size", "invariant")
 
     @property
@@ -60,7 +60,10 @@ class Source(Struct, frozen=True, order=True, array_like=True):
 
 
 class SymbolStream(Struct, frozen=True, order=True, array_like=True):
-    """A source's level (span 0) or its change over `span` ticks. Its symbol is the number of cuts under that value."""
+    """The symbols of a source's change over `span` ticks, or of its level if `span` is 0.
+
+    Each tick's symbol is the number of `cuts` that lie under that tick's value.
+    """
 
     source: Source
     span: Span
@@ -68,9 +71,9 @@ class SymbolStream(Struct, frozen=True, order=True, array_like=True):
 
 
 class Rest(Struct, frozen=True, array_like=True):
-    """When a bank rests: once `after` ticks in a row have less than `motion`, calm ticks repeat the last scored one."""
+    """When a bank rests. A tick is calm if its motion is under `motion`, and rest begins after `after` calm ticks."""
 
-    motion: Motion = 0  # no tick has less than 0, so by default a bank never rests
+    motion: Motion = 0  # No tick's motion is under 0, so by default a bank never rests.
     after: Annotated[int, Meta(ge=1, le=255)] = 1
 
 
@@ -83,7 +86,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
     views: tuple[View, ...]
     tables: Array  # uint8 (views, cells, classes + 1); the last column is the background
     learning: Learning | None = None
-    # A span is noise if its jitter exceeds its motion by more than this for each tick.
+    # A span is taken for noise, and so is unknown, if its jitter per tick exceeds its motion per tick by over this.
     most_jitter: Motion = MOTION_CAP
     rest: Rest = NO_REST
     statistics: Statistics | None = None
@@ -113,7 +116,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     @property
     def columns(self) -> int:
-        """How many columns it has: the trained classes, the background, the spare slots or other modes, the jitter."""
+        """The number of columns: one for each slot and each of `other_modes`, the background's and the jitter's."""
         return self.slots + self.other_modes + 2
 
     @property
@@ -171,7 +174,7 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
 
     def describe(self) -> str:
         statistics = f", and {len(self.statistics.chosen)} statistics" if self.statistics else ""
-        # A model that knows only what is normal uses statistics alone, so its one view has an empty table.
+        # Views whose tables are all 0 mark a model of one class, normal behaviour, which scores by statistics alone.
         if not self.tables.any():
             return f"{self.other_modes + 1} normal state{'s' * bool(self.other_modes)}, known by statistics"
         return f"{len(self.views)} views of {len(self.streams)} streams{statistics}"

@@ -13,7 +13,7 @@ RECORDER_SIGNAL = Signal(50.0, "mg", ("x", "y", "z"), (1.0, 1.0, 1.0), peak=8000
 
 
 class Description(msgspec.Struct, frozen=True):
-    """What a board tells a host that lacks the model's file."""
+    """What a board tells a host about its model, so that the host does not need the model's file."""
 
     signal: Signal
     window: int | None = None

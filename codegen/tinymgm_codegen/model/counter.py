@@ -17,9 +17,9 @@ STEADY_WINDOWS = 4
 
 class Counter(Struct, frozen=True, forbid_unknown_fields=True):
     tick_samples: int  # how many samples are summed into one of the counter's own ticks
-    dead_band: int = 12  # a smoothed change up to this size, in the samples' unit, counts as no movement
-    # Repetitions go to a class once decisions with a label outnumber unknown ones by this many. With 0, every
-    # repetition counts, but towards no class.
+    dead_band: int = 12  # The counter ignores a smoothed change in the samples up to this size, in their own unit.
+    # Repetitions are credited to a class only once decisions with a label outnumber unknown ones by this many. If it
+    # is 0, every repetition adds to the overall count, and no class has a count of its own.
     steady: Annotated[int, Meta(ge=0, le=40)] = 0
 
     def __post_init__(self) -> None:
@@ -31,7 +31,7 @@ class Counter(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def arguments(self) -> tuple[int, int, int]:
         """What mgm_counter_push takes after the sample: tick_samples, shift and dead_band."""
-        # A tick's sum is shifted down to less than 8 samples' worth, so that the counter's 32 bits never overflow.
+        # The shift brings a tick's sum of samples under 8 times their mean, so that the counter's 32 bits suffice.
         shift = max(self.tick_samples.bit_length() - 3, 0)
         return self.tick_samples, shift, self.dead_band * FULL_WEIGHT * self.tick_samples >> shift
 

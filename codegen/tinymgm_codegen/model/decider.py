@@ -9,21 +9,21 @@ from msgspec.structs import astuple, replace
 from tinymgm_codegen.model.arrays import require
 
 UNKNOWN = -1
-# Places in a row of evidence: the count of ticks and the motion come first, and then the scorer's columns.
+# Indices into the columns of evidence: the count of ticks, the motion, and the first of the scorer's own columns.
 TICKS, MOTION, FIRST_COLUMN = range(3)
 MOTION_CAP = 32_767
-AS_TRAINED = 50  # the default sensitivity, and the confidence of a class that only just beats the background
-LEAK_SHIFT = 3  # a spotting model's sums lose an eighth on every tick
+AS_TRAINED = 50  # the default sensitivity, and the confidence of a lead that only just reaches the trained threshold
+LEAK_SHIFT = 3  # Spotting's sums of evidence leak: on every tick they lose 1 / 2^LEAK_SHIFT of their value.
 
 Span = Annotated[int, Meta(ge=1, le=32_768)]
 Motion = Annotated[int, Meta(ge=0, le=MOTION_CAP)]
 
 
 class WaySettings(Struct, frozen=True, forbid_unknown_fields=True):
-    """The settings of a way to decide, whose logic is in `tinymgm.reference.ways.NAME` and in mgm_NAME.h."""
+    """The settings of a way to decide. Its logic is in `tinymgm.reference.ways.<name>` and in mgm_<name>.h."""
 
     name: ClassVar[str]
-    number: ClassVar[int]  # stands for the way in the model's bytes and in mgm_ways.h
+    number: ClassVar[int]  # identifies this way to decide in the model's bytes and in mgm_ways.h
     layout: ClassVar[str]  # the struct module's format for the settings in the model's bytes
 
     def packed(self) -> bytes:
@@ -42,15 +42,15 @@ class Windows(WaySettings, frozen=True, tag="windows"):
     hop: Span
 
     def packed(self) -> bytes:
-        return b""  # the hop is in the header, as every tick needs it
+        return b""  # The only setting is the hop, which is stored in the header of the model's bytes instead.
 
     @property
     def longest(self) -> int:
         return 2 * self.hop
 
 
-class Bursts(WaySettings, frozen=True, tag="gestures"):  # The tag is its name in model files.
-    """Decide on each burst of ticks with at least `motion`, once `gap` calmer ones have ended it."""
+class Bursts(WaySettings, frozen=True, tag="gestures"):  # Model files call this way "gestures".
+    """Decide once on each burst: ticks whose motion is at least `motion`, ended by `gap` calmer ticks in a row."""
 
     name, number, layout = "bursts", 1, "<4H"
 
@@ -61,7 +61,7 @@ class Bursts(WaySettings, frozen=True, tag="gestures"):  # The tag is its name i
 
 
 class Spotting(WaySettings, frozen=True, tag="spotting"):
-    """Give an event when the best lead has peaked `wait` ticks ago, and then none for at least `quiet` ticks."""
+    """Give an event `wait` ticks after the best lead peaks, and then no other for at least `quiet` ticks."""
 
     name, number, layout = "spotting", 2, "<2H"
 
@@ -69,11 +69,11 @@ class Spotting(WaySettings, frozen=True, tag="spotting"):
     quiet: Span
 
     def words(self, columns: int, slots: int) -> int:
-        return 2 + slots  # the latest peak in the lead, the highest peak, and each slot's lead summed over time
+        return 2 + slots  # one each for the lead's latest peak, its highest peak, and each slot's summed lead
 
     @property
     def longest(self) -> int:
-        """The longest span, in effect: spotting's leaky sums never exceed a plain sum of this many ticks."""
+        """The span, in ticks, to allow for in overflow checks. A leaking sum holds at most this many ticks' worth."""
         return 1 << LEAK_SHIFT
 
 
@@ -87,7 +87,8 @@ class Decider(Struct, frozen=True, forbid_unknown_fields=True):
     spans: Windows | Bursts | Spotting
     motion_ranges: tuple[tuple[Motion, Motion], ...]  # for each slot, the least and the most motion per tick
     background_bias: Annotated[int, Meta(ge=-(2**29), le=2**29)] = 0
-    # Without this lead over the next class and the background, a change of label waits for a second window.
+    # A new label is taken at once if its score per tick beats every other, the background's too, by this much.
+    # Otherwise the change of label waits for a second window.
     sure_margin: Annotated[int, Meta(ge=0, le=2**29)] = 0
     # The lead over the background that is worth one point of confidence. With 0, the model's temperature sets it.
     confidence_step: Annotated[int, Meta(ge=0, le=2**29)] = 0
@@ -103,5 +104,5 @@ class Decider(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def motion_shift(channels: int) -> int:
-    """How far the summed change of that many channels is shifted down, to be about as large as that of three."""
+    """The right shift, in bits, that makes a motion summed over `channels` about as large as one summed over three."""
     return max(channels.bit_length() - 2, 0)

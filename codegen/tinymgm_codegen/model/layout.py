@@ -39,7 +39,7 @@ SECTIONS = (
     *("ranges", "way", "sources", "streams", "views", "statistics", "learning", "counter"),
     *("names", "description", "counts", "checksum"),
 )
-# The header's fields, by their type in the struct module. A bank's own fields are 0 in other models.
+# The names of the header's fields, keyed by their struct format. Fields that only a bank needs are 0 in other models.
 HEADER_FIELDS = {
     "B": "version parts way tick_shift channels motion_shift other_channels trained classes slots"
     " rest_after depth mean_shift view_passes statistic_passes unused unused unused",
@@ -59,14 +59,17 @@ LEARNING = struct.Struct(f"<2HIiI{len(LOGS)}s{GAINS + 3}s")
 LESSONS = struct.Struct("<4H3Bx")
 COUNTER = struct.Struct("<H2BI")
 
-LANES = 8  # columns whose entries share a 32-bit word
-PASS_TABLES = 255 // ENTRY_MAX  # tables whose entries can be summed in one byte
-SLIDE = 8  # The history's start moves down on each scored tick. After this many bytes, the history is copied back up.
+LANES = 8  # This many columns' entries, of 4 bits each, are packed into one 32-bit word.
+PASS_TABLES = 255 // ENTRY_MAX  # One entry from each of this many tables can be summed without overflowing a byte.
+# Spare bytes below the history. Each scored tick ages the history by moving its start 2 bytes down into them, and when
+# they run out, the history is copied back up.
+SLIDE = 8
 MOST_UNROLLED_STREAMS = 16
-# In bytes: where a channel's record has its mean, its detail and its statistics, and the size of those statistics.
+# Each channel has a record in working memory. These are the byte offsets there of its mean, its detail and its
+# statistics, and the size of those statistics.
 _MEAN_AT, _DETAIL_AT, _HOP_AT, _HOPS_SIZE = 0, 4, 8, 20
 _PAST_SIZE = 3 * (4 + 2 * PAST_TICKS)
-_PUPIL_SIZE = 4 * AXES + 4 + LESSON_SIZE  # the bytes of mgm_pupil_t, which a stream needs to learn lessons
+_PUPIL_SIZE = 4 * AXES + 4 + LESSON_SIZE  # the bytes of mgm_pupil_t, the C struct in which a lesson is recorded
 
 
 def padded(size: int) -> int:
@@ -74,7 +77,10 @@ def padded(size: int) -> int:
 
 
 def passes_of(tables: int, columns: int) -> list[tuple[range, int]]:
-    """The tables and the first column of each pass. A pass adds up at most PASS_TABLES tables, for LANES columns."""
+    """Split the adding up of tables into passes, each of at most PASS_TABLES tables and LANES columns.
+
+    Returns, for each pass, the indices of its tables and of its first column.
+    """
     groups = [range(tables)[start : start + PASS_TABLES] for start in range(0, tables, PASS_TABLES)]
     return [(group, column) for group in groups for column in range(0, columns, LANES)]
 
@@ -90,13 +96,13 @@ class BankLayout:
             motion_at += INVARIANTS * self.channel_size + _PAST_SIZE
         self._level_at = {Source("motion"): motion_at}
         if signal.motion_channels == 3:
-            # The scorer finds this sum of the details anyway, on its way to the jitter.
+            # Roughness is the sum of three channels' details, which the scorer leaves here as it finds the jitter.
             self._level_at[Source("roughness")] = motion_at + 4
         sources = sorted({stream.source for stream in bank.streams} - self._level_at.keys())
         self.combined = [source for source in sources if source.kind in VECTOR_KINDS]
         self._level_at |= {source: motion_at + 8 + 4 * place for place, source in enumerate(self.combined)}
         self.view_passes = passes_of(len(bank.views), bank.tables.shape[2])
-        # The levels are of no more use once the views are looked up, so the passes' sums take their place.
+        # The passes' sums, of 8 bytes each, reuse the memory from `motion_at` on, as its levels are finished with.
         self.history_at = motion_at + max(8 + 4 * len(self.combined), 8 * len(self.view_passes))
 
         self.lags = [0] * len(bank.streams)
@@ -112,7 +118,7 @@ class BankLayout:
             self.size = self.credits_at + bank.slots * bank.lessons.kept * 2 * MOST_POINTS
 
     def _lay_out_history(self) -> int:
-        """Give each stream's symbols, and each level that must be kept, a place in the history. Returns its bytes.
+        """Give each symbol stream, and each level that must be kept, a place in the history. Returns its size in bytes.
 
         Each tick takes two bytes, which hold one level, or the symbols of two streams. The symbols come first, as they
         are read most often and a Cortex-M0 reaches small offsets most cheaply.
@@ -141,7 +147,7 @@ class BankLayout:
 
     @property
     def depth(self) -> int:
-        """How many ticks fill the history. A stream starts by putting its first tick there that many times."""
+        """How many ticks fill the history. After a reset, it is filled with that many copies of the first tick."""
         return 1 + max(stream.span + lag for stream, lag in zip(self.bank.streams, self.lags, strict=True))
 
     def level_at(self, source: Source) -> int:
@@ -152,7 +158,7 @@ class BankLayout:
         return self._level_at[Source("motion") if source.kind == "motion" else source]
 
     def looks_back(self, stream: SymbolStream) -> tuple[int, int]:
-        """Where a stream keeps its level in the history, and where it finds the level to subtract."""
+        """The history's offsets of the stream's newest level and of its level `span` ticks ago; (0, 0) if no span."""
         return (self.keep[stream.source], self.keep[stream.source] + 2 * stream.span) if stream.span else (0, 0)
 
     def value_at(self, statistic: Statistic) -> int:
@@ -172,7 +178,7 @@ class BankLayout:
 
 
 class Layout:
-    """Working memory: the bank's part, the total, the scores, and then what the way to decide needs."""
+    """A model's sizes and offsets. Working memory holds the bank's part, the total, the scores, and the way's part."""
 
     def __init__(self, scorer: Scorer, signal: Signal, way: WaySettings, counter: bool) -> None:
         self.bank = BankLayout(scorer, signal) if isinstance(scorer, Bank) else None

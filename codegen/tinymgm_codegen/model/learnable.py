@@ -1,4 +1,4 @@
-"""What a learnable bank adds to a fixed one: the means to weigh its wearer's counts against those of training."""
+"""The extra tables of a learnable bank, with which it compares how often its wearer and training visit each cell."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from tinymgm_codegen.model.arrays import Array, require
 
-LOG_STEPS = 8  # logs count eighths of a bit
+LOG_STEPS = 8  # Logarithms here are to base 2, and in units of 1/8.
 LOGS = np.rint(LOG_STEPS * np.log2(np.maximum(np.arange(256), 1))).astype(np.int64)
 MOST_SURPRISE = 10 * LOG_STEPS
 EVEN_ODDS = 8 * LOG_STEPS  # the index in `gains` for a cell that the wearer visits as often as training did
@@ -30,9 +30,9 @@ class Learning(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     # learn. The last row is the average of the classes, and serves the spare slots.
     surprises: Array
     gains: Array  # uint8: a cell's gain, at the index EVEN_ODDS + log(wearer's share / share in training)
-    # What a trained class without counts gains per tick: as much as if its wearer moved just as in training.
+    # The gain per tick of a trained class that was never taught: as much as if its wearer moved just as in training.
     untaught: Entries
-    newcomer: Entries  # what a taught spare slot gets per tick, besides its gains and the classes' average entries
+    newcomer: Entries  # A class taught in a spare slot gets this per tick, plus its gains and the classes' mean entry.
 
     def __post_init__(self) -> None:
         require(self.surprises.ndim == 3 and self.surprises.size, "the counts are misshapen")

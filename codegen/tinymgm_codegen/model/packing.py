@@ -1,4 +1,4 @@
-"""A model as one block of bytes, for the C scorer. docs/model-bytes.md specifies them."""
+"""Packing a model into the one block of bytes that the C scorer reads. docs/model-bytes.md specifies the block."""
 
 import zlib
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def pack(model: "Model", model_hash: int, labels: Sequence[str], description: by
         "way": model.decider.spans.packed(),
         "counter": _counter_section(model.counter) if model.counter else b"",
         "names": b"".join(label.encode() + b"\0" for label in labels),
-        "description": description.ljust(layout.padded(len(description))),  # spaces keep it valid JSON
+        "description": description.ljust(layout.padded(len(description))),  # Padding with spaces keeps JSON valid.
         "counts": counts,
     } | (_bank_sections(plan.bank) if plan.bank else {})
     bodies = [sections.get(name, b"") for name in layout.SECTIONS[:-1]]
@@ -119,7 +119,10 @@ def _bank_sections(plan: BankLayout) -> dict[str, bytes]:
 
 
 def _combined_source(plan: BankLayout, source: Source) -> bytes:
-    """The record of a source that sums three channels. A "size" is divided by 4, to fit two bytes of the history."""
+    """The bytes for a source that sums three channels: the offsets of its first input and its result, and a shift.
+
+    The kind "size" sums means, and is shifted right by 2 so that it fits the history's 16 bits. The other sums details.
+    """
     first, shift = (
         (Source("mean", source.channel), 2) if source.kind == "size" else (Source("detail", source.channel), 0)
     )

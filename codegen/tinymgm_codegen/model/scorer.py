@@ -8,7 +8,7 @@ from msgspec import Struct
 class Scorer(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field="kind"):
     """On each tick a scorer adds a whole number, never negative, to each of its columns of evidence.
 
-    Its readout turns the sums over any span of ticks into one score per slot and one for the background.
+    The columns' sums over any span of ticks give one score for each slot, and one for the background.
     """
 
     @property
@@ -32,12 +32,12 @@ class Scorer(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_fiel
 
     @property
     def hop(self) -> int | None:
-        """Ticks between decisions, if the scorer can only serve windows with that hop."""
+        """The hop, in ticks, that the model's windows must have, or None if the scorer suits any way to decide."""
         return None
 
     @property
     def counts_size(self) -> int:
-        """Bytes of RAM that hold what is taught; 0 if it cannot learn."""
+        """The bytes of RAM that hold what is taught, or 0 if the scorer cannot learn."""
         raise NotImplementedError
 
     def check(self, channels: int, classes: int, counts: bytes) -> None:

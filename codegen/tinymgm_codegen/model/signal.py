@@ -10,16 +10,16 @@ Unit = Literal["g", "mg", "m/s2", "raw"]
 
 
 class Signal(Struct, frozen=True, forbid_unknown_fields=True):
-    """The scorer takes int16 samples. Unless `unit` is "raw", the first three channels are x, y and z in milli-g."""
+    """A model's input: int16 samples, whose first three channels are x, y and z in milli-g unless `unit` is "raw"."""
 
     rate_hz: Annotated[float, Meta(ge=MIN_RATE_HZ, le=MAX_RATE_HZ)]
-    unit: Unit  # the unit of the bare arrays that Python callers pass
+    unit: Unit  # the unit in which Python callers give plain arrays of samples
     channels: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_CHANNELS)]
-    # Per channel, what turns a recording's value into the scorer's integer; 1 for channels in milli-g.
+    # For each channel, the factor that turns a recording's value into the scorer's integer; 1 for channels in milli-g.
     scales: tuple[Annotated[float, Meta(ge=1e-30, le=1e30)], ...]
     gravity: bool | None = None  # whether the training data included gravity; None where that cannot be told
     peak: Annotated[int, Meta(ge=0, le=32768)] = 0  # the largest magnitude in training's first three channels
-    # Directions of gravity seen in training, in milli-g, to notice swapped axes.
+    # Directions of gravity seen in training, as (x, y, z) in milli-g. Input far from all may have its axes swapped.
     postures: tuple[tuple[int, int, int], ...] = ()
 
     def __post_init__(self) -> None:
@@ -33,5 +33,5 @@ class Signal(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def motion_channels(self) -> int:
-        """How many channels, from the first, show whether the device moves."""
+        """How many channels, counting from the first, a tick's motion is summed over."""
         return 3 if self.spatial else len(self.channels)

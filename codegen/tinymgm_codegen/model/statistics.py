@@ -1,4 +1,4 @@
-"""Tables over a window's own statistics, which a bank reads once for each decision."""
+"""A bank's statistics and their tables. These are looked up once for each window, rather than on every tick."""
 
 from typing import Annotated, Literal, get_args
 
@@ -22,13 +22,13 @@ class Statistic(Struct, frozen=True, array_like=True):
     measure: Measure
     channel: Annotated[int, Meta(ge=0)]
     cuts: Annotated[tuple[Cut, ...], Meta(min_length=BINS - 1, max_length=BINS - 1)]
-    invariant: bool = False  # If so, `channel` is the number of an invariant.
+    invariant: bool = False  # whether an invariant is measured instead of a channel; `channel` is then its number
 
 
 class Statistics(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
-    """A window's evidence gains one row of each table, times `weight` for each of its two hops.
+    """A table for each statistic. Each adds the row of the statistic's bin, times 2 * `weight`, to a window's evidence.
 
-    So with a weight equal to `hop`, an entry counts as much as a view's entry that is read on every tick.
+    A window has 2 * `hop` ticks, so if `weight` equals `hop`, an entry counts as much as one read on every tick.
     """
 
     hop: Annotated[int, Meta(ge=1, le=32_768)]  # half a window, in ticks; it must equal the hop of the model's windows
@@ -55,5 +55,5 @@ class Statistics(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
 
 
 def mean_shift(hop: int) -> int:
-    """Means are shifted down this far before they are summed, so that a hop's sum fits 16 bits."""
+    """The right shift, in bits, that is applied to each tick's mean so that their sum over `hop` ticks fits 16 bits."""
     return (hop - 1).bit_length()

@@ -1,4 +1,4 @@
-"""A model from a version 1 file keeps the hash that it had, because boards and their stores know it by that."""
+"""What is hashed for a model from a version 1 file. Its hash must not change, as boards and stores know it by that."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -1,4 +1,4 @@
-"""The firmware of every board, but for the board's own part: the link, the application loop and a model."""
+"""The sources of firmware that are the same on every board: the link, the application loop and a model."""
 
 import math
 
@@ -26,13 +26,13 @@ def takes_motion(signal: Signal) -> bool:
 def needed_range_mg(signal: Signal) -> int:
     """The range, in milli-g, that a sensor needs for what training saw.
 
-    It is a little under the peak, so that clipped recordings do not call for a wider, coarser range than they had.
+    It is a little under training's largest value, so that recordings clipped at 8 g ask for 8 g, not a coarser 16 g.
     """
     return round(signal.peak / _CLIPPED_PAST_RANGE)
 
 
 def storage_size(model: Model | None, page_size: int) -> int:
-    """The store's size in bytes: whole pages for two records of what was taught, or 0 if there is no store."""
+    """The store's size in bytes: room for two copies of what is taught, each in whole pages. 0 if there is no store."""
     if not (model and model.learns and page_size):
         return 0
     labels = (model.slots - len(model.all_labels)) * (MAX_TAUGHT_LABEL_BYTES + 1)
@@ -40,7 +40,7 @@ def storage_size(model: Model | None, page_size: int) -> int:
 
 
 def application_files(model: Model | None, name: str = "model", gyroscope: bool = True) -> dict[str, str]:
-    """The files of one flat folder, which a board completes with the functions of board.h. With no model, a recorder.
+    """The firmware's sources by name, all but the board's own, which implement board.h. No model gives a recorder.
 
     With `gyroscope`, the firmware passes a gyroscope's values on to a host even if the model does not take them.
     """

@@ -9,7 +9,10 @@ NEXT_STEP = START_WITH
 
 
 def files(model: Model, name: str) -> dict[str, str]:
-    """The library's files. The firmware's loop lies in src/tinymgm, to keep its board.h off sketches' include paths."""
+    """The library's files by path.
+
+    The wearable's own firmware goes in src/tinymgm, not src, so that its board.h cannot clash with a sketch's headers.
+    """
     library = library_sources(model, name)
     loop = {path: text for path, text in application_files(model, name).items() if path not in library}
     loop |= firmware_files("boards/arduino/*", "boards/headless/no_teaching.c")

@@ -30,7 +30,7 @@ def check_name(name: str) -> None:
 
 
 def class_constants(labels: Sequence[str]) -> list[str]:
-    """Each label in capitals, as far as C can spell it. Labels that would be spelled alike end with their number."""
+    """Each label as part of a C name, in ASCII capitals. Names that would be empty or equal get the class's index."""
     plain = (unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode().upper() for label in labels)
     names = ["_".join(re.findall(r"[A-Z0-9]+", text)) for text in plain]
     while unclear := {name for name in names if not name or names.count(name) > 1}:
@@ -39,7 +39,7 @@ def class_constants(labels: Sequence[str]) -> list[str]:
 
 
 def with_scorer(files: Mapping[str, str]) -> dict[str, str]:
-    """These files, and every one of the scorer's headers that they include, however indirectly."""
+    """`files`, plus each of the scorer's headers that they include, directly or through another header."""
     scorer, found = firmware_files("scorer/**/*.h"), dict(files)
     unread = list(files.values())
     while unread:
@@ -56,7 +56,7 @@ def loader_files() -> dict[str, str]:
 
 
 def c_files(model: Model, name: str) -> dict[str, str]:
-    """The files of one flat folder, by name. The mgm*.h among them are the same for every model."""
+    """The model's .c and .h files and the scorer's headers, by name. The scorer's are the same for every model."""
     check_name(name)
     layout, content = layout_of(model), pack(model, model.hash, model.all_labels, b"", b"")
     magic, *fields = HEADER.unpack_from(content)

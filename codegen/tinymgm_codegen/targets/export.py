@@ -29,8 +29,8 @@ _BUILD_FILES = ("CMakeLists.txt", "Kconfig", ".yml", "library.json", "library.pr
 
 class Outcome(NamedTuple):
     written: list[Path]
-    kept: list[Path]  # examples and build files that differ from the fresh ones, and may hold the user's work
-    outdated: list[str]  # other models in the folder, whose scorer this export has replaced
+    kept: list[Path]  # examples and build files that were not overwritten, as they may hold the user's work
+    outdated: list[str]  # the names of other models in the folder, if this export changed the headers that they share
 
 
 def format_named(layout: str) -> ModuleType:
@@ -40,9 +40,9 @@ def format_named(layout: str) -> ModuleType:
 def write_package(
     model: Model, name: str, layout: str, folder: Path, named_after: str = "", **options: object
 ) -> Outcome:
-    """Export the model into `folder`, in the format named `layout`, which is given the `options`.
+    """Export the model into `folder`, in the format named `layout`. The `options` go to that format's `files`.
 
-    `named_after` is the model's file, if `name` was made from that file's name.
+    `named_after` is the model's file if `name` was made from that file's name, and is otherwise empty.
     """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file; name a folder")
@@ -79,7 +79,7 @@ def _write(folder: Path, entry: Entry, files: Mapping[str, str | bytes]) -> Outc
 
 
 def _neighbours(folder: Path, files: Mapping[str, object]) -> dict[str, bytes]:
-    """The contents of the export's files that exist already, and of the C that lies beside them."""
+    """What `folder` already holds, by path: any of `files`, and all C or C++ in the folders where their C goes."""
     paths = {folder / path for path in files}
     for parent in {path.parent for path in paths if path.suffix in (".c", ".h")}:
         paths.update(path for path in parent.glob("*") if path.suffix in (".c", ".cpp", ".h"))
@@ -87,13 +87,13 @@ def _neighbours(folder: Path, files: Mapping[str, object]) -> dict[str, bytes]:
 
 
 def _models_among(present: Mapping[str, bytes]) -> set[str]:
-    """The names of the models that were exported as C, by any release."""
+    """The names of the models whose generated C headers are among `present`, whichever tinymgm release wrote them."""
     headers = (content for path, content in present.items() if path.endswith(".h") and says_generated(content))
     return {name.decode() for header in headers for name in re.findall(rb"void (\w+)_init\(\1_state_t", header)}
 
 
 def _check_name_is_free(folder: Path, entry: Entry, manifest: list[Entry], models: set[str]) -> None:
-    # A user who has deleted an export's files has freed its name.
+    # An earlier export holds on to its name only while all the files that are named after it still exist.
     standing = [each for each in manifest if all((folder / path).exists() for path in each.files if each.name in path)]
     for name in models | {each.name for each in standing}:
         if name != entry.name and name.lower() == entry.name.lower():
@@ -119,9 +119,9 @@ def _is_shared(path: str) -> bool:
 
 
 def _may_replace(folder: Path, path: str, content: bytes, entry: Entry, manifest: list[Entry]) -> bool:
-    """Whether the export may overwrite a file that differs from its own; if not, the user's version is kept.
+    """Whether the export may overwrite the existing file at `path`, whose `content` differs from the new one.
 
-    Raises where the export can neither replace the file nor work with it.
+    False means that it is an example or a build file, which is kept. Any other file of the user's raises InputError.
     """
     own = [each for each in manifest if each.name == entry.name]
     if _is_listed(path, content, manifest if _is_shared(path) else own):

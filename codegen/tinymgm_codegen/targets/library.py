@@ -11,7 +11,7 @@ START_WITH = "Include {name}.h, and start with {name}_init and {name}_push."
 
 
 def library_sources(model: Model, name: str) -> dict[str, str]:
-    """The C of an export, as one flat folder."""
+    """The C files of an export, by name: the model, the scorer, the link, and the resampling and scaling of input."""
     return c_files(model, name) | link_files()
 
 

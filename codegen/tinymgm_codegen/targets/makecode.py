@@ -21,7 +21,8 @@ NEXT_STEP = "In MakeCode for the micro:bit, choose Import and then Import File."
 
 # The editor stores the project in each HEX, in at most 64 KiB, and the model's tables hardly compress.
 _MOST_MODEL_BYTES = 48_000
-# The bytes of a micro:bit v1 that MakeCode's runtime and our blocks leave, less some room for the pupil's program.
+# The bytes of flash and of RAM that a model and its scorer may take on a micro:bit v1. The rest is for MakeCode's
+# runtime, our blocks and the user's program.
 _V1_FLASH = 14_000
 _V1_RAM = 1_500
 
@@ -41,7 +42,7 @@ class _Member(NamedTuple):
 def member_name(label: str) -> str:
     """The label's name in the enum of motions.
 
-    It depends on this label alone, so a pupil's program keeps its meaning when classes come and go.
+    It depends on no other label, so a user's program keeps its meaning when classes are added or removed.
     """
     if re.fullmatch(r"[a-z][a-z0-9_]*|[a-z]+( [a-z]+)+", label):
         return "".join(word.capitalize() for word in label.split())
@@ -87,7 +88,7 @@ def _extension(model: Model, lost: list[str]) -> dict[str, str]:
 def _starter(model: Model, name: str) -> Project:
     """A first program, which shows an icon for each class.
 
-    An activity's icon stays until the motion is unknown. A gesture's is cleared, so that the next gesture shows.
+    An activity's icon stays until the motion is unknown. A gesture's is soon cleared, so that a repeat can be seen.
     """
     pictures = list(zip(map(member_name, model.all_labels), cycle(microbit.ICONS)))
     lasting = model.window is not None
@@ -107,7 +108,7 @@ def _program(model: Model, name: str, program: Path | None) -> Project:
 
 
 def files(model: Model, name: str, program: Path | None = None) -> dict[str, str]:
-    """The project, as one .mkcd file. `program` is an earlier project, whose blocks replace the starter program."""
+    """The project, as one .mkcd file. `program` is a user's project, whose blocks are used instead of `_starter`'s."""
     if (size := len(model_bytes(model))) > _MOST_MODEL_BYTES:
         raise InputError(
             f"the model has {size:,} bytes, and a MakeCode project has room for {_MOST_MODEL_BYTES:,};"

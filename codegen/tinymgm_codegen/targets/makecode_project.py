@@ -1,4 +1,4 @@
-"""A MakeCode project, which is a few texts by name: writing it as a .mkcd file, and reading it from that or a HEX."""
+"""Writing a MakeCode project, which is a set of text files, as one .mkcd file, and reading one from a .mkcd or HEX."""
 
 import json
 import lzma
@@ -11,9 +11,9 @@ import msgspec
 
 from tinymgm_codegen.errors import InputError
 
-_EDITOR_VERSION = "7.0.0"  # An editor refuses a project from a later major version than its own.
+_EDITOR_VERSION = "7.0.0"  # The MakeCode version that we claim. Editors of an earlier major version refuse it.
 _SOURCE_MARK = bytes.fromhex("41140E2FB82FA2BB")
-_SOURCE_HEADER = struct.Struct("<8sHH4x")  # the mark, and the sizes of the description and of the packed project
+_SOURCE_HEADER = struct.Struct("<8sHH4x")  # _SOURCE_MARK, then the bytes of metadata and of compressed project
 _SOURCE_RECORD = 0x0E
 _MOST_BYTES = 32 * 2**20  # the most that is read of a file, and the most that it may unpack to
 
@@ -22,14 +22,14 @@ class Project(NamedTuple):
     name: str
     files: dict[str, str]
     editor: str = "blocksprj"
-    is_starter: bool = False  # whether it is the starter program as we exported it, with nobody's work in it
+    is_starter: bool = False  # whether it is the example program that tinymgm exports, with no change by a user
 
 
 class _Meta(msgspec.Struct, rename="camel"):
     name: str = ""
     editor: str = "blocksprj"
     header_size: int = 0
-    tinymgm_starter: int = -1  # the CRC-32 of the files as we exported them, if they were the starter program
+    tinymgm_starter: int = -1  # the files' CRC-32 when exported, if they were tinymgm's example program; else -1
 
 
 class _Settings(msgspec.Struct):
@@ -71,7 +71,7 @@ def read_project(path: Path) -> Project:
 
 
 def _unpacked(packed: bytes) -> str:
-    """The text in LZMA data. The editor packs it as UTF-8, but with each half of a surrogate pair on its own."""
+    """Decompress LZMA data to text. MakeCode encodes each half of a surrogate pair apart, and `_paired` joins them."""
     data = lzma.LZMADecompressor(lzma.FORMAT_ALONE, memlimit=4 * _MOST_BYTES).decompress(packed, _MOST_BYTES)
     return data.replace(b"\xc0\x80", b"\0").decode(errors="surrogatepass")
 
@@ -86,7 +86,7 @@ def _from_mkcd(content: bytes) -> tuple[_Meta, str]:
 
 
 def _from_hex(content: bytes) -> tuple[_Meta, str]:
-    """The project's description and source, which a HEX holds after the machine code, in records of their own type."""
+    """The project's metadata and its files as JSON, which a HEX holds in records of the type _SOURCE_RECORD."""
     records = (bytes.fromhex(line[1:]) for line in content.decode("ascii").split())
     data = b"".join(record[4:-1] for record in records if record[3] == _SOURCE_RECORD)
     data = data[data.index(_SOURCE_MARK) :]

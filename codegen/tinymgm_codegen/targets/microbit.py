@@ -1,10 +1,10 @@
-"""What MakeCode and MicroPython have in common on a micro:bit, where both stand on the same drivers."""
+"""The micro:bit's sensor limits and icons. They are the same in MakeCode and MicroPython, which share its drivers."""
 
 from tinymgm_codegen.model.signal import Signal
 from tinymgm_codegen.targets.application import needed_range_mg, takes_motion
 
 SENSOR_RATE_HZ = 50  # the accelerometer's rate, which neither MakeCode nor MicroPython can change
-_FASTEST_HZ = 1.1 * SENSOR_RATE_HZ  # The fastest model that is accepted, as a sensor's own clock may be 10% out.
+_FASTEST_HZ = 1.1 * SENSOR_RATE_HZ  # The highest rate that a model may take, as a sensor's clock may be 10% out.
 _RANGES_G = (2, 4, 8)
 
 # The pictures that the starter programs show, by their names in MakeCode and in MicroPython.
@@ -16,12 +16,12 @@ ICONS = (
 
 
 def range_g(signal: Signal) -> int:
-    """The narrowest range that holds all that training saw, or else the widest."""
+    """The accelerometer range to set, in g: the narrowest that holds all that training saw, or else the widest."""
     return next((each for each in _RANGES_G if 1000 * each >= needed_range_mg(signal)), _RANGES_G[-1])
 
 
 def why_sensor_cannot_feed(signal: Signal) -> str | None:
-    """A cause and the way out, or None if the micro:bit's own sensor gives what the model takes."""
+    """A message that says why the micro:bit's sensor does not suit the model and what to do, or None if it suits."""
     if not takes_motion(signal) or len(signal.channels) != 3:
         return "the model does not take x, y and z acceleration alone; train on recordings from a micro:bit"
     if signal.gravity is False:

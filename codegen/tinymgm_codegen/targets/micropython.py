@@ -13,7 +13,7 @@ from tinymgm_codegen.targets.library import rendered
 
 NEXT_STEP = "Copy {name}.py, {name}.code and {name}.bin to the board, and one of the examples as main.py."
 
-_MOST_RAM = 150_000  # A Pico's heap has about this many bytes in one piece. The model's bytes are read into it.
+_MOST_RAM = 150_000  # about the largest free block, in bytes, of a Raspberry Pi Pico's heap, which holds the model
 _MICROBIT_FILES = 20_480
 # The bytes of the micro:bit's file system that the module may take, to leave room for a program.
 _MICROBIT_SHARE = 16_000
@@ -25,12 +25,12 @@ _TAKEN_NAMES = (
 
 
 def _room_on_microbit(module: Mapping[str, str | bytes]) -> int:
-    """The bytes that these files take on a micro:bit, where each chunk of 128 holds 126 of a name and contents."""
+    """The bytes that the files take on a micro:bit, which stores names and contents 126 bytes to a 128-byte chunk."""
     return sum((2 + len(name) + len(content)) // 126 + 1 for name, content in module.items()) * 128
 
 
 def _module(model: Model, name: str) -> dict[str, str | bytes]:
-    """The module's files, with the fullest scorer that a micro:bit has room for, so that it can load other models.
+    """The module's files, with the largest build of the scorer that fits a micro:bit. Larger builds load more models.
 
     If not even the smallest fits, the module can only be for a larger board, and gets the whole scorer.
     """

@@ -19,12 +19,12 @@ _FLAGS = (
     *("-target", "thumb-freestanding-eabi", "-mcpu=cortex_m0", "-std=c99", "-Oz", "-g0", "-ffreestanding"),
     *("-fPIE", "-fvisibility=hidden", "-fno-jump-tables", "-ffunction-sections", "-fdata-sections"),
     *("-fomit-frame-pointer", "-fno-stack-protector", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables"),
-    *("-Xclang", "-Oz"),  # Zig turns a plain -Oz into -Os, with which the link's code is half as large again.
+    *("-Xclang", "-Oz"),  # Zig turns a plain -Oz into -Os, which makes the serial link's code 50% larger.
 )
 
 
 def requests(source: str) -> dict[str, int]:
-    """The number of each request that a file of firmware/runtimes/ serves."""
+    """Each name in the `enum request` of firmware/runtimes/`source`, with the number by which callers ask for it."""
     text = re.sub(r"/\*.*?\*/", "", firmware_files(f"runtimes/{source}")[source], flags=re.DOTALL)
     (names,) = re.findall(r"enum request \{(.*?)\}", text, re.DOTALL)
     return {name.strip(): number for number, name in enumerate(names.split(","))}
@@ -54,7 +54,7 @@ def least_scorer(model: Model) -> bytes:
 def scorers_for(model: Model) -> Iterator[bytes]:
     """Three builds of the scorer that run this model, from the largest, which loads any model, to the smallest.
 
-    The second also loads the models that default settings give, of activities and of gestures.
+    The middle build also loads any model, of activities or of gestures, that was trained with default settings.
     """
     yield thumb_code("scorer.c")
     yield thumb_code("scorer.c", f"PARTS={layout_of(model).parts | Parts.BANK | Parts.STATISTICS:d}")

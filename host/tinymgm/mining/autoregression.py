@@ -1,4 +1,4 @@
-"""Autoregressive models of residuals, from the Yule-Walker equations, which always give a stable one."""
+"""Autoregressive models of residuals. They are fitted by the Yule-Walker equations, so they are always stable."""
 
 import numpy as np
 from scipy.linalg import solve_toeplitz

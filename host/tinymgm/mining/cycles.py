@@ -1,6 +1,7 @@
 """Finds cycles: periods of a whole number of steps, in which some positions keep to one state.
 
-A state is one of the nine ways in which two successive steps can go up, stay the same or go down.
+A state is one of the nine ways in which two successive steps can go up, stay the same or go down. A position is a
+step's number modulo the cycle's length.
 """
 
 from math import gcd
@@ -16,7 +17,7 @@ FEWEST_CYCLES = 5
 PRICE = 2.5  # Each position of a cycle costs this much log likelihood, so that a period beats its own multiples.
 NEARLY_ALL = 0.9
 LEAST_RECURRENCE = 0.45
-# A position keeps to a state if the state's share there is at least this far from its overall share towards 1.
+# A position keeps to a state if (the state's share there - its overall share) / (1 - its overall share) reaches this.
 LEAST_LIFT = 0.25
 
 
@@ -51,7 +52,8 @@ def find_cycles(values: np.ndarray, dead_band: float, false_alarms: float) -> li
     cycles: list[Cycle] = []
     tried: list[int] = []
     for _, length, usual, proven in sorted(candidates, key=lambda candidate: -candidate[0]):
-        # A stronger cycle can make a false one appear, if their lengths share a factor or a drifting pace passes both.
+        # Skip a length that may only echo a stronger one: one that shares a factor with it or, as a pace may drift, is
+        # near a multiple or a divisor of it.
         if all(gcd(length, other) == 1 and not near_multiples(length, other) for other in tried):
             tried.append(length)
             cycles.extend(_locate(values, states, usual, proven, chance[usual]))
@@ -64,7 +66,7 @@ def near_multiples(first: float, second: float) -> bool:
 
 
 def _fold(states: np.ndarray, length: int) -> np.ndarray:
-    """(positions, states): how often each position of the cycle has each state."""
+    """How often each position of a cycle of `length` steps has each state, as an array of (positions, states)."""
     cells = _turns(states, length) + STATES * np.arange(length)
     return np.bincount(cells.ravel(), minlength=length * STATES).reshape(length, STATES)
 
@@ -75,7 +77,7 @@ def _locate(
     """Where the cycle holds, as a list of one Cycle, or an empty list if it holds too briefly or weakly.
 
     `usual` is each position's likeliest state, and `proven` marks the positions that passed the test against chance.
-    The run of repeats in which those keep to their states is found first, then every position that does so there.
+    First comes the stretch in which the proven positions keep to their states, then all positions that do so in it.
     """
     length = len(usual)
     turns = _turns(states, length)
@@ -97,7 +99,10 @@ def _locate(
 
 
 def _is_noisy_wave(turns: np.ndarray) -> bool:
-    """Whether the whole cycle repeats, judged by its values, since noise hides the states wherever a wave is flat."""
+    """Whether the values repeat at every position, apart from noise. `turns` has a row of values for each repeat.
+
+    States alone would miss such a wave, since they are random wherever it is flat.
+    """
     levels = turns.mean(axis=0)
     noises = np.diff(turns, axis=0).std(axis=0) / np.sqrt(2)
     distinct = np.abs(levels - np.median(levels)) > noises.mean() * max(0.3, 2 / np.sqrt(len(turns)))

@@ -1,7 +1,9 @@
 """Expectation-maximisation (EM) for a Markov chain of regimes, and the clustering that starts it.
 
 The series comes in blocks of samples, each in one regime. A block's moments are the products of its values from which
-models are fitted (see moments.py). Sums are moments added up over a regime, or over a stretch to cluster: a seed.
+models are fitted (see moments.py). "Sums" are moments added up over many blocks. A seed is the sums of one short
+stretch, and clusters of seeds are the first guess at the regimes. A curved model is linear only locally: the smaller
+its bandwidth, the more it can bend.
 """
 
 from operator import itemgetter
@@ -27,7 +29,7 @@ class Fit(NamedTuple):
 
 class Trainer:
     def __init__(self, moments: np.ndarray, piece: int, stickiness: float) -> None:
-        """`moments` has an entry for each block, in unbroken runs of `piece` blocks.
+        """`moments` has an entry for each block. Each run of `piece` entries is one unbroken stretch of the series.
 
         The prior on the transitions counts as if each regime had already been seen to follow itself `stickiness` times.
         """
@@ -39,14 +41,14 @@ class Trainer:
         linear = self._improve(self._unbinned, fit_models(sums, np.inf), self._prior(len(sums)), np.inf)
         start = linear.models._replace(coefficients=linear.models.coefficients.repeat(BINS, axis=1))
         fit = linear._replace(models=start)
-        # Once the regimes are better told apart, their curves show, so the bandwidth is chosen again.
+        # Each fit tells the regimes apart better, which may favour a smaller bandwidth. Fit again while it does.
         while (bandwidth := choose_bandwidth(self._moments, fit.shares)) < fit.bandwidth:
             local = self._improve(self._moments, fit.models, fit.transitions, bandwidth)
             fit = local._replace(objective=fit.objective + local.objective[1:])
         return fit
 
     def pruned(self, fit: Fit) -> Fit:
-        """Fits again without the regime whose loss costs least.
+        """Fits again with one regime fewer, dropping the one whose removal lowers the likelihood least.
 
         EM can get stuck after a poor start. Fitting too many regimes and then dropping some often gets past that.
         """
@@ -92,8 +94,8 @@ class Trainer:
         for _ in range(MOST_ITERATIONS):
             better, moves = expect(fit_models(weigh(moments, fit.shares), bandwidth), moves + prior, fit.objective)
             gain = better.objective[-1] - fit.objective[-1]
-            # A curved model is fitted to each range of values apart, which can lower the whole likelihood. Such a step
-            # is not kept.
+            # A curved model is fitted separately to each range of values, so a step can lower the overall likelihood.
+            # Such a step is not kept.
             if gain >= 0:
                 fit = better
             if gain < SMALLEST_GAIN * len(moments):
@@ -104,7 +106,7 @@ class Trainer:
 def seed_sums(moments: np.ndarray, length: int, odd_share: float) -> np.ndarray:
     """Adds up the moments of each run of `length` blocks, leaving out its most unusual blocks.
 
-    Those are often changes from one activity to the next, which would otherwise form a cluster of their own.
+    The share left out is `odd_share`. Such blocks are often changes of activity, which would form their own cluster.
     """
     unbinned = moments.sum(axis=1, keepdims=True)
     usual = log_densities(unbinned, fit_models(unbinned.sum(axis=0, keepdims=True), np.inf)).reshape(-1, length)
@@ -115,7 +117,7 @@ def seed_sums(moments: np.ndarray, length: int, odd_share: float) -> np.ndarray:
 def clusterings(seeds: np.ndarray) -> list[np.ndarray]:
     """The sums of each cluster, for 1, 2, 3 and more clusters of `seeds`.
 
-    Starting from one cluster for each seed, it always merges the two that lose the least likelihood by it.
+    Each seed starts as a cluster. Each step then merges the two clusters whose merging lowers the likelihood least.
     """
     seeds = seeds.copy()
     alive = np.ones(len(seeds), bool)

@@ -44,9 +44,10 @@ def mine(
     """Find states, periods, patterns, regimes and forecasts in an array, a pandas object, a Recording or a file.
 
     `rate_hz` and `unit` describe a sensor's array or file; `channels`, `axes` and `counts_per_g` are as for `read`.
-    `regimes` is their number, which is otherwise chosen from the data. Steps up to `dead_band` count as "same":
+    `regimes` is how many regimes to find; with None, the data decide. A change up to `dead_band` counts as no change:
     by default 10 milli-g for acceleration, and 0 for anything else. `horizon` is how many steps to forecast.
-    Patterns have `pattern_length` steps, by default one period; `metric` is the matrix M of their distance.
+    Patterns are shapes that repeat, of `pattern_length` steps, by default one period. `metric` is the matrix M in the
+    distance between two stretches u and v, which is (u - v)ᵀ M (u - v).
     """
     _check_count("the number of regimes", 1 if regimes is None else regimes, 1, MAX_REGIMES)
     _check_count("the horizon", horizon, 1, MAX_HORIZON)
@@ -102,7 +103,7 @@ class Findings:
 
     @cached_property
     def patterns(self) -> list[Pattern]:
-        """The most repeated patterns, starting with the one that has most members."""
+        """The shapes that repeat most in the series, the commonest first."""
         length = self._pattern_length or len(np.atleast_1d(() if self._metric is None else self._metric))
         if not length:
             usual = round(self.periods[0].length) if self.periods else PATTERN_STEPS_WITHOUT_PERIOD
@@ -111,7 +112,7 @@ class Findings:
         return Stretches(self.trace.main, length, self._metric).most_repeated(self.dead_band)
 
     def similar(self, pattern: ArrayLike, count: int = 5, metric: ArrayLike | None = None) -> list[Match]:
-        """The stretches of the main channel that are nearest to `pattern`, nearest first."""
+        """The `count` stretches most like `pattern`, best first. Only one channel, `trace.main`, is searched."""
         wanted = as_trace(pattern).main
         return Stretches(self.trace.main, len(wanted), metric).nearest(wanted, count)
 
@@ -142,11 +143,14 @@ class Findings:
         return backtest(self.trace.main, self.dead_band)
 
     def write_labelling_table(self, path: str | os.PathLike[str]) -> None:
-        """Writes a CSV table of when each regime holds. Label each on any one of its rows, and `train` can read it."""
+        """Writes a CSV table with a row for each stretch of one regime, and an empty column of labels.
+
+        Once the user has labelled one row of each regime, `train` can read the table.
+        """
         write_table(self.trace, self.regimes, Path(path))
 
     def to_dict(self) -> dict[str, Any]:
-        """The findings, ready for JSON. Those that have a value for every step are left out."""
+        """The findings, ready for JSON. Arrays with a value for every step of the series are left out."""
         trace, trend, ahead, tested = self.trace, self.trend, self.forecast, self.backtest
         return {
             "steps": len(trace),

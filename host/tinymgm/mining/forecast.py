@@ -41,14 +41,14 @@ class Backtest:
     forecast: Forecast
     coverage: float
     error: float  # the root mean square of the forecasts' errors
-    naive_error: float  # the same for "the next value equals this one"
+    naive_error: float  # the root mean square error of forecasting that each value equals the one before
 
 
 class Forecaster:
-    """A model of the next step: the state's curve at the present value + an autoregressive residual + a shock.
+    """Models the next change in value as a curve of the present value + an autoregressive residual + a shock.
 
-    The shock is the part that cannot be predicted. Its quantiles, which bound the forecast, are fitted as local linear
-    functions of the volatility: the recent mean size of the shocks.
+    Each state has its own curve. The shock is the part that cannot be predicted. Its quantiles, which bound the
+    forecast, are fitted as local linear functions of the volatility: the recent mean size of the shocks.
     """
 
     def __init__(self, history: np.ndarray, dead_band: float) -> None:

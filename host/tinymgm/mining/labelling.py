@@ -13,7 +13,7 @@ from tinymgm_codegen.files import write_file
 
 
 def check_table(trace: Trace, table: Path) -> tuple[Path, float]:
-    """The recording's path and rate. Raises an error if either is missing, or if `table` may hold someone's labels."""
+    """The recording's path and rate. Raises if either is missing, or if the file `table` may hold a user's labels."""
     if not trace.rate_hz or not trace.path or not trace.path.is_file():
         raise InputError(f"{trace.name}: a labelling table needs a sensor's recording, in a file, with a rate")
     if table.is_file() and not _is_unnamed_table(table):

@@ -1,9 +1,9 @@
 """Each regime's local polynomial model, fitted and scored from sums of products alone.
 
-A row is (1, the two values before, the value), for all channels. Rows fall into bins by the first channel's previous
-value. A regime has a linear model at each bin, fitted with Epanechnikov weights over the bins around it. A block is a
-few successive rows, and its moments are their outer products, summed by bin. Working those out once makes every step of
-expectation-maximisation a single matrix product.
+Each sample gives a row: a 1, two earlier samples, and the sample itself, which the rest of the row must predict. Rows
+fall into bins by the first channel's previous value. A regime has a linear model at each bin, fitted with Epanechnikov
+weights over the bins around it. A block is a few successive rows, and its moments are their outer products, summed by
+bin. Working those out once makes every step of expectation-maximisation a single matrix product.
 """
 
 from typing import NamedTuple
@@ -24,7 +24,10 @@ class Models(NamedTuple):
 
 class LaggedRows:
     def __init__(self, values: np.ndarray, lag: int, block: int, noise: float) -> None:
-        """Differences under `noise` count for little: every value is taken to be blurred by that much."""
+        """The rows of `values`, in blocks of `block`. A row's earlier samples are `lag` and twice `lag` steps back.
+
+        Every value is taken to have noise with a standard deviation of `noise`, so smaller differences matter little.
+        """
         self._padded = np.pad(values, ((LAGS * lag, 0), (0, 0)), mode="reflect")
         self._edges = np.quantile(values[:, 0], np.arange(1, BINS) / BINS)
         self._lag, self._block = lag, block
@@ -33,7 +36,7 @@ class LaggedRows:
         self._blur = np.diag([0] + [noise**2] * (LAGS + 1) * self.channels)
 
     def moments(self, blocks: np.ndarray) -> np.ndarray:
-        """(blocks, bins, row, row): the mean outer product of each block's rows, shared out among the bins."""
+        """The moments of the blocks with these numbers, divided by the rows in a block, as (blocks, bins, row, row)."""
         times = blocks[:, None] * self._block + np.arange(self._block)
         values = [self._padded[times + back * self._lag] for back in range(LAGS + 1)]
         rows = np.concatenate([np.ones((*times.shape, 1)), *values], axis=2)
@@ -44,7 +47,7 @@ class LaggedRows:
 
 
 def weigh(moments: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Each regime's sums: the blocks' moments, weighted by the regime's share of each block.
+    """For each regime, the sum of the blocks' moments, weighted by `shares`: the regime's probability in each block.
 
     Every regime also gets a tiny share of every block, so that the equations of an empty one can still be solved.
     """

@@ -1,4 +1,4 @@
-"""Finds stretches of a series that look alike. The distance of two, u and v, is (u - v)ᵀ M (u - v) for a matrix M."""
+"""Finds stretches of a series that look alike. The distance from u to v is (u - v)ᵀ M (u - v), for a matrix M."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +13,7 @@ from scipy.signal import oaconvolve
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_PATTERN_STEPS
 
-# A stretch may join a group if its distance from the centroid c is at most this share of c's own size, cᵀ M c.
+# A stretch may join a group of like stretches if its distance from their centroid (mean) c is at most RADIUS * cᵀ M c.
 RADIUS = 0.2
 MOST_GROUPS = 3
 FEWEST_MEMBERS = 3
@@ -47,7 +47,7 @@ class Stretches:
         self._metric = (np.eye(length) - 1 / length) / length if metric is None else _checked(metric, length)
         self._values = values - self._level  # Removing the mean keeps the later sums small, and changes no distance.
         self._windows = sliding_window_view(self._values, length)
-        if metric is None:  # A stretch's size, uᵀ M u, is then its variance, which running means give at once.
+        if metric is None:  # With the default M, uᵀ M u is a stretch's variance, which running means give quickly.
             mean, square = (uniform_filter1d(self._values**power, length)[length // 2 :] for power in (1, 2))
             self._sizes = (square - mean**2)[: len(self._windows)].clip(0)
         else:
@@ -76,7 +76,7 @@ class Stretches:
     def _centroids(self, dead_band: float) -> list[np.ndarray]:
         """The mean shapes of up to MOST_GROUPS groups of like stretches.
 
-        Stretches from all over the series are tried, but no flat ones. Those with most close matches start groups.
+        Random stretches that are not flat are tried, and those with the most close matches each start a group.
         """
         lively = np.flatnonzero(self._sizes > max(dead_band**2, 1e-9 * self._sizes.max()))
         tried = max(FEWEST_CANDIDATES, MOST_COMPARISONS // len(self._windows))
@@ -109,7 +109,7 @@ class Stretches:
         return np.where(distances <= RADIUS * (centroid @ self._metric @ centroid), distances, np.inf)
 
     def _apart(self, distances: np.ndarray, most: int | None = None) -> list[int]:
-        """The starts of the closest stretches, closest first. Any two share less than a quarter of their length."""
+        """The starts of the stretches with least `distances`, least first. No two overlap by more than a quarter."""
         reach = self._length - self._length // 4
         lowest = np.flatnonzero((distances == minimum_filter1d(distances, 3)) & np.isfinite(distances))
         free = np.ones(len(distances), bool)

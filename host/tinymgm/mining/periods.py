@@ -21,7 +21,7 @@ class Period:
     start: int
     end: int  # one past the last step at which it holds
     positions: tuple[int, ...] | None  # the steps, modulo the length, at which it holds; None for all
-    recurrence: float  # the share of the states (up-up, up-down and so on) at those steps that recur a period later
+    recurrence: float  # the share of states (see states.py) at those positions that recur one period later
     full: bool  # whether it holds at all positions and throughout the series
 
 
@@ -50,7 +50,7 @@ def _related(rhythm: Rhythm, cycle: Cycle) -> bool:
 
 
 def _explains(rhythm: Rhythm, cycle: Cycle) -> bool:
-    """Whether a cycle only echoes a rhythm.
+    """Whether the cycle is only a side effect of the rhythm, and so should not be reported.
 
     A wave of 12.5 steps also repeats after 25, and a wave whose pace drifts fits a fixed length for a while.
     """

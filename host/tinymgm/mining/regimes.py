@@ -13,7 +13,7 @@ from tinymgm.mining.trace import Trace
 from tinymgm_codegen.errors import InputError
 
 MOST_CHOSEN_REGIMES = 16
-PATIENCE = 3  # The search for the number of regimes goes at most this far beyond the best number so far.
+PATIENCE = 3  # The search for the number of regimes tries at most this many more than the best number so far.
 COMPONENTS = 3
 MOST_FITTED_BLOCKS = 8000
 MOST_SEEDS = 200
@@ -21,7 +21,8 @@ MOST_SEEDS = 200
 SHORTEST_STAY = 8
 LONGEST_REPETITION_S = 20
 BATCH_SAMPLES = 2000  # Samples are scored in batches of this many, so that the work fits the processor's cache.
-# Differences below this count for little. It is in g for acceleration; _components scales other values to suit.
+# The standard deviation of the noise that every value is assumed to have, so that smaller differences matter little.
+# It is in g for acceleration, and _components scales other values to suit.
 NOISE = 0.05
 
 
@@ -51,7 +52,7 @@ class Regimes:
 
 
 class _Pace(NamedTuple):
-    """The scale of time at which regimes are sought."""
+    """The settings of the search for regimes, which depend on how fast the series changes."""
 
     lag: int  # a value is predicted from those that are this many and twice this many samples before it
     block: int  # regimes change only between blocks of this many samples
@@ -60,7 +61,7 @@ class _Pace(NamedTuple):
     evidence: float  # how many independent observations a block is worth
     stickiness: float
     price: float  # the log likelihood that one more regime must gain
-    curve_price: float  # This, divided by the bandwidth, is added to the price where the models are curved.
+    curve_price: float  # curve_price / bandwidth is added to `price`, so models that can bend more must gain more
     least_gap: float  # how distinct any two regimes must be, as Trainer.least_gap measures it
 
 
@@ -98,14 +99,17 @@ def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
 
 
 def _without_changeovers(states: np.ndarray) -> np.ndarray:
-    """Gives a lone block between two different regimes to the later one. It mixes both, and may look like a third."""
+    """`states`, with each lone block between two different regimes given to the later regime.
+
+    Such a block mixes both regimes, and so can be mistaken for a third.
+    """
     before, own, after = states[:-2], states[1:-1], states[2:]
     mixed = (before != own) & (own != after) & (before != after)
     return np.concatenate([states[:1], np.where(mixed, after, own), states[-1:]])
 
 
 def _components(trace: Trace) -> np.ndarray:
-    """The leading principal components, scaled as NOISE expects."""
+    """The trace's first COMPONENTS principal components, in g for acceleration, or else on a scale that suits NOISE."""
     values = trace.values - trace.values.mean(axis=0)
     if trace.unit == "mg":
         values /= 1000
@@ -119,7 +123,7 @@ def _components(trace: Trace) -> np.ndarray:
 def _pace(trace: Trace, length: int, channels: int) -> _Pace:
     """The settings for this trace: one set for motion, and one for any other series.
 
-    In motion a regime is an activity, not a phase of one repetition, so single samples must count for little.
+    In motion a regime should be a whole activity, not a phase of one repetition, so blocks are long and weigh little.
     """
     if trace.rate_hz and trace.is_motion:
         lag, block = max(round(0.1 * trace.rate_hz), 1), round(0.5 * trace.rate_hz)

@@ -12,7 +12,7 @@ FOLDS = 3
 BANDWIDTH_SHARES = (4, 0.6, 0.3, 0.15, 0.07)  # the bandwidths that are tried, as shares of the range of x
 FEWEST_POINTS = 20
 KNOTS = 12
-MOST_PAIRS = 2**20  # At most this many pairs of a point and an x are weighed at once, which bounds the memory.
+MOST_PAIRS = 2**20  # To bound its memory, `local_polynomial` works out about this many weights at a time.
 
 
 class Curve(NamedTuple):
@@ -30,7 +30,10 @@ def epanechnikov(u: np.ndarray) -> np.ndarray:
 
 
 def local_polynomial(x: ArrayLike, y: ArrayLike, at: ArrayLike, bandwidth: ArrayLike, degree: int = 1) -> np.ndarray:
-    """The mean of y at each point of `at`. `bandwidth` is the kernel's half width: one, or one for each point."""
+    """The mean of y at each x in `at`, from a polynomial fitted to the points nearby.
+
+    `bandwidth` is the kernel's half width, as one number or as one for each value in `at`.
+    """
     x, y = np.asarray(x, float), np.asarray(y, float)
     points, fits = _points(at, bandwidth), []
     for some in np.array_split(points, min(len(points) * len(x) // MOST_PAIRS + 1, len(points))):
@@ -70,7 +73,7 @@ def local_quantile(
 
 
 def choose_bandwidth(x: np.ndarray, y: np.ndarray) -> float:
-    """The widest bandwidth whose cross-validated error is within a standard error of the least."""
+    """The widest bandwidth whose cross-validated error is within one standard error of the best bandwidth's."""
     widths = (np.ptp(x) or 1.0) * np.array(BANDWIDTH_SHARES)
     errors = np.empty((len(widths), len(x)))
     for fold in range(FOLDS):
@@ -97,7 +100,10 @@ def _points(at: ArrayLike, bandwidth: ArrayLike) -> np.ndarray:
 
 
 def _neighbourhoods(x: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A row for each point and its bandwidth: where each x lies from it, from -1 to 1, and the weight of each x."""
+    """Each x's offset from each centre, scaled to lie from -1 to 1, and its weight. Both are (centres, len(x)).
+
+    `points` has a row for each centre: its place on the x axis, and its bandwidth.
+    """
     u = (x - points[:, :1]) / points[:, 1:]
     weights = epanechnikov(u)
     near = weights > 0

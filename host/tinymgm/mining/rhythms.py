@@ -13,9 +13,9 @@ from scipy.signal import correlate, find_peaks
 
 from tinymgm.mining.states import nine_states
 
-FIRST_INDEPENDENT_LAG = 3  # States that are closer than this are made from some of the same values.
+FIRST_INDEPENDENT_LAG = 3  # States that are fewer steps apart than this are made from some of the same values.
 FINE_LAGS = range(4, 25)
-# The lags that are tried on means of 2, 4, 8 and more samples, in which a slow rhythm is less noisy.
+# Slow rhythms are sought at these lags, after averaging each 2, 4, 8 or more samples into one, which lessens noise.
 COARSE_LAGS = range(7, 17)
 FEWEST_STATES = 24
 DRIFT = 0.08
@@ -28,11 +28,11 @@ class Rhythm(NamedTuple):
     start: int
     end: int
     recurrence: float  # the share of states that recur one period later
-    scale: int  # the number of samples in each mean that the states were taken from
+    scale: int  # how many samples were averaged into each value of the series in which the rhythm was found
 
 
 def find_rhythms(values: np.ndarray, dead_band: float, false_alarms: float) -> list[Rhythm]:
-    """The rhythms in `values` (samples, channels). Where they overlap, the one with most recurrences is kept."""
+    """The rhythms in `values` (samples, channels). Where they overlap, the one with most summed excess is kept."""
     least_evidence = CHANCE_DEVIATION * np.sqrt(2 * np.log(values.size / false_alarms))
     candidates = [found for channel in values.T for found in _candidates(channel, dead_band, least_evidence)]
     free = np.ones(len(values), bool)
@@ -81,7 +81,8 @@ def _candidates(values: np.ndarray, dead_band: float, least_evidence: float) -> 
 def _recurrences(states: np.ndarray, lags: range) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Yields each lag, whether each state recurs at that lag, and each state's excess.
 
-    Chance is the state's share of a whole cycle nearby, so stillness and steady climbs, which always recur, score 0.
+    The chance of recurring anyway is the state's share of a run of `lag` states just after it. So stillness and steady
+    climbs, whose states always recur, have an excess of 0.
     """
     visits = np.zeros(len(states), np.int8)
     for length in range(1, min(lags.stop, len(states) // 3)):

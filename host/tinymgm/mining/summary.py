@@ -1,4 +1,4 @@
-"""The findings in words and rows, the same for the terminal and the report."""
+"""What `mine` found, as sections of text and tables that both the terminal and the HTML report show."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""What is mined: evenly stepped values, from a file, a recording, a pandas object or an array."""
+"""The series that `mine` works on, at even steps, made from a file, a recording, a pandas object or an array."""
 
 import os
 from dataclasses import dataclass

@@ -44,7 +44,7 @@ def find_trend(values: np.ndarray) -> Trend | None:
 
 
 def _kernel(width: int, offsets: np.ndarray) -> np.ndarray:
-    """The weight that the fit at offset 0 gives to each point from -width to width, if it sees only `offsets`."""
+    """The convolution weights, for offsets -width to width, of a local fit that uses only the points at `offsets`."""
     impulses = np.eye(2 * width + 1)[offsets + width]
     return local_polynomial(offsets, impulses, 0, width, DEGREE)[0]
 

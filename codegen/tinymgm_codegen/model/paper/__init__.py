@@ -1,1 +1,1 @@
-"""The published method and its nearest-neighbour form, as integer models."""
+"""The published method (DDE-MGM: see docs/paper.md) and its nearest-neighbour form, as integer models."""

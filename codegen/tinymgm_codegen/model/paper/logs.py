@@ -2,7 +2,7 @@
 
 import numpy as np
 
-LOG_SHIFT = 6  # logs and scores count 64ths of a bit
+LOG_SHIFT = 6  # Logarithms (to base 2) and scores have this many bits of fraction, so they count 64ths.
 SHARE_SHIFT = 15  # `share` gives 2^15 for a ratio of 1
 LOGS = np.rint(np.log2(np.arange(256).clip(1)) * 2**LOG_SHIFT).astype(np.int64)
 POWERS = np.rint(2 ** (SHARE_SHIFT - np.arange(2**LOG_SHIFT) / 2**LOG_SHIFT)).astype(np.int64)
@@ -10,7 +10,7 @@ _LOGS_OF_WORDS = np.concatenate([LOGS, *(np.repeat(LOGS[128:] + (k << LOG_SHIFT)
 
 
 def log(values: np.ndarray) -> np.ndarray:
-    """log2 of each value, in 64ths of a bit. Its highest eight bits are looked up, and each lower bit adds 64."""
+    """64 * log2 of each value. A value's top eight bits are looked up in LOGS, and each bit below them adds 64."""
     if values.max(initial=0) < len(_LOGS_OF_WORDS):
         return _LOGS_OF_WORDS[values]
     dropped = np.maximum(np.frexp(values)[1] - 8, 0)

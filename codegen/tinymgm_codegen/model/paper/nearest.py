@@ -1,4 +1,4 @@
-"""Nearest-transition matching: every learned transition is kept as it was, with no grid. It runs on the host only."""
+"""A scorer that keeps the transitions that it learns, and matches new ones to the nearest. It runs on the host only."""
 
 from typing import Annotated, Any
 
@@ -15,7 +15,7 @@ from tinymgm_codegen.model.scorer import Scorer
 MAX_SLIDE = 256
 MAX_WEIGHT = 100
 MAX_CAPACITY = 4096
-FARTHEST = 2**15  # what a perfect match adds to a score; a distance counts down from it
+FARTHEST = 2**15  # A transition adds this to a score, less DISTANCE_UNIT times its distance from the nearest match.
 DISTANCE_UNIT = 2**7
 
 Weight = Annotated[float, Meta(ge=0, le=MAX_WEIGHT)]
@@ -24,8 +24,8 @@ Weight = Annotated[float, Meta(ge=0, le=MAX_WEIGHT)]
 class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
     """A scorer that rates each transition by its distance from the nearest one that a class has learned.
 
-    A state is `dimension` samples, `delay` apart, and a transition joins two states `slide` samples apart. It is kept
-    as a row of int16: its slot, the state that it leaves, and the one that it enters.
+    A state is `dimension` samples, `delay` apart, and a transition joins two states `slide` samples apart. A trained
+    transition is kept as a row of int16: its slot, the state that it leaves, and the one that it enters.
     """
 
     delay: Delay
@@ -33,12 +33,12 @@ class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
     slide: Annotated[int, Meta(ge=1, le=MAX_SLIDE)]
     alpha: Weight
     beta: Weight
-    # The stream's first sample is subtracted from the others. A model of windows takes a new first sample after every
-    # so many samples; 0 means never.
+    # Samples are measured from a baseline, which is the stream's first sample. A new baseline is taken every `restart`
+    # samples (once a window, in a model of windows), or never if `restart` is 0.
     restart: Annotated[int, Meta(ge=0, le=MAX_WINDOW_SAMPLES)]
     slot_count: Slots
     trained: Array
-    capacity: Annotated[int, Meta(ge=1, le=MAX_CAPACITY)]  # taught transitions in each slot; the oldest give way
+    capacity: Annotated[int, Meta(ge=1, le=MAX_CAPACITY)]  # Each slot keeps this many of its latest taught rows.
 
     @property
     def tick(self) -> int:
@@ -50,7 +50,7 @@ class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
 
     @property
     def columns(self) -> int:
-        """One for each slot, and one for the background.
+        """The number of columns of evidence: one for each slot, and one for the background.
 
         The background scores as a perfect match does, so its bias sets how distant a match may be and still count.
         """
@@ -67,12 +67,18 @@ class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
 
     @property
     def stride(self) -> int:
-        """The samples between transitions. They overlap by half, so that it matters little when a recording began."""
+        """The samples from one transition's start to the next one's.
+
+        Transitions overlap by half, so that it matters little when a recording began.
+        """
         return (self.slide + 1) // 2
 
     @property
     def counts_size(self) -> int:
-        """The bytes for `capacity` taught rows in each slot, oldest first. A row starts with 1 if in use, or else 0."""
+        """The size in bytes of what is taught: `capacity` rows for each slot, oldest first.
+
+        A taught row starts not with its slot, but with 1 if it is in use and 0 if not.
+        """
         return self.slots * self._slot_size
 
     @property

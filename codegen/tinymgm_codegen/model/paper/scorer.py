@@ -31,29 +31,29 @@ from tinymgm_codegen.model.scorer import Scorer
 MAX_DELAY = 256
 MAX_DIMENSION = 16
 MAX_TAU = 256
-MAX_BINS = 120  # a cell's coordinate is a byte, which must reach this many cells on either side of zero
+MAX_BINS = 120  # the most cells on either side of zero, so that a cell's coordinate fits a byte
 MAX_RADIUS = 8
-MAX_WIDTH = 512  # coordinates in one state
-# With no more records than these, and sums of counts capped at SUM_MAX, `Paper.normalisers` fit 32 bits.
+MAX_WIDTH = 512  # the most coordinates that a state may have: `dimension` for each of its channels
+# A record holds one transition and its count. These limits on records and summed counts keep `normalisers` in 32 bits.
 MAX_TRAINED_RECORDS = 2**21
 MAX_TAUGHT_RECORDS = 2**20
 SUM_MAX = 2**31
 
-ORIGIN = 128  # the coordinate of a derivative of zero
-# A transition's probability counts as at least 0.001, and a geographic sum as at least 0.000001. These are minus the
-# logs of those floors, in 64ths of a bit. Scores count up from the floors, so they are never negative.
+ORIGIN = 128  # the coordinate of the cell in which a derivative of zero lies
+# A transition's probability counts as at least 0.001, and a geographic sum (see `Paper`) as at least 0.000001. The
+# constants are -64 * log2 of those floors. They are added to the logs in a score, so that it is never negative.
 TRANSITION_FLOOR = round(np.log2(1e3) * 2**LOG_SHIFT)
 GEOGRAPHIC_FLOOR = round(np.log2(1e6) * 2**LOG_SHIFT)
 
 Delay = Annotated[int, Meta(ge=1, le=MAX_DELAY)]
 Dimension = Annotated[int, Meta(ge=1, le=MAX_DIMENSION)]
 Slots = Annotated[int, Meta(ge=1, le=MAX_CLASSES)]
-# A multiplier and a shift. A channel's cells are 2^shift / multiplier wide.
+# A multiplier and a shift that turn a channel's derivative into cells. Each cell is 2^shift / multiplier wide.
 Scale = tuple[Annotated[int, Meta(ge=1, le=2**14)], Annotated[int, Meta(ge=1, le=30)]]
 
 
 class Grid(Struct, frozen=True, forbid_unknown_fields=True):
-    """From samples to cells. A group is the channels that share a state: all of them, or each alone."""
+    """How samples become cells. A group is the channels that share a state: all of them if `joint`, else each alone."""
 
     delay: Delay
     dimension: Dimension
@@ -68,7 +68,7 @@ class Grid(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def width(self) -> int:
-        """Coordinates in a cell."""
+        """How many coordinates a cell has: `dimension` for each channel of its group."""
         return self.dimension * len(self.scales) // self.groups
 
     @property
@@ -96,11 +96,11 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
     grid: Grid
     radius: Annotated[int, Meta(ge=0, le=MAX_RADIUS)]
     slot_count: Slots
-    trained: Array  # the trained transitions and their counts, as uint8 records, which stay in flash
+    trained: Array  # uint8: a record for each trained transition, with its count. A board keeps these in flash.
     # How many taught records fit in RAM, for all slots together.
     capacity: Annotated[int, Meta(ge=1, le=MAX_TAUGHT_RECORDS)]
-    pools: bool = False  # whether nearby transitions are counted together, on a coarser lattice, to take less room
-    grows: bool = False  # whether more slots bring more capacity
+    pools: bool = False  # whether neighbouring transitions share one record, to take less room
+    grows: bool = False  # whether `with_slots` raises `capacity` in proportion to the slots
 
     @property
     def tick(self) -> int:
@@ -118,8 +118,8 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
     def tick_bound(self) -> int:
         """The most that one tick adds to a column or, on average, to a score.
 
-        The log of each group's geographic sum adds at most 37 bits to a score, once. Allowing one bit a tick for it is
-        enough in any span that is long enough to overflow.
+        A score also holds the log2 of each group's geographic sum, which adds at most 37 to it, once for a whole span.
+        Allowing 1 a tick (2**LOG_SHIFT in a score's units) covers that, as only far longer spans could overflow.
         """
         return max(self.grid.groups * (TRANSITION_FLOOR + 1 + 2**LOG_SHIFT), 2**SHARE_SHIFT)
 
@@ -133,7 +133,7 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
         return self.capacity - min(self.capacity // 8 + 1, PERIOD * self.grid.groups)
 
     def normalisers(self) -> np.ndarray:
-        """For each group and slot, the sum of the trained cells' weights. A weight over that sum is a probability."""
+        """For each group and slot, the sum of `weight` over its trained cells. A weight / that sum is a probability."""
         keys, visits = Table.from_records(self.trained).cells()
         totals = np.zeros((self.grid.groups, self.slots), np.int64)
         np.add.at(totals, (keys[:, GROUP], keys[:, SLOT]), weight(visits))
@@ -167,7 +167,7 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
         )
 
     def c_values(self) -> dict[str, Any]:
-        """The C template's values. The classes lie side by side under each cell, so one search serves them all."""
+        """The values for the C template. Records are sorted by cell and then slot, so one search finds every class."""
         width, (keys, counts) = self.grid.width, Table.from_records(self.trained)
         by_cell = np.column_stack([keys[:, GROUP : CELLS + width], keys[:, SLOT], keys[:, CELLS + width :]])
         order = np.lexsort(by_cell.T[::-1])
@@ -204,7 +204,7 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
 
 
 def scale_for(cell: float) -> tuple[int, int]:
-    """The multiplier and the shift for cells of that width, which is kept from 1 to 2^16, as samples have 16 bits."""
+    """The `Scale` for cells that are `cell` wide. The width is clamped from 1 to 2^16, as samples have 16 bits."""
     cell = min(max(cell, 1), 2**16)
     shift = 14 + int(np.log2(cell))
     return round(2**shift / cell), shift
@@ -221,7 +221,7 @@ def most_taught(grid: Grid) -> int:
 
 
 def table_flash(table: Table) -> int:
-    """Bytes of the C structs that hold trained counts, with their padding and the cell that ends them."""
+    """The bytes of flash that the table takes as two C arrays, of cells and of moves, each with one extra element."""
     width = (table.keys.shape[1] - CELLS) // 2
     cell, move = (width + 12) // 4 * 4, (width + 3) // 2 * 2
     return (len(table.cells().keys) + 1) * cell + (len(table.keys) + 1) * move

@@ -1,4 +1,4 @@
-"""Sparse counts of transitions, in the bytes that model files and a board's RAM share.
+"""Counts of transitions, which are moves from one cell of a grid to another, as kept in model files and a board's RAM.
 
 A record is a key and a 16-bit count, low byte first. A key has a byte each for the slot, the group of channels,
 the coordinates of the cell that is left, and those of the cell that is entered. Records are sorted by key.
@@ -12,17 +12,20 @@ import numpy as np
 
 from tinymgm_codegen.model.arrays import require
 
-SLOT, GROUP, CELLS = range(3)  # where a key's parts start
+SLOT, GROUP, CELLS = range(3)  # the byte offsets in a key of its slot, its group and its first coordinate
 COUNT_BYTES = 2
 COUNT_MAX = 2**16 - 1
-PERIOD = 256  # after every so many taught ticks, the counts are checked and perhaps halved
+PERIOD = 256  # Each time this many ticks have been taught, the counts are halved if they are running out of room.
 COUNT_LIMIT = COUNT_MAX - PERIOD  # a count above this is halved, as it could pass COUNT_MAX before the next check
 MAX_INDEX_BYTES = 2**31
-TAUGHT_HEADER = struct.Struct("<II")  # records held, and taught ticks so far in this period
+TAUGHT_HEADER = struct.Struct("<II")  # Before the taught records: their number, and the ticks taught this PERIOD.
 
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`np.unique` of rows of bytes, with its inverse. Packing them into integers makes it many times faster."""
+    """The distinct rows of `keys`, sorted, and each key's index among them.
+
+    Each row is first packed into one integer, which is many times faster than `np.unique` on rows.
+    """
     if not len(keys):
         return keys, np.zeros(0, np.int64)
     codes, size = np.zeros(len(keys), np.int64), 1
@@ -48,14 +51,14 @@ def without_slots(keys: np.ndarray) -> np.ndarray:
 
 
 def halved(counts: np.ndarray) -> np.ndarray:
-    """The counts halved. An odd one hands its remainder to the next, so that only half of the counts of 1 vanish."""
+    """The counts halved. An odd count carries its remainder to the next, so that only half of the 1s become 0."""
     totals = counts.cumsum()
     return (totals >> 1) - (totals - counts >> 1)
 
 
 class Table(NamedTuple):
-    keys: np.ndarray  # uint8, a row each, sorted and distinct
-    counts: np.ndarray  # int64
+    keys: np.ndarray  # uint8 (keys, bytes), sorted and distinct
+    counts: np.ndarray  # int64: the count of each key
 
     @classmethod
     def tally(cls, keys: np.ndarray, counts: np.ndarray | None = None) -> "Table":
@@ -78,13 +81,13 @@ class Table(NamedTuple):
         return Table(self.keys[kept], self.counts[kept])
 
     def cells(self) -> "Table":
-        """How often each cell was left."""
+        """A table of how many transitions start from each cell. Its keys lack the cell that is entered."""
         cells = self.keys[:, : CELLS + (self.keys.shape[1] - CELLS) // 2]
         starts = np.flatnonzero(np.r_[len(cells) > 0, (cells[1:] != cells[:-1]).any(axis=1)])
         return Table(cells[starts], np.add.reduceat(self.counts, starts))
 
     def unsaturated(self) -> "Table":
-        """Halve each slot until its counts fit their records."""
+        """A copy in which each slot's counts are halved until none is over COUNT_MAX. Counts of 0 are dropped."""
         counts = self.counts.copy()
         while counts.max(initial=0) > COUNT_MAX:
             rows = self.keys[:, SLOT] == self.keys[counts.argmax(), SLOT]
@@ -98,8 +101,8 @@ def check_records(records: np.ndarray, slots: int, groups: int, largest: int) ->
     require((texts[:-1] < texts[1:]).all(), "the transitions are out of order")
     require((keys[:, SLOT] < slots).all() and (keys[:, GROUP] < groups).all(), "a transition belongs to no class")
     require(((counts > 0) & (counts <= largest)).all(), "a transition has an impossible count")
-    # The reference's search index has a bit for every set bit of a count, for each value of each coordinate, and gives
-    # each group as much room as the fullest. It must fit MAX_INDEX_BYTES.
+    # The reference searches the records through an index, which must fit MAX_INDEX_BYTES. For each value of each byte
+    # of a key, the index has one bit for every 1 in the binary counts. All groups get as much room as the fullest.
     fullest = np.bincount(keys[:, GROUP], np.bitwise_count(counts), 1).max()
     values = int(keys[:, CELLS:].max(initial=0)) - int(keys[:, CELLS:].min(initial=255))
     require(fullest * groups * values * keys.shape[1] <= 8 * MAX_INDEX_BYTES, "the transitions are too many to search")
