@@ -12,7 +12,6 @@
 #include "mgm_tables.h"
 
 #define MGM_SCORE_SHIFT 4
-#define MGM_SPOTTING_WAY 2 /* the number that mgm_ways.h gives to spotting */
 #define MGM_LEAK_SHIFT 3
 #define MGM_REST_TICKS 16U /* at rest, one tick in this many is still scored */
 

@@ -1,4 +1,4 @@
-/* Counts repetitions by finding where a motion turns back.
+/* Counts repetitions by finding where a motion turns back. Part of tinymgm (MIT licence).
  *
  * The counter has ticks of its own, of about 0.12 s. On each, the step is the smoothed change of three channels, taken
  * along the direction of the motion. A turn is a large enough step whose sign differs from that of the turn before, and
@@ -143,6 +143,14 @@ static inline void mgm_counter_push(mgm_counter_t *counter, const int16_t *sampl
     if (++counter->filled != tick_samples) return;
     counter->filled = 0;
     mgm_counter_decide(counter, mgm_counter_embed(counter, shift), dead_band);
+}
+
+/* Adds one repetition of the class `label`, for a model whose every event is one. */
+static inline void mgm_counter_credit(mgm_counter_t *counter, int8_t label, uint16_t *by_class)
+{
+    if (label < 0) return;
+    by_class[label]++;
+    counter->credited = ++counter->total;
 }
 
 /* Credits new repetitions to a class, or drops them. Call after each decision, with its label (negative if unknown).

@@ -117,13 +117,20 @@ MGM_INLINE const mgm_counter_settings_t *mgm_counter_settings(const mgm_state_t 
     return (const mgm_counter_settings_t *)MGM_SECTION(state, MGM_COUNTER);
 }
 
+/* Whether repetitions are found from the turns of the motion. A model that spots gestures counts its events instead. */
+MGM_INLINE bool mgm_counts_turns(const mgm_state_t *state)
+{
+    return MGM_FIELD(state, parts) & MGM_HAS_COUNTER && MGM_FIELD(state, way) != MGM_SPOTTING_WAY;
+}
+
 /* Call last in a tick. Returns whether a decision is ready. If one is, the repetition counter (if any) is told its
  * label, so that the latest repetitions can be credited to a class. */
 MGM_INLINE bool mgm_end_tick(mgm_state_t *state)
 {
     if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER && state->decided) {
         const int steady = MGM_READ(mgm_counter_settings(state)->steady);
-        if (steady) mgm_counter_settle(mgm_counter_of(state), state->label, steady, mgm_class_repetitions(state));
+        if (!mgm_counts_turns(state)) mgm_counter_credit(mgm_counter_of(state), state->label, mgm_class_repetitions(state));
+        else if (steady) mgm_counter_settle(mgm_counter_of(state), state->label, steady, mgm_class_repetitions(state));
     }
     return state->decided;
 }
@@ -221,7 +228,7 @@ MGM_STEP void mgm_gather_tick(mgm_state_t *state, const int16_t *sample)
 MGM_INLINE bool mgm_feed(mgm_state_t *state, const int16_t *sample, int taught, mgm_tick_t *tick)
 {
     const unsigned channels = MGM_FIELD(state, channels);
-    if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER) mgm_count_repetitions(state, sample, sample + channels);
+    if (mgm_counts_turns(state)) mgm_count_repetitions(state, sample, sample + channels);
     if (MGM_FIELD(state, parts) & MGM_HAS_BANK) mgm_gather_one(state, sample);
     unsigned left = state->samples_left - 1U;
     MGM_HOLD(left);
@@ -244,7 +251,7 @@ MGM_INLINE size_t mgm_feed_block(mgm_state_t *state, const int16_t *sample, size
         const int16_t *const first = sample;
         sample += taken * channels;
         MGM_HOLD(sample);
-        if (MGM_FIELD(state, parts) & MGM_HAS_COUNTER) mgm_count_repetitions(state, first, sample);
+        if (mgm_counts_turns(state)) mgm_count_repetitions(state, first, sample);
         if (MGM_UNROLLED && taken == mgm_tick_samples(state) && taken <= MGM_MOST_UNROLLED_SAMPLES) {
             mgm_gather_tick(state, first);
         } else if (MGM_FIELD(state, parts) & MGM_HAS_BANK) {

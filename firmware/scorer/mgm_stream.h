@@ -11,6 +11,8 @@
 /* The first two columns of evidence. The scorer's own come after them. */
 enum { MGM_TICKS, MGM_MOTION, MGM_FIRST_COLUMN };
 
+#define MGM_SPOTTING_WAY 2 /* the number of the way to decide that spots gestures */
+
 #define MGM_SLIDE 8 /* bytes by which the history slides down before it is moved back */
 
 /* An exported model defines MGM_FIXED_HEADER and MGM_FIXED_BYTES before it includes this file. The header's fields are

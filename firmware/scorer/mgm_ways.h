@@ -16,6 +16,6 @@
 #include "mgm_windows.h"
 
 /* Each way's number in a model's bytes, and its name. */
-#define MGM_EACH_WAY(X) X(0, windows) X(1, bursts) X(2, spotting)
+#define MGM_EACH_WAY(X) X(0, windows) X(1, bursts) X(MGM_SPOTTING_WAY, spotting)
 
 #endif

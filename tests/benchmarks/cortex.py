@@ -13,12 +13,14 @@ from unicorn import arm_const as arm
 
 from tinymgm_codegen.build.desktop import zig_command
 from tinymgm_codegen.build.toolchains import CORES as TOOLCHAINS
+from tinymgm_codegen.model.block import model_bytes
 from tinymgm_codegen.targets.c import c_files
 
 CORES = {"cortex-m0": arm.UC_CPU_ARM_CORTEX_M0, "cortex-m4": arm.UC_CPU_ARM_CORTEX_M4}
 FLAGS = ["-O2", "-fomit-frame-pointer", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
 RAM, RAM_SIZE, SAMPLE, RETURN = 0x20000000, 2**22, 0x30000000, 0x30010000
 PAINT = 0xA5
+LOADED_MEMORY = 448  # bytes, which are enough for a default model
 LINKER_SCRIPT = """EXTERN({roots})
 SECTIONS {{
     .text 0x1000 : {{ *(.text*) *(.rodata*) }}
@@ -64,6 +66,24 @@ int step_block(const int16_t *samples, size_t count)
 {{
     const size_t taken = {block};
     return (int)taken << 8 | (model_ready(&state) ? model_label(&state) + 2 : 0);
+}}
+"""
+    }
+
+
+def loading_harness(model):
+    """The same three functions, for firmware that takes the model's bytes through `mgm_load`."""
+    return {name: text for name, text in c_files(model, "model").items() if name.startswith("mgm")} | {
+        "harness.c": f"""#include "mgm_load.h"
+static const uint32_t bytes[] = {{{",".join(map(str, np.frombuffer(model_bytes(model), "<u4")))}}};
+static uint32_t memory[{LOADED_MEMORY} / 4];
+static mgm_t *model;
+void start(void) {{ model = mgm_load(memory, sizeof memory, bytes, sizeof bytes); }}
+int step(const int16_t *sample) {{ return mgm_push_block(model, sample, 1), mgm_ready(model) ? mgm_label(model) : -2; }}
+int step_block(const int16_t *samples, size_t count)
+{{
+    const size_t taken = mgm_push_block(model, samples, count);
+    return (int)taken << 8 | (mgm_ready(model) ? mgm_label(model) + 2 : 0);
 }}
 """
     }

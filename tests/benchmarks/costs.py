@@ -15,7 +15,7 @@ from tinymgm_codegen.model.arrays import to_int16
 
 PRESETS = ("tiny", "default", "max")
 MOVING_SET, RESTING_SET, RATE_HZ, BLOCK = "shoulder_watch", "exam_wrist", 50, 32
-AVR = "atmega328p"
+AVR, LOADED = "atmega328p", "default, through `mgm_load`"
 
 
 def moving_samples(folder):
@@ -62,10 +62,12 @@ def main(folder, cores, compilers, seed):
     (sources, models), moving, resting = programs(folder, seed), moving_samples(folder), resting_samples(folder)
     # A program that gave wrong answers on a core would make its cost there meaningless.
     expected = {preset: Stream(model).push_block(moving).index.tolist() for preset, model in models.items()}
+    expected[LOADED] = expected["default"]
     for core, compiler in product(cores, compilers):
         title = f"{core}, {compiler}: {'cycles' if core == AVR else 'instructions'} a sample"
         print_header(title, ["in blocks", "singly", "at a desk", "flash, B", "RAM with stack, B"])
-        for name, files in sources.items():
+        loaded = {} if core == AVR else {LOADED: cortex.loading_harness(models["default"])}
+        for name, files in (sources | loaded).items():
             blocks, singly = (_measure(files, moving, core, compiler, block) for block in (BLOCK, None))
             if blocks is None or singly is None:
                 print_row(name, ["does not fit", "", "", "", ""])

@@ -53,6 +53,7 @@ def assert_size_is_reported(model):
         with_invariants(random_model(112, classes=3, window=None, views=20)),
         random_spotter(113, classes=3),
         random_spotter(114, classes=12),
+        replace(random_spotter(113, classes=3), counter=counter_for(50, windows=False)),
         learner(115),
     ],
 )
@@ -85,10 +86,12 @@ def test_zig_builds_an_unrolled_model_about_as_well_as_gcc():
     assert zig.mean < 1.2 * gcc.mean
 
 
-@pytest.mark.parametrize("budget", [{"flash": 2500}, {"flash": 12_000}, {"ram": 320}, {"ram": 3000, "learnable": True}])
+@pytest.mark.parametrize(
+    "budget", [{"flash": 2500}, {"flash": 4096}, {"flash": 12_000}, {"ram": 320}, {"ram": 3000, "learnable": True}]
+)
 def test_a_budget_is_kept_and_used(budget):
     classifier = tinymgm.Classifier(rate_hz=50, unit="mg", window=128, **budget).fit(*motions(0, people=2, seconds=5))
-    cost = linked(classifier.model_)
+    cost, reported = linked(classifier.model_), footprint(classifier.model_)
     for kind in budget.keys() & {"flash", "ram"}:
-        assert 0.75 * budget[kind] <= getattr(cost, kind) <= budget[kind]
+        assert 0.75 * budget[kind] <= getattr(cost, kind) <= getattr(reported, kind) <= budget[kind]
     assert np.mean(classifier.predict(motions(1, seconds=3)[0]) == motions(1)[1]) > 0.9

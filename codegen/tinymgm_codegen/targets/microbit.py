@@ -29,6 +29,6 @@ def why_sensor_cannot_feed(signal: Signal) -> str | None:
     if signal.rate_hz > _FASTEST_HZ:
         return (
             f"the model takes {signal.rate_hz:g} samples a second, and here a micro:bit measures {SENSOR_RATE_HZ};"
-            f" train with --model-rate {SENSOR_RATE_HZ}"
+            f" train with --model-rate {SENSOR_RATE_HZ}, or for a machine on recordings from a micro:bit"
         )
     return None

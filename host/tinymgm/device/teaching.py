@@ -56,9 +56,14 @@ def teach(link: Link, label: str, recordings: Sequence[np.ndarray]) -> int:
         raise InputError(f"a lesson takes at least {needed} samples, and this has {longest}; give a longer one")
     labels = link.labels()
     index = labels.index(label) if label in labels else link.add_class(label)
+    before = b"" if link.description.window else link.counts()
     for samples in recordings:
         link.reset()
         deque(link.feed(samples, index), maxlen=0)
+    # A board leaves out a gesture that is too brief. A class that has lessons may just have had these ones already.
+    had_none = not np.array_split(np.frombuffer(before, np.uint8), link.status.slots)[index].any()
+    if before and had_none and link.counts() == before:
+        raise InputError("the gesture is too brief or too gentle for a lesson, and was not taught; train on it instead")
     _keep(link)
     return index
 

@@ -107,7 +107,9 @@ class BankReference(ScorerReference):
 
     def merge(self, other: Model, slots: Sequence[int]) -> Model:
         assert self.taught
-        if not isinstance(other.scorer, Bank) or _embedding(other) != _embedding(self.model):
+        if not (isinstance(other.scorer, Bank) and other.scorer.learning) or _embedding(other) != _embedding(
+            self.model
+        ):
             raise InputError(UNLIKE_BANKS)
         theirs = TaughtCells(other.scorer, other.counts)
         for their_slot, slot in enumerate(slots):

@@ -46,11 +46,18 @@ class LearningSpotter(BankReference):
 
     def merge(self, other: Model, slots: Sequence[int]) -> Model:
         theirs = other.scorer
-        if not (isinstance(theirs, Bank) and theirs.lessons) or (other.signal, theirs.tick) != (
-            self.model.signal,
-            self.bank.tick,
-        ):
+        # Only lessons carry over, so a class that the other model alone was trained on would never be spotted.
+        alike = other.signal == self.model.signal and set(other.labels) <= set(self.model.labels)
+        if not (alike and isinstance(theirs, Bank) and theirs.lessons and theirs.tick == self.bank.tick):
             raise InputError(UNLIKE_BANKS)
         for lessons, slot in zip(Matcher(theirs, other.counts).bytes, slots, strict=False):
             self.matcher.merge(slot, lessons)
         return self.model.with_taught(self.model.taught_labels, self.counts())
+
+
+def lessons_of(model: Model) -> set[tuple[str, bytes]]:
+    """The label and the bytes of each lesson that the model keeps. Only a model that spots gestures keeps any."""
+    if not (isinstance(model.scorer, Bank) and model.scorer.lessons):
+        return set()
+    slots = zip(model.all_labels, Matcher(model.scorer, model.counts).bytes, strict=False)
+    return {(label, lesson.tobytes()) for label, lessons in slots for lesson in lessons if lesson.any()}

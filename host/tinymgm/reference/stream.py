@@ -7,7 +7,7 @@ from tinymgm.reference.decisions import Decision, Decisions
 from tinymgm.reference.scorers import reference_for
 from tinymgm.reference.ways import way_for
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.decider import AS_TRAINED
+from tinymgm_codegen.model.decider import AS_TRAINED, Spotting
 
 
 class Stream:
@@ -23,8 +23,10 @@ class Stream:
         self.scorer.reset()
         self._way = way_for(self.scorer, self.sensitivity)
         self._waiting = np.zeros((0, len(self.model.signal.channels)), np.int16)  # samples short of a whole tick
-        self._counter = CounterReference(self.model.counter) if self.model.counter else None
-        self._tally = Tally(self.model.counter.steady if self.model.counter else 0, self.model.slots)
+        self._counts_events = bool(self.model.counter) and isinstance(self.model.decider.spans, Spotting)
+        self._counter = CounterReference(self.model.counter) if self.model.counter and not self._counts_events else None
+        steady = self.model.counter.steady if self.model.counter else 0
+        self._tally = Tally(steady or self._counts_events, self.model.slots)
         self._repetitions = 0  # the counter's total, which includes repetitions of unknown motion
         self._samples = 0
 
@@ -50,6 +52,8 @@ class Stream:
                 sample = tick * self.model.scorer.tick
                 totals = repetitions[sample - seen - 1]
                 credited = self._tally.settle(index, totals) if self._counter else totals
+                if self._counts_events:
+                    credited = self._tally.count_events(event)
                 parts.append(Decisions(sample, index, event, scores, credited, confidence))
         return Decisions.join(parts, self.model.slots)
 

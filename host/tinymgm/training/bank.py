@@ -16,6 +16,7 @@ from tinymgm.training.sizing import learning_views, plan_for, spare_slots
 from tinymgm.training.spans import Timing
 from tinymgm.training.strangers import strangers_for
 from tinymgm.training.tables import entry_size, fit_tables, quantise, rare_lifts
+from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import CELLS, SCORE_SHIFT, Bank
 from tinymgm_codegen.model.statistics import BINS, Statistics
@@ -54,8 +55,14 @@ def _watches_for_anomalies(job: Job) -> bool:
     A limb's motion can be trained against everyday motion, but a machine's cannot. Nor is a machine's trained against
     its ignored recordings, since the next fault will be unlike them.
     """
-    lone = len(job.labels) == 1 and not job.learnable
-    return lone and not (Everyday.serves(job.signal) and moves_like_a_limb(job))
+    if len(job.labels) > 1 or job.first_batch or (Everyday.serves(job.signal) and moves_like_a_limb(job)):
+        return False
+    if job.learnable:
+        raise InputError(
+            f"{job.labels[0]!r} is the only class and is no limb's motion, so the model would watch for anomalies, "
+            "which cannot be taught; leave out --learnable, or add a second class"
+        )
+    return True
 
 
 def _fit_and_try(

@@ -63,13 +63,13 @@ def choose_embedding(
     if timing.window and preset.statistics:
         ranked = ranked_statistics(plain, timing.window, invariant=job.worn == "any")
         statistics = affordable(job, timing, offered, ranked[: preset.statistics])
-    within_budget = budget(job, offered, timing.spans, statistics)
+    within_budget = budget(job, offered, timing.tick_shift, timing.spans, statistics)
 
     def extended(views: list[View], examples: Examples, share: float) -> list[View]:
         def fits(views: list[View]) -> bool:
             return history_bytes(offered, views) <= share * preset.history and within_budget(views)
 
-        search = Search(examples, offered, round(share * preset.streams), fits, rng, len(examples.classes))
+        search = Search(examples, offered, round(share * preset.streams), fits, rng)
         search.go_on_from(views)
         given = Embedding(offered, views, statistics).visits(examples, timing)
         given[len(views) * CELLS :] *= BIN_WEIGHT

@@ -62,10 +62,9 @@ class Search:
         most_streams: int,
         fits: Callable[[list[View]], bool],
         rng: np.random.Generator,
-        most_examples: int = SEARCH_EXAMPLES,
     ) -> None:
         self.examples, self.streams, self.most_streams, self.fits, self.rng = examples, streams, most_streams, fits, rng
-        self.bounds = examples.bounds[: most_examples + 1].astype(np.int32)
+        self.bounds = examples.bounds.astype(np.int32)
         self.symbols: dict[tuple[int, int], np.ndarray] = {}
         # For each lag, the tick that lies that far before each tick of the examples.
         self.earlier: dict[int, np.ndarray] = {}

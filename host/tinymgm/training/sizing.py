@@ -115,13 +115,17 @@ def affordable(job: Job, timing: Timing, streams: list[SymbolStream], ranked: li
     """The first statistics of `ranked`: as many as fit the job's flash and RAM while leaving room for some views."""
     for count in range(len(ranked), 0, -1):
         views: list[View] = [((0, 0), (1, 0), (2, 0))] * (count // STATISTICS_PER_VIEW + 1)
-        if _unlimited(job) or job.fits(_size(job, streams, views, timing.spans, ranked[:count])):
+        if _unlimited(job) or job.fits(_size(job, streams, views, timing.tick_shift, timing.spans, ranked[:count])):
             return tuple(ranked[:count])
     return ()
 
 
 def budget(
-    job: Job, streams: list[SymbolStream], spans: Windows | Bursts | Spotting, statistics: Sequence[Statistic] = ()
+    job: Job,
+    streams: list[SymbolStream],
+    tick_shift: int,
+    spans: Windows | Bursts | Spotting,
+    statistics: Sequence[Statistic] = (),
 ) -> Callable[[list[View]], bool]:
     """A function that says whether a bank with given views fits the job's flash and RAM.
 
@@ -129,8 +133,8 @@ def budget(
     """
     if _unlimited(job):
         return lambda views: True
-    job.check_budget(_size(job, streams, [((0, 0), (0, 1), (0, 2))], spans, statistics))
-    return lambda views: job.fits(_size(job, streams, views, spans, statistics))
+    job.check_budget(_size(job, streams, [((0, 0), (0, 1), (0, 2))], tick_shift, spans, statistics))
+    return lambda views: job.fits(_size(job, streams, views, tick_shift, spans, statistics))
 
 
 def _unlimited(job: Job) -> bool:
@@ -141,6 +145,7 @@ def _size(
     job: Job,
     streams: list[SymbolStream],
     views: list[View],
+    tick_shift: int,
     spans: Windows | Bursts | Spotting,
     chosen: Sequence[Statistic],
 ) -> Footprint:
@@ -150,7 +155,9 @@ def _size(
     learning = Learning(spare_slots(job), surprises, np.zeros(GAINS), 0, 0) if job.learnable else None
     bins = np.zeros((len(chosen), BINS, columns), np.uint8)
     statistics = Statistics(spans.longest // 2, tuple(chosen), bins, 1) if chosen else None
-    bank = Bank(0, *tapped(streams, views), tables, learning, statistics=statistics)
+    bank = Bank(tick_shift, *tapped(streams, views), tables, learning, statistics=statistics)
     if job.learnable and isinstance(spans, Spotting):
-        bank = Bank(0, bank.streams, bank.views, tables, lessons=Lessons(spare_slots(job), kept_lessons(job), 0, 1, 0))
+        bank = Bank(
+            tick_shift, bank.streams, bank.views, tables, lessons=Lessons(spare_slots(job), kept_lessons(job), 0, 1, 0)
+        )
     return job.footprint(bank, spans)

@@ -13,6 +13,7 @@ from tinymgm.reference.scorers import reference_for
 from tinymgm.reference.ways import way_for
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import Bank, Source, SymbolStream
+from tinymgm_codegen.model.counter import counter_for
 from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Spotting
 
 
@@ -29,6 +30,15 @@ def random_spotter(seed, classes=3, channels=3):
 def test_random_models_agree(seed, classes):
     channels = [3, 6][seed % 2]
     assert_same(random_spotter(seed, classes, channels), random_samples(seed, 20_000, channels), seed)
+
+
+def test_each_event_is_a_repetition_of_its_class():
+    model, samples = replace(random_spotter(7), counter=counter_for(50, windows=False)), random_samples(7, 8000)
+    assert_same(model, samples, 7)
+    stream = Stream(model)
+    decisions = stream.push_block(samples)
+    assert decisions.repetitions.tolist() == list(range(1, len(decisions.event) + 1)) != []
+    assert stream.repetitions() == np.bincount(decisions.event, minlength=3).tolist()
 
 
 def test_every_sensitivity_agrees():

@@ -3,11 +3,18 @@ import json
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 
 import tinymgm
+from tests.commands import tinymgm as run
+from tests.firmware.scorer.test_lessons import learner
+from tests.models import random_model, random_samples
 from tests.motions import motions
 from tests.paper_models import paper_classifier
 from tinymgm.cli import main
+from tinymgm.reference import Stream
+from tinymgm.reference.learning_spotter import lessons_of
+from tinymgm_codegen.model.file import load_model, save_model
 from tinymgm_codegen.model.paper.transitions import Table
 
 RECORDINGS, LABELS, _ = motions(0, people=2, seconds=5)
@@ -60,3 +67,21 @@ def test_what_was_taught_is_merged_too(merge):
 def test_models_that_embed_differently_are_refused(merge, tmp_path, settings, complaint):
     assert complaint in merge(trained(slice(3)), trained(slice(3), **settings), status=1)
     assert not (tmp_path / "both.mgm").exists()
+
+
+def test_lessons_that_find_no_room_are_named_and_kept_in_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(["ada.mgm", "bob.mgm"]):
+        stream = Stream(learner(0))
+        stream.learn(random_samples(seed, 5000), 0)
+        save_model(stream.model.with_taught(stream.model.taught_labels, stream.counts()), name)
+    before = lessons_of(load_model("ada.mgm"))
+    assert "left out: 3 of class000" in run("merge", "ada.mgm", "bob.mgm", "-o", "ada.mgm").stderr
+    assert lessons_of(load_model("ada-earlier-1.mgm")) == before
+
+
+def test_gestures_do_not_merge_with_activities_or_with_gestures_of_other_training(merge):
+    others = [random_model(0, learnable=True), replace(learner(0), labels=("a", "class000", "class001"))]
+    for other in others:
+        pair = [tinymgm.Classifier.from_model(each) for each in (other, learner(0))]
+        assert "trained differently" in merge(*pair, status=1) and "trained differently" in merge(*pair[::-1], status=1)

@@ -4,8 +4,10 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from tests.commands import tinymgm
+from tests.firmware.scorer.test_lessons import learner
 from tests.models import random_model, random_samples
 from tests.motions import motion
 from tests.tools import require
@@ -22,7 +24,7 @@ from tinymgm.reading import Recording
 from tinymgm.reading.plain import plain_csv
 from tinymgm.reference import Stream
 from tinymgm_codegen.build.firmware import build_firmware
-from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.model.block import describe
 from tinymgm_codegen.model.file import load_model, save_model
 from tinymgm_codegen.targets import c
@@ -207,6 +209,16 @@ def test_raising_the_hand_before_a_live_gesture_is_not_the_lesson(bench):
     recording = as_recorded([pause(3.5), wind_up, pause(1.5), circle, pause(15)], "new", rng)
     live = lesson_through(bench, recording.samples)
     assert json.loads(live.stdout)["samples"] == pytest.approx(len(circle) + 50, abs=15)
+
+
+def test_a_gesture_that_is_too_brief_for_a_lesson_is_refused_and_takes_no_slot(bench):
+    knock = np.tile([0, 0, -1000], (100, 1))
+    knock[48, 0] = 3000
+    bench.plug(BoardWire(DesktopBoard(replace(learner(0), taught_labels=()))))
+    with open_link("wire") as link, pytest.raises(InputError, match="too brief"):
+        teach(link, "knock", [knock.astype(np.int16)])
+    with open_link("wire") as link:
+        assert "knock" not in link.labels()
 
 
 def test_a_timed_lesson_teaches_each_repetition(bench):

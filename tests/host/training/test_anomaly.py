@@ -83,3 +83,8 @@ def test_a_vibration_is_not_resampled_since_a_board_would_then_flag_it():
     normal = [Recording(running(np.random.default_rng(0), 29, 60), RATE_HZ, "mg", AXES, label="normal")]
     with pytest.raises(InputError, match="record it all at one rate"):
         tinymgm.Classifier(rate_hz=50).fit(normal)
+
+
+def test_a_machines_model_cannot_be_learnable():
+    with pytest.raises(InputError, match="leave out --learnable"):
+        watcher(learnable=True)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from tinymgm.cli.output import json_option, say, say_json
+from tinymgm.cli.output import json_option, note, say, say_json
 
 
 @click.command()
@@ -20,6 +20,7 @@ def merge(first: Path, others: tuple[Path, ...], output: Path, as_json: bool) ->
     from tinymgm.cli.saving import save_keeping_lessons
     from tinymgm.cli.summary import describe_model, show_model
     from tinymgm.estimator.classifier import load
+    from tinymgm.reference.learning_spotter import lessons_of
     from tinymgm_codegen.errors import InputError
     from tinymgm_codegen.model.file import check_replaceable
 
@@ -33,7 +34,11 @@ def merge(first: Path, others: tuple[Path, ...], output: Path, as_json: bool) ->
             classifier.merge(other)
         except InputError as error:
             raise InputError(f"{first} and {path}: {error}") from error
-    save_keeping_lessons(classifier.model_, output, merged)
+    kept = lessons_of(classifier.model_)
+    save_keeping_lessons(classifier.model_, output, [each for each in merged if lessons_of(each) <= kept])
+    if dropped := set().union(*map(lessons_of, merged)) - kept:
+        labels = ", ".join(sorted({label for label, _ in dropped}))
+        note(f"A gesture has room for only a few lessons, so the oldest were left out: {len(dropped)} of {labels}.")
 
     if as_json:
         say_json({"model": str(output), **describe_model(classifier.model_)})

@@ -6,7 +6,7 @@ from tinymgm.training.logistic import one_hot, refine
 from tinymgm.training.tables import alike_cells
 from tinymgm_codegen.model.bank import CELLS
 
-RIDGE = 0.5
+RIDGE = 1.5
 SMOOTHING = 0.02  # This share of each moment's label is spread over all classes, so that the fit is never certain.
 
 

@@ -57,7 +57,8 @@ class _DelayedSearch(Search):
 
 def choose_views(job: Job, preset: Preset, stager: Stager, stage: Stage, progress: Callable[[float], None]) -> Found:
     offered, rng = _streams_of(job, stager.gesture_ticks()), stager.rng
-    within_budget, classes = budget(job, offered, stager.pace.way), job.classes[stage.sources]
+    within_budget = budget(job, offered, stager.pace.tick_shift, stager.pace.way)
+    classes = job.classes[stage.sources]
 
     def fits(history: float, views: list[View]) -> bool:
         return (history == np.inf or history_bytes(offered, views) <= history) and within_budget(views)
@@ -87,7 +88,7 @@ def choose_views(job: Job, preset: Preset, stager: Stager, stage: Stage, progres
         # The RAM for the history is granted a little more in each round. The first views would otherwise take it all,
         # and leave the later ones no new symbol stream.
         history = preset.history * (FIRST_HISTORY + (1 - FIRST_HISTORY) * done / ROUNDS)
-        search = _DelayedSearch(examples, offered, preset.streams, partial(fits, history), rng, len(some))
+        search = _DelayedSearch(examples, offered, preset.streams, partial(fits, history), rng)
         search.go_on_from(views)
         views = search.run(-(-preset.views * done // ROUNDS), job.jobs, lambda share: None, given)
         progress(done / ROUNDS)
