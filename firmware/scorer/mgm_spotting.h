@@ -48,8 +48,8 @@ MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot)
     return matched && (int32_t)matched > (int32_t)height ? matched : height;
 }
 
-/* Adds each slot's height to its area, and returns the best height. Returns 0 instead if the recent motion per tick is
- * more or less than the best slot accepts (its mgm_range_t). */
+/* Updates each slot's area, returns the greatest height, and puts its slot in `state->candidate`. If the recent motion
+ * is too weak or too strong for that slot's gesture, only the areas change, and the result is 0. */
 MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
 {
     uint32_t *const memory = mgm_way_memory(state);

@@ -86,7 +86,11 @@ def passes_of(tables: int, columns: int) -> list[tuple[range, int]]:
 
 
 class BankLayout:
-    """The part of working memory that belongs to a bank. Offsets into the history count from its newest entries."""
+    """The part of working memory that belongs to a bank.
+
+    Offsets into the history count from its start, which moves down on each scored tick. So a fixed offset always gives
+    a value of the same age.
+    """
 
     def __init__(self, bank: Bank, signal: Signal) -> None:
         self.bank, self.channels = bank, len(signal.channels)

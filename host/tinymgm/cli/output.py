@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+UNKNOWN_MOTION = "(unknown)"  # what is printed in place of a label
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 

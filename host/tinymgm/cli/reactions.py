@@ -6,10 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Self
 
-from tinymgm.cli.output import note
+from tinymgm.cli.output import UNKNOWN_MOTION, note
 from tinymgm_codegen.errors import InputError
 
-UNKNOWN_MOTION = "(unknown)"
 _HEAD_START_SECONDS = 1
 _STDERR = 2
 

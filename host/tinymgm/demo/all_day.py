@@ -20,7 +20,7 @@ from tinymgm_codegen.model.file import encode_model
 
 _NEW_GESTURES = 12
 _COUNTDOWN_SECONDS, _STILL_SECONDS = 3, 11
-_SHARE_OF_AN_EVALUATION = 0.2  # The demo tries this share of the everyday motion that `evaluate` does: one hour.
+_SHARE_OF_AN_EVALUATION = 0.2  # To be quick, the demo tries one hour of everyday motion, where `evaluate` tries five.
 
 
 @dataclass(frozen=True)

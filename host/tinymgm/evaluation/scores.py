@@ -26,8 +26,8 @@ class Score:
     spread: float | None  # the standard deviation of the parts' accuracies
     lowest: float | None
     highest: float | None
-    unknown: float  # the share of decisions where the board says unknown
-    wrong: float  # the share of decisions where the board names a wrong class
+    unknown: float  # the share of decisions where the model says unknown
+    wrong: float  # the share of decisions where the model names a wrong class
     recordings: int
     decisions: int
 

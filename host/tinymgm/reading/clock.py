@@ -26,9 +26,9 @@ _FASTEST_SENSOR_HZ = 30_000
 @dataclass(frozen=True)
 class Clock:
     rate_hz: float
-    tick_s: float = 0  # how many seconds a step of 1 in the time column stands for
+    unit_s: float = 0  # how many seconds a step of 1 in the time column stands for
     long_gap_s: float = _LONG_GAP_S
-    bursts: bool = True  # True if the times are missing, or tell only when samples arrived in batches
+    batched: bool = True  # True if the times are missing, or tell only when samples arrived in batches
 
 
 class Times:
@@ -108,13 +108,13 @@ def timed_clock(table: TextTable, column: int, times: np.ndarray, options: Optio
     if unit not in _SECONDS_PER_UNIT:
         unit = guess
         if given_hz and not (certain or (unit and unit == table.format.time_unit)):
-            tick_s = 1 / (given_hz * usual)
-            found = _measured(steps * tick_s, tick_s)
-            if unit and all(abs(tick_s / seconds - 1) > 0.1 for seconds in _SECONDS_PER_UNIT.values()):
+            unit_s = 1 / (given_hz * usual)
+            found = _measured(steps * unit_s, unit_s)
+            if unit and all(abs(unit_s / seconds - 1) > 0.1 for seconds in _SECONDS_PER_UNIT.values()):
                 notes.append(
                     f"read at --rate {given_hz:g}, which does not fit {table.title(column)} if that is in {unit}"
                 )
-            return Clock(given_hz, tick_s * found.rate_hz / given_hz, found.long_gap_s, found.bursts)
+            return Clock(given_hz, unit_s * found.rate_hz / given_hz, found.long_gap_s, found.batched)
         if unit is None:
             raise InputError(
                 f"{table.name}: {table.title(column)} rises by {usual:.4g} a row, in an unknown unit; give --rate HZ"
@@ -128,10 +128,10 @@ def timed_clock(table: TextTable, column: int, times: np.ndarray, options: Optio
         notes.append(f"took {table.title(column)} for times in {unit}")
     clock = _measured(steps * _SECONDS_PER_UNIT[unit], _SECONDS_PER_UNIT[unit])
     _checked(clock.rate_hz, table)
-    if clock.bursts and given_hz:
-        return Clock(given_hz, clock.tick_s, clock.long_gap_s, bursts=True)
-    if clock.bursts:
-        notes.append(f"the times come in bursts; took their average, {clock.rate_hz:.4g} Hz; --rate overrides")
+    if clock.batched and given_hz:
+        return Clock(given_hz, clock.unit_s, clock.long_gap_s, batched=True)
+    if clock.batched:
+        notes.append(f"the times come in batches; took their average, {clock.rate_hz:.4g} Hz; --rate overrides")
     return _overruling(clock, given_hz, notes)
 
 
@@ -150,14 +150,14 @@ def _guess_unit(time: float, step: float) -> tuple[str | None, bool]:
     return usual, False
 
 
-def _measured(steps: np.ndarray, tick_s: float) -> Clock:
+def _measured(steps: np.ndarray, unit_s: float) -> Clock:
     long_gap_s = max(_LONG_GAP_S, 5 * float(np.median(steps[steps > 0])))
     steps = steps[(steps <= long_gap_s) & (steps >= -long_gap_s / 20)]
     if np.mean(steps < 0.1 * steps.mean()) > 0.25:
         # The samples arrived in batches. The rate is measured from the start of the first batch to that of the last.
         starts = np.flatnonzero(steps > steps.mean())
         period = steps[starts[0] + 1 : starts[-1] + 1].mean() if len(starts) > 1 else steps.mean()
-        return Clock(_rate(period), tick_s, long_gap_s, bursts=True)
+        return Clock(_rate(period), unit_s, long_gap_s, batched=True)
     median = float(np.median(steps))
     steady = np.quantile(steps, 0.1) > 0.8 * median
     steps = steps[steps < (1.6 if steady else 5) * median]  # Longer steps are lost samples, not a slower rate.
@@ -165,7 +165,7 @@ def _measured(steps: np.ndarray, tick_s: float) -> Clock:
     # median is 17, not 16.67. So where the mean step differs from the median, the mean is used.
     drifts = abs(steps.mean() - median) > median * min(0.005, 1 / len(steps))
     rate_hz = _rate(steps.mean() if drifts else median)
-    return Clock(rate_hz, tick_s, min(long_gap_s, 200 / rate_hz), bursts=False)
+    return Clock(rate_hz, unit_s, min(long_gap_s, 200 / rate_hz), batched=False)
 
 
 def _rate(period_s: float) -> float:

@@ -89,7 +89,7 @@ class Cutter:
 
     def _without_repeats(self, block: Readings) -> Readings:
         held = self._table.format.holds_values and self._select.times is not None
-        if self._clock.bursts and not held:
+        if self._clock.batched and not held:
             return block
         repeats = block.repeats(held)
         self._tally["rows dropped, since they repeat the one before"] += int(repeats.sum())
@@ -100,7 +100,7 @@ class Cutter:
         if self._by_paragraph:
             cause, breaks = "blank lines that end a recording", np.diff(block.paragraphs) > 0
         else:
-            steps = np.diff(block.times) * clock.tick_s
+            steps = np.diff(block.times) * clock.unit_s
             cause = "gaps or jumps in time that end a recording"
             breaks = (steps > clock.long_gap_s * 1.001) | (steps < -_LONGEST_STEP_BACK / clock.rate_hz)
         if not self._select.per_sample:
@@ -121,7 +121,7 @@ class Cutter:
             names.get("subject"),
             self._table.name,
             convert.gravity,
-            start_s=max(float(first.times[0] - origin) * clock.tick_s, self._end_s),
+            start_s=max(float(first.times[0] - origin) * clock.unit_s, self._end_s),
             take=self._take,
             held_out=self._file.held_out,
         )
@@ -137,10 +137,10 @@ class Cutter:
     def _timed(self, runs: Iterator[Readings], origin: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for run in runs:
             self._latest = run[-1:]
-            yield (run.times - origin) * self._clock.tick_s, run.values
+            yield (run.times - origin) * self._clock.unit_s, run.values
 
     def _follows_a_gap(self, first: Readings) -> bool:
         """Whether the recording that begins with the rows `first` continues the latest take after a gap in time."""
         if self._latest is None or (self._latest.keys != first.keys[:1]).any():
             return False
-        return bool(0 < (first.times[0] - self._latest.times[0]) * self._clock.tick_s < _LONGEST_GAP_IN_A_TAKE_S)
+        return bool(0 < (first.times[0] - self._latest.times[0]) * self._clock.unit_s < _LONGEST_GAP_IN_A_TAKE_S)

@@ -30,7 +30,7 @@ class Spacer:
         yield self._even(*held[0])
 
     def _even(self, times: np.ndarray, values: np.ndarray) -> np.ndarray:
-        if self._clock.bursts or len(times) < 2:
+        if self._clock.batched or len(times) < 2:
             return values
         periods = (times - times[0]) * self._clock.rate_hz
         count = max(round(periods.max()) + 1, 2)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tinymgm.cli.board import SECONDS, port_option
-from tinymgm.cli.output import json_option, note, say, say_json
+from tinymgm.cli.output import UNKNOWN_MOTION, json_option, note, say, say_json
 
 if TYPE_CHECKING:
     from tinymgm.device.watching import Report
@@ -33,7 +33,7 @@ def monitor(port: str | None, seconds: float | None, pairs: tuple[tuple[str, str
       tinymgm monitor --port "emu://?model=model.mgm&sensor=walk.csv" --seconds 10
     """
     from tinymgm.bridge import open_link
-    from tinymgm.cli.reactions import UNKNOWN_MOTION, Reactions
+    from tinymgm.cli.reactions import Reactions
     from tinymgm.device.watching import watch
 
     with open_link(port) as link, suppress(KeyboardInterrupt):
@@ -55,8 +55,8 @@ def monitor(port: str | None, seconds: float | None, pairs: tuple[tuple[str, str
 
 
 def _line(report: "Report") -> str:
-    width = max(map(len, [*report.scores, "(unknown)"]))
-    parts = [f"{report.time_s:7.2f} s", f"{report.label or '(unknown)':<{width}}"]
+    width = max(map(len, [*report.scores, UNKNOWN_MOTION]))
+    parts = [f"{report.time_s:7.2f} s", f"{report.label or UNKNOWN_MOTION:<{width}}"]
     if report.confidence is not None:
         parts.append(f"confidence: {report.confidence:3}")
     if report.repetitions is not None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tinymgm.cli.output import json_option, say
+from tinymgm.cli.output import UNKNOWN_MOTION, json_option, say
 from tinymgm.cli.reading import reading_options, say_notes, stream_all
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def predict(model_path: Path, paths: tuple[Path, ...], reading: dict[str, Any], 
     per_source = Counter(each.source for each in predictions)
     for each in predictions:
         span = f" ({_clock(each.start_s)} to {_clock(each.time_s(each.samples))})" * (per_source[each.source] > 1)
-        say(f"{each.source}{span}: {each.label or '(unknown)'}")
+        say(f"{each.source}{span}: {each.label or UNKNOWN_MOTION}")
         _show_timeline(each, model)
 
 
@@ -54,10 +54,10 @@ def _show_timeline(prediction: "Prediction", model: "Model") -> None:
     decisions = prediction.decisions
     if model.window:
         for start_s, end_s, index in prediction.runs(model.window):
-            say(f"  {_clock(start_s)} to {_clock(end_s)}  {name(index, '(unknown)')}")
+            say(f"  {_clock(start_s)} to {_clock(end_s)}  {name(index, UNKNOWN_MOTION)}")
     else:
         for sample, index in zip(decisions.sample.tolist(), decisions.event.tolist(), strict=True):
-            say(f"  {_clock(prediction.time_s(sample))}  {name(index, '(unknown)')}")
+            say(f"  {_clock(prediction.time_s(sample))}  {name(index, UNKNOWN_MOTION)}")
     if model.counter and len(decisions.sample):
         by_class = ", ".join(f"{times} {label}" for label, times in prediction.repetitions.items())
         say(f"  repetitions: {decisions.repetitions[-1]}" + f" ({by_class})" * bool(by_class))

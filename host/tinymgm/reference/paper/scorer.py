@@ -23,7 +23,7 @@ from tinymgm_codegen.model.paper.scorer import GEOGRAPHIC_FLOOR, SUM_MAX, TRANSI
 from tinymgm_codegen.model.paper.transitions import GROUP, PERIOD, Table, without_slots
 
 
-class Lesson(NamedTuple):
+class TaughtSlot(NamedTuple):
     """All the transitions that one slot was taught, indexed for scoring."""
 
     records: bytes
@@ -38,18 +38,20 @@ class Prepared:
         self.sums = Neighbourhoods(Table.from_records(paper.trained), paper.radius, paper.slots, paper.grid.groups)
         self.normalisers = paper.normalisers()
         self._paper = paper
-        self._lessons: dict[int, Lesson] = {}
+        self._taught_slots: dict[int, TaughtSlot] = {}
 
-    def lesson(self, slot: int, records: bytes) -> Lesson:
-        lesson, grid = self._lessons.get(slot), self._paper.grid
-        if lesson is None or lesson.records != records:
+    def taught_slot(self, slot: int, records: bytes) -> TaughtSlot:
+        of_slot, grid = self._taught_slots.get(slot), self._paper.grid
+        if of_slot is None or of_slot.records != records:
             keys, counts = table_of(records, grid.record_size)
             sums = Neighbourhoods(Table(without_slots(keys), counts), self._paper.radius, 1, grid.groups)
             cells, visits = sums.cells
             before = self.sums.visits(cells)[:, slot]
             gains = np.bincount(cells[:, GROUP], weight(before + visits) - weight(before), grid.groups)
-            lesson = self._lessons[slot] = Lesson(records, sums, self.normalisers[:, slot] + gains.astype(np.int64))
-        return lesson
+            of_slot = self._taught_slots[slot] = TaughtSlot(
+                records, sums, self.normalisers[:, slot] + gains.astype(np.int64)
+            )
+        return of_slot
 
 
 # The indexes are cached, because predict and partial_fit make a new PaperReference for each call.
@@ -122,7 +124,7 @@ class PaperReference(ScorerReference):
         evidence[:, MOTION] = motion_between(recordings, self.model.signal.motion_channels)
         columns = evidence[:, FIRST_COLUMN:].reshape(len(evidence), 1 + self.grid.groups, self.paper.slots)
         # A slot gains 1 a tick for each group in which it has counts, so that an empty slot cannot win a tie.
-        columns[~complete, 0] = np.count_nonzero(self._lessons()[1], axis=0)
+        columns[~complete, 0] = np.count_nonzero(self._taught_slots()[1], axis=0)
 
         keys, rows = transitions(self.grid, recordings, taught or 0), np.flatnonzero(complete)
         ends = [] if taught is None else range(PERIOD - self._taught.clock, len(keys), PERIOD)
@@ -131,32 +133,34 @@ class PaperReference(ScorerReference):
                 columns[piece_rows] = self._columns(piece, taught)
         return evidence
 
-    def _lessons(self) -> tuple[dict[int, Lesson], np.ndarray]:
-        """The `Lesson` of each slot that was taught, and every slot's normalisers as (groups, slots)."""
+    def _taught_slots(self) -> tuple[dict[int, TaughtSlot], np.ndarray]:
+        """The `TaughtSlot` of each slot that was taught, and every slot's normalisers as (groups, slots)."""
         prepared = _prepared(self.paper)
-        lessons = {slot: prepared.lesson(slot, records) for slot, records in enumerate(self._taught.records) if records}
+        taught_slots = {
+            slot: prepared.taught_slot(slot, records) for slot, records in enumerate(self._taught.records) if records
+        }
         normalisers = prepared.normalisers.copy()
-        for slot, lesson in lessons.items():
-            normalisers[:, slot] = lesson.normalisers
-        return lessons, normalisers
+        for slot, of_slot in taught_slots.items():
+            normalisers[:, slot] = of_slot.normalisers
+        return taught_slots, normalisers
 
     def _columns(self, keys: np.ndarray, taught: int | None) -> np.ndarray:
         """What each transition in `keys` adds to the columns. With `taught`, each is then counted for that slot.
 
         Counts may be halved after every PERIOD taught ticks, so taught keys must not run past such a point.
         """
-        lessons, normalisers = self._lessons()
+        taught_slots, normalisers = self._taught_slots()
         trained, listed = _prepared(self.paper).sums, keys.reshape(-1, keys.shape[2])
         sums = trained(listed)
-        for slot, lesson in lessons.items():
-            sums[:, :, slot] += lesson.sums(listed)[:, :, 0]
+        for slot, of_slot in taught_slots.items():
+            sums[:, :, slot] += of_slot.sums(listed)[:, :, 0]
         sums = sums.reshape(3, len(keys), *normalisers.shape)
         if taught is not None:
             added = self._as_counted(keys)
             listed, counted = added.reshape(listed.shape), self._taught.add(taught, added)
             known = trained.visits(listed)[:, taught]
-            if taught in lessons:
-                known += lessons[taught].sums.visits(listed)[:, 0]
+            if taught in taught_slots:
+                known += taught_slots[taught].sums.visits(listed)[:, 0]
             sums[..., taught] += earlier_neighbours(keys, added, counted, self.paper.radius)
             known = known.reshape(counted.shape) + earlier_visits(added, counted)
             gains = (weight(known + 1) - weight(known)) * counted

@@ -6,7 +6,7 @@ from scipy.ndimage import maximum_filter1d
 # The threshold is worked out from at least this many of the lead's highest peaks. Fewer would not show their rate.
 TAIL_PEAKS = 60
 LEAST_NATS = -0.5  # the least threshold, in nats (natural log odds), if one false event an hour is allowed
-NATS_PER_FOLD = 0.8  # LEAST_NATS falls by this much when e (2.718) times as many false events are allowed.
+NATS_PER_FOLD = 0.8  # The least threshold falls by this much when e times as many false events are allowed.
 
 
 def peak_heights(leads: np.ndarray, apart: int) -> np.ndarray:
