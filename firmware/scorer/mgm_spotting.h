@@ -39,11 +39,12 @@ MGM_INLINE bool mgm_has_lessons(const mgm_state_t *state)
     return MGM_FIELD(state, parts) & MGM_HAS_LESSONS;
 }
 
-/* A slot's height, from its lead. If the motion's likeness to one of the slot's lessons gives more, that is used. */
-MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot)
+/* A slot's height, from its lead. If the motion's likeness to one of the slot's lessons gives more, that is used.
+ * `base` is the height of a sum of 0, which is the same for every slot and so is worked out only once. */
+MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot, uint32_t base)
 {
     const unsigned trained = MGM_FIELD(state, trained);
-    const uint32_t height = mgm_height_of(state, mgm_total(state)[MGM_FIRST_COLUMN + slot + (slot >= trained)]);
+    const uint32_t height = base + (mgm_total(state)[MGM_FIRST_COLUMN + slot + (slot >= trained)] << MGM_HEIGHT_SHIFT);
     const uint32_t matched = mgm_has_lessons(state) ? mgm_matches(state)[slot] * MGM_FIELD(state, confidence_step) : 0;
     return matched && (int32_t)matched > (int32_t)height ? matched : height;
 }
@@ -53,10 +54,11 @@ MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot)
 MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
 {
     uint32_t *const memory = mgm_way_memory(state);
-    uint32_t top = 0;
+    uint32_t top = 0, base = mgm_height_of(state, 0);
     unsigned best = 0;
+    MGM_HOLD(base);
     for (unsigned slot = 0; slot < (unsigned)MGM_FIELD(state, slots); slot++) {
-        const uint32_t height = mgm_height(state, slot);
+        const uint32_t height = mgm_height(state, slot, base);
         if (height >> 31) continue;
         /* Height above a confidence of 25 counts extra, so that a brief, sure match outweighs a long, doubtful one. */
         const uint32_t upper = height - (mgm_depth(state) >> 1);
@@ -81,9 +83,10 @@ MGM_RARE void mgm_report(mgm_state_t *state, int event)
 {
     const uint32_t *const memory = mgm_way_memory(state);
     int32_t *const scores = mgm_scores(state);
+    const uint32_t base = mgm_height_of(state, 0);
     unsigned best = 0;
     for (unsigned slot = 0; slot < (unsigned)MGM_FIELD(state, slots); slot++) {
-        uint32_t score = (int)slot == event ? memory[MGM_PEAK] : mgm_height(state, slot);
+        uint32_t score = (int)slot == event ? memory[MGM_PEAK] : mgm_height(state, slot, base);
         if (event != MGM_UNKNOWN) score -= mgm_depth(state);
         else if (memory[MGM_AREAS + slot]) score = memory[MGM_AREAS + slot];
         scores[slot] = (int32_t)score;

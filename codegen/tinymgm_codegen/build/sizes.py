@@ -29,7 +29,7 @@ class Footprint(NamedTuple):
 PIECES = {
     "windows": Footprint(1100, 124),
     "bursts": Footprint(1117, 136),
-    "spotting": Footprint(1322, 128),
+    "spotting": Footprint(1338, 128),
     "bank": Footprint(391, 0),
     "statistics": Footprint(498, 8),
     "learning": Footprint(712, 40),
