@@ -124,7 +124,7 @@ def falls(folder, seeds):
     classifiers = [trained(training, None, seed=seed, ignore=["other"]) for seed in seeds]
     fell, minutes = testing.labels == "fall", everyday_minutes(folder, testing.rate_hz)
     print_header("Falls", ["caught, %", "other movements that fire, %", "false events an hour"])
-    for sensitivity in (50, 70, 90):
+    for sensitivity in (50, 55, 60, 70):
         rows = []
         for detect in (detector(classifier, sensitivity) for classifier in classifiers):
             fires = 100 * np.array([bool(detect(each)) for each in testing.recordings])
