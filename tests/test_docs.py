@@ -50,13 +50,21 @@ def test_commands_parse_and_links_lead_somewhere(page):
         assert (ROOT / "tests/benchmarks" / f"{benchmark}.py").exists()
 
 
-def test_the_training_and_c_pages_run(tmp_path, monkeypatch):
+def test_the_readmes_commands_start_those_of_the_tutorial_which_has_tests_of_its_own():
+    tutorial = commands(ROOT / "docs/tutorial.md")
+    assert commands(ROOT / "README.md")
+    for arguments in commands(ROOT / "README.md"):
+        assert arguments in [step[: len(arguments)] for step in tutorial]
+
+
+def test_the_training_paper_and_c_pages_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_folder(tmp_path / "recordings", labelled(people=1))
     hum = np.random.default_rng(0).normal([0, 0, 1000], 20, (3, 1000, 3))
     write_folder(tmp_path / "machine", [Recording(each, 50, "mg", ("x", "y", "z"), label="normal") for each in hum])
-    for arguments in commands(ROOT / "docs/training.md") + commands(ROOT / "docs/c-api.md"):
-        run(arguments)
+    for page in ("training", "paper", "c-api"):
+        for arguments in commands(ROOT / f"docs/{page}.md"):
+            run(arguments)
     assert (tmp_path / "generated/wave.h").is_file()
 
 

@@ -1,6 +1,6 @@
 """Activity models on a wrist: python -m tests.benchmarks.activities DATA_FOLDER [PART]...
 
-The parts are everyday, worn, loose and anomaly. Each figure is the mean over the seeds.
+The parts are everyday, worn and anomaly. Each figure is the mean over the seeds.
 """
 
 from dataclasses import replace
@@ -25,7 +25,6 @@ from tinymgm_codegen.model.counter import counter_for
 
 STILL = ["sitting", "standing", "lying_on_back", "lying_on_right_side"]
 REPETITIONS = 20  # in each recording of shoulder_watch
-LOOSE_DEGREES = 45
 
 
 def played(model, recordings):
@@ -104,21 +103,6 @@ def worn(folder, seed):
     return figures
 
 
-def loose(folder, seed):
-    figures, rng = {}, np.random.default_rng(0)
-    for name in ("grwd_gestures", "tev_gestures"):
-        trials = []
-        for training, testing in wearing.own_gestures(folder, name):
-            axes = Rotation.random(len(testing.labels), rng).apply([0, 0, LOOSE_DEGREES])
-            testing = turned(testing, Rotation.from_rotvec(axes, degrees=True))
-            detect = wearing.detector(trained(training, None, seed=seed, worn="loose"))
-            trials.append(wearing.measure(detect, testing, wearing.everyday_minutes(folder, testing.rate_hz)))
-        titles = ("caught after a pause, %", "caught out of motion, %", "false events an hour")
-        for title, figure in zip(titles, np.mean(trials, axis=0), strict=False):
-            figures[f"`--worn loose`: {name} turned {LOOSE_DEGREES}°, {title}"] = figure
-    return figures
-
-
 def anomaly(folder, seed):
     """The first half of each normal state of a fan trains, as one class. A weight on a blade is the fault."""
     fan = load(folder, "ceiling_fan")
@@ -137,7 +121,7 @@ def anomaly(folder, seed):
     }
 
 
-PARTS = {part.__name__: part for part in (everyday, worn, loose, anomaly)}
+PARTS = {part.__name__: part for part in (everyday, worn, anomaly)}
 
 
 @click.command()

@@ -49,7 +49,8 @@ def test_the_search_gives_the_same_bytes_on_a_dask_cluster():
 def test_a_stream_says_what_predict_does_however_it_is_fed(trained, compiled):
     for recording, label in zip(UNSEEN[:3], TRUTH, strict=False):
         (decision,) = trained.stream(compiled).push(recording)
-        assert (decision.sample, decision.label) == (128, label)
+        assert (decision.sample, trained.classes_[np.argmax(decision.scores)]) == (128, label)
+        assert decision.label == (label if trained.confidence([recording])[0] >= 0 else None)
     stream = trained.stream(compiled)
     assert [each for sample in recording.tolist() for each in stream.push(sample)] == [decision]
     assert stream.push([]) == []

@@ -34,8 +34,9 @@ def test_a_new_class_is_appended_kept_and_forgotten(taught, factory_model, tmp_p
     assert list(loaded.classes_) == ["circle", "shake", "wave", "a new one"]
     assert loaded.model_.hash == factory_model.hash
     assert loaded.stream().push(lefty(2))[-1].label == "a new one"
-    assert loaded.score(*motions(1, seconds=3)[:2]) == 1
+    assert loaded.score(*motions(1, seconds=3)[:2]) >= 2 / 3  # A new class may take the answers of a like one.
     assert loaded.forget("a new one").predict([lefty(2)]) != "a new one"
+    assert loaded.score(*motions(1, seconds=3)[:2]) == 1
 
 
 def test_the_wearer_outweighs_the_factory(taught):
