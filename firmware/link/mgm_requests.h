@@ -138,8 +138,16 @@ static inline void mgm_link_put_label(mgm_link_t *link, uint8_t index, uint32_t 
 {
     const char *label = link->hooks ? link->hooks->label(index) : mgm_class_name(link->model, index);
     if (!label) return;
-    for (; offset && *label; offset--) label++;
-    for (uint8_t left = MGM_LINK_CHUNK; left && *label; left--) mgm_frame_put(&link->outgoing, (uint8_t)*label++, 1);
+    for (uint8_t left = MGM_LINK_CHUNK; left; label++) {
+        const char byte = link->hooks ? *label : mgm_name_byte(link->model, label);
+        if (!byte) break;
+        if (offset) {
+            offset--;
+        } else {
+            mgm_frame_put(&link->outgoing, (uint8_t)byte, 1);
+            left--;
+        }
+    }
 }
 
 /* Feeds the model the samples in `bytes`, as a lesson for the class `lesson` unless that is MGM_UNKNOWN. Each value

@@ -71,6 +71,7 @@ MGM_RARE mgm_t *mgm_load(void *memory, size_t memory_size, const void *bytes, si
     model->finish = mgm_loaded_finish;
     model->forget = mgm_loaded_forget;
     model->counts_restored = NULL;
+    model->loaded = true;
     mgm_start(model->state, model->state_size + (size_t)MGM_READ(header->counts_size), header);
     const uint8_t *const taught = (const uint8_t *)mgm_section(header, MGM_COUNTS);
     for (size_t at = (size_t)mgm_section_size(header, MGM_COUNTS); at--;) {

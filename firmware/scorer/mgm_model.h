@@ -19,6 +19,7 @@ typedef struct mgm {
     void (*finish)(mgm_state_t *state);
     void (*forget)(const struct mgm *model, int index);
     bool (*counts_restored)(void);
+    bool loaded; /* whether it came from mgm_load */
 } mgm_t;
 
 /* Starts the stream afresh. The sensitivity and what was taught stay. */
@@ -58,11 +59,16 @@ MGM_INLINE int mgm_channels(const mgm_t *model) { return MGM_READ(model->state->
 MGM_INLINE int mgm_classes(const mgm_t *model) { return MGM_READ(model->state->model->classes); }
 MGM_INLINE int mgm_slots(const mgm_t *model) { return MGM_READ(model->state->model->slots); }
 
-/* The label of class `index`, or NULL if there is no such class. On an AVR, a loaded model's labels lie in program
- * memory, as its bytes do. */
+/* Reads one byte of a label. On an AVR, a loaded model's labels lie in program memory, which `*at` cannot read. */
+MGM_INLINE char mgm_name_byte(const mgm_t *model, const char *at) { return model->loaded ? (char)MGM_READ(*at) : *at; }
+
+/* The label of class `index`, or NULL if there is no such class. On an AVR, read it with mgm_name_byte. */
 MGM_INLINE const char *mgm_class_name(const mgm_t *model, int index)
 {
-    return mgm_name_among(model->names, mgm_classes(model), index);
+    const char *name = model->names;
+    if (index < 0 || index >= mgm_classes(model)) return NULL;
+    while (index) index -= !mgm_name_byte(model, name++);
+    return name;
 }
 
 /* The description is JSON that tells a host the model's sample rate, channels and scales. mgm_description returns one

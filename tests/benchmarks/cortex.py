@@ -75,7 +75,7 @@ def loading_harness(model):
     """The same three functions, for firmware that takes the model's bytes through `mgm_load`."""
     return {name: text for name, text in c_files(model, "model").items() if name.startswith("mgm")} | {
         "harness.c": f"""#include "mgm_load.h"
-static const uint32_t bytes[] = {{{",".join(map(str, np.frombuffer(model_bytes(model), "<u4")))}}};
+static const uint32_t bytes[] MGM_FLASH = {{{",".join(map(str, np.frombuffer(model_bytes(model), "<u4")))}}};
 static uint32_t memory[{LOADED_MEMORY} / 4];
 static mgm_t *model;
 void start(void) {{ model = mgm_load(memory, sizeof memory, bytes, sizeof bytes); }}

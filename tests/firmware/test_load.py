@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from tests.benchmarks import avr, cortex
 from tests.models import random_model, random_samples, with_invariants, with_modes
 from tests.paper_models import random_paper_model
+from tests.tools import require
 from tinymgm.reference import Stream
 from tinymgm_codegen.build.desktop import compile_library
 from tinymgm_codegen.errors import InputError
@@ -127,3 +129,16 @@ def test_cut_damaged_and_oversized_bytes_are_refused():
 def test_a_paper_model_has_no_bytes():
     with pytest.raises(InputError, match="--format c"):
         model_bytes(random_paper_model(0))
+
+
+def test_on_an_avr_a_loaded_model_decides_and_gives_its_labels_from_program_memory():
+    require("avr-gcc")
+    require("simavr")
+    model, samples = replace(random_model(0, views=2), labels=("a", "bcd", "ef")), random_samples(0, 200)
+    files = cortex.loading_harness(model)
+    answers = avr.measure(files, samples).answers
+    assert [each for each in answers if each != -2] == Stream(model).push_block(samples).index.tolist()
+
+    letter = "int step(const int16_t *sample) { return mgm_name_byte(model, mgm_class_name(model, *sample)); }"
+    files["harness.c"] = files["harness.c"].replace("int step(", "int unused(") + letter
+    assert bytes(avr.measure(files, np.arange(3).repeat(3).reshape(3, 3)).answers) == b"abe"

@@ -95,7 +95,7 @@ class PaperReference(ScorerReference):
         return self.evidence_of([self._continued(samples)], taught)[-len(samples) :]
 
     def readout(self, evidence: np.ndarray) -> np.ndarray:
-        """Each slot's score, and then the background's, which is 0, like that of a class that matches nothing."""
+        """Each slot's score, and then the background's, which is 0, like that of an empty slot."""
         columns = evidence[:, FIRST_COLUMN:].reshape(len(evidence), 1 + self.grid.groups, self.paper.slots)
         sums = columns[:, 1:]
         geographic = (log(sums) + GEOGRAPHIC_FLOOR - (SHARE_SHIFT << LOG_SHIFT)) * (sums > 0)
