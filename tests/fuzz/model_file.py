@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.models import random_samples
+from tests.firmware.scorer.test_lessons import learner
+from tests.models import random_model, random_samples, with_invariants, with_modes
 from tinymgm.reference import Stream
 from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.errors import InputError
@@ -16,7 +17,10 @@ SAMPLES = random_samples(0, 96, 1)
 
 
 def seeds():
-    return [path.read_bytes()[:-32] for path in sorted(VERSION_1.glob("*.mgm"))]
+    plain = random_model(0, classes=2, views=1)
+    models = [plain, with_invariants(plain), with_modes(plain), random_model(2, views=1), learner(3, kept=1)]
+    files = [*(path.read_bytes() for path in sorted(VERSION_1.glob("*.mgm"))), *map(encode_model, models)]
+    return [file[:-32] for file in files]
 
 
 def fuzz(data):
