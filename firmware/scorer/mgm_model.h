@@ -59,16 +59,13 @@ MGM_INLINE int mgm_channels(const mgm_t *model) { return MGM_READ(model->state->
 MGM_INLINE int mgm_classes(const mgm_t *model) { return MGM_READ(model->state->model->classes); }
 MGM_INLINE int mgm_slots(const mgm_t *model) { return MGM_READ(model->state->model->slots); }
 
-/* Reads one byte of a label. On an AVR, a loaded model's labels lie in program memory, which `*at` cannot read. */
-MGM_INLINE char mgm_name_byte(const mgm_t *model, const char *at) { return model->loaded ? (char)MGM_READ(*at) : *at; }
+/* Reads one byte of one of the model's labels, wherever they lie. */
+MGM_INLINE char mgm_name_byte(const mgm_t *model, const char *at) { return mgm_read_name(at, model->loaded); }
 
 /* The label of class `index`, or NULL if there is no such class. On an AVR, read it with mgm_name_byte. */
 MGM_INLINE const char *mgm_class_name(const mgm_t *model, int index)
 {
-    const char *name = model->names;
-    if (index < 0 || index >= mgm_classes(model)) return NULL;
-    while (index) index -= !mgm_name_byte(model, name++);
-    return name;
+    return mgm_name_among(model->names, model->loaded, mgm_classes(model), index);
 }
 
 /* The description is JSON that tells a host the model's sample rate, channels and scales. mgm_description returns one

@@ -144,12 +144,15 @@ MGM_INLINE void mgm_state_set_sensitivity(mgm_state_t *state, int level)
     state->sensitivity = (uint8_t)(level < 0 ? 0 : level > 100 ? 100 : level);
 }
 
+/* Reads one byte of a label. On an AVR, a loaded model's labels lie in program memory, which `*at` cannot read. */
+MGM_INLINE char mgm_read_name(const char *at, bool loaded) { return loaded ? (char)MGM_READ(*at) : *at; }
+
 /* The label of class `index`, or NULL if there is none. `names` holds the labels end to end, each with its zero
  * byte. */
-MGM_INLINE const char *mgm_name_among(const char *names, int classes, int index)
+MGM_INLINE const char *mgm_name_among(const char *names, bool loaded, int classes, int index)
 {
     if (index < 0 || index >= classes) return NULL;
-    while (index) index -= !*names++;
+    while (index) index -= !mgm_read_name(names++, loaded);
     return names;
 }
 

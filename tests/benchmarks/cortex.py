@@ -14,7 +14,7 @@ from unicorn import arm_const as arm
 from tinymgm_codegen.build.desktop import zig_command
 from tinymgm_codegen.build.toolchains import CORES as TOOLCHAINS
 from tinymgm_codegen.model.block import model_bytes
-from tinymgm_codegen.targets.c import c_files
+from tinymgm_codegen.targets.c import c_files, loader_files
 
 CORES = {"cortex-m0": arm.UC_CPU_ARM_CORTEX_M0, "cortex-m4": arm.UC_CPU_ARM_CORTEX_M4}
 FLAGS = ["-O2", "-fomit-frame-pointer", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
@@ -73,7 +73,7 @@ int step_block(const int16_t *samples, size_t count)
 
 def loading_harness(model):
     """The same three functions, for firmware that takes the model's bytes through `mgm_load`."""
-    return {name: text for name, text in c_files(model, "model").items() if name.startswith("mgm")} | {
+    return loader_files() | {
         "harness.c": f"""#include "mgm_load.h"
 static const uint32_t bytes[] MGM_FLASH = {{{",".join(map(str, np.frombuffer(model_bytes(model), "<u4")))}}};
 static uint32_t memory[{LOADED_MEMORY} / 4];

@@ -44,9 +44,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--flash": {"metavar": "BYTES", "callback": _bytes, "help": "Make the best model that fits this much flash."},
     "--ram": {"metavar": "BYTES", "callback": _bytes, "help": "Make the best model that fits this much RAM."},
-    "--learnable": {"is_flag": True, "help": "Let the model be taught more, on the board too."},
+    "--learnable": {"is_flag": True, "default": None, "help": "Let the model be taught more, on the board too."},
     "--spare": {"type": click.IntRange(0), "help": "Slots to keep for classes that are taught later."},
-    "--repetitions": {"is_flag": True, "help": "Also count repetitions."},
+    "--repetitions": {"is_flag": True, "default": None, "help": "Also count repetitions."},
     "--seed": {"type": click.IntRange(0), "help": "The same data and seed give the same model. Default: 0."},
     "--jobs": {
         "type": int,
@@ -73,8 +73,7 @@ def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_settings(*arguments: Any, **options: Any) -> Any:
         given = {name: options.pop(name) for name in (flag[2:].split("/")[0].replace("-", "_") for flag in _OPTIONS)}
         given["rate_hz"] = given.pop("model_rate")
-        given |= {name: given[name] or None for name in ("learnable", "repetitions", "ignore")}
-        return command(*arguments, settings={k: v for k, v in given.items() if v is not None}, **options)
+        return command(*arguments, settings={k: v for k, v in given.items() if v not in (None, ())}, **options)
 
     for flag, details in reversed(_OPTIONS.items()):
         with_settings = click.option(flag, **details)(with_settings)

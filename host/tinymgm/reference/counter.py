@@ -28,14 +28,6 @@ class Tally:
             return totals
         return np.array([self._settle(*each) for each in zip(labels.tolist(), totals.tolist(), strict=True)], np.int64)
 
-    def count_events(self, events: np.ndarray) -> np.ndarray:
-        """Take each event for one repetition of its class. Returns the count of all classes together after each."""
-        totals = []
-        for event in events.tolist():
-            self.by_class[event] = self.by_class[event] + 1 & 0xFFFF
-            totals.append(sum(self.by_class) & 0xFFFF)
-        return np.array(totals, np.int64)
-
     def _settle(self, label: int, total: int) -> int:
         least, most = -2 * self._steady, 3 * self._steady - 2
         idle, self._seen = self._seen == total and label == UNKNOWN, total
@@ -53,6 +45,17 @@ class Tally:
 
     def overall(self, total: int) -> int:
         return sum(self.by_class) & 0xFFFF if self._steady else total
+
+
+class EventTally(Tally):
+    """For a model that spots gestures: each decision is one repetition of its class."""
+
+    def __init__(self, slots: int) -> None:
+        super().__init__(steady=1, slots=slots)
+
+    def _settle(self, label: int, total: int) -> int:
+        self.by_class[label] = self.by_class[label] + 1 & 0xFFFF
+        return self.overall(total)
 
 
 class CounterReference:

@@ -2,12 +2,21 @@
 
 import numpy as np
 
-from tinymgm.reference.counter import CounterReference, Tally
+from tinymgm.reference.counter import CounterReference, EventTally, Tally
 from tinymgm.reference.decisions import Decision, Decisions
 from tinymgm.reference.scorers import reference_for
 from tinymgm.reference.ways import way_for
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.decider import AS_TRAINED, Spotting
+
+
+def _counting_for(model: Model) -> tuple[CounterReference | None, Tally]:
+    """What finds repetitions in the samples, if the model needs that, and what gives them to the classes."""
+    if not model.counter:
+        return None, Tally(0, model.slots)
+    if isinstance(model.decider.spans, Spotting):
+        return None, EventTally(model.slots)
+    return CounterReference(model.counter), Tally(model.counter.steady, model.slots)
 
 
 class Stream:
@@ -23,10 +32,7 @@ class Stream:
         self.scorer.reset()
         self._way = way_for(self.scorer, self.sensitivity)
         self._waiting = np.zeros((0, len(self.model.signal.channels)), np.int16)  # samples short of a whole tick
-        self._counts_events = bool(self.model.counter) and isinstance(self.model.decider.spans, Spotting)
-        self._counter = CounterReference(self.model.counter) if self.model.counter and not self._counts_events else None
-        steady = self.model.counter.steady if self.model.counter else 0
-        self._tally = Tally(steady or self._counts_events, self.model.slots)
+        self._counter, self._tally = _counting_for(self.model)
         self._repetitions = 0  # the counter's total, which includes repetitions of unknown motion
         self._samples = 0
 
@@ -50,10 +56,7 @@ class Stream:
             if whole:
                 tick, index, event, scores, confidence = self._way.push(self.scorer.score(joined[:whole], taught))
                 sample = tick * self.model.scorer.tick
-                totals = repetitions[sample - seen - 1]
-                credited = self._tally.settle(index, totals) if self._counter else totals
-                if self._counts_events:
-                    credited = self._tally.count_events(event)
+                credited = self._tally.settle(index, repetitions[sample - seen - 1])
                 parts.append(Decisions(sample, index, event, scores, credited, confidence))
         return Decisions.join(parts, self.model.slots)
 

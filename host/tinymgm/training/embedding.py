@@ -9,7 +9,7 @@ from tinymgm.training.candidates import streams_for, tapped
 from tinymgm.training.examples import Examples, examples_of
 from tinymgm.training.job import Job
 from tinymgm.training.pieces import Pieces, shuffled
-from tinymgm.training.search import SEARCH_EXAMPLES, Search, visits_of
+from tinymgm.training.search import Search, visits_of
 from tinymgm.training.sizing import Preset, affordable, budget, history_bytes
 from tinymgm.training.spans import Timing
 from tinymgm.training.statistics import bin_visits, ranked_statistics
@@ -22,6 +22,7 @@ from tinymgm_codegen.model.statistics import Statistic
 # that are most easily taken for a class.
 LATE_SHARE = 0.25
 HARD_SHARE = 0.3  # This share of `Strangers.pool` counts as hard.
+SEARCH_EXAMPLES = 2500  # The search for views uses at most this many examples of the classes.
 SEARCH_STRANGERS = 0.5  # The search has this many strangers for each example of a class.
 # An example lies wholly in one bin of a statistic, but is spread over many cells of a view. Scaling the bins by
 # this factor keeps them from outweighing the cells in the search's rough fit.

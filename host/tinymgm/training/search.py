@@ -13,7 +13,6 @@ from tinymgm.training.logistic import log_shares, one_hot, refine
 from tinymgm.training.pieces import FOLDS
 from tinymgm_codegen.model.bank import CELLS, SymbolStream, View
 
-SEARCH_EXAMPLES = 2500
 CANDIDATES = 80  # Each round tries this many views.
 KEPT = 30  # This many of the best views that were not chosen are tried again in the next round.
 # The penalty on large entries, and the number of steps, in the rough fit of the tables after each round.
@@ -84,9 +83,9 @@ class Search:
         are judged by what they add to those.
         """
         lengths, classes = np.diff(self.bounds), self.examples.classes.max() + 1
-        truth = one_hot(self.examples.classes[: len(lengths)], classes)
-        fold_cells = np.repeat(self.examples.folds[: len(lengths)] * CELLS, lengths).astype(np.int32)
-        filled = truth[:0] if given is None else given[:, : len(lengths)]
+        truth = one_hot(self.examples.classes, classes)
+        fold_cells = np.repeat(self.examples.folds * CELLS, lengths).astype(np.int32)
+        filled = truth[:0] if given is None else given
         visits = np.vstack([filled, np.empty((views * CELLS, len(lengths)), np.float32)])
         table = np.zeros((classes, len(filled)), np.float32)
         if len(filled):
@@ -113,7 +112,7 @@ class Search:
         ticks = self.examples.ticks
         for stream, lag in set(view) - self.symbols.keys():
             if lag not in self.earlier:
-                self.earlier[lag] = ticks.earlier(self.examples.counted[: self.bounds[-1]], lag)
+                self.earlier[lag] = ticks.earlier(self.examples.counted, lag)
             self.symbols[stream, lag] = ticks.symbols(self.streams[stream]).take(self.earlier[lag])
         return cell_of(*(self.symbols[tap] for tap in view))
 
