@@ -93,9 +93,9 @@ def random_learning(rng, classes, views):
 
 
 def random_decider(rng, slots, hop):
-    spans = Windows(hop) if hop else Bursts(int(rng.integers(1, 300)), *rng.integers([1, 1, 8], [6, 4, 40]).tolist())
+    way = Windows(hop) if hop else Bursts(int(rng.integers(1, 300)), *rng.integers([1, 1, 8], [6, 4, 40]).tolist())
     ranges = tuple((int(rng.choice([0, 0, 40])), int(rng.choice([MOTION_CAP, 9000]))) for _ in range(slots))
-    return Decider(spans, ranges, int(rng.integers(-200, 0)), int(rng.integers(0, 60)))
+    return Decider(way, ranges, int(rng.integers(-200, 0)), int(rng.integers(0, 60)))
 
 
 def plain_signal(channels):
@@ -113,6 +113,6 @@ def random_model(seed, classes=3, channels=3, window=32, learnable=False, views=
     if rng.random() < 0.6:
         scorer = replace(scorer, rest=Rest(int(rng.choice([1, 100, 600])), int(rng.integers(1, 5))))
     if window and rng.random() < 0.6:
-        scorer = replace(scorer, statistics=random_statistics(rng, classes, channels, decider.spans.hop))
+        scorer = replace(scorer, statistics=random_statistics(rng, classes, channels, decider.way.hop))
     labels = tuple(f"class{index:03}" for index in range(classes))
     return Model(plain_signal(channels), labels, scorer, decider, counts=bytes(scorer.counts_size))

@@ -15,6 +15,7 @@ LAYERS = [
     "tinymgm_codegen.build",
     "tinymgm.signals",
     "tinymgm.reading",
+    "tinymgm.folder",
     "tinymgm.reference",
     "tinymgm.training",
     "tinymgm.estimator",
@@ -23,6 +24,7 @@ LAYERS = [
     "tinymgm.reports",
     "tinymgm.device",
     "tinymgm.demo",
+    "tinymgm.studio",
     "tinymgm.cli",
 ]
 ALSO_FORBIDDEN = {

@@ -40,8 +40,8 @@ def test_any_changed_byte_and_any_cut_is_refused():
 
 
 def test_a_newer_format_is_named_as_such():
-    with pytest.raises(InputError, match=r"version 3, is newer.*upgrade tinymgm"):
-        decode_model(signed(MAGIC + b"\3\0anything"), "m.mgm")
+    with pytest.raises(InputError, match=r"version 4, is newer.*upgrade tinymgm"):
+        decode_model(signed(MAGIC + b"\4\0anything"), "m.mgm")
 
 
 def test_a_well_signed_model_is_still_checked():
@@ -74,7 +74,7 @@ def test_a_missing_or_huge_file_is_refused(tmp_path, monkeypatch):
 def test_a_model_whose_sums_could_overflow_is_refused():
     model = random_model(1, views=255)
     with pytest.raises(ValueError, match="could overflow"):
-        replace(model, decider=replace(model.decider, spans=Windows(5000)))
+        replace(model, decider=replace(model.decider, way=Windows(5000)))
 
 
 @pytest.mark.parametrize("name", ["bank", "bursts", "demo", "wide", "paper", "nearest"])

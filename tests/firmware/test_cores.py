@@ -16,7 +16,7 @@ from tinymgm_codegen.model.counter import counter_for
 def rare_model():
     """It has invariants, statistics of them, three modes and a counter, and it knows any motion."""
     model = random_model(7, window=32, views=4)
-    statistics = random_statistics(np.random.default_rng(0), 3, 3, model.decider.spans.hop)
+    statistics = random_statistics(np.random.default_rng(0), 3, 3, model.decider.way.hop)
     model = with_modes(with_invariants(replace(model, scorer=replace(model.scorer, statistics=statistics))))
     decider = replace(model.decider, motion_ranges=((0, 9000),), background_bias=-model.scorer.tick_bound)
     return replace(model, decider=decider, counter=counter_for(50))

@@ -25,7 +25,7 @@ def seeds():
         classes, channels = [1, 2, 9][seed // 8], [3, 3, 1, 6][seed % 4]
         model = random_model(seed, classes, channels, [4, 16, None][seed % 3], learnable=seed % 6 in (0, 1), views=1)
         if seed % 6 == 5:
-            model = replace(model, decider=replace(model.decider, spans=Spotting(2, 3)))
+            model = replace(model, decider=replace(model.decider, way=Spotting(2, 3)))
         models.append(replace(model, counter=counter_for(10)) if seed % 8 == 1 else model)
     models += [with_invariants(models[0]), with_invariants(models[9]), with_modes(models[16]), learner(0, kept=1)]
     return [model_bytes(model) for model in models]

@@ -88,6 +88,6 @@ def footprint_of(scorer: Scorer, signal: Signal, labels: Sequence[str], way: Way
 
 
 def footprint(model: Model) -> Footprint:
-    flash, ram = footprint_of(model.scorer, model.signal, model.all_labels, model.decider.spans, bool(model.counter))
+    flash, ram = footprint_of(model.scorer, model.signal, model.all_labels, model.decider.way, bool(model.counter))
     # Counts that were taught before the export also take flash, from which they are copied to RAM.
     return Footprint(flash + (len(model.counts) if any(model.counts) else 0), ram)

@@ -1,6 +1,5 @@
 """A trained model: the integer tables, thresholds and settings that the reference and the C scorer run."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
@@ -13,12 +12,14 @@ from tinymgm_codegen.model.arrays import encode_array, require
 from tinymgm_codegen.model.bank import Bank
 from tinymgm_codegen.model.counter import COUNTER_CHANNELS, Counter
 from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider, Spotting, Windows
+from tinymgm_codegen.model.migration import hash_of
 from tinymgm_codegen.model.packing import pack
 from tinymgm_codegen.model.scorers import AnyScorer
 from tinymgm_codegen.model.signal import Signal
-from tinymgm_codegen.model.version_1 import version_1_content
 
 LabelType = Literal["str", "int", "float", "bool"]
+Task = Literal["gestures", "activities", "machine", "clips"]
+OptionValue = bool | int | float | str | tuple[str, ...]
 
 
 def check_label(label: str) -> None:
@@ -53,8 +54,12 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     label_type: LabelType = "str"  # the type of the labels that a Python caller gave, and gets back
     taught_labels: tuple[str, ...] = ()
     counts: bytes = b""  # what was taught, laid out just as in a board's RAM
-    # Which formula `hash` uses. It is 1 for a model from a version 1 file, so that boards and stores still know it.
-    hash_version: Literal[1, 2] = 2
+    task: Task = "activities"
+    # The options that trained it, under their names on the command line.
+    options: dict[str, OptionValue] = msgspec.field(default_factory=dict)
+    sensitivity: Annotated[int, msgspec.Meta(ge=0, le=100)] = AS_TRAINED  # what a stream or a board starts with
+    # The hash that an older release gave this model, by which boards and stores still know it; or 0.
+    inherited_hash: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
 
     def __post_init__(self) -> None:
         for label in self.all_labels:
@@ -65,13 +70,13 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         require(len(self.counts) == self.scorer.counts_size, "the taught counts have the wrong size")
         self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
         self.decider.check(self.slots, self.scorer.tick_bound)
-        require(self.is_bank or not isinstance(self.decider.spans, Spotting), "only a bank can spot gestures")
+        require(self.is_bank or not isinstance(self.decider.way, Spotting), "only a bank can spot gestures")
         if isinstance(self.scorer, Bank):
-            unsuited = self.scorer.learning if isinstance(self.decider.spans, Spotting) else self.scorer.lessons
+            unsuited = self.scorer.learning if isinstance(self.decider.way, Spotting) else self.scorer.lessons
             require(not unsuited, "spotting learns by lessons, and the other ways to decide by counts")
         hop = self.scorer.hop
-        require(hop is None or self.decider.spans == Windows(hop), "the statistics are of other windows")
-        require(self.decider.spans.longest < self.most_ticks, "a window this long could overflow a score")
+        require(hop is None or self.decider.way == Windows(hop), "the statistics are of other windows")
+        require(self.decider.way.longest < self.most_ticks, "a window this long could overflow a score")
 
     @property
     def all_labels(self) -> tuple[str, ...]:
@@ -84,8 +89,8 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     @property
     def window(self) -> int | None:
         """A window's length in samples, or None if the model does not decide by windows."""
-        spans = self.decider.spans
-        return spans.longest * self.scorer.tick if isinstance(spans, Windows) else None
+        way = self.decider.way
+        return way.longest * self.scorer.tick if isinstance(way, Windows) else None
 
     @property
     def is_bank(self) -> bool:
@@ -111,9 +116,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     @property
     def hash(self) -> int:
         """A 32-bit number by which boards and stores know the model. It leaves out what was taught."""
-        content = version_1_content(self) if self.hash_version == 1 else self._content()
-        digest = hashlib.sha256(content).digest()
-        return int.from_bytes(digest[:4], "big") or 1  # 0 stands for a board without a model
+        return self.inherited_hash or hash_of(self._content())
 
     def _content(self) -> bytes:
         """The bytes to hash: the packed model, and then the scorer if it is not a bank, as `pack` holds only banks."""
@@ -131,5 +134,5 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         if classes <= self.slots:
             return self.with_taught(self.taught_labels + new, self.counts) if new else self
         scorer, counts = self.scorer.with_slots(classes, self.counts)
-        decider = self.decider.with_slots(classes)
-        return replace(self, scorer=scorer, counts=counts, decider=decider, taught_labels=self.taught_labels + new)
+        decider, taught = self.decider.with_slots(classes), self.taught_labels + new
+        return replace(self, scorer=scorer, counts=counts, decider=decider, taught_labels=taught, inherited_hash=0)

@@ -49,7 +49,7 @@ class Windows(WaySettings, frozen=True, tag="windows"):
         return 2 * self.hop
 
 
-class Bursts(WaySettings, frozen=True, tag="gestures"):  # Model files call this way "gestures".
+class Bursts(WaySettings, frozen=True, tag="bursts"):
     """Decide once on each burst: ticks whose motion is at least `motion`, ended by `gap` calmer ticks in a row."""
 
     name, number, layout = "bursts", 1, "<4H"
@@ -84,7 +84,7 @@ class Decider(Struct, frozen=True, forbid_unknown_fields=True):
     class's range.
     """
 
-    spans: Windows | Bursts | Spotting
+    way: Windows | Bursts | Spotting
     motion_ranges: tuple[tuple[Motion, Motion], ...]  # for each slot, the least and the most motion per tick
     background_bias: Annotated[int, Meta(ge=-(2**29), le=2**29)] = 0
     # A new label is taken at once if its score per tick beats every other, the background's too, by this much.

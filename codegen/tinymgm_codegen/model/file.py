@@ -6,16 +6,16 @@ import struct
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.files import write_file
 from tinymgm_codegen.limits import MAX_MODEL_BYTES
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.arrays import decode_array, encode_array
+from tinymgm_codegen.model.migration import migrated
 
 MAGIC = b"\x89MGM\r\n"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _HEADER = struct.Struct(f"<{len(MAGIC)}sH")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -38,10 +38,12 @@ def decode_model(content: bytes, source: object) -> Model:
             f"{source}: the model's format, version {version}, is newer than this tinymgm reads; upgrade tinymgm"
         )
     try:
-        model = msgspec.msgpack.decode(body[_HEADER.size :], type=Model, dec_hook=decode_array)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        fields = body[_HEADER.size :]
+        if version < FORMAT_VERSION:
+            fields = msgspec.msgpack.encode(migrated(msgspec.msgpack.decode(fields, type=dict), version))
+        return msgspec.msgpack.decode(fields, type=Model, dec_hook=decode_array)
+    except (msgspec.DecodeError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise InputError(f"{source}: the model is not valid ({error}); train it again") from error
-    return replace(model, hash_version=1) if version == 1 else model
 
 
 def is_model_file(path: Path) -> bool:

@@ -23,14 +23,14 @@ BYTES_VERSION = 1
 
 
 def layout_of(model: "Model") -> Layout:
-    return Layout(model.scorer, model.signal, model.decider.spans, model.counter is not None)
+    return Layout(model.scorer, model.signal, model.decider.way, model.counter is not None)
 
 
 def pack(model: "Model", model_hash: int, labels: Sequence[str], description: bytes, counts: bytes) -> bytes:
     plan = layout_of(model)
     sections = {
         "ranges": b"".join(layout.RANGE.pack(*each) for each in model.decider.motion_ranges),
-        "way": model.decider.spans.packed(),
+        "way": model.decider.way.packed(),
         "counter": _counter_section(model.counter) if model.counter else b"",
         "names": b"".join(label.encode() + b"\0" for label in labels),
         "description": description.ljust(layout.padded(len(description))),  # Padding with spaces keeps JSON valid.
@@ -55,14 +55,14 @@ def _header_fields(model: "Model", plan: Layout) -> dict[str, int]:
     fields = {
         "version": BYTES_VERSION,
         "parts": plan.parts,
-        "way": decider.spans.number,
+        "way": decider.way.number,
         "channels": len(signal.channels),
         "motion_shift": motion_shift(signal.motion_channels),
         "other_channels": len(signal.channels) - signal.motion_channels,
         "trained": len(model.labels),
         "slots": model.slots,
         "columns": plan.columns,
-        "hop": decider.spans.hop if isinstance(decider.spans, Windows) else 0,
+        "hop": decider.way.hop if isinstance(decider.way, Windows) else 0,
         "total_at": plan.total_at,
         "memory_size": plan.memory_size,
         "counts_size": model.scorer.counts_size,

@@ -67,7 +67,7 @@ def c_files(model: Model, name: str) -> dict[str, str]:
         "model": model,
         "scorer": model.scorer,
         "layout": layout,
-        "way": model.decider.spans.name,
+        "way": model.decider.way.name,
         "words": [f"0x{word:08X}" for (word,) in struct.iter_unpack("<I", content[: layout.packed_size])],
         "header": header[: -len(SECTIONS)],
         "sections": header[-len(SECTIONS) :],

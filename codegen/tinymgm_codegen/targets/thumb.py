@@ -48,7 +48,7 @@ def thumb_code(source: str, *definitions: str) -> bytes:
 
 def least_scorer(model: Model) -> bytes:
     """The scorer with only the parts that this model uses. That code refuses to load a model that needs others."""
-    return thumb_code("scorer.c", f"PARTS={layout_of(model).parts:d}", f"WAY={model.decider.spans.number}")
+    return thumb_code("scorer.c", f"PARTS={layout_of(model).parts:d}", f"WAY={model.decider.way.number}")
 
 
 def scorers_for(model: Model) -> Iterator[bytes]:

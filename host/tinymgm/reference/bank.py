@@ -67,7 +67,7 @@ class BankReference(ScorerReference):
         columns = self.taught.evidence(sums, cells, taught) if self.taught else sums
         evidence = np.column_stack([np.ones(len(sums), np.int64), ticks.motion[skip:], columns, ticks.jitter[skip:]])
         # Spotting must know which ticks are at rest, so they get 0 in the column of ticks.
-        if isinstance(self.model.decider.spans, Spotting):
+        if isinstance(self.model.decider.way, Spotting):
             evidence[:, TICKS] = ticks.scored[skip:]
         if bank.statistics:
             ends, added, corrections = statistics_evidence(ticks, bank.statistics, bank.slots + bank.other_modes)

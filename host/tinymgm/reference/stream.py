@@ -14,7 +14,7 @@ def _counting_for(model: Model) -> tuple[CounterReference | None, Tally]:
     """What finds repetitions in the samples, if the model needs that, and what gives them to the classes."""
     if not model.counter:
         return None, Tally(0, model.slots)
-    if isinstance(model.decider.spans, Spotting):
+    if isinstance(model.decider.way, Spotting):
         return None, EventTally(model.slots)
     return CounterReference(model.counter), Tally(model.counter.steady, model.slots)
 

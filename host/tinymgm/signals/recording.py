@@ -1,11 +1,19 @@
 """One unbroken stretch of motion."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 AXES = ("x", "y", "z")
+
+
+class Mark(NamedTuple):
+    """A labelled span of a recording, in seconds from that recording's first sample."""
+
+    start_s: float
+    end_s: float
+    label: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +33,8 @@ class Recording:
     # The take's number within the file. If gaps in time split a take into several recordings, all have its number.
     take: int | None = None
     held_out: bool = False  # whether it was in a test/ folder beside a train/ folder
+    # What happens in the recording, and when. Whatever is not marked is nothing. None if nobody has marked it.
+    marks: tuple[Mark, ...] | None = None
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.samples, dtype=dtype, copy=copy)

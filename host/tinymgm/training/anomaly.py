@@ -132,12 +132,12 @@ def train_anomaly(job: Job, longest_tick_shift: int) -> Model:
         spreads = mixture.spreads * np.sqrt(1 + WINDOWS_PER_MODE * len(mixture.middles) / windows)
         bank, step = _bank(timing, watched, seen, mixture._replace(spreads=spreads))
         # A span that is too short to have statistics scores 0 in every column, so a bias of 1 makes it unknown.
-        decider = Decider(timing.spans, ((0, most_motion),), background_bias=1, confidence_step=step)
+        decider = Decider(timing.way, ((0, most_motion),), background_bias=1, confidence_step=step)
         return Model(job.signal, job.labels, bank, decider, preset=job.preset, temperature=1 << SCORE_SHIFT)
 
     with one_thread():
         models = [model_of(mixture) for mixture in _mixtures(seen, watched, windows, rng)]
-    sizes = [job.footprint(model.scorer, timing.spans) for model in models]
+    sizes = [job.footprint(model.scorer, timing.way) for model in models]
     job.check_budget(sizes[0])
     job.progress(1)
     return [model for model, size in zip(models, sizes, strict=True) if job.fits(size)][-1]
@@ -200,7 +200,7 @@ def _bins(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _bank(timing: Timing, watched: list[Statistic], seen: np.ndarray, mixture: Mixture) -> tuple[Bank, int]:
     """The mixture as a bank, and its confidence step: the lead per tick that is worth one point of confidence."""
-    modes, hop = len(mixture.middles), timing.spans.longest // 2
+    modes, hop = len(mixture.middles), timing.way.longest // 2
     chosen, penalties = [], np.zeros((modes, len(seen)), np.int64)
     tables = np.zeros((modes, len(watched), BINS, modes + 1), np.uint8)
     for mode, number in np.ndindex(tables.shape[:2]):

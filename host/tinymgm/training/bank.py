@@ -39,7 +39,7 @@ def train_bank(job: Job) -> Model:
     motion, jitter = examples.summed(examples.ticks.motion), examples.summed(examples.ticks.jitter)
     trials = Trials(*(each[rows] for each in (scores, examples.lengths, motion, examples.classes, fitted_scores)))
     bank = replace(bank, most_jitter=most_jitter(trials, jitter[rows]))
-    decider, temperature = calibrate(trials, timing.spans, bank.tick_bound), temperature_of(trials)
+    decider, temperature = calibrate(trials, timing.way, bank.tick_bound), temperature_of(trials)
     if job.learnable:
         lead = float(np.median((trials.scores[:, :-1].max(axis=1) - trials.scores[:, :-1].mean(axis=1)) / trials.ticks))
         shares = shares_of(visits, examples.classes, learning_views(job, len(bank.views)))[: len(job.labels)]

@@ -36,15 +36,15 @@ class Trials:
     fitted_scores: np.ndarray | None = None
 
 
-def calibrate(trials: Trials, spans: Windows | Bursts, tick_bound: int) -> Decider:
+def calibrate(trials: Trials, way: Windows | Bursts, tick_bound: int) -> Decider:
     ranges = _motion_ranges(trials)
     right = trials.scores[:, :-1].argmax(axis=1) == trials.classes
     if not right.any():
-        return Decider(spans, ranges)
+        return Decider(way, ranges)
     scores, ticks = trials.scores[right], trials.ticks[right]
     lead = leads(scores, ticks, 0) / ticks
     lowest = np.quantile(lead, LOST)
-    if isinstance(spans, Windows) and trials.fitted_scores is not None:
+    if isinstance(way, Windows) and trials.fitted_scores is not None:
         # A new wearer's leads will be higher than those in `scores`, whose models lacked a third of the people, and
         # lower than those in `fitted_scores`, whose model knew the wearers. So the two are averaged.
         both = sum(leads(each, trials.ticks, 0) for each in (trials.scores, trials.fitted_scores))
@@ -54,7 +54,7 @@ def calibrate(trials: Trials, spans: Windows | Bursts, tick_bound: int) -> Decid
     bias = int(np.clip(min(lowest, np.median(lead) / 2), -tick_bound, tick_bound))
     sure = int(np.clip(np.quantile(margins(scores, ticks, bias) / ticks, DOUBTED), 0, tick_bound))
     step = int(np.clip((np.median(lead) - bias) / (USUAL_CONFIDENCE - AS_TRAINED), 1, tick_bound // AS_TRAINED))
-    return Decider(spans, ranges, bias, sure, step)
+    return Decider(way, ranges, bias, sure, step)
 
 
 def most_jitter(trials: Trials, jitter: np.ndarray) -> int:

@@ -64,7 +64,7 @@ def choose_embedding(
     if timing.window and preset.statistics:
         ranked = ranked_statistics(plain, timing.window, invariant=job.worn == "any")
         statistics = affordable(job, timing, offered, ranked[: preset.statistics])
-    within_budget = budget(job, offered, timing.tick_shift, timing.spans, statistics)
+    within_budget = budget(job, offered, timing.tick_shift, timing.way, statistics)
 
     def extended(views: list[View], examples: Examples, share: float) -> list[View]:
         def fits(views: list[View]) -> bool:

@@ -36,8 +36,8 @@ def examples_of(pieces: Pieces, job: Job, timing: Timing) -> Examples:
     samples = to_int16(np.concatenate(pieces.samples))
     ticks = Ticks(samples, lengths, timing.tick_shift, job.signal.motion_channels, timing.rest)
     first, last = ticks.starts + pieces.leads, ticks.starts + lengths - 1
-    if isinstance(timing.spans, Bursts):
-        first, last = _trim_calm(ticks, timing.spans.motion, pieces.in_stream)
+    if isinstance(timing.way, Bursts):
+        first, last = _trim_calm(ticks, timing.way.motion, pieces.in_stream)
     bounds = np.concatenate([[0], np.cumsum(last - first + 1)])
     counted = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], np.diff(bounds))
     return Examples(ticks, counted, bounds, pieces.classes, pieces.folds, pieces.trial_folds)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from tinymgm_codegen.build.sizes import Footprint, footprint_of
 from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.model import Task
 from tinymgm_codegen.model.decider import Bursts, Spotting, Windows
 from tinymgm_codegen.model.scorer import Scorer
 from tinymgm_codegen.model.signal import Signal
@@ -20,6 +21,14 @@ WAYS_WORN = ("fixed", "loose", "any")
 MIRRORS = ("x", "y", "z")
 
 
+class MarkedStream(NamedTuple):
+    """A long recording in which every gesture is marked, so that the rest of it is motion to say nothing about."""
+
+    samples: np.ndarray  # int16 (samples, channels)
+    marks: np.ndarray  # a row for each mark: its first sample, one past its last, and its class
+    person: int  # numbered as in `Job.people`
+
+
 @dataclass(frozen=True)
 class Job:
     recordings: list[np.ndarray]  # int16 (samples, channels)
@@ -28,6 +37,7 @@ class Job:
     labels: tuple[str, ...]
     signal: Signal
     window: int | None  # in samples, not yet rounded to ticks; None if each recording is judged whole
+    task: Task = "activities"
     preset: str = "default"
     seed: int = 0
     first_batch: bool = False  # whether these are only the first recordings, with most still to come by partial_fit
@@ -41,12 +51,15 @@ class Job:
     jobs: int | None = None
     options: Mapping[str, Any] = field(default_factory=dict)  # the settings of the paper preset that the user gave
     progress: Callable[[float], None] = lambda share: None
-    false_events: float = 1  # the false events that a gesture model may give in an hour of everyday motion
+    # The false events that a gesture model may give in an hour of everyday motion; "balanced" for the best F1 instead.
+    false_events: float | Literal["balanced"] = 1
+    streams: list[MarkedStream] = field(default_factory=list)  # Their marks are also cut out, among `recordings`.
     # Recordings of motion that the model should answer with unknown.
     ignored: list[np.ndarray] = field(default_factory=list)
     # The person of each recording in `ignored`. The numbers have nothing to do with those in `people`.
     ignored_people: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     recorded_rates_hz: tuple[float, ...] = ()  # the rates that the recordings had before they were resampled
+    sittings: int = 1  # how many pairs of a person and a day the recordings come from, as far as is known
     worn: str = "fixed"  # one of WAYS_WORN
     mirror: str | None = None  # to serve both wrists: which of MIRRORS changes sign on the other wrist
 
@@ -63,8 +76,8 @@ class Job:
         if len(self.labels) < 2:
             raise InputError(f"there is only one class, {self.labels[0]!r}; add recordings of another, such as rest")
 
-    def footprint(self, scorer: Scorer, spans: Windows | Bursts | Spotting) -> Footprint:
-        return footprint_of(scorer, self.signal, self.labels, spans, self.repetitions)
+    def footprint(self, scorer: Scorer, way: Windows | Bursts | Spotting) -> Footprint:
+        return footprint_of(scorer, self.signal, self.labels, way, self.repetitions)
 
     def fits(self, size: Footprint) -> bool:
         return (self.flash is None or size.flash <= self.flash) and (self.ram is None or size.ram <= self.ram)

@@ -115,7 +115,7 @@ def affordable(job: Job, timing: Timing, streams: list[SymbolStream], ranked: li
     """The first statistics of `ranked`: as many as fit the job's flash and RAM while leaving room for some views."""
     for count in range(len(ranked), 0, -1):
         views: list[View] = [((0, 0), (1, 0), (2, 0))] * (count // STATISTICS_PER_VIEW + 1)
-        if _unlimited(job) or job.fits(_size(job, streams, views, timing.tick_shift, timing.spans, ranked[:count])):
+        if _unlimited(job) or job.fits(_size(job, streams, views, timing.tick_shift, timing.way, ranked[:count])):
             return tuple(ranked[:count])
     return ()
 
@@ -124,7 +124,7 @@ def budget(
     job: Job,
     streams: list[SymbolStream],
     tick_shift: int,
-    spans: Windows | Bursts | Spotting,
+    way: Windows | Bursts | Spotting,
     statistics: Sequence[Statistic] = (),
 ) -> Callable[[list[View]], bool]:
     """A function that says whether a bank with given views fits the job's flash and RAM.
@@ -133,8 +133,8 @@ def budget(
     """
     if _unlimited(job):
         return lambda views: True
-    job.check_budget(_size(job, streams, [((0, 0), (0, 1), (0, 2))], tick_shift, spans, statistics))
-    return lambda views: job.fits(_size(job, streams, views, tick_shift, spans, statistics))
+    job.check_budget(_size(job, streams, [((0, 0), (0, 1), (0, 2))], tick_shift, way, statistics))
+    return lambda views: job.fits(_size(job, streams, views, tick_shift, way, statistics))
 
 
 def _unlimited(job: Job) -> bool:
@@ -146,7 +146,7 @@ def _size(
     streams: list[SymbolStream],
     views: list[View],
     tick_shift: int,
-    spans: Windows | Bursts | Spotting,
+    way: Windows | Bursts | Spotting,
     chosen: Sequence[Statistic],
 ) -> Footprint:
     columns = len(job.labels) + 1
@@ -154,10 +154,10 @@ def _size(
     surprises = tables.transpose(2, 0, 1)[:, : learning_views(job, len(views))]
     learning = Learning(spare_slots(job), surprises, np.zeros(GAINS), 0, 0) if job.learnable else None
     bins = np.zeros((len(chosen), BINS, columns), np.uint8)
-    statistics = Statistics(spans.longest // 2, tuple(chosen), bins, 1) if chosen else None
+    statistics = Statistics(way.longest // 2, tuple(chosen), bins, 1) if chosen else None
     bank = Bank(tick_shift, *tapped(streams, views), tables, learning, statistics=statistics)
-    if job.learnable and isinstance(spans, Spotting):
+    if job.learnable and isinstance(way, Spotting):
         bank = Bank(
             tick_shift, bank.streams, bank.views, tables, lessons=Lessons(spare_slots(job), kept_lessons(job), 0, 1, 0)
         )
-    return job.footprint(bank, spans)
+    return job.footprint(bank, way)

@@ -31,13 +31,13 @@ class Timing(NamedTuple):
     """How a bank divides a stream into ticks, and those into the spans that it judges."""
 
     tick_shift: int
-    spans: Windows | Bursts
+    way: Windows | Bursts
     rest: Rest = NO_REST
 
     @property
     def window(self) -> int | None:
-        """The length of a window in ticks, or None if the spans are bursts."""
-        return self.spans.longest if isinstance(self.spans, Windows) else None
+        """The length of a window in ticks, or None for bursts."""
+        return self.way.longest if isinstance(self.way, Windows) else None
 
 
 def default_window(recordings: list[np.ndarray], classes: np.ndarray, signal: Signal) -> int | None:

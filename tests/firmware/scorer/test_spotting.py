@@ -23,7 +23,7 @@ def random_spotter(seed, classes=3, channels=3):
     evidence = reference_for(model).score(random_samples(seed, 4096, channels))[:, 2 : classes + 3]
     bias = int(14 * np.median(evidence[:, :-1].max(axis=1) - evidence[:, -1]))
     way = Spotting(*rng.integers(1, 7, 2).tolist())
-    return replace(model, decider=replace(model.decider, spans=way, background_bias=bias, confidence_step=2))
+    return replace(model, decider=replace(model.decider, way=way, background_bias=bias, confidence_step=2))
 
 
 @pytest.mark.parametrize(("seed", "classes"), list(enumerate([1, 2, 7, 8, 21])))

@@ -72,8 +72,8 @@ def test_one_changed_table_entry_fails_and_is_shown(files, monkeypatch):
 
 @pytest.mark.parametrize(("change", "expected", "got"), [(-1, "none", "one"), (1, "one", "none")])
 def test_a_decision_at_the_wrong_sample_is_a_difference(monkeypatch, change, expected, got):
-    spans = replace(MODEL.decider.spans, hop=MODEL.decider.spans.hop + change)
-    build_instead(monkeypatch, replace(MODEL, decider=replace(MODEL.decider, spans=spans)))
+    way = replace(MODEL.decider.way, hop=MODEL.decider.way.hop + change)
+    build_instead(monkeypatch, replace(MODEL, decider=replace(MODEL.decider, way=way)))
     difference = verify(MODEL, [SAMPLES], "emu://").difference
     assert (difference.what, difference.expected, difference.got) == ("decision", expected, got)
 

@@ -14,13 +14,13 @@ LOW, BARELY_HIGH, ODD, HIGH = -200, -50, 50, 200
 pytestmark = pytest.mark.parametrize("stream_of", [Stream, CompiledStream])
 
 
-def model(spans, motion=(0, MOTION_CAP)):
+def model(way, motion=(0, MOTION_CAP)):
     """Each sample is a tick, and its level alone picks a row: low, high, background."""
     rows = np.array([[15, 0, 5], [7, 8, 0], [1, 0, 15], [0, 15, 5]], np.uint8)
     bank = Bank(
         0, (SymbolStream(Source("mean"), 0, (-100, 0, 100)),), (((0, 0), (0, 1), (0, 2)),), np.tile(rows, (1, 16, 1))
     )
-    return Model(plain_signal(1), ("low", "high"), bank, Decider(spans, (motion, motion), 0, sure_margin=5 * 16))
+    return Model(plain_signal(1), ("low", "high"), bank, Decider(way, (motion, motion), 0, sure_margin=5 * 16))
 
 
 def samples(*levels):

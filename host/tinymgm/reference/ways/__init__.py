@@ -58,4 +58,4 @@ class Way(ABC):
 
 
 def way_for(scorer: ScorerReference, sensitivity: int = AS_TRAINED) -> Way:
-    return import_module(f"{__name__}.{scorer.model.decider.spans.name}").WAY(scorer, sensitivity)
+    return import_module(f"{__name__}.{scorer.model.decider.way.name}").WAY(scorer, sensitivity)

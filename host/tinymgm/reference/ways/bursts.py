@@ -27,7 +27,7 @@ class BurstWay(SpanWay):
 
     def _spans(self, motion: np.ndarray) -> list[tuple[int, int, int, int]]:
         """Where each span starts and stops, the tick on which it is decided, and the number of its burst."""
-        settings, found = self.model.decider.spans, []
+        settings, found = self.model.decider.way, []
         assert isinstance(settings, Bursts)
         for tick, moving in enumerate((motion >= settings.motion).tolist(), self.elapsed + 1):
             if moving:

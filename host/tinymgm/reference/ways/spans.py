@@ -25,7 +25,7 @@ class SpanWay(Way):
         """
         oldest = self.elapsed + 1 - len(self._running)
         running = np.concatenate([self._running, self._running[-1] + evidence.cumsum(axis=0)])
-        self._running = running[-self.model.decider.spans.longest - 1 :].copy()
+        self._running = running[-self.model.decider.way.longest - 1 :].copy()
         self.elapsed += len(evidence)
         self._add_to_total(evidence)
         return running[stop - oldest] - running[start - oldest]

@@ -24,8 +24,8 @@ _AREA_TICKS = 64  # An area divided by this is about as large as a lead, so that
 class SpottingWay(Way):
     def __init__(self, scorer: ScorerReference, sensitivity: int) -> None:
         super().__init__(scorer, sensitivity)
-        assert isinstance(self.model.decider.spans, Spotting)
-        self._settings = self.model.decider.spans
+        assert isinstance(self.model.decider.way, Spotting)
+        self._settings = self.model.decider.way
         self._step = self.model.confidence_step
         self._depth = AS_TRAINED * self._step
         self._elapsed = 0

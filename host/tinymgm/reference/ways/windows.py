@@ -12,7 +12,7 @@ class WindowWay(SpanWay):
     _candidate: int | None = None  # the last window's own label, before smoothing
 
     def push(self, evidence: np.ndarray) -> Verdicts:
-        hop = self.model.decider.spans.longest // 2
+        hop = self.model.decider.way.longest // 2
         stop = np.arange(max(self.elapsed // hop + 1, 2) * hop, self.elapsed + len(evidence) + 1, hop)
         sums = self.sum_spans(evidence, stop - 2 * hop, stop)
         self.scorer.correct_windows(sums)

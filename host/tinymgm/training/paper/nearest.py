@@ -29,7 +29,7 @@ TRIAL_VALUES = 100_000
 def train_nearest(job: Job) -> Model:
     if job.flash is not None or job.ram is not None:
         raise InputError("a model that matches the nearest transition runs on no board; leave out flash and ram")
-    options, channels, spans = job.options, len(job.signal.channels), spans_for(job, 0)
+    options, channels, way = job.options, len(job.signal.channels), spans_for(job, 0)
     delay, dimension = choose_embedding(job, 1, MAX_WIDTH // channels)
     check_width(channels, dimension)
     untrained = Nearest(
@@ -38,7 +38,7 @@ def train_nearest(job: Job) -> Model:
         options.get("slide", max(delay - 1, 1)),
         options.get("alpha", ALPHA),
         options.get("beta", BETA),
-        restart=spans.longest if isinstance(spans, Windows) else 0,
+        restart=way.longest if isinstance(way, Windows) else 0,
         slot_count=slots_for(job),
         trained=np.zeros((0, 1 + 2 * channels * dimension), np.int16),
         capacity=min(TAUGHT_BYTES // (4 * channels * dimension), MAX_CAPACITY),
@@ -47,7 +47,7 @@ def train_nearest(job: Job) -> Model:
     folds = make_folds(job, TRIAL_VALUES)
     with one_thread():
         trials = try_out(folds, partial(_keep, untrained=untrained)) if folds else None
-    return finished(job, _keep(job, untrained), spans, trials)
+    return finished(job, _keep(job, untrained), way, trials)
 
 
 def _keep(job: Job, untrained: Nearest) -> Nearest:

@@ -75,18 +75,18 @@ def train_paper(job: Job) -> Model:
     job = replace(job, options=checked_options(job.options))
     if job.options["match"] == "nearest":
         return train_nearest(job)
-    spans, grids = spans_for(job, 0), _grids(job)
+    way, grids = spans_for(job, 0), _grids(job)
     for grid in grids:
         check_spans(job, grid.reach, _untrained(job, grid).tick_bound)
-    smallest = {grid: job.footprint(_untrained(job, grid), spans) for grid in grids}
+    smallest = {grid: job.footprint(_untrained(job, grid), way) for grid in grids}
     job.check_budget(next((size for size in smallest.values() if job.fits(size)), min(smallest.values())))
     grids = [grid for grid in grids if job.fits(smallest[grid])]
     job.progress(0.1)
-    grid, trials = _cross_validate(job, grids, spans)
+    grid, trials = _cross_validate(job, grids, way)
     job.progress(0.9)
-    paper = _count(job, grid, spans)
-    job.check_budget(job.footprint(paper, spans))
-    return finished(job, _with_capacity(job, paper, spans), spans, trials)
+    paper = _count(job, grid, way)
+    job.check_budget(job.footprint(paper, way))
+    return finished(job, _with_capacity(job, paper, way), way, trials)
 
 
 def _grids(job: Job) -> list[Grid]:
@@ -117,17 +117,17 @@ def _derivative_ranges(recordings: list[np.ndarray], tau: int) -> list[int]:
     return (high - low).tolist()
 
 
-def _cross_validate(job: Job, grids: list[Grid], spans: Windows | Bursts) -> tuple[Grid, Trials | None]:
+def _cross_validate(job: Job, grids: list[Grid], way: Windows | Bursts) -> tuple[Grid, Trials | None]:
     """The most accurate grid, and its scores on held-out data, which are None if nothing can be cross-validated.
 
     All grids are tried on a little of the data, and the best few on much more.
     """
     folds = make_folds(_shortened(job), FINAL_VALUES if len(grids) > 1 and not job.window else 2 * HEAT_VALUES)
     if not folds or len(job.labels) == 1:
-        return _sturdy(job, grids, spans), None
+        return _sturdy(job, grids, way), None
 
     def ranked(folds: list[Fold], grids: list[Grid]) -> list[tuple[Grid, Trials]]:
-        tried = spread(try_out, [(folds, partial(_count, grid=grid, spans=spans)) for grid in grids], job.jobs)
+        tried = spread(try_out, [(folds, partial(_count, grid=grid, way=way)) for grid in grids], job.jobs)
         return sorted(zip(grids, tried, strict=True), key=lambda pair: -accuracy(pair[1]))
 
     if len(grids) > FINALISTS:
@@ -136,12 +136,12 @@ def _cross_validate(job: Job, grids: list[Grid], spans: Windows | Bursts) -> tup
     return ranked(folds, grids)[0]
 
 
-def _sturdy(job: Job, grids: list[Grid], spans: Windows | Bursts) -> Grid:
+def _sturdy(job: Job, grids: list[Grid], way: Windows | Bursts) -> Grid:
     """The grid to use if nothing can be cross-validated: the finest on which distorted recordings still score well."""
     *finer, coarsest = sorted(grids, key=lambda grid: (not grid.joint, -grid.bins))
     copies = [fewer(distorted(_shortened(job)), HEAT_VALUES)]
     for grid in finer:
-        trials = try_out(copies, partial(_count, grid=grid, spans=spans))
+        trials = try_out(copies, partial(_count, grid=grid, way=way))
         perfect = np.maximum(trials.ticks - grid.reach, 0).sum() * grid.groups * TRANSITION_FLOOR
         if trials.scores.max(axis=1).sum() >= (FAMILIAR if len(job.labels) > 1 else FAMILIAR_ALONE) * perfect:
             return grid
@@ -159,13 +159,13 @@ def _untrained(job: Job, grid: Grid) -> Paper:
     return Paper(grid, job.options.get("radius", 1), slots_for(job), np.zeros((0, grid.record_size), np.uint8), 1)
 
 
-def _count(job: Job, grid: Grid, spans: Windows | Bursts) -> Paper:
+def _count(job: Job, grid: Grid, way: Windows | Bursts) -> Paper:
     paper = msgspec.structs.replace(_untrained(job, grid), pools=True)
     nothing = Table.from_records(paper.trained)
     tables = [_tally(job, grid, slot, nothing) for slot in range(len(job.labels))]
     table = Table(*map(np.concatenate, zip(*tables, strict=True))).unsaturated()
     flash = job.flash or _default_flash(job, grid)
-    room = min(flash or MOST_FLASH, MOST_FLASH) - job.footprint(paper, spans).flash + table_flash(nothing)
+    room = min(flash or MOST_FLASH, MOST_FLASH) - job.footprint(paper, way).flash + table_flash(nothing)
     # `hurried` says that the table must also be quick to search. That is asked of a table with a limit on its flash and
     # a dimension up to 2, unless the user gave the limit and the whole table fits it.
     hurried = flash and grid.dimension <= 2 and (table_flash(table) > room or not job.flash)
@@ -211,9 +211,9 @@ def _default_flash(job: Job, grid: Grid) -> int | None:
     return (PAPER_FLASH if grid.dimension <= 2 else DEEP_FLASH) * max(len(job.labels), 2) * max(channels, 3) // 3
 
 
-def _with_capacity(job: Job, paper: Paper, spans: Windows | Bursts) -> Paper:
+def _with_capacity(job: Job, paper: Paper, way: Windows | Bursts) -> Paper:
     """`paper`, with its capacity set: how many taught transitions it has room for."""
-    size, record = job.footprint(paper, spans), paper.grid.record_size
+    size, record = job.footprint(paper, way), paper.grid.record_size
     roomy = job.ram is None and job.flash is None and (job.first_batch or size.flash > BOARD_FLASH)
     if job.ram is None:
         capacity = (ROOMY_TABLE * paper.slots if roomy else BOARD_TABLE) // record

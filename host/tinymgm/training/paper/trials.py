@@ -84,18 +84,18 @@ def slots_for(job: Job) -> int:
     return min(len(job.labels) + (SPARE_SLOTS if job.spare is None else job.spare), MAX_CLASSES)
 
 
-def finished(job: Job, scorer: Paper | Nearest, spans: Windows | Bursts, trials: Trials | None) -> Model:
+def finished(job: Job, scorer: Paper | Nearest, way: Windows | Bursts, trials: Trials | None) -> Model:
     """The model, with thresholds set from `trials`. If that is None, only motion that matches nothing is unknown."""
     if trials is None:
-        return _model(job, scorer, spans)
-    return _model(job, scorer, spans, calibrate(trials, spans, scorer.tick_bound), temperature_of(trials))
+        return _model(job, scorer, way)
+    return _model(job, scorer, way, calibrate(trials, way, scorer.tick_bound), temperature_of(trials))
 
 
 def _model(
-    job: Job, scorer: Paper | Nearest, spans: Windows | Bursts, decider: Decider | None = None, temperature: int = 0
+    job: Job, scorer: Paper | Nearest, way: Windows | Bursts, decider: Decider | None = None, temperature: int = 0
 ) -> Model:
     bias = scorer.grid.groups + 1 if isinstance(scorer, Paper) else -scorer.tick_bound
-    decider = decider or Decider(spans, (), bias).with_slots(scorer.slots)
+    decider = decider or Decider(way, (), bias).with_slots(scorer.slots)
     empty = bytes(scorer.counts_size)
     return Model(
         job.signal, job.labels, scorer, decider, preset=job.preset, temperature=temperature or 16, counts=empty

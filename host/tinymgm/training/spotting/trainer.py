@@ -110,4 +110,4 @@ def _threshold(job: Job, pace: Pace, stage: Stage, leads: np.ndarray, ranges: tu
     motion = _motion_of(stage)
     heights = np.where(stage.idle & (low <= motion) & (motion <= high), leads.max(axis=0), -np.inf)
     hours = stage.idle.sum() * (1 << pace.tick_shift) / job.signal.rate_hz / 3600
-    return threshold_for(peak_heights(heights, pace.way.wait + pace.way.quiet), hours, job.false_events)
+    return threshold_for(peak_heights(heights, pace.way.wait + pace.way.quiet), hours, float(job.false_events))

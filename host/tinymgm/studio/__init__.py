@@ -1,0 +1,1 @@
+"""The studio: pages in a browser, over the same folder and library as the commands."""
