@@ -22,11 +22,11 @@ def draw(rate_hz, recording=HELD, seconds=4, gravity=True, **options):
 
 
 def test_the_excerpt_is_small_and_holds_odd_people_on_one_side_each():
-    trained, held_out = (set(shipped_clips(side).people) for side in (False, True))
+    splits = [shipped_clips(split) for split in ("training", "validation", "test")]
+    people = [person for clips in splits for person in set(clips.people)]
     assert EXCERPT.stat().st_size <= 2_000_000
-    assert all(person % 2 == 1 for person in trained | held_out)
-    assert len(held_out) >= 8 and not trained & held_out
-    assert set(shipped_clips(True).kinds) == set(shipped_clips(False).kinds)
+    assert all(person % 2 == 1 for person in people) and len(people) == len(set(people))
+    assert all(len(set(clips.people)) >= 5 and set(clips.kinds) == set(splits[0].kinds) for clips in splits)
 
 
 @pytest.mark.parametrize("rate_hz", [9.09, 20, 50, 104.3, 400])

@@ -2,13 +2,16 @@
 
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 EXCERPT = Path(__file__).with_name("excerpt.npz")
 RATE_HZ, CLIP_SAMPLES, STEP_MG = 20, 600, 16
-HELD_OUT_EVERY = 3  # Every third person is kept out of all training.
+# Models learn from the people of "training" and get their thresholds from those of "validation". The people of "test"
+# do neither, and so can show how a model will fare.
+Split = Literal["training", "validation", "test"]
+SPLITS = np.array(["training", "validation", "training", "test", "training"])  # People are dealt out in this order.
 
 
 class Clips(NamedTuple):
@@ -18,10 +21,9 @@ class Clips(NamedTuple):
 
 
 @cache
-def shipped_clips(held_out: bool) -> Clips:
-    """The clips of the people whom models train on, or of those who are held out to try models on."""
+def shipped_clips(split: Split) -> Clips:
     with np.load(EXCERPT) as data:
         changes, kinds, people = data["changes"], data["kinds"], data["people"]
-    chosen = (np.unique(people, return_inverse=True)[1] % HELD_OUT_EVERY == 1) == held_out
+    chosen = SPLITS.take(np.unique(people, return_inverse=True)[1], mode="wrap") == split
     milli_g = changes[chosen].cumsum(axis=2, dtype=np.int16) * np.int16(STEP_MG)
     return Clips(np.ascontiguousarray(milli_g.transpose(0, 2, 1)), kinds[chosen], people[chosen])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tinymgm.training.everyday.clips import CLIP_SAMPLES, RATE_HZ, shipped_clips
+from tinymgm.training.everyday.clips import CLIP_SAMPLES, RATE_HZ, Split, shipped_clips
 from tinymgm.training.everyday.turning import any_directions, gravity_in, mountings, rate_of_turn
 from tinymgm_codegen.model.signal import Signal
 
@@ -36,11 +36,13 @@ class Drawn(NamedTuple):
 class Everyday:
     """A supply of everyday motion, as the sensor that made `recordings` would measure it, in the scorer's units.
 
-    With `held_out`, it comes from the third of the people whom no model trains on, and otherwise from the rest.
+    With `held_out`, it comes from people who neither train a model nor set its threshold.
     """
 
-    def __init__(self, signal: Signal, recordings: Sequence[np.ndarray], held_out: bool = False) -> None:
-        self.signal, self.clips = signal, shipped_clips(held_out)
+    def __init__(
+        self, signal: Signal, recordings: Sequence[np.ndarray], held_out: bool = False, split: Split = "training"
+    ) -> None:
+        self.signal, self.clips = signal, shipped_clips("test" if held_out else split)
         some = [each[:MEASURED_SAMPLES] for each in recordings[:: len(recordings) // MEASURED_RECORDINGS + 1]]
         self.postures = np.array([each[place, :3] for each in some for place in (0, -1)], np.float32)
         self._recorded = np.concatenate(some, dtype=np.float32)

@@ -74,7 +74,7 @@ class Stager:
         Pieces of any recordings that the user asked to ignore are added.
         """
         count = ticks // PIECE_TICKS
-        everyday = Everyday(self.signal, self._worn, held_out=True).draw(count, self.length, self.rng, anyhow=0)
+        everyday = Everyday(self.signal, self._worn, split="validation").draw(count, self.length, self.rng, anyhow=0)
         return self._joined([], np.zeros(0, np.int64), [*everyday.samples, *self._ignored(count)])
 
     def _joined(self, made: list[Scene], sources: np.ndarray, others: list[np.ndarray]) -> Stage:
