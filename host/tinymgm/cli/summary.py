@@ -11,6 +11,7 @@ from tinymgm_codegen.model.paper.nearest import Nearest
 def describe_model(model: Model) -> dict[str, Any]:
     flash, ram = (None, None) if isinstance(model.scorer, Nearest) else footprint(model)
     return {
+        "task": model.task,
         "preset": model.preset,
         "labels": list(model.all_labels),
         "taught_labels": list(model.taught_labels),

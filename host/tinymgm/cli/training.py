@@ -21,6 +21,10 @@ def _bytes(_context: click.Context, _option: click.Parameter, text: str | None) 
 
 
 _OPTIONS: dict[str, dict[str, Any]] = {
+    "--task": {
+        "type": click.Choice(["gestures", "activities", "machine", "clips"]),
+        "help": "What the model is for. Default: what the recordings make plain, or else a question.",
+    },
     "--preset": {"type": click.Choice(["default", "tiny", "max", "paper"]), "help": "The kind and size of model."},
     "--window": {"metavar": "SAMPLES|2.5s|whole", "help": "What one decision sees. Default: follows the data."},
     "--model-rate": {"type": float, "metavar": "HZ", "help": "The model's rate. Default: that of the recordings."},

@@ -37,7 +37,7 @@ class Classifier(Settings):
     @classmethod
     def from_model(cls, model: Model) -> Self:
         signal = model.signal
-        classifier = cls(model.preset, signal.rate_hz, signal.unit, model.window, model.learns)
+        classifier = cls(model.preset, signal.rate_hz, signal.unit, model.window, model.learns, task=model.task)
         classifier.repetitions = model.counter is not None
         classifier.model_ = model
         return classifier
@@ -172,7 +172,7 @@ class Classifier(Settings):
         if self.repetitions and not job.signal.spatial:
             raise InputError("repetitions are counted on three axes of acceleration; give a unit other than raw")
         counter = counter_for(job.signal.rate_hz, job.window is not None) if self.repetitions else None
-        model = TRAINERS[self.preset](job)
+        model = replace(TRAINERS[self.preset](job), task=job.task)
         self.model_ = replace(model, signal=signal_as_worn(job), label_type=label_type_of(names), counter=counter)
         self.confusions_ = confusions(self.model_, job) if job.worn != "fixed" or job.mirror else []
         return self

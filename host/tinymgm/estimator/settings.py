@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from numbers import Integral, Real
 from typing import Any
@@ -12,12 +12,14 @@ import numpy as np
 from tinymgm.estimator.labels import as_text, label_type_of
 from tinymgm.reading.convert import signal_for, to_samples
 from tinymgm.signals.recording import Recording
+from tinymgm.training.anomaly import moves_like_a_limb
+from tinymgm.training.everyday import Everyday
 from tinymgm.training.job import MIRRORS, WAYS_WORN, Job
 from tinymgm.training.spans import default_window
 from tinymgm.training.takes import Motion, Takes, cut_takes
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
-from tinymgm_codegen.model import check_class_count, check_label
+from tinymgm_codegen.model import Task, check_class_count, check_label
 from tinymgm_codegen.model.signal import Signal
 
 PAPER_SETTINGS = ("delay", "dimension", "tau", "bins", "radius", "joint", "match", "slide", "alpha", "beta")
@@ -52,6 +54,7 @@ class Settings:
     ignore: Sequence[Any] = ()  # the labels of recordings that the model should answer with unknown
     worn: str = "fixed"
     mirror: str | None = None  # to serve both wrists: the axis, "x", "y" or "z", that changes sign on the other wrist
+    task: Task | None = None  # None leaves it to the recordings, if they make it plain
 
     def ignores(self, labels: np.ndarray) -> np.ndarray:
         """For each of `labels`, whether it is listed in `ignore`."""
@@ -60,7 +63,8 @@ class Settings:
     def takes(self, recordings: list[Recording], labels: np.ndarray) -> Takes:
         """The recordings, with each take of a gesture cut into its repetitions. A repetition is never cut again."""
         ignored, whole = self._checked_ignores(labels), self.window is None or str(self.window).lower() == "whole"
-        if not whole and (self.window != "auto" or self.repetitions):  # Counting repetitions needs the whole take.
+        whole = whole or self.task in ("gestures", "clips")
+        if not whole and (self.window != "auto" or self.repetitions or self.task):
             return Takes.as_they_are(recordings)
         return cut_takes(recordings, labels, ignored, whole)
 
@@ -95,14 +99,15 @@ class Settings:
         signal = signal_for(recordings, self.rate_hz, self.unit)
         self._check_wearing(signal)
         samples = [to_samples(recording, signal) for recording in compress(recordings, ~ignored)]
-        chooses_window = self.window == "auto" and not takes.gestures
-        return Job(
+        chooses_window = self.window == "auto" and not takes.gestures and self.task not in ("gestures", "clips")
+        window = default_window(samples, classes, signal) if chooses_window else self.window_samples(signal.rate_hz)
+        job = Job(
             samples,
             classes,
             np.unique(people[~ignored], return_inverse=True)[1],
             tuple(texts),
             signal,
-            default_window(samples, classes, signal) if chooses_window else self.window_samples(signal.rate_hz),
+            window or (128 if self.task in ("activities", "machine") else None),
             preset=self.preset,
             seed=self._whole_number("seed") or 0,
             learnable=self.learnable,
@@ -120,6 +125,11 @@ class Settings:
             mirror=self.mirror,
             **details,
         )
+        if job.window is None:
+            spots = Everyday.serves(signal) and self.preset != "paper" and self.task != "clips"
+            return replace(job, task="gestures" if spots else "clips")
+        alone = len(texts) == 1 and not job.first_batch and not (Everyday.serves(signal) and moves_like_a_limb(job))
+        return replace(job, task=self.task or ("machine" if alone else "activities"))
 
     def _ignored_texts(self, labels: np.ndarray) -> list[str]:
         given = [] if self.ignore is None else np.atleast_1d(np.array(self.ignore, object))
