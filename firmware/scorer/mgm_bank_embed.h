@@ -75,7 +75,7 @@ MGM_STEP void mgm_find_details(mgm_state_t *state, const int16_t *sample)
         if (mgm_measures_input(state)) {
             channel->hop[MGM_DETAIL] = (uint16_t)(channel->hop[MGM_DETAIL] + size);
             mean += middle;
-            MGM_SETTLE(mean);
+            MGM_BARRIER(mean);
             mgm_measure_extremes(channel, mean);
         }
     }
@@ -151,7 +151,7 @@ MGM_STEP void mgm_embed(mgm_state_t *state)
         unsigned symbol = mgm_symbol((int32_t)value, stream);
         MGM_HOLD(symbol);
         history[MGM_READ(stream->symbol)] = (uint8_t)symbol;
-        MGM_SETTLE(history);
+        MGM_BARRIER(history);
     }
 }
 

@@ -8,7 +8,7 @@
 #include "mgm.h"
 
 #define MGM_MAGIC UINT32_C(0x424D474D) /* "MGMB" */
-#define MGM_BYTES_VERSION 1
+#define MGM_BYTES_VERSION 2
 #define MGM_CELLS 64U
 
 /* The optional parts of the scorer. */
@@ -29,7 +29,9 @@ typedef struct mgm_header {
     uint8_t other_channels;          /* how many channels, at the end, do not count as motion */
     uint8_t trained, classes, slots; /* how many: trained classes; those plus taught ones; those plus spare slots */
     uint8_t rest_after, depth;       /* in ticks: the calm before the bank rests, and the history's length */
-    uint8_t mean_shift, view_passes, statistic_passes, unused1, unused2, unused3;
+    uint8_t mean_shift, view_passes, statistic_passes;
+    uint8_t eagerness; /* the sensitivity that a stream starts with, less MGM_AS_TRAINED, modulo 256 */
+    uint8_t unused1, unused2;
     uint16_t columns, rest_motion, jitter_scale, most_jitter, weight, hop, history_end;
     uint16_t history_at, total_at;
     uint32_t memory_size, counts_size, hash, rate_millihz, most_ticks, tick_bound;

@@ -59,7 +59,7 @@ MGM_INLINE bool mgm_measures_input(const mgm_state_t *state)
 MGM_INLINE mgm_channel_t *mgm_next_channel(const mgm_state_t *state, mgm_channel_t *channel)
 {
     channel = (mgm_channel_t *)(void *)((uint8_t *)channel + mgm_channels_end(1, MGM_FIELD(state, parts)));
-    MGM_SETTLE(channel);
+    MGM_BARRIER(channel);
     return channel;
 }
 
@@ -257,7 +257,7 @@ MGM_INLINE size_t mgm_feed_block(mgm_state_t *state, const int16_t *sample, size
         } else if (MGM_FIELD(state, parts) & MGM_HAS_BANK) {
             mgm_gather(state, first, sample);
         }
-        MGM_SETTLE(state);
+        MGM_BARRIER(state);
         if (state->samples_left || tick(state, sample - channels, taught)) break;
     }
     return count - left;

@@ -74,6 +74,9 @@ MGM_INLINE size_t mgm_description_size(const mgm_t *model) { return model->descr
 MGM_INLINE uint8_t mgm_description(const mgm_t *model, size_t at) { return (uint8_t)MGM_READ(model->description[at]); }
 
 /* The counts are the bytes that hold what the model was taught. Their size is 0 for a model that does not learn. */
+MGM_INLINE size_t mgm_bare_counts_size(const mgm_t *model) { return (size_t)MGM_READ(model->state->model->counts_size); }
+MGM_INLINE uint8_t *mgm_bare_counts(const mgm_t *model) { return model->counts; }
+MGM_INLINE bool mgm_bare_counts_restored(mgm_t *model) { return !model->counts_restored || model->counts_restored(); }
 MGM_INLINE size_t mgm_counts_size(const mgm_t *model) { return (size_t)MGM_READ(model->state->model->counts_size); }
 MGM_INLINE uint8_t *mgm_counts(const mgm_t *model) { return model->counts; }
 MGM_INLINE bool mgm_counts_restored(mgm_t *model) { return !model->counts_restored || model->counts_restored(); }

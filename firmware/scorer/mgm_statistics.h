@@ -27,7 +27,7 @@ MGM_INLINE void mgm_measure_window(mgm_state_t *state)
             channel->last_hop[measure] = (uint16_t)now;
             if (measure < MGM_LEAST) channel->hop[measure] = (uint16_t)((now + before) >> 1);
             else if (measure == MGM_LEAST ? before < now : before > now) channel->hop[measure] = (uint16_t)before;
-            MGM_SETTLE(channel);
+            MGM_BARRIER(channel);
         }
         channel->sum = (uint32_t)channel->hop[MGM_MOST] - channel->hop[MGM_LEAST];
     }

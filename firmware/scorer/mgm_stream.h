@@ -31,13 +31,13 @@ typedef char mgm_shifts_round_down[(INT32_C(-3) >> 1) == -2 ? 1 : -1];
 
 /* Two hints that emit no instructions. A Cortex-M0 has only eight registers that can load, store and shift, and the
  * compiler's own rewriting of a loop often needs more. MGM_HOLD makes the compiler work a value out at that point, in
- * one of those eight. MGM_SETTLE also makes the compiler forget what it has read from memory. */
+ * one of those eight. MGM_BARRIER also makes the compiler forget what it has read from memory. */
 #if defined(__GNUC__) && defined(__thumb__) && !defined(__thumb2__)
 #define MGM_HOLD(value) __asm__ volatile("" : "+l"(value))
-#define MGM_SETTLE(value) __asm__ volatile("" : "+l"(value) : : "memory")
+#define MGM_BARRIER(value) __asm__ volatile("" : "+l"(value) : : "memory")
 #else
 #define MGM_HOLD(value) (void)(value)
-#define MGM_SETTLE(value) (void)(value)
+#define MGM_BARRIER(value) (void)(value)
 #endif
 
 /* The export of a small model sets MGM_UNROLLED: 1 unrolls the loops over its channels and symbol streams, and 2 the
@@ -115,7 +115,7 @@ MGM_RARE void mgm_start(mgm_state_t *state, size_t size, const void *model)
     state->model = (const mgm_header_t *)model;
     state->samples_left = mgm_tick_samples(state);
     state->label = state->event = state->held = state->candidate = MGM_UNKNOWN;
-    state->sensitivity = MGM_AS_TRAINED;
+    state->sensitivity = (uint8_t)(MGM_AS_TRAINED + MGM_FIELD(state, eagerness));
 }
 
 MGM_INLINE void mgm_begin_tick(mgm_state_t *state)

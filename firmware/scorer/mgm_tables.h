@@ -16,7 +16,7 @@ MGM_INLINE void mgm_add_row(mgm_lanes_t *lanes, uint32_t row)
     lanes->even += row;
     MGM_HOLD(lanes->even);
     lanes->odd += row >> 4 & UINT32_C(0x0F0F0F0F);
-    MGM_SETTLE(lanes->odd);
+    MGM_BARRIER(lanes->odd);
 }
 
 /* Call after the last row. Takes the odd entries back out of `even`, which leaves the sums of the even columns. */

@@ -93,8 +93,13 @@ def test_a_loaded_model_answers_as_the_reference_does(seed):
         model = replace(model, counter=counter_for(50))
     samples, sensitivity = random_samples(seed, 4000, channels), [50, 0, 100, 35, 70, 50][seed % 6]
     slot = model.slots - 1 if model.learns else None
-    reference, loaded = Stream(model, sensitivity), Loaded(model)
-    c().tune(loaded.handle, sensitivity)
+    if seed % 4:
+        reference, loaded = Stream(model, sensitivity), Loaded(model)
+        c().tune(loaded.handle, sensitivity)
+    else:
+        eager = model.with_sensitivity(sensitivity)
+        reference, loaded = Stream(eager), Loaded(eager)
+        assert (eager.hash, reference.sensitivity) == (model.hash, sensitivity)
     expected = rows_of(reference.push_block(samples, slot).listed(model.all_labels))
     assert loaded.push(samples, -1 if slot is None else slot, block=seed + 1) == expected
 
@@ -121,7 +126,7 @@ def test_cut_damaged_and_oversized_bytes_are_refused():
         assert check(content[:place]) == WRONG_SIZE
     assert check(content + bytes(4)) == check(content + b"\xff") == WRONG_SIZE
     assert check(content[:-5] + b"?" + content[-4:]) == DAMAGED
-    assert check(signed(content[:4] + b"\2" + content[5:-4])) == NEWER
+    assert check(signed(content[:4] + b"\3" + content[5:-4])) == NEWER
     assert check(np.random.default_rng(0).bytes(1000)) == NOT_A_MODEL
     assert check(signed(content[:8] + b"\xff" + content[9:-4])) == INVALID  # more channels than its memory holds
 

@@ -115,13 +115,19 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
 
     @property
     def hash(self) -> int:
-        """A 32-bit number by which boards and stores know the model. It leaves out what was taught."""
+        """A 32-bit number by which boards and stores know the model. It leaves out lessons and the sensitivity."""
         return self.inherited_hash or hash_of(self._content())
 
     def _content(self) -> bytes:
         """The bytes to hash: the packed model, and then the scorer if it is not a bank, as `pack` holds only banks."""
-        content = pack(self, 0, self.labels, msgspec.json.encode(self.signal), b"")
+        content = pack(self.with_sensitivity(AS_TRAINED), 0, self.labels, msgspec.json.encode(self.signal), b"")
         return content if self.is_bank else content + msgspec.msgpack.encode(self.scorer, enc_hook=encode_array)
+
+    def with_sensitivity(self, level: int | None) -> "Model":
+        """The model, starting at that sensitivity wherever it runs. None changes nothing. The hash stays the same."""
+        if level is not None and level not in range(101):
+            raise InputError(f"the sensitivity is {level!r}; give a whole number from 0 to 100")
+        return self if level is None else replace(self, sensitivity=int(level))
 
     def with_taught(self, labels: Sequence[str], counts: bytes) -> "Model":
         return replace(self, taught_labels=tuple(labels), counts=bytes(counts))

@@ -5,7 +5,8 @@ import zlib
 import msgspec
 
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.model import Model
+from tinymgm_codegen.model import Model, Task
+from tinymgm_codegen.model.decider import AS_TRAINED
 from tinymgm_codegen.model.packing import pack
 from tinymgm_codegen.model.signal import Signal
 
@@ -20,12 +21,16 @@ class Description(msgspec.Struct, frozen=True):
     learns: bool = False
     repetitions: bool = False
     counts_crc: int = 0  # the CRC-32 of the counts that the firmware was built with
+    task: Task | None = None  # Firmware from before 0.3.0 gives none of the fields from here on.
+    tick: int | None = None  # in samples
+    sensitivity: int = AS_TRAINED  # what the board starts with
 
 
 def describe(model: Model | None) -> Description:
     if model is None:
         return Description(RECORDER_SIGNAL)
-    return Description(model.signal, model.window, model.learns, model.counter is not None, zlib.crc32(model.counts))
+    counts = model.learns, model.counter is not None, zlib.crc32(model.counts)
+    return Description(model.signal, model.window, *counts, model.task, model.scorer.tick, model.sensitivity)
 
 
 def model_bytes(model: Model) -> bytes:

@@ -42,7 +42,7 @@ SECTIONS = (
 # The names of the header's fields, keyed by their struct format. Fields that only a bank needs are 0 in other models.
 HEADER_FIELDS = {
     "B": "version parts way tick_shift channels motion_shift other_channels trained classes slots"
-    " rest_after depth mean_shift view_passes statistic_passes unused unused unused",
+    " rest_after depth mean_shift view_passes statistic_passes eagerness unused unused",
     "H": "columns rest_motion jitter_scale most_jitter weight hop history_end history_at total_at",
     "I": "memory_size counts_size hash rate_millihz most_ticks tick_bound background_bias sure_margin confidence_step",
 }

@@ -10,7 +10,7 @@ import numpy as np
 from tinymgm_codegen.model import layout
 from tinymgm_codegen.model.bank import Source, View, jitter_scale
 from tinymgm_codegen.model.counter import Counter
-from tinymgm_codegen.model.decider import FIRST_COLUMN, Windows, motion_shift
+from tinymgm_codegen.model.decider import AS_TRAINED, FIRST_COLUMN, Windows, motion_shift
 from tinymgm_codegen.model.layout import LANES, BankLayout, Layout
 from tinymgm_codegen.model.learnable import LOGS
 from tinymgm_codegen.model.statistics import mean_shift
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from tinymgm_codegen.model import Model
 
 MAGIC = b"MGMB"
-BYTES_VERSION = 1
 
 
 def layout_of(model: "Model") -> Layout:
@@ -53,7 +52,9 @@ def _counter_section(counter: Counter) -> bytes:
 def _header_fields(model: "Model", plan: Layout) -> dict[str, int]:
     signal, decider = model.signal, model.decider
     fields = {
-        "version": BYTES_VERSION,
+        # The lowest version that can run the model, so that products in the field take every update that they can.
+        "version": 1 if model.sensitivity == AS_TRAINED else 2,
+        "eagerness": (model.sensitivity - AS_TRAINED) % 256,
         "parts": plan.parts,
         "way": decider.way.number,
         "channels": len(signal.channels),

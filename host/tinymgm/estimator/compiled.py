@@ -8,7 +8,7 @@ import numpy as np
 from tinymgm.reference import Decision, Decisions
 from tinymgm_codegen.build.desktop import LoadedLibrary
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
+from tinymgm_codegen.model.decider import UNKNOWN
 from tinymgm_codegen.sources import firmware_files
 from tinymgm_codegen.targets.c import c_files
 
@@ -37,8 +37,8 @@ def _ffi() -> cffi.FFI:
 class CompiledStream:
     """A stream with the same methods as `tinymgm.reference.Stream`, which runs the C scorer."""
 
-    def __init__(self, model: Model, sensitivity: int = AS_TRAINED) -> None:
-        self.model, self.sensitivity = model, sensitivity
+    def __init__(self, model: Model, sensitivity: int | None = None) -> None:
+        self.model, self.sensitivity = model, model.with_sensitivity(sensitivity).sensitivity
         self._library = LoadedLibrary(c_files(model, "model") | firmware_files("batch/*.c"), _ffi())
         self._c = self._library.c
         self.reset()

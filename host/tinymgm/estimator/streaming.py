@@ -10,7 +10,6 @@ from tinymgm.estimator.labels import as_text, labels_of, one_each
 from tinymgm.reading.convert import as_recording, to_samples
 from tinymgm.reference import Decision, Decisions, Stream
 from tinymgm.signals.recording import Recording
-from tinymgm_codegen.errors import InputError
 
 if TYPE_CHECKING:
     from tinymgm.estimator.classifier import Classifier
@@ -26,10 +25,8 @@ class ClassifierStream:
     _stream: Stream | CompiledStream
     _labels: list[Any]
 
-    def __init__(self, classifier: "Classifier", compiled: bool, sensitivity: int) -> None:
-        if sensitivity not in range(101):
-            raise InputError(f"the sensitivity is {sensitivity!r}; give a whole number from 0 to 100")
-        self._classifier, self._compiled, self._sensitivity = classifier, compiled, int(sensitivity)
+    def __init__(self, classifier: "Classifier", compiled: bool, sensitivity: int | None) -> None:
+        self._classifier, self._compiled, self._sensitivity = classifier, compiled, sensitivity
         self._begun = False
         self._open()
 

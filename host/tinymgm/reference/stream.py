@@ -7,7 +7,7 @@ from tinymgm.reference.decisions import Decision, Decisions
 from tinymgm.reference.scorers import reference_for
 from tinymgm.reference.ways import way_for
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.decider import AS_TRAINED, Spotting
+from tinymgm_codegen.model.decider import Spotting
 
 
 def _counting_for(model: Model) -> tuple[CounterReference | None, Tally]:
@@ -22,8 +22,8 @@ def _counting_for(model: Model) -> tuple[CounterReference | None, Tally]:
 class Stream:
     """Turns samples, as int16 (samples, channels), into decisions. How they are split into calls changes nothing."""
 
-    def __init__(self, model: Model, sensitivity: int = AS_TRAINED) -> None:
-        self.model, self.sensitivity = model, sensitivity
+    def __init__(self, model: Model, sensitivity: int | None = None) -> None:
+        self.model, self.sensitivity = model, model.with_sensitivity(sensitivity).sensitivity
         self.scorer = reference_for(model)
         self.reset()
 

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from tinymgm.cli.output import json_option, note, say, say_json
+from tinymgm.cli.sensitivity import sensitivity_option
 from tinymgm_codegen.targets import FORMATS
 
 
@@ -28,8 +29,17 @@ from tinymgm_codegen.targets import FORMATS
     type=click.Path(path_type=Path),
     help="For makecode: keep the program in this .hex, which MakeCode downloaded.",
 )
+@sensitivity_option
 @json_option
-def export(model_path: Path, output: Path, name: str | None, layout: str, program: Path | None, as_json: bool) -> None:
+def export(
+    model_path: Path,
+    output: Path,
+    name: str | None,
+    layout: str,
+    program: Path | None,
+    sensitivity: int | None,
+    as_json: bool,
+) -> None:
     """Write a model for your own firmware, for MakeCode or for MicroPython.
 
     \b
@@ -45,7 +55,7 @@ def export(model_path: Path, output: Path, name: str | None, layout: str, progra
         raise click.UsageError("--program goes with --format makecode")
     if output.suffix.lower() in (".hex", ".elf"):
         raise click.UsageError(f"-o names a folder; for firmware, use: tinymgm build MODEL --board BOARD -o {output}")
-    model, target = load_model(model_path), format_named(layout)
+    model, target = load_model(model_path).with_sensitivity(sensitivity), format_named(layout)
     named_after = click.format_filename(model_path.name) if name is None else ""
     name = default_name(model_path.stem) if name is None else name
     if layout == "makecode" and not program and (earlier := output / f"{name}.mkcd").is_file():
