@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from tinymgm.device.capture import POLL_SECONDS
 from tinymgm.device.link import Link
 from tinymgm.device.listener import Listener
 from tinymgm.device.protocol import BoardDecision
+from tinymgm.device.source import Sample
 from tinymgm.device.teaching import STORE_TROUBLES
 from tinymgm.signals.expectations import signal_warnings
 from tinymgm_codegen.errors import TinymgmError
@@ -27,10 +28,16 @@ class Report(NamedTuple):
     confidence: int | None  # from 0 to 100, or None if the board's firmware is too old to send it
     repetitions: int | None  # None if the model does not count them
     scores: dict[str, int]
+    near_miss: str | None = None  # the gesture that nearly gave an event
 
 
-def watch(link: Link, seconds: float | None = None) -> Iterator[Report | str]:
-    """Yields each decision, and each warning once. Raises if the sensor is still faulty when the time is up."""
+def watch(
+    link: Link, seconds: float | None = None, on_poll: Callable[[list[Sample], list[Report]], None] | None = None
+) -> Iterator[Report | str]:
+    """Yields each decision, and each warning once. Raises if the sensor is still faulty when the time is up.
+
+    `on_poll` is called many times a second, with the samples and decisions that have come since, if any.
+    """
     link.require_model()
     signal, labels = link.description.signal, link.labels()
     listener = Listener(link)
@@ -45,11 +52,15 @@ def watch(link: Link, seconds: float | None = None) -> Iterator[Report | str]:
     while place < end - 1:
         samples = listener.poll()
         place = samples[-1][0] if samples else place
+        reports, counts = [], link.description.repetitions
         for number, decision in listener.decisions:
             if link.status.classes != len(labels):  # A new class was taught with the buttons.
                 labels = link.labels()
             if (count := listener.place_of(number) + 1) <= end:
-                yield _report(round(count / signal.rate_hz, 3), number, decision, labels, link.description.repetitions)
+                reports.append(_report(round(count / signal.rate_hz, 3), number, decision, labels, counts))
+        yield from reports
+        if on_poll:
+            on_poll(samples, reports)
         recent += [values for _, values in samples]
         if len(recent) >= _CHECKED_SECONDS * signal.rate_hz:
             warnings = {each.kind: str(each) for each in signal_warnings(np.array(recent, np.int16), signal)}

@@ -1,4 +1,6 @@
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -7,6 +9,8 @@ from tinymgm.cli.board import SECONDS, port_option
 from tinymgm.cli.output import UNKNOWN_MOTION, json_option, note, say, say_json
 
 if TYPE_CHECKING:
+    from tinymgm.device.link import Link
+    from tinymgm.device.source import Sample
     from tinymgm.device.watching import Report
 
 
@@ -21,8 +25,17 @@ if TYPE_CHECKING:
     metavar="LABEL COMMAND",
     help="Run this shell command each time that gesture is made, or that activity begins. May be repeated.",
 )
+@click.option(
+    "--save",
+    "folder",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep a clip of each event and near miss in FOLDER/inbox. Press w if one was wrong, or m if one was missed.",
+)
 @json_option
-def monitor(port: str | None, seconds: float | None, pairs: tuple[tuple[str, str], ...], as_json: bool) -> None:
+def monitor(
+    port: str | None, seconds: float | None, pairs: tuple[tuple[str, str], ...], folder: Path | None, as_json: bool
+) -> None:
     """Show a board's decisions as it makes them, and run commands on its events.
 
     With --json, each decision is one line of JSON. Warnings go to stderr.
@@ -36,11 +49,12 @@ def monitor(port: str | None, seconds: float | None, pairs: tuple[tuple[str, str
     from tinymgm.cli.reactions import Reactions
     from tinymgm.device.watching import watch
 
-    with open_link(port) as link, suppress(KeyboardInterrupt):
+    with open_link(port) as link, suppress(KeyboardInterrupt), ExitStack() as stack:
         link.require_model()
+        on_poll = stack.enter_context(_saving(link, folder)) if folder else None
         activities, previous = link.description.window is not None, None
         with Reactions(pairs, [*link.labels(), *[UNKNOWN_MOTION] * activities], keep_stdout_clean=as_json) as reactions:
-            for news in watch(link, seconds):
+            for news in watch(link, seconds, on_poll):
                 if isinstance(news, str):
                     note(f"{link.name}: {news}")
                     continue
@@ -54,6 +68,28 @@ def monitor(port: str | None, seconds: float | None, pairs: tuple[tuple[str, str
                 previous = activity
 
 
+@contextmanager
+def _saving(link: "Link", folder: Path) -> Iterator[Callable[[list["Sample"], list["Report"]], None]]:
+    """Yields what `watch` must call to have clips kept, and the keys for corrections obeyed."""
+    from tinymgm.cli.keyboard import typed_keys
+    from tinymgm.device.clips import ClipKeeper
+    from tinymgm.folder.inbox import INBOX, waiting_clips
+
+    def on_poll(samples: list["Sample"], reports: list["Report"]) -> None:
+        keeper.add(samples, reports)
+        for key in typed().lower():
+            if key in "wm":
+                clip = keeper.wrong() if key == "w" else keeper.missed()
+                note(f"Kept as {clip.note.why}: {clip.path}" if clip else "There is nothing new to keep.")
+
+    (folder / INBOX).mkdir(parents=True, exist_ok=True)
+    keeper = ClipKeeper(folder, link.description.signal.rate_hz, link.description.window)
+    note("Press w if the latest event was wrong, or m if one was just missed.")
+    with suppress(KeyboardInterrupt), closing(keeper), typed_keys() as typed:
+        yield on_poll
+    note(f"Clips that wait: {len(waiting_clips(folder))}. Go through them with: tinymgm review {folder}")
+
+
 def _line(report: "Report") -> str:
     width = max(map(len, [*report.scores, UNKNOWN_MOTION]))
     parts = [f"{report.time_s:7.2f} s", f"{report.label or UNKNOWN_MOTION:<{width}}"]
@@ -64,4 +100,6 @@ def _line(report: "Report") -> str:
     parts += [f"{label}={score}" for label, score in report.scores.items()]
     if report.event:
         parts.append(f"event: {report.event}")
+    if report.near_miss:
+        parts.append(f"near miss: {report.near_miss}")
     return "  ".join(parts)
