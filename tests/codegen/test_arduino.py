@@ -24,12 +24,13 @@ MOTION = """
 static unsigned long sampled_at;
 static bool is_due() { return micros() - sampled_at >= PERIOD_US && (sampled_at += PERIOD_US); }
 """
+# As in Arduino's BMI270 library, asking for one flag clears both. The gyroscope's is raised between two accelerations.
 ARDUINO_IMU = """
 struct Imu {
     int begin() { return 1; }
     int accelerationAvailable() { return is_due(); }
     int readAcceleration(float &x, float &y, float &z) { x = sampled_at / 1e6, y = 0, z = 1; return 1; }
-    int gyroscopeAvailable() { return 1; }
+    int gyroscopeAvailable() { return 0; }
     int readGyroscope(float &x, float &y, float &z) { x = 90, y = 0, z = -2000; return 1; }
 } IMU;
 """

@@ -4,10 +4,15 @@
 #include "nrf5.h"
 
 enum { PIN_INTERFACE_CALLS = 25, INTERFACE_ADDRESS = 0x70, ANSWER_SIZE = 8 };
-enum { READ_RESPONSE = 0x11, WRITE_REQUEST = 0x12 };
+enum { READ_RESPONSE = 0x11, WRITE_REQUEST = 0x12, WRITE_RESPONSE = 0x13 };
 enum { POWER_MODE = 0x07, POWER_LED_IN_SLEEP = 0x08, USER_EVENT = 0x09 };
 enum { POWER_DOWN = 0x08, LONG_PRESS = 0x03 };
-enum { SETTLE_MS = 10, ASK_EVERY_MS = 1000 };
+enum { SETTLE_MS = 10, ASK_EVERY_MS = 1000, TRIES_TO_SWITCH_OFF = 3 };
+/* The interface chip restarts this one when the button is let go, and announces a long press about 20 ms later. It has
+ * room for one message, so a request sent sooner than this would replace the announcement with its own answer. */
+enum { FIRST_ASK_MS = 100 };
+
+static uint32_t asked_at;
 
 /* Wakes the interface chip with a message that does nothing, since on a micro:bit v2.0 the waking message is lost. */
 static bool wake_interface(void)
@@ -23,15 +28,13 @@ static bool read_answer(uint8_t answer[ANSWER_SIZE])
     return wake_interface() && twi_transfer(INTERFACE_ADDRESS, 0, 0, answer, ANSWER_SIZE);
 }
 
-/* Sets a property of the interface chip. Any answer must be read, as the chip holds its line low until then. */
-static void set_property(uint8_t property, uint8_t value)
+/* Sets a property of the interface chip, and returns whether the chip confirmed it. */
+static bool set_property(uint8_t property, uint8_t value)
 {
     const uint8_t request[] = {WRITE_REQUEST, property, 1, value};
     uint8_t answer[ANSWER_SIZE];
-    wake_interface();
-    twi_transfer(INTERFACE_ADDRESS, request, sizeof request, 0, 0);
-    clock_sleep(RTC_COUNTS(SETTLE_MS));
-    if (!pin_is_high(PIN_INTERFACE_CALLS)) read_answer(answer);
+    if (!wake_interface() || !twi_transfer(INTERFACE_ADDRESS, request, sizeof request, 0, 0)) return false;
+    return read_answer(answer) && answer[0] == WRITE_RESPONSE && answer[1] == property;
 }
 
 /* Switches the board off, and never returns. Pressing reset, or plugging in USB, starts it again from the beginning. */
@@ -40,7 +43,8 @@ static void switch_off(void)
     matrix_stop();
     uart_stop();
     accelerometer_stop();
-    set_property(POWER_MODE, POWER_DOWN);
+    for (int tries = TRIES_TO_SWITCH_OFF; tries; tries--)
+        if (set_property(POWER_LED_IN_SLEEP, 0) && set_property(POWER_MODE, POWER_DOWN)) break;
     clock_sleep(RTC_COUNTS(SETTLE_MS));
     pin_configure(PIN_BUTTON_A, PIN_INPUT);
     pin_configure(PIN_BUTTON_B, PIN_INPUT);
@@ -50,22 +54,26 @@ static void switch_off(void)
     for (;;) wait_for_interrupt(); /* reached only under a debugger, where switching off is merely simulated */
 }
 
-/* Tells the interface chip to put the red power LED out whenever that chip sleeps. It sleeps while the board runs on
- * batteries, and the LED would draw more than all the rest of the board. */
 void power_start(void)
 {
     pin_configure(PIN_INTERFACE_CALLS, PIN_INPUT | PIN_PULL_UP);
-    set_property(POWER_LED_IN_SLEEP, 0);
+    asked_at = board_millis() + FIRST_ASK_MS - ASK_EVERY_MS;
 }
 
-/* Switches off if the interface chip reports a long press. The accelerometer shares PIN_INTERFACE_CALLS and may hold it
- * low for long, so the interface chip is asked only once a second at most. */
+/* Switches off if the interface chip reports a long press. Otherwise it has that chip put the red power LED out while
+ * it sleeps, as it does on batteries, where the LED would draw more than all the rest of the board. The request is
+ * repeated until it is confirmed, since the chip can take a second to start, and again after any event, since plugging
+ * in USB undoes it. The accelerometer may hold the shared line low, so the chip is asked once a second at most. */
 void power_check(void)
 {
-    static uint32_t asked_at;
+    static bool led_is_out;
     uint8_t answer[ANSWER_SIZE];
-    if (pin_is_high(PIN_INTERFACE_CALLS) || board_millis() - asked_at < ASK_EVERY_MS) return;
+    const bool calls = !pin_is_high(PIN_INTERFACE_CALLS);
+    if ((led_is_out && !calls) || board_millis() - asked_at < ASK_EVERY_MS) return;
     asked_at = board_millis();
-    if (read_answer(answer) && answer[0] == READ_RESPONSE && answer[1] == USER_EVENT && answer[3] == LONG_PRESS)
-        switch_off();
+    if (calls && read_answer(answer) && answer[0] == READ_RESPONSE && answer[1] == USER_EVENT) {
+        if (answer[3] == LONG_PRESS) switch_off();
+        led_is_out = false;
+    }
+    if (!led_is_out) led_is_out = set_property(POWER_LED_IN_SLEEP, 0);
 }

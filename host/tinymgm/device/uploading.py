@@ -18,6 +18,7 @@ from tinymgm_codegen.errors import InputError, TinymgmError
 UPLOAD_SECONDS = 90
 REMOUNT_SECONDS = 8
 _DAPLINK_VENDOR = 0x0D28
+_V1_3 = "9900"  # the first digits of a micro:bit v1.3's id
 # What Linux, Windows and macOS call the FAT file system of a board's drive. Only such mounts are searched, since
 # looking into a network drive can hang.
 _FAT = ("vfat", "msdos", "fat", "fat12", "fat16", "lifs", "fskit")
@@ -44,8 +45,25 @@ def _mounts() -> list[Path]:
     return [Path(part.mountpoint) for part in psutil.disk_partitions(all=True) if part.fstype.lower() in _FAT]
 
 
+def _has_no_id(drive: Path) -> bool:
+    """Whether the drive is that of a micro:bit v1.3 as it left the factory, whose DAPLink does not give its id."""
+    return _details(drive).get("version") == "0234"
+
+
+def _unique_id(drive: Path) -> str:
+    """The USB serial number of the drive's board, or only its first digits if that board could be one of several."""
+    if not _has_no_id(drive):
+        return _details(drive).get("unique id", "")
+    others = [mount for mount in _mounts() if mount.resolve() != drive.resolve()]
+    serials = {(port.serial_number or "").lower() for port in usb_ports() if port.vid == _DAPLINK_VENDOR}
+    left = [each for each in serials - {_details(mount).get("unique id") for mount in others} if each[:4] == _V1_3]
+    return left[0] if len(left) == 1 and not any(map(_has_no_id, others)) else _V1_3
+
+
 def _drive_of(unique_id: str) -> Path | None:
-    return next((mount for mount in _mounts() if _details(mount).get("unique id") == unique_id), None)
+    """The drive of the board with that id or, failing that, one that may be."""
+    ids = {_unique_id(mount): mount for mount in _mounts()}
+    return ids.get(unique_id) or ids.get(unique_id[:4]) if unique_id else None
 
 
 def _daplink_board(unique_id: str) -> Board | None:
@@ -60,17 +78,20 @@ def _board_on(port: ListPortInfo) -> Board | None:
 
 def _refuse_maintenance(drive: Path) -> None:
     """Raise if the board is in maintenance mode, in which a HEX file would replace its USB chip's own firmware."""
-    if _details(drive).get("daplink mode") == "bootloader" or drive.name.upper() == "MAINTENANCE":
+    in_bootloader = _details(drive).get("daplink mode") == "bootloader" or any(drive.glob("HELP?FAQ.HTM"))
+    if in_bootloader or drive.name.upper() == "MAINTENANCE":
         raise TinymgmError(f"{drive}: the board is in maintenance mode; plug it in again without holding reset")
 
 
 def _check_drive(drive: Path, usb_serial: str) -> Board:
     _refuse_maintenance(drive)
-    details = _details(drive)
-    board = _daplink_board(details.get("unique id", ""))
+    unique_id = _unique_id(drive)
+    board = _daplink_board(unique_id)
     if not board:
         raise InputError(f"{drive}: is not the drive of a known board; give --drive the one named MICROBIT")
-    if usb_serial and usb_serial != details["unique id"]:
+    if unique_id == usb_serial[:4]:
+        raise InputError(f"{drive}: does not say which board it belongs to; plug in one micro:bit v1.3 at a time")
+    if usb_serial and usb_serial != unique_id:
         raise InputError(f"{drive}: belongs to another board than the serial port; leave out --drive")
     return board
 
@@ -130,7 +151,7 @@ def _copy_to_drive(firmware: Path, drive: Path) -> Path | None:
 
     Returns where the drive comes back, or None if the system does not mount it again in time.
     """
-    unique_id, copy = _details(drive).get("unique id", ""), drive / firmware.name
+    unique_id, copy = _unique_id(drive), drive / firmware.name
     file = copy.open("wb")
     # The drive may vanish before the last write returns, so an error here need not mean that flashing failed.
     with suppress(OSError), file:

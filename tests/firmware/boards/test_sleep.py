@@ -111,15 +111,29 @@ def test_the_unos_led_blinks_for_each_gesture_and_then_goes_dark():
     assert (np.diff(np.array(lit, int)) == 1).sum() == 12 and not lit[-1]
 
 
-def test_holding_reset_switches_a_v2_off():
-    board, _ = switch_on("microbit-v2", small_model(), Lsm303agr(swing(500)))
-    board.run(0.1)
-    assert board.interface.properties == {0x08: 0}  # the power LED is dark on batteries
-    board.interface.call(bytes([0x11, 0x09, 1, 0x02]))  # USB was plugged in
-    board.run(1.5)
-    assert not board.switched_off and not board.gpio.held_low
-    board.interface.hold_reset()
-    board.run(1.5)
+@pytest.mark.parametrize("announce_after", [1000, 20_000, 40_000, 60_000])
+def test_holding_reset_switches_a_v2_off(announce_after):
+    board = unattended("microbit-v2", small_model(), Lsm303agr(swing(500)))
+    board.interface.release_reset(was_held=True, announce_after=announce_after)
+    board.run(0.5)
     assert board.switched_off and not board.on_since and board.sensor.rate_hz == 0
-    assert board.interface.properties == {0x08: 0, 0x07: 0x08}
+    assert board.interface.powered_down and not board.interface.lights_led
     assert board.gpio.sensing == {25} and not board.gpio.detects  # or it would wake again at once
+
+
+def test_a_v2_puts_its_red_led_out_after_a_cold_start_and_again_after_usb_is_plugged_in():
+    board, host = switch_on("microbit-v2", small_model(), Lsm303agr(swing(500)))
+    board.run(1.5)
+    assert not board.interface.lights_led
+    board.interface.plug_in_usb()
+    board.run(1.5)
+    assert not board.interface.lights_led and not board.switched_off and not board.gpio.held_low
+    assert len(host.live()) > 140 and not any(sample.after_overrun for sample in host.live())
+
+
+def test_an_answer_left_unread_before_a_reset_does_not_pass_for_a_new_one():
+    board = unattended("microbit-v2", small_model(), Lsm303agr(swing(500)))
+    board.interface.release_reset(was_held=False)
+    board.interface.call(bytes([0x13, 0x08]))
+    board.run(0.5)
+    assert not board.interface.lights_led and not board.switched_off
