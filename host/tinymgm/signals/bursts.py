@@ -8,13 +8,17 @@ there is from changing at a constant rate. A take's usual burst is its median on
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 ENOUGH_REPETITIONS = 5  # About this many repetitions are needed to train a gesture.
-LONGEST_GESTURE_SECONDS = 6
+LONGEST_GESTURE_SECONDS = 10
 MARGIN_SECONDS = 0.5  # A repetition keeps this much of the pause on each side.
 _PAUSE_SECONDS = 0.5  # The hand must be calm for this long to make a pause. A shorter calm is part of the gesture.
 _SWING_SECONDS = 0.3
 _STILL_MG = 50  # The swing of a hand that is held still, and a sensor's noise, stay under this.
+# A take in which nothing swings by _FIDGET_MG is smoothed and searched again, down to _GENTLE_MG, for gentle gestures.
+_FIDGET_MG, _GENTLE_MG, _SMOOTHING_SECONDS = 150, 15, 0.1
+_MOST_TIME_FIDGETING = 0.3
 _BRISK_QUANTILE = 0.9
 # A sample is in motion only if its swing exceeds this share of the take's brisk swing, which is the _BRISK_QUANTILE
 # of the swings above _STILL_MG.
@@ -26,14 +30,14 @@ _STRAIGHT_SHARE = 0.1
 _WEAK_SHARES = (0.35, 0.25, 0.3)
 # A burst at either end of the take is dropped as cut short if it has less than this share of the usual length.
 _WHOLE_SHARE = 0.75
-_HELD_SECONDS = 1.5
 _WIND_UP_SECONDS = 2.5  # A wearer may rest this long between getting into position and making the gesture.
-_SURE_PEAK_MG = 150  # A burst whose swing peaks below this may be a fidget, with the gesture still to come.
-_OTHER_POSTURE_MG = 600  # A change in acceleration beyond this means that the wrist has turned, by 35 degrees or more.
+# A burst ends in another posture if it turns the wrist by 35 degrees, or by far more than the burst's own swing.
+_OTHER_POSTURE_MG, _OTHER_POSTURE_SWINGS = 600, 3
 _LEAST_SHARE_IN_BURSTS = 0.7
 _MOST_TIME_IN_BURSTS = 0.85
 # Bursts count as repetitions only if the standard deviation of their lengths is at most this share of the mean length.
 _MOST_UNEVENNESS = 0.4
+_CALM_SHARE = 0.02  # `moving_span` leaves out this share of the motion at each end.
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,12 @@ class FoundBursts:
             and self.seconds.std() <= _MOST_UNEVENNESS * self.seconds.mean()
         )
 
+    @property
+    def are_still(self) -> bool:
+        """Whether the take holds nothing but a fidget now and then. Repetitions, however gentle, are not still."""
+        rare = self.seconds.sum() <= _MOST_TIME_FIDGETING * self.length / self.rate_hz
+        return bool(self.peak_mg < _FIDGET_MG and rare and not (len(self) > 2 and self.are_repetitions))
+
     def with_margins(self) -> list[slice]:
         margin = round(MARGIN_SECONDS * self.rate_hz)
         return [slice(max(start - margin, 0), min(stop + margin, self.length)) for start, stop in self.spans.tolist()]
@@ -79,11 +89,34 @@ class FoundBursts:
 
 def find_bursts(samples: np.ndarray, rate_hz: float) -> FoundBursts:
     axes = samples[:, :3].astype(float)
+    found = _bursts_above(_STILL_MG, axes, rate_hz)
+    if found.peak_mg >= _FIDGET_MG:
+        return found
+    gentle = _bursts_above(_GENTLE_MG, _running_mean(axes, _SMOOTHING_SECONDS * rate_hz), rate_hz)
+    return gentle if len(gentle) > 2 and gentle.are_repetitions else found
+
+
+def is_still(samples: np.ndarray, rate_hz: float) -> bool:
+    return find_bursts(samples, rate_hz).are_still
+
+
+def moving_span(gesture: np.ndarray, rate_hz: float) -> tuple[int, int]:
+    """The start and stop, in samples, of one gesture without its calm ends. Changes are measured over 0.1 s."""
+    step = max(round(rate_hz / 10), 1)
+    if len(gesture) <= 2 * step:
+        return 0, len(gesture)
+    changes = gesture[step:, :3].astype(np.float32) - gesture[:-step, :3]
+    motion = np.einsum("sc,sc->s", changes, changes).cumsum()
+    first, last = np.searchsorted(motion, [_CALM_SHARE * motion[-1], (1 - _CALM_SHARE) * motion[-1]]).tolist()
+    return max(first - step, 0), min(last + 2 * step, len(gesture))
+
+
+def _bursts_above(least_mg: float, axes: np.ndarray, rate_hz: float) -> FoundBursts:
     swings = _swings(axes, rate_hz)
-    brisk = swings > _STILL_MG
-    moving = brisk.any() and _moving(swings, _bends(axes, rate_hz), brisk)
+    brisk = swings > least_mg
+    moving = brisk.any() and _moving(swings, _bends(axes, rate_hz), brisk) & (swings > least_mg / 2)
     if not np.any(moving & brisk):
-        return FoundBursts(np.zeros((0, 2), np.int64), len(samples), rate_hz)
+        return FoundBursts(np.zeros((0, 2), np.int64), len(axes), rate_hz)
     runs = np.flatnonzero(np.diff(moving, prepend=False, append=False)).reshape(-1, 2)
     spans = _joined(runs, runs[1:, 0] - runs[:-1, 1] < _PAUSE_SECONDS * rate_hz)
 
@@ -91,24 +124,23 @@ def find_bursts(samples: np.ndarray, rate_hz: float) -> FoundBursts:
     # Weighing each burst by its energy keeps many small fidgets, or one sharp knock, from passing for the usual burst.
     sizes = np.array([amounts, spans[:, 1] - spans[:, 0], peaks])
     usual = np.quantile(sizes, 0.5, axis=1, weights=amounts * peaks, method="inverted_cdf")
-    strong = (np.multiply(_WEAK_SHARES, usual) <= sizes.T).all(axis=1) & (peaks > _STILL_MG)
-    spans = _joined(spans[strong], _held_between(spans[strong], axes, rate_hz))
-    spans = spans[~_cut_short(spans, len(samples))]
-    return FoundBursts(spans, len(samples), rate_hz, amounts[strong].sum() / amounts.sum(), usual[-1])
+    strong = (np.multiply(_WEAK_SHARES, usual) <= sizes.T).all(axis=1) & (peaks > least_mg)
+    spans = _joined(spans[strong], _held_between(spans[strong], axes, rate_hz, usual[-1]))
+    spans = spans[~_cut_short(spans, len(axes))]
+    return FoundBursts(spans, len(axes), rate_hz, amounts[strong].sum() / amounts.sum(), usual[-1])
 
 
-def _running_mean(values: np.ndarray, width: int) -> np.ndarray:
-    """The mean of the `width` values around each one. SciPy has it, but importing that would slow every command."""
-    sums = np.cumsum(np.pad(values, (width // 2 + 1, (width - 1) // 2), mode="edge"))
-    return (sums[width:] - sums[:-width]) / width
+def _running_mean(values: np.ndarray, width: float) -> np.ndarray:
+    return scipy.ndimage.uniform_filter1d(values, max(round(width), 1), axis=0, mode="nearest")
 
 
 def _swings(axes: np.ndarray, rate_hz: float) -> np.ndarray:
     """The swing at each sample: the standard deviation of the acceleration around it, less the sensor's noise."""
-    width = max(round(_SWING_SECONDS * rate_hz), 3)
-    variances = np.sum([_running_mean(axis**2, width) - _running_mean(axis, width) ** 2 for axis in axes.T], axis=0)
-    noise = min(np.quantile(variances, 0.1), _STILL_MG**2)
-    return np.sqrt((variances - noise).clip(0))
+    width = max(_SWING_SECONDS * rate_hz, 3)
+    variances = (_running_mean(axes**2, width) - _running_mean(axes, width) ** 2).sum(axis=1)
+    # Noise is what remains in the calmest moments, and differs from one sample to the next as slow motion does not.
+    jitter = np.square(np.diff(axes, axis=0)).sum() / len(axes) / 2
+    return np.sqrt((variances - min(np.quantile(variances, 0.1), jitter, _STILL_MG**2)).clip(0))
 
 
 def _bends(axes: np.ndarray, rate_hz: float) -> np.ndarray:
@@ -125,7 +157,7 @@ def _moving(swings: np.ndarray, bends: np.ndarray, brisk: np.ndarray) -> np.ndar
     A hand that glides back to its start has a swing but no bend, and that counts as part of the pause.
     """
     brisk_swing, brisk_bend = np.quantile([swings[brisk], bends[brisk]], _BRISK_QUANTILE, axis=1)
-    return (swings > max(_MOVING_SHARE * brisk_swing, _STILL_MG / 2)) & (bends >= _STRAIGHT_SHARE * brisk_bend)
+    return (swings > _MOVING_SHARE * brisk_swing) & (bends >= _STRAIGHT_SHARE * brisk_bend)
 
 
 def _joined(spans: np.ndarray, joins_next: np.ndarray) -> np.ndarray:
@@ -134,12 +166,13 @@ def _joined(spans: np.ndarray, joins_next: np.ndarray) -> np.ndarray:
     return np.column_stack([spans[np.append(True, ~joins_next), 0], spans[np.append(~joins_next, True), 1]])
 
 
-def _held_between(spans: np.ndarray, axes: np.ndarray, rate_hz: float) -> np.ndarray:
+def _held_between(spans: np.ndarray, axes: np.ndarray, rate_hz: float, peak_mg: float) -> np.ndarray:
     """For each pause, whether it is the middle of one gesture, such as raising an arm, holding it and lowering it."""
     before, after = axes[spans[:, 0]], axes[spans[:, 1] - 1]
     away = np.linalg.norm(after[:-1] - before[:-1], axis=1)
     back = np.linalg.norm(after[1:] - before[:-1], axis=1)
-    held = (away > _OTHER_POSTURE_MG) & (back < away / 2) & (spans[1:, 0] - spans[:-1, 1] < _HELD_SECONDS * rate_hz)
+    turned = away > min(_OTHER_POSTURE_MG, _OTHER_POSTURE_SWINGS * peak_mg)
+    held = turned & (back < away / 2) & (spans[1:, 1] - spans[:-1, 0] <= LONGEST_GESTURE_SECONDS * rate_hz)
     for index in range(1, len(held)):
         held[index] &= not held[index - 1]  # Once the arm is lowered again, the next pause ends the gesture.
     return held
@@ -162,12 +195,12 @@ def finished_gesture(samples: np.ndarray, rate_hz: float, go: int) -> slice | No
     after_go = starts + stops > 2 * go
     if not after_go.any():
         return None
-    wait_s = _WIND_UP_SECONDS if bursts.peak_mg >= _SURE_PEAK_MG else 2 * _WIND_UP_SECONDS
+    wait_s = _WIND_UP_SECONDS if bursts.peak_mg >= _FIDGET_MG else 2 * _WIND_UP_SECONDS
     deadline = stops[after_go][0] + wait_s * rate_hz
     candidates = np.flatnonzero(after_go & (starts < deadline))
     start, stop = bursts.spans[candidates[-1]]
     turned = np.linalg.norm(samples[stop - 1, :3].astype(float) - samples[start, :3]) > _OTHER_POSTURE_MG
-    pause_s = _HELD_SECONDS if turned else _PAUSE_SECONDS
+    pause_s = _WIND_UP_SECONDS if turned else _PAUSE_SECONDS
     # Wait for a whole pause after the last burst, and a little more, since a swing depends on later samples too.
     if len(samples) < max(deadline, stop + (pause_s + _SWING_SECONDS / 2) * rate_hz):
         return None
