@@ -14,7 +14,7 @@ static void (*while_storing)(bool before_erase);
 
 static mgm_link_store_t use_store(mgm_link_store_t (*action)(const app_store_content_t *))
 {
-    const app_store_content_t content = {APP_HASH,          labels,          mgm_counts(app_model),
+    const app_store_content_t content = {APP_HASH,          labels,          mgm_bare_counts(app_model),
                                          sizeof labels - 1, APP_COUNTS_SIZE, while_storing};
     return action(&content);
 }
@@ -28,7 +28,7 @@ static void load(void)
 {
     store = APP_LEARNS ? use_store(app_store_load) : MGM_STORE_ABSENT;
     taught = store == MGM_STORE_KEPT;
-    if (taught && !mgm_counts_restored(app_model)) store = MGM_STORE_FAILED;
+    if (taught && !mgm_bare_counts_restored(app_model)) store = MGM_STORE_FAILED;
     added = 0;
     while (store == MGM_STORE_KEPT && added != SPARE_SLOTS && labels[added * LABEL_SIZE]) {
         added++;
@@ -68,14 +68,14 @@ bool app_classes_add(const uint8_t *label, uint8_t size)
 uint32_t app_classes_checksum(void)
 {
     uint32_t sum = 0;
-    for (size_t at = APP_COUNTS_SIZE; at--;) sum = sum * UINT32_C(16777619) + mgm_counts(app_model)[at];
+    for (size_t at = APP_COUNTS_SIZE; at--;) sum = sum * UINT32_C(16777619) + mgm_bare_counts(app_model)[at];
     return sum;
 }
 
 static bool has_counts(void)
 {
     for (size_t at = APP_COUNTS_SIZE; at--;)
-        if (mgm_counts(app_model)[at]) return true;
+        if (mgm_bare_counts(app_model)[at]) return true;
     return false;
 }
 
@@ -100,8 +100,8 @@ void app_classes_drop_unsaved(void)
     if (!APP_LEARNS || !unsaved) return;
     unsaved = false;
     if (was_blank) {
-        for (size_t at = APP_COUNTS_SIZE; at--;) mgm_counts(app_model)[at] = 0;
-        mgm_counts_restored(app_model);
+        for (size_t at = APP_COUNTS_SIZE; at--;) mgm_bare_counts(app_model)[at] = 0;
+        mgm_bare_counts_restored(app_model);
         added = 0;
         taught = false;
         clear_spare_labels();

@@ -113,7 +113,7 @@ static inline uint8_t mgm_link_decision_byte(const mgm_t *model, size_t at)
     if (slot == mgm_slots(model)) return (uint8_t)mgm_confidence(model);
     const uint32_t word = slot >= 0 ? (uint32_t)mgm_score(model, slot)
                                     : (uint8_t)mgm_label(model) | (uint32_t)(uint8_t)mgm_event(model) << 8 |
-                                          (uint32_t)mgm_repetitions(model) << 16;
+                                          (uint32_t)(uint16_t)mgm_repetitions(model) << 16;
     return (uint8_t)(word >> at % 4 * 8);
 }
 
@@ -122,12 +122,12 @@ static inline uint8_t mgm_link_decision_byte(const mgm_t *model, size_t at)
 static inline void mgm_link_put_chunk(mgm_link_t *link, uint8_t kind, uint32_t offset)
 {
     const mgm_t *const model = link->model;
-    const size_t size = kind == MGM_KIND_READ_COUNTS        ? mgm_counts_size(model)
+    const size_t size = kind == MGM_KIND_READ_COUNTS        ? mgm_bare_counts_size(model)
                         : kind == MGM_KIND_READ_DESCRIPTION ? mgm_description_size(model)
                                                             : mgm_link_decision_size(model);
     for (uint8_t left = MGM_LINK_CHUNK; left && offset < size; left--, offset++) {
         const size_t at = (size_t)offset;
-        const uint8_t byte = kind == MGM_KIND_READ_COUNTS        ? mgm_counts(model)[at]
+        const uint8_t byte = kind == MGM_KIND_READ_COUNTS        ? mgm_bare_counts(model)[at]
                              : kind == MGM_KIND_READ_DESCRIPTION ? mgm_description(model, at)
                                                                  : mgm_link_decision_byte(model, at);
         mgm_frame_put(&link->outgoing, byte, 1);
@@ -190,7 +190,7 @@ static inline bool mgm_link_teach(mgm_link_t *link, uint8_t kind, const uint8_t 
 {
     const mgm_link_hooks_t *const hooks = link->hooks;
     mgm_link_status_t status;
-    if (!hooks || !mgm_counts_size(link->model)) return false;
+    if (!hooks || !mgm_bare_counts_size(link->model)) return false;
     mgm_link_get_status(link, &status);
     const bool exists = size && body[0] < status.classes;
     if (kind == MGM_KIND_SAVE) {

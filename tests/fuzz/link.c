@@ -41,7 +41,7 @@ static void request(const uint8_t *bytes, uint8_t size)
 static void restart(void)
 {
     app_model_open();
-    memset(mgm_counts(app_model), 0, APP_COUNTS_SIZE);
+    memset(mgm_bare_counts(app_model), 0, APP_COUNTS_SIZE);
     desktop_start();
 }
 

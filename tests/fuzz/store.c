@@ -19,7 +19,7 @@ static uint8_t storage[2 * (BODY_SIZE / 256 + 2) * 256];
 static void restart(void)
 {
     app_model_open();
-    memset(mgm_counts(app_model), 0, APP_COUNTS_SIZE);
+    memset(mgm_bare_counts(app_model), 0, APP_COUNTS_SIZE);
     desktop_start();
 }
 
@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         mgm_learn_block(app_model, sample, 1, i < 32 ? MGM_UNKNOWN : classes - 1);
     }
     mgm_finish(app_model);
-    memcpy(counts, mgm_counts(app_model), sizeof counts);
+    memcpy(counts, mgm_bare_counts(app_model), sizeof counts);
     app_classes_save();
     if (app_classes_store() == MGM_STORE_NEWER) {
         assert(!memcmp(before, storage, sizeof storage));
@@ -66,6 +66,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     restart();
     assert(app_classes_store() == MGM_STORE_KEPT && app_classes_count() == classes);
-    assert(!memcmp(counts, mgm_counts(app_model), sizeof counts));
+    assert(!memcmp(counts, mgm_bare_counts(app_model), sizeof counts));
     return 0;
 }
