@@ -35,6 +35,7 @@ def mine(
     channels: Any = None,
     axes: str | None = None,
     counts_per_g: float | None = None,
+    label_column: int | str | None = None,
     regimes: int | None = None,
     dead_band: float | None = None,
     horizon: int = 10,
@@ -43,7 +44,7 @@ def mine(
 ) -> "Findings":
     """Find states, periods, patterns, regimes and forecasts in an array, a pandas object, a Recording or a file.
 
-    `rate_hz` and `unit` describe a sensor's array or file; `channels`, `axes` and `counts_per_g` are as for `read`.
+    `rate_hz` and `unit` describe a sensor's array or file; the options up to `label_column` are as for `read`.
     `regimes` is how many regimes to find; with None, the data decide. A change up to `dead_band` counts as no change:
     by default 10 milli-g for acceleration, and 0 for anything else. `horizon` is how many steps to forecast.
     Patterns are shapes that repeat, of `pattern_length` steps, by default one period. `metric` is the matrix M in the
@@ -54,7 +55,9 @@ def mine(
     _check_count("a pattern's length", 2 if pattern_length is None else pattern_length, 2, MAX_PATTERN_STEPS)
     if dead_band is not None and not (isinstance(dead_band, Real) and 0 <= float(dead_band) < 1e100):
         raise InputError(f"the dead band must be a number from 0 up, not {dead_band!r}")
-    trace = as_trace(data, rate_hz, unit, channels=channels, axes=axes, counts_per_g=counts_per_g)
+    trace = as_trace(
+        data, rate_hz, unit, channels=channels, axes=axes, counts_per_g=counts_per_g, label_column=label_column
+    )
     if dead_band is None:
         dead_band = DEAD_BAND_MG if trace.unit == "mg" else 0.0
     return Findings(trace, float(dead_band), regimes, horizon, pattern_length, metric)

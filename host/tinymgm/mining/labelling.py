@@ -7,9 +7,10 @@ from pathlib import Path
 
 from tinymgm.mining.regimes import Regimes
 from tinymgm.mining.trace import Trace
-from tinymgm.reading.labelling import HEADER
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.files import write_file
+
+HEADER = ("recording", "start_s", "end_s", "regime", "label")
 
 
 def check_table(trace: Trace, table: Path) -> tuple[Path, float]:

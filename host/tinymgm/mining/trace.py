@@ -1,7 +1,7 @@
 """The series that `mine` works on, at even steps, made from a file, a recording, a pandas object or an array."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tinymgm.reading import Recording, is_series, read, read_series
+from tinymgm.reading import Recording, is_series, read_series
 from tinymgm.reading.convert import as_recording
+from tinymgm.reading.options import parse_options
+from tinymgm.reading.places import find_files
+from tinymgm.reading.reader import read_files
 from tinymgm.signals.gravity import MG_PER_UNIT
 from tinymgm.signals.names import meaning
 from tinymgm.signals.recording import AXES
@@ -74,7 +77,7 @@ def as_trace(data: Any, rate_hz: float | None = None, unit: str | None = None, *
     if isinstance(data, str | os.PathLike):
         return _from_file(Path(data), rate_hz, unit, **file_options)
     if any(option is not None for option in file_options.values()):
-        raise InputError("channels, axes and counts_per_g are for files; pass just the columns to mine")
+        raise InputError("channels, axes, counts_per_g and label_column are for files; pass just the columns to mine")
     if isinstance(data, list | tuple) and data and all(isinstance(item, Recording) for item in data):
         return _joined(list(data))
     if isinstance(data, pd.Series):
@@ -92,7 +95,8 @@ def _from_file(
         if not any(meaning(name).axis and meaning(name).unit in MG_PER_UNIT for name in series.names):
             return Trace(series.values, series.names, series.stamps, path=path, notes=series.notes)
         channels = channels or len(series.names)
-    recordings = read(path, rate_hz=rate_hz, unit=unit, channels=channels, **sensor_options)
+    files = [replace(each, marks=None, label_doubt=None) for each in find_files([path])]
+    recordings = read_files(files, parse_options(rate_hz, unit, channels, **sensor_options))
     return _joined(recordings, path if path.suffix.lower() == ".zip" else None)
 
 

@@ -1,9 +1,10 @@
 """Reads a table's time column, and works out the sample rate from it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from tinymgm.reading.columns import time_columns
 from tinymgm.reading.dates import DAY_S, seconds_of, starts_with_the_year
@@ -29,6 +30,32 @@ class Clock:
     unit_s: float = 0  # how many seconds a step of 1 in the time column stands for
     long_gap_s: float = _LONG_GAP_S
     batched: bool = True  # True if the times are missing, or tell only when samples arrived in batches
+    overruled: bool = False  # True if the rate is not that of the times
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """How the times that a file shows relate to its samples."""
+
+    title: str  # the name of the time column; "" if there is none, so that times are the numbers of samples
+    unit_s: float
+    first_s: float  # the time of the first sample
+    dated: bool = False
+    with_day: bool = False
+
+    def seconds(self, stamps: list[float | str]) -> np.ndarray:
+        """Seconds from the first sample, for values of the time column. NaN for any that cannot be one."""
+        texts = pd.Series(stamps, dtype=object).astype(str)
+        numbers = pd.to_numeric(texts, errors="coerce").to_numpy(float)
+        if self.dated and np.isnan(numbers).all():
+            return seconds_of(texts.str.encode("ascii", "replace").to_numpy("S48"), self.with_day) - self.first_s
+        # Dates that are given as numbers are Unix times in milliseconds.
+        return numbers * (1e-3 if self.dated else self.unit_s) - self.first_s
+
+    def day(self, start_s: float) -> str | None:
+        """The date of the sample at `start_s`, such as 2027-01-02, if the times show it."""
+        unix_s = self.first_s + start_s
+        return str(np.datetime64(int(unix_s), "s"))[:10] if _UNIX_SECONDS[0] < unix_s < _UNIX_SECONDS[1] else None
 
 
 class Times:
@@ -38,15 +65,15 @@ class Times:
         self.column = column
         self.dated = table.kinds[column] == "date"
         examples = table.head.dates(column)[:20].tolist() if self.dated else []
-        self._with_day = any(map(starts_with_the_year, examples))
+        self.with_day = any(map(starts_with_the_year, examples))
         self._latest = np.nan
 
     def __call__(self, rows: Rows) -> np.ndarray:
         """Each row's time, or NaN if it has none. Dates give seconds, and numbers stay in the column's own unit."""
         if not self.dated:
             return rows.numbers([self.column])[:, 0]
-        times = seconds_of(rows.dates(self.column), self._with_day)
-        if self._with_day:
+        times = seconds_of(rows.dates(self.column), self.with_day)
+        if self.with_day:
             return times
         # Of a date that does not start with the year, only the time of day is read, which spares guessing whether the
         # day or the month comes first. A step back of over 12 hours means that midnight has passed, so a day is added.
@@ -129,7 +156,7 @@ def timed_clock(table: TextTable, column: int, times: np.ndarray, options: Optio
     clock = _measured(steps * _SECONDS_PER_UNIT[unit], _SECONDS_PER_UNIT[unit])
     _checked(clock.rate_hz, table)
     if clock.batched and given_hz:
-        return Clock(given_hz, clock.unit_s, clock.long_gap_s, batched=True)
+        return replace(clock, rate_hz=given_hz, overruled=True)
     if clock.batched:
         notes.append(f"the times come in batches; took their average, {clock.rate_hz:.4g} Hz; --rate overrides")
     return _overruling(clock, given_hz, notes)

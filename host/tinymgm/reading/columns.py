@@ -10,7 +10,6 @@ from tinymgm.reading.options import Options
 from tinymgm.reading.sources import abridged
 from tinymgm.reading.table import TextTable
 from tinymgm.signals.gravity import unit_shown
-from tinymgm.signals.names import words
 from tinymgm.signals.recording import AXES, default_channels
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CHANNELS
@@ -79,16 +78,14 @@ def columns_named(table: TextTable, names: Sequence[str]) -> list[int]:
 
 
 def _column_named(table: TextTable, name: str) -> int | None:
-    """Finds a column by its name, with or without its unit; by its axis, such as x or gx; or by its number from 1."""
-    for spell in (str, words, lambda text: words(re.sub(r"[(\[].*", "", text))):
-        if spell(name) in (spelled := list(map(spell, table.names))):
-            return spelled.index(spell(name))
+    """Finds a column by its name or number, or by its axis, such as x or gx."""
+    if (column := table.column_named(name)) is not None:
+        return column
     for aliases, found in ((AXES, _accelerations(table)), (_GYROSCOPE_AXES, vectors(table, "gyroscope"))):
         if len(found) == 1 and (alias := name.lower().removesuffix("_mrad_s")) in aliases:
             return found[0][aliases.index(alias)]
-    if len(along := [column for column, each in enumerate(table.meanings) if each.axis == name]) == 1:
-        return along[0]
-    return int(name) - 1 if re.fullmatch(r"\d{1,5}", name) and 1 <= int(name) <= len(table.kinds) else None
+    along = [column for column, each in enumerate(table.meanings) if each.axis == name]
+    return along[0] if len(along) == 1 else None
 
 
 def _choice(table: TextTable) -> str:

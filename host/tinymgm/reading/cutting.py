@@ -8,12 +8,12 @@ from operator import itemgetter
 
 import numpy as np
 
-from tinymgm.reading.clock import Clock, timed_clock, untimed_clock
+from tinymgm.reading.clock import Clock, Timeline, timed_clock, untimed_clock
 from tinymgm.reading.options import Options
 from tinymgm.reading.readings import Readings, Selection
 from tinymgm.reading.sources import RecordingFile
 from tinymgm.reading.spacing import Spacer
-from tinymgm.reading.table import TextTable
+from tinymgm.reading.table import TextTable, checked_label
 from tinymgm.reading.units import plan_conversion
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
@@ -29,6 +29,8 @@ class Cutter:
     The columns, rate and unit are inferred from the table's first block alone (its head), so the result does not
     depend on the size of later blocks.
     """
+
+    timeline: Timeline  # known once the first recording has begun
 
     def __init__(self, table: TextTable, file: RecordingFile, options: Options, notes: list[str]) -> None:
         if table.format.refusal:
@@ -61,12 +63,20 @@ class Cutter:
                 if len(first) == 1:
                     self._tally["rows left out, since their time is far from all others"] += 1
                     continue
-            origin = first.times[0] if origin is None else origin
+            if origin is None:
+                origin = first.times[0]
+                self.timeline = self._timeline(origin)
             yield self._pieces(first, runs, origin)
         if origin is None:
             raise InputError(f"{self._table.name}: no two rows are close in time; check the time column")
         self._notes += self._table.damage_notes(self._select.usable)
         self._notes += [f"{what}: {count}" for what, count in sorted(self._tally.items()) if count]
+
+    def _timeline(self, origin: float) -> Timeline:
+        times, unit_s = self._select.times, self._clock.unit_s
+        if not (times and unit_s):
+            return Timeline("", 1 / self._clock.rate_hz, 0)
+        return Timeline(self._table.title(times.column), unit_s, origin * unit_s, times.dated, times.with_day)
 
     def _find_clock(self, options: Options) -> Clock:
         if self._select.times is None:
@@ -110,20 +120,23 @@ class Cutter:
     def _pieces(self, first: Readings, others: Iterator[Readings], origin: float) -> Iterator[Recording]:
         clock, convert = self._clock, self._convert
         keys = zip(self._select.keys, first.keys[0], strict=True)
-        names = {role: self._table.check_label(key) or None for role, key in keys}
+        names = {role: checked_label(key, self._table.name) or None for role, key in keys}
         self._take += not self._follows_a_gap(first)
+        start_s = max(float(first.times[0] - origin) * clock.unit_s, self._end_s)
         recording = Recording(
             first.values,
             clock.rate_hz,
             convert.unit,
             convert.names,
             names.get("label", self._file.label),
-            names.get("subject"),
+            names.get("subject") or self._file.subject,
             self._table.name,
             convert.gravity,
-            start_s=max(float(first.times[0] - origin) * clock.unit_s, self._end_s),
+            start_s=start_s,
             take=self._take,
             held_out=self._file.held_out,
+            reviewed=self._file.reviewed,
+            day=self.timeline.day(start_s),
         )
         spacer, count = Spacer(clock), 0
         for samples in spacer.even(self._timed(chain([first], others), origin)):

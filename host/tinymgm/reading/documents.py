@@ -21,6 +21,7 @@ from tinymgm.signals.names import meaning, words
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_UNPACKED_BYTES
 
+SPREADSHEETS = (".xlsx", ".xls", ".ods")
 _SINGLE_VALUE = re.compile(r"^>?([^\W\d][\w.]*) ?[:=] ?([-+]?[\d.]+)[ \t\r]*$", re.MULTILINE)
 _NOT_READ = {
     ".parquet": "Parquet",
@@ -42,17 +43,19 @@ _NOT_READ = {
 
 
 @contextmanager
-def open_table(file: RecordingFile, on_read: Callable[[int], None] | None = None) -> Iterator[TextTable]:
+def open_table(
+    file: RecordingFile, on_read: Callable[[int], None] | None = None, label_column: str | None = None
+) -> Iterator[TextTable]:
     name = str(file.path)
     if file.suffix in _NOT_READ:
         raise InputError(f"{name}: is a {_NOT_READ[file.suffix]} file, which is not read; save its samples as CSV")
     if file.suffix in CONVERTERS:
         document = CONVERTERS[file.suffix](file)
-        yield TextTable(io.StringIO(document.csv, newline=None), name, on_read, document.format)
+        yield TextTable(io.StringIO(document.csv, newline=None), name, on_read, document.format, label_column)
         return
     with file.text() as text:
         rows = io.StringIO(_from_single_values(file.whole(text)).csv) if _has_one_value_a_line(text) else text
-        yield TextTable(rows, name, on_read)
+        yield TextTable(rows, name, on_read, label_column=label_column)
 
 
 def _from_spreadsheet(file: RecordingFile) -> Document:
@@ -151,9 +154,7 @@ def _from_single_values(text: str) -> Document:
 
 CONVERTERS: dict[str, Callable[[RecordingFile], Document]] = {
     ".json": from_json,
-    ".xlsx": _from_spreadsheet,
-    ".xls": _from_spreadsheet,
-    ".ods": _from_spreadsheet,
+    **dict.fromkeys(SPREADSHEETS, _from_spreadsheet),
     ".npy": _from_numpy,
     ".htm": _from_microbit_page,
     ".html": _from_microbit_page,

@@ -1,14 +1,21 @@
 """What a file's folders and name say about it: its label, and whether it is kept for testing."""
 
+import hashlib
 import os
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path, PurePath
+from typing import Any, cast
 
+from tinymgm.reading.marking import with_marks
 from tinymgm.reading.plain import name_to_label
 from tinymgm.reading.sources import RecordingFile, abridged, files_under, without_gz
 
+REVIEWED = "reviewed"  # `review` files each clip as reviewed/LABEL/clip-NAME.csv.
+# What a zip, a browser or a file manager adds to the name of a copy.
+_COPY = re.compile(r"\.zip$| ?\(\d+\)|[ _-]+copy( \d+)?|^copy of ", re.IGNORECASE)
 _PART = re.compile(r"(?:(?P<train>train(?:ing)?)|(?P<test>test(?:ing)?|val|valid|validation))(?:[-_ ]?(?:data|set)+)?")
 _AS_RECORD_NAMES_IT = re.compile(r"[^.]+\.\d{3}\.csv")
 # The first dot of these names belongs to a date or a time: 2027-01-02 14.10.csv, 02.01.2027.csv, 1709632800.25.csv.
@@ -21,26 +28,83 @@ def find_files(paths: Iterable[Path], labels: str | None = None) -> list[Recordi
     `labels` says whether the labels are the "folders" or the files' "names". With None, that is inferred.
     """
     paths = list(paths)
-    files = [
-        replace(each, held_out=each.held_out or for_testing)
-        for path, for_testing in zip(paths, _given_for_testing(paths), strict=True)
-        for each in _without_split(_unwrapped(files_under(path), zipped=path.is_file()))
-    ]
-    doubt = None
-    if not labels:
-        labels, doubt = _choose(files)
-    if not (labels or doubt):
-        doubt = _doubt_about_nesting(files)
-    if doubt:
-        return [replace(each, label_doubt=doubt) for each in files]
-    if labels == "folders":
-        return [replace(each, label=_any_folder(each)) for each in files]
+    paths = [path for path in paths if path.suffix != ".toml"] or paths  # A shell's * gives the settings too.
+    files = []
+    for found, path, for_testing in zip(
+        with_marks(list(map(files_under, paths))), paths, _given_for_testing(paths), strict=True
+    ):
+        found = _without_copies(found)
+        files += [
+            replace(each, label=name_to_label(each.path.parent.name), reviewed=True)
+            for each in found
+            if _is_reviewed(each)
+        ]
+        if found := [each for each in found if not _is_reviewed(each)]:
+            found = _without_split(_unwrapped(found, zipped=path.is_file()))
+            files += [replace(each, held_out=each.held_out or for_testing) for each in found]
+    files.sort(key=lambda each: each.reviewed)
+    # Marked recordings and reviewed clips bring their own labels, wherever they lie.
+    placed = iter(_labelled([each for each in files if not (each.marks or each.reviewed)], labels))
+    return [each if each.marks or each.reviewed else next(placed) for each in files]
+
+
+def _is_reviewed(file: RecordingFile) -> bool:
+    return file.path.match(f"{REVIEWED}/*/clip-*.csv")
+
+
+def _without_copies(files: list[RecordingFile]) -> list[RecordingFile]:
+    """Leaves out each file that both its bytes and its place show to be a copy. Other equal files get a note."""
+    sizes = Counter(each.size for each in files)
+    firsts: dict[bytes, RecordingFile] = {}
+    copies, twins = set(), {}
+    # A zip and a backup folder put their copies deeper than the originals.
+    for each in sorted(files, key=lambda each: (not each.marks, len(each.place), len(str(each.path)))):
+        if each.size and sizes[each.size] > 1:
+            with each.binary() as stream:
+                first = firsts.setdefault(hashlib.file_digest(cast(Any, stream), "sha1").digest(), each)
+            ours, theirs = ([_COPY.sub("", name) for name in file.place] for file in (each, first))
+            zipped = ".zip" in str(each.place).lower() and ".zip" not in str(first.place).lower()
+            if first is not each and (ours[-len(theirs) :] == theirs or (zipped and ours[-1] == theirs[-1])):
+                copies.add(each)
+            elif first is not each:
+                twins[each] = ("holds the same bytes as another file; if it is a copy, remove it",)
+    kept = [replace(each, notes=each.notes + twins.get(each, ())) for each in files if each not in copies]
+    if copies:
+        note = f"left out, as copies: {abridged(['/'.join(each.place) for each in files if each in copies])}"
+        kept[0] = replace(kept[0], notes=tuple(dict.fromkeys((*files[0].notes, *kept[0].notes, note))))
+    return kept
+
+
+def _labelled(files: list[RecordingFile], labels: str | None) -> list[RecordingFile]:
+    if labels == "folders":  # A folder such as test/ is no label.
+        return [
+            replace(each, label=(_part(_any_folder(each)) and _label_in_name(each)) or _any_folder(each))
+            for each in files
+        ]
     if labels == "names":
-        return [replace(each, label=_label_in_name(each) or _stem(each)) for each in files]
+        return _with_people(
+            [replace(each, label=_label_in_name(each) or _numbered(each) or _stem(each)) for each in files]
+        )
+    labels, doubt = _choose(files)
+    if labels:
+        return [replace(each, label=_label_in_name(each)) for each in files]
+    if doubt := doubt or _doubt_about_nesting(files):
+        return [replace(each, label_doubt=doubt) for each in files]
     return [
         replace(each, label=_inner_folder(each) or _label_in_name(each), spare_label=spare)
         for each, spare in zip(files, _spare_labels(files), strict=True)
     ]
+
+
+def _with_people(files: list[RecordingFile]) -> list[RecordingFile]:
+    """Takes the folders for people, if there are several and each holds several labels."""
+    labels = defaultdict(set)
+    for each in files:
+        labels[_any_folder(each)].add(each.label)
+    if len(labels) < 2 or min(map(len, labels.values())) < 2 or any(map(_part, labels)):
+        return files
+    note = "took the folders for people; a subject column overrides"
+    return [replace(each, subject=_any_folder(each), notes=(*each.notes, note)) for each in files]
 
 
 def _choose(files: list[RecordingFile]) -> tuple[str | None, str | None]:
@@ -48,6 +112,7 @@ def _choose(files: list[RecordingFile]) -> tuple[str | None, str | None]:
 
     Returns ("names", None) if the names win, (None, a message) if the user must choose, or else (None, None).
     """
+    files = [each for each in files if _inner_folder(each) or not _part(_any_folder(each))]
     named = {each: label for each in files if (label := _label_in_name(each))}
     if 2 * len(named) <= len(files) or all(_agree(label, _any_folder(each)) for each, label in named.items()):
         return None, None
@@ -59,7 +124,11 @@ def _choose(files: list[RecordingFile]) -> tuple[str | None, str | None]:
     only_takes = len(names) == 1 or any(re.search(r"\d", name) for name in names)
     if len(folders) < 2 or (only_takes and not recorded and all(map(_inner_folder, named))):
         return None, None
-    return None, (
+    return None, _either(folders, names)
+
+
+def _either(folders: list[str], names: list[str]) -> str:
+    return (
         f"the labels could be the folders ({abridged(folders)}) or the starts of the file names ({abridged(names)}); "
         "give --labels folders or --labels names"
     )
@@ -68,20 +137,23 @@ def _choose(files: list[RecordingFile]) -> tuple[str | None, str | None]:
 def _doubt_about_nesting(files: list[RecordingFile]) -> str | None:
     """A message for the user if the labels could be either the outer folders or the names in them. Otherwise None.
 
-    With ada/row/, ada/curl/, bob/row/ and bob/curl/, nothing tells the people from the classes. A lone outer folder
-    gets the message too, as it may only wrap the rest.
+    With ada/row/, ada/curl/, bob/row/ and bob/curl/, nothing tells the people from the classes, nor with
+    ada/row_01.csv and so on. A lone outer folder gets the message too, as it may only wrap the rest.
     """
-    inner: dict[str | None, set[str]] = {}
+    inner = defaultdict(set)
     for each in files:
-        name = each.place[1] if each.place[2:] else _label_in_name(each)
-        if not each.place[1:] or not name or re.search(r"\d", name):  # Numbered folders are takes or sessions.
+        name = each.place[1] if each.place[2:] else _label_in_name(each) or _numbered(each)
+        if not name or re.search(r"\d", name):  # Numbered folders are takes or sessions.
             return None
-        inner.setdefault(_inner_folder(each), set()).add(name)
-    shared = sorted(set.intersection(*inner.values()))
-    if len(shared) < 2:
+        inner[_any_folder(each)].add(name)
+    counts = Counter(name for names in inner.values() for name in names)
+    shared = sorted(name for name, count in counts.items() if count >= min(2, len(inner)))
+    if len(shared) < 2 or not all(each.place[1:] or not _label_in_name(each) for each in files):
         return None
+    if not any(each.place[2:] for each in files):
+        return _either(sorted(inner), shared)
     return (
-        f"the labels could be the outer folders ({abridged(sorted(map(str, inner)))}) or what is in them "
+        f"the labels could be the outer folders ({abridged(sorted(inner))}) or what is in them "
         f"({abridged(shared)}); give --labels folders for the outer ones, or else give each of those as a path"
     )
 
@@ -178,3 +250,9 @@ def _label_in_name(file: RecordingFile) -> str | None:
     if name.count(".") < 2 or (_DOT_IN_A_TIME.match(name) and not _AS_RECORD_NAMES_IT.fullmatch(name)):
         return None
     return name_to_label(name.partition(".")[0]) or None
+
+
+def _numbered(file: RecordingFile) -> str | None:
+    """The name in a file name such as circle_01.csv, circle (2).csv or 03-circle.csv, or None if it has no number."""
+    found = re.fullmatch(r"(\D+?)[\s_(#-]*\d[\d\s_)-]*|\d+[\s_-]+(\D+)", _stem(file))
+    return found and (found[1] or found[2])

@@ -14,7 +14,7 @@ from tinymgm_codegen.limits import MAX_LABEL_BYTES
 
 # Characters and names that have a special meaning to a file system, to a shell or to `read` itself.
 _UNSAFE = re.compile(
-    r"""[\x00-\x1f\x7f-\x9f/\\:*?"<>|%.]|^[\s\-=+@~_$]|\s$|^(?=(con|prn|aux|nul|com\d|lpt\d|readme|licen[cs]e)$).""",
+    r"""[\x00-\x1f\x7f-\x9f/\\:*?"<>|%.]|^[\s\-=+@~_$]|\s$|^(?=(con|prn|aux|nul|com\d|lpt\d|inbox|readme|licen[cs]e)$).""",
     re.IGNORECASE,
 )
 

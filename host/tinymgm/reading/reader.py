@@ -10,10 +10,10 @@ import numpy as np
 
 from tinymgm.reading.cutting import Cutter
 from tinymgm.reading.documents import open_table
-from tinymgm.reading.labelling import is_labelling, labelled_spans
+from tinymgm.reading.marking import labels_as_marks, marked
 from tinymgm.reading.options import Channels, Options, parse_options
 from tinymgm.reading.places import find_files
-from tinymgm.reading.sources import RecordingFile, files_under, single_file
+from tinymgm.reading.sources import RecordingFile
 from tinymgm.signals.names import people_named
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
@@ -29,14 +29,17 @@ def read(
     counts_per_g: float | None = None,
     labels: Literal["folders", "names"] | None = None,
     part: Literal["train", "test", "all"] = "train",
+    label_column: int | str | None = None,
+    unlabelled: Literal["unknown", "nothing"] | None = None,
 ) -> list[Recording]:
     """The recordings in a file, zip or folder, evenly spaced and in milli-g.
 
     Give `rate_hz` for files that don't state their rate, and `unit` ("g", "mg" or "m/s2") or `counts_per_g` for those
     that don't state their unit; `unit="raw"` leaves values as they are. `channels` are names or a count, by default the
     three axes of acceleration. `axes="-y,x,z"` takes the file's -y as x, and its x as y. `labels` settles whether
-    folders or file names are the labels, and `part` chooses between train/ and test/ where the path holds both. Each
-    recording's `notes` tell what was inferred.
+    folders or file names are the labels, and `part` chooses between train/ and test/ where the path holds both.
+    `label_column` is a name, or a number from 1. With `unlabelled="nothing"`, labelled rows become marks. Each
+    recording's `notes` tell what was inferred, and its `marks` are those of the table NAME.marks.csv beside it.
     """
     if labels not in (None, "folders", "names") or part not in ("train", "test", "all"):
         raise InputError('labels must be "folders" or "names", and part "train", "test" or "all"')
@@ -44,16 +47,18 @@ def read(
     if part != "all" and any(each.held_out for each in files):
         note = f'only the {part} part was read; part="train", "test" or "all" chooses'
         files = [replace(each, notes=(*each.notes, note)) for each in files if each.held_out == (part == "test")]
-    return read_files(files, parse_options(rate_hz, unit, channels, axes, counts_per_g=counts_per_g))
+    options = parse_options(rate_hz, unit, channels, axes, None, counts_per_g, label_column, unlabelled)
+    return read_files(files, options)
 
 
 def read_files(files: Iterable[RecordingFile], options: Options) -> list[Recording]:
     recordings = []
     for file in files:
-        found = _whole(file, options)
-        if file.label_doubt and not any(each.label for each in found):
+        notes: list[str] = []
+        found = list(map(_joined, read_in_pieces(file, options, notes)))
+        if file.label_doubt and not any(each.label or each.marks is not None for each in found):
             raise InputError(f"{file.path}: {file.label_doubt}")
-        recordings += found
+        recordings += [replace(each, notes=tuple(dict.fromkeys(notes))) for each in found]
     return _with_one_name_a_person(recordings)
 
 
@@ -62,32 +67,27 @@ def read_in_pieces(
 ) -> Iterator[Iterator[Recording]]:
     """Yields each of the file's recordings as an iterator of its successive parts, so that memory stays bounded.
 
+    A file with marks is read whole, and each of its recordings is one part.
     Sentences about what was inferred, such as the unit, are added to `notes` until the last part has been read.
     """
     notes += file.notes
-    with open_table(file, on_read) as table:
+    with open_table(file, on_read, options.label_column) as table:
         notes += table.notes
-        if not is_labelling(table):
-            yield from Cutter(table, file, options, notes).recordings()
-        elif file.labelled_elsewhere:
-            raise InputError(f"{table.name}: is a labelling table, where a recording is needed")
-        else:
-            for span in labelled_spans(table, lambda path: _named_in_table(path, options), notes):
-                yield iter([replace(span, held_out=file.held_out)])
+        cutter = Cutter(table, file, options, notes)
+        if not (file.marks or options.nothing_between):
+            yield from cutter.recordings()
+            return
+        recordings = list(map(_joined, cutter.recordings()))
+    if file.marks:
+        recordings = marked(recordings, file.marks, cutter.timeline, options.nothing_between, notes)
+    elif not all(each.label for each in recordings):
+        recordings = labels_as_marks(recordings)
+    yield from (iter([each]) for each in recordings)
 
 
-def _named_in_table(path: Path, options: Options) -> list[Recording]:
-    files = files_under(path) if path.suffix.lower() == ".zip" else [single_file(path)]
-    return [each for file in files for each in _whole(replace(file, labelled_elsewhere=True), options)]
-
-
-def _whole(file: RecordingFile, options: Options) -> list[Recording]:
-    notes: list[str] = []
-    recordings = []
-    for first, *others in read_in_pieces(file, options, notes):
-        samples = np.concatenate([first.samples, *(piece.samples for piece in others)]) if others else first.samples
-        recordings.append(replace(first, samples=samples))
-    return [replace(each, notes=tuple(dict.fromkeys([*each.notes, *notes]))) for each in recordings]
+def _joined(pieces: Iterator[Recording]) -> Recording:
+    first, *others = pieces
+    return replace(first, samples=np.concatenate([each.samples for each in (first, *others)])) if others else first
 
 
 def _with_one_name_a_person(recordings: list[Recording]) -> list[Recording]:

@@ -63,7 +63,9 @@ class Selection:
         self.times = None if time_column is None else Times(table, time_column)
         self._sensor = _accelerometer_rows(table, notes)
         self.keys = _key_columns(table)
-        if "label" not in self.keys:
+        if file.marks:
+            self.keys.pop("label", None)
+        elif "label" not in self.keys:
             self.keys |= _label_by_another_name(table, file, options, self._sensor and self._sensor[0], notes)
         as_they_are = options.unit == "raw" or isinstance(options.channels, tuple) or not options.adds_gravity
         self.gravity = None if as_they_are else missing_gravity(table, file, self.channels[:3], notes)
@@ -124,16 +126,16 @@ def _label_by_another_name(
         likely = [column for column, count in changes.items() if count == 0]
     unnamed = not table.names and len(likely) == 1 and len(set(texts[likely[0]])) > 1
     titles = ", ".join(map(table.title, likely or texts))
-    if len(likely) == 1 and (unnamed or not (file.label or file.labelled_elsewhere)):
+    if len(likely) == 1 and (unnamed or not file.label):
         if options.needs_labels and file.spare_label and not unnamed:
             raise InputError(
                 f"{table.name}: its label could be {file.spare_label!r} or in {titles}; "
-                "rename that column label, or give --labels folders or --labels names"
+                "give --label-column, --labels folders or --labels names"
             )
         notes.append(f"took {titles} for the label")
         return {"label": likely[0]}
     if texts:
-        notes.append(f"the text in {titles} is not used; to use a column, name it label or subject")
+        notes.append(f"the text in {titles} is not used; if it holds the labels, give --label-column")
     return {}
 
 

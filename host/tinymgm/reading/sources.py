@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, Any, TextIO, cast
+from typing import IO, Any, NamedTuple, TextIO, cast
 
 import chardet
 
@@ -20,14 +20,18 @@ from tinymgm.signals.names import words
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, MAX_UNPACKED_BYTES
 
+INBOX = "inbox"  # The folder of clips that nobody has reviewed yet. Nothing in it trains.
 MICROBIT_LOG_MARK = b"<!--FS_START"  # The micro:bit's data logger keeps its table in a web page, after this comment.
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _ENCODING_BYTES = 2**20  # The encoding is told from this much of a file's start.
 _HIDDEN = re.compile(r"\.|~\$|__MACOSX$|__pycache__$|\$RECYCLE|System Volume Information$", re.IGNORECASE)
-_CLUTTER = re.compile(r"Thumbs\.db|desktop\.ini|info\.labels|(readme|licen[cs]e)(\.(md|txt|rst))?", re.IGNORECASE)
-_NO_RECORDING = re.compile(
-    r"\.(md|rst|pdf|png|jpe?g|gif|svg|mp4|mov|html?|docx?|py|ipynb|ino|c|h|mgm|hex|elf)$|^(credits?|notice)(\.txt)?$",
+_CLUTTER = re.compile(
+    r"Thumbs\.db|desktop\.ini|info\.labels|.*\.(toml|mgm)|(readme|licen[cs]e)(\.(md|txt|rst))?", re.IGNORECASE
+)
+NO_RECORDING = re.compile(
+    r"\.(md|rst|pdf|png|jpe?g|gif|svg|mp4|mov|wav|mp3|aup3|eaf|pfsx|html?|docx?|py|ipynb|ino|c|h|mgm|hex|elf)$"
+    r"|^(credits?|notice)(\.txt)?$",
     re.IGNORECASE,
 )
 # Apps export one file or sheet for each sensor. These are the names of those that hold acceleration, the best first.
@@ -47,6 +51,25 @@ _OTHER_SENSORS = re.compile(
 )
 
 
+class MarkRow(NamedTuple):
+    """A mark as its table gives it."""
+
+    where: str  # for messages, such as "line 3"
+    start: float | str
+    end: float | str
+    label: str  # "" in an unnamed row of the table that `mine` writes
+    regime: str | None = None  # None except in that table
+    subject: str | None = None
+    is_stamp: bool = False  # whether start and end are values of the recording's time column, rather than seconds
+
+
+@dataclass(frozen=True, eq=False)
+class MarkTable:
+    file: "RecordingFile"
+    # If the table names its recordings, the rows of this one. None for a table with the recording's own name.
+    rows: tuple[MarkRow, ...] | None = None
+
+
 @dataclass(frozen=True)
 class RecordingFile:
     """A file on disk or in a zip, with what its folders and its name say about it, such as its label."""
@@ -62,8 +85,9 @@ class RecordingFile:
     spare_label: str | None = None
     label_doubt: str | None = None  # A message for the user, if it is unclear which folder or name is the label.
     held_out: bool = False  # True if the file is in a test/ folder beside a train/ folder.
-    # True if the file's labels come from the table of regimes that `mine` wrote and the user filled in.
-    labelled_elsewhere: bool = False
+    marks: MarkTable | None = None
+    subject: str | None = None  # The person that its folder is named after, if it is.
+    reviewed: bool = False  # True for a clip that `review` filed under its label.
 
     @property
     def suffix(self) -> str:
@@ -113,6 +137,11 @@ def without_gz(name: str) -> str:
     return re.sub(r"(?i)\.gz$", "", name)
 
 
+def is_acceleration(path: PurePath) -> bool:
+    """Whether the file has the name that an app gives to the acceleration in its export."""
+    return words(path.stem) in ACCELERATION_NAMES
+
+
 def single_file(path: Path) -> RecordingFile:
     with _explained(path):
         return RecordingFile(path, path.stat().st_size, lambda: path.open("rb"), (path.name,))
@@ -125,12 +154,17 @@ def files_under(path: Path) -> list[RecordingFile]:
     found = [replace(each, place=each.path.relative_to(path).parts) for each in _files(path)]
     found = [each for each in found if not (any(map(_HIDDEN.match, each.place)) or _CLUTTER.fullmatch(each.path.name))]
     found.sort(key=lambda each: _natural(each.path))
+    waiting = [each for each in found if INBOX in each.place[:-1]]
+    found = [each for each in found if INBOX not in each.place[:-1]]
     kept = _without_other_sensors([each for each in found if _may_be_a_recording(each)])
     if not kept:
-        raise InputError(f"{path}: holds no recordings; they are files such as CSV, text, JSON or Excel")
+        way_out = f"tinymgm review files the clips in its {INBOX}" if waiting else "they are files such as CSV or JSON"
+        raise InputError(f"{path}: holds no recordings; {way_out}")
     used = {each.path for each in kept} | {each.gravity.path for each in kept if each.gravity}
     if left_out := [each.path.name for each in found if each.path not in used]:
         kept[0] = replace(kept[0], notes=(f"left out of {path}: {abridged(left_out)}",))
+    if waiting:
+        kept[0] = replace(kept[0], notes=(*kept[0].notes, f"{path / INBOX} is left out until tinymgm review files it"))
     return [replace(each, place=each.place or (path.name,)) for each in kept]
 
 
@@ -173,7 +207,7 @@ def _may_be_a_recording(file: RecordingFile) -> bool:
     if file.suffix in (".htm", ".html"):
         with file.binary() as stream:
             return MICROBIT_LOG_MARK in stream.read(4096)
-    return not _NO_RECORDING.search(file.path.name)
+    return not NO_RECORDING.search(file.path.name)
 
 
 def _without_other_sensors(files: list[RecordingFile]) -> list[RecordingFile]:
@@ -196,6 +230,10 @@ def _without_other_sensors(files: list[RecordingFile]) -> list[RecordingFile]:
                 # An app's zipped export is one recording, so the zip's name stands in for the file's name in `place`.
                 place = each.place[:-1] if folder.suffix.lower() == ".zip" else each.place
                 kept.append(replace(each, gravity=gravity, place=place))
-            elif not best or not (only_sensors or stem in ACCELERATION_NAMES or _OTHER_SENSORS.fullmatch(stem)):
+            elif (
+                not best
+                or stem.endswith(" marks")
+                or not (only_sensors or stem in ACCELERATION_NAMES or _OTHER_SENSORS.fullmatch(stem))
+            ):
                 kept.append(each)
     return kept

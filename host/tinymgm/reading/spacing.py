@@ -7,6 +7,7 @@ import numpy as np
 from tinymgm.reading.clock import Clock
 
 _STRETCH = 512  # Readings are spaced in stretches of this many, counted from a recording's start.
+_MOST_DRIFT_S = 0.1  # Samples are not left further than this from their times, or marks would miss their motion.
 
 
 class Spacer:
@@ -15,6 +16,7 @@ class Spacer:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self.interpolated = False
+        self._behind = 0.0  # how many more sample periods have passed than samples have been given
 
     def even(self, portions: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[np.ndarray]:
         """Takes pairs of times and values, and yields evenly spaced samples."""
@@ -25,9 +27,22 @@ class Spacer:
             # A stretch lasts until the first reading of the next one, so it is given that reading too.
             stretches = [slice(start, start + _STRETCH + 1) for start in range(0, done, _STRETCH)]
             if stretches:
-                yield np.concatenate([self._even(times[each], values[each])[:-1] for each in stretches])
+                yield np.concatenate([self._on_time(times[each], values[each])[:-1] for each in stretches])
             held = [(times[done:], values[done:])]
         yield self._even(*held[0])
+
+    def _on_time(self, times: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Spaces a stretch, and repeats or drops a few samples once lost ones or a drifting clock have added up."""
+        clock, samples = self._clock, self._even(times, values)
+        if clock.overruled or not clock.unit_s:
+            return samples
+        self._behind += (times[-1] - times[0]) * clock.rate_hz - (len(samples) - 1)
+        # The times of a batch may be early or late by as much as the batch is long.
+        if abs(self._behind) <= (_MOST_DRIFT_S + clock.batched * np.diff(times).max()) * clock.rate_hz + 1:
+            return samples
+        extra = round(np.clip(self._behind, -0.03 * len(samples), 0.03 * len(samples)))
+        self._behind -= extra
+        return samples[np.linspace(0, len(samples) - 1, len(samples) + extra).round().astype(int)]
 
     def _even(self, times: np.ndarray, values: np.ndarray) -> np.ndarray:
         if self._clock.batched or len(times) < 2:

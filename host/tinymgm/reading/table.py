@@ -15,7 +15,7 @@ from tinymgm.reading.dialect import COMMENT, Dialect
 from tinymgm.reading.formats import Format, format_of
 from tinymgm.reading.sniffing import sniff
 from tinymgm.reading.sources import abridged
-from tinymgm.signals.names import meaning
+from tinymgm.signals.names import Meaning, meaning, words
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_FILE_BYTES, MAX_LABEL_BYTES, MAX_LINE_BYTES
 
@@ -87,11 +87,24 @@ def _as_text(cell: object) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
+def checked_label(label: str, where: str) -> str:
+    if "\ufffd" in label:
+        raise InputError(f"{where}: the name {label[:40]!r} is not UTF-8 text; save the file as CSV in UTF-8")
+    if len(label.encode(errors="replace")) > MAX_LABEL_BYTES:
+        raise InputError(f"{where}: the name {label[:40]!r}... is longer than {MAX_LABEL_BYTES} bytes")
+    return label
+
+
 class TextTable:
     """An open table. Its first block, the head, is read on opening, and the layout is inferred from the head alone."""
 
     def __init__(
-        self, stream: TextIO, name: str, on_read: Callable[[int], None] | None = None, format: Format | None = None
+        self,
+        stream: TextIO,
+        name: str,
+        on_read: Callable[[int], None] | None = None,
+        format: Format | None = None,
+        label_column: str | None = None,
     ) -> None:
         """`on_read` is told how many characters each read takes from the stream."""
         self.name = name
@@ -112,7 +125,20 @@ class TextTable:
         self.format = format or format_of(self.banner, self.dialect.names, self.kinds)
         self.names = self.dialect.names or list(self.format.names)
         self.meanings = [meaning(name) for name in self.names or [""] * len(self.kinds)]
+        # A file without that column may be labelled in another way, so that one folder can hold both kinds.
+        if label_column and (chosen := self.column_named(label_column)) is not None:
+            self.meanings = [Meaning("other") if each.role == "label" else each for each in self.meanings]
+            self.meanings[chosen] = Meaning("label")
+        elif label_column:
+            self.notes.append(f"has no column {label_column}, so --label-column is not used")
         self.head = self._parse(body, len(above) + 1)
+
+    def column_named(self, name: str) -> int | None:
+        """Finds a column by its name, with or without its unit, or by its number from 1."""
+        for spell in (str, words, lambda text: words(re.sub(r"[(\[].*", "", text))):
+            if spell(name) in (spelled := list(map(spell, self.names))):
+                return spelled.index(spell(name))
+        return int(name) - 1 if re.fullmatch(r"[0-9]{1,5}", name) and 1 <= int(name) <= len(self.kinds) else None
 
     def columns(self, role: str) -> list[int]:
         return [index for index, each in enumerate(self.meanings) if each.role == role]
@@ -165,13 +191,6 @@ class TextTable:
                 f"such as {self._example!r}); mend them, or choose other columns with --channels"
             )
         return [f"skipped {self._damaged} damaged ({lines}), such as {self._example!r}"] if self._damaged else []
-
-    def check_label(self, label: str) -> str:
-        if "\ufffd" in label:
-            raise InputError(f"{self.name}: the name {label[:40]!r} is not UTF-8 text; save the file as CSV in UTF-8")
-        if len(label.encode(errors="replace")) > MAX_LABEL_BYTES:
-            raise InputError(f"{self.name}: the name {label[:40]!r}... is longer than {MAX_LABEL_BYTES} bytes")
-        return label
 
     def _read(self, characters: int) -> str:
         text = self._stream.read(characters)

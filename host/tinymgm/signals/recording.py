@@ -35,6 +35,8 @@ class Recording:
     held_out: bool = False  # whether it was in a test/ folder beside a train/ folder
     # What happens in the recording, and when. Whatever is not marked is nothing. None if nobody has marked it.
     marks: tuple[Mark, ...] | None = None
+    reviewed: bool = False  # whether it is a clip whose label the user gave in `review`
+    day: str | None = None  # the date on which it begins, such as 2027-01-02, if its times show that
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.samples, dtype=dtype, copy=copy)

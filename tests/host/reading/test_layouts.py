@@ -128,7 +128,7 @@ def test_a_labelling_table_names_each_regime_once(tmp_path):
         ("day.csv,8,9,1,run", "line 2.*no samples"),
         ("day.csv,1,0,1,run", "line 2 needs"),
         ("gone.csv,0,1,1,run", "gone.csv: cannot be read"),
-        ("take.csv,0,1,1,run", "is a labelling table"),
+        ("take.csv,0,1,1,run", "is a table of marks"),
     ],
 )
 def test_a_faulty_labelling_table_is_refused(tmp_path, row, cause):

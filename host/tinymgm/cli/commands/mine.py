@@ -49,7 +49,8 @@ def mine(
         check_report(report)
         if output and report.resolve() == output.resolve():
             raise InputError(f"{report}: is given to both -o and --report; name two files")
-    found = mining.mine(recording, **reading, **settings)
+    file_options = {name: value for name, value in reading.items() if name != "unlabelled"}
+    found = mining.mine(recording, **file_options, **settings)
     say_notes((str(recording), text) for text in found.trace.notes)
     if output:
         check_table(found.trace, output)
