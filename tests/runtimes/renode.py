@@ -1,4 +1,4 @@
-"""The micro:bit v2's own MicroPython, on Renode's nRF52840, which is close enough to the board's nRF52833."""
+"""MicroPython and MakeCode for the micro:bit v2, on Renode's nRF52840, which is close to the board's nRF52833."""
 
 import os
 import re
@@ -47,14 +47,23 @@ def _platform(environment):
     twim = r"\1: Python.PythonPeripheral @ sysbus \2\n    size: 0x1000\n    initable: true"
     twim += f'\n    filename: "{HERE}/twim.py.txt"'
     text = re.sub(r"(twi\d): \S+ @ sysbus (\w+)\n.*", twim, text)
+    text += "\nadc: Python.PythonPeripheral @ sysbus 0x40007000\n    size: 0x1000\n    initable: true"
+    text += f'\n    filename: "{HERE}/adc.py.txt"'
     return text + "\ninformation: Memory.MappedMemory @ sysbus 0x10000000\n    size: 0x2000\n"
 
 
 @contextmanager
 def on_microbit_v2(files, folder, last_words):
     """Runs main.py, which is among the files, until it has printed `last_words`. Yields its output and its port."""
-    environment = installed("renode") / "environment"
     room_taken(files, folder)
+    with hex_on_microbit_v2(folder, last_words) as running:
+        yield running
+
+
+@contextmanager
+def hex_on_microbit_v2(folder, last_words):
+    """Likewise for folder/board.hex."""
+    environment = installed("renode") / "environment"
     (folder / "board.repl").write_text(_platform(environment))
     (folder / "erased.bin").write_bytes(b"\xff" * 0x80000)
     (folder / "erased-page.bin").write_bytes(b"\xff" * 0x1000)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from tests.models import random_model
 from tests.runtimes.pxt import build, edit_project, on_microbit_v1, open_in_editor, project_files
+from tests.runtimes.renode import hex_on_microbit_v2
 from tests.runtimes.subjects import AWKWARD, SUBJECTS, awkward_model, export
 from tinymgm.reference import Stream
 from tinymgm_codegen.model.block import model_bytes
@@ -66,6 +67,39 @@ def test_a_microbit_v1_gives_the_references_scores_and_events(tmp_path, kind):
         heard = list(map(int, port.readline().split()))
     assert answers == {d.sample: f"{d.label or ''};{d.confidence};{' '.join(map(str, d.scores))}" for d in decisions}
     assert heard == motions_begun(model, decisions, len(samples))
+
+
+# It plays samples from its own flash, as Renode's serial input is slow, and prints each decision.
+SELF_PLAYER = """
+serial.setTxBufferSize(200)
+motion.stopSensor()
+const samples = hex`SAMPLES`
+for (let at = 0; at < samples.length; at += 6) {
+    const value = (axis: number) => samples.getNumber(NumberFormat.Int16LE, at + 2 * axis)
+    if (motion.push(value(0), value(1), value(2))) {
+        let line = (at / 6 + 1) + ";" + motion.label() + ";" + motion.confidence() + ";"
+        for (let i = 0; i < CLASSES; i++) line += motion.score(2 + i) + " "
+        serial.writeString(line + "\\n")
+    }
+}
+serial.writeString("done\\n")
+"""
+
+
+def test_a_microbit_v2_gives_the_references_scores(tmp_path):
+    model, samples = SUBJECTS["gestures"]()
+    export(model, "makecode", tmp_path)
+    files = project_files(tmp_path / "wave.mkcd")
+    player = SELF_PLAYER.replace("CLASSES", str(len(model.labels)))
+    files["main.ts"] += player.replace("SAMPLES", samples.astype("<i2").tobytes().hex())
+    build(files, tmp_path)
+    firmware, end, _ = (tmp_path / "built/mbcodal-binary.hex").read_text().partition(":00000001FF")
+    (tmp_path / "board.hex").write_text(firmware + end + "\n")  # The project follows, in records that Renode refuses.
+    expected = [
+        f"{d.sample};{d.label};{d.confidence};{' '.join(map(str, d.scores))}" for d in Stream(model).push(samples)
+    ]
+    with hex_on_microbit_v2(tmp_path, "done") as (printed, _):
+        assert len(expected) >= 2 and [line.strip() for line in printed.splitlines()] == [*expected, "done"]
 
 
 def extension(path):
