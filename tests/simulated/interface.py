@@ -5,7 +5,7 @@ It follows the micro:bit's I2C protocol and power management specifications, and
 
 ADDRESS, CALL_PIN = 0x70, 25
 BUSY = bytes([0x20, 0x39])
-POWER_MODE, LED_IN_SLEEP, POWER_DOWN = 0x07, 0x08, 0x08
+POWER_SOURCE, POWER_MODE, LED_IN_SLEEP, POWER_DOWN = 0x04, 0x07, 0x08, 0x08
 USB_PLUGGED_IN, LONG_PRESS = bytes([0x11, 0x09, 1, 0x02]), bytes([0x11, 0x09, 1, 0x03])
 
 
@@ -29,7 +29,7 @@ class Interface:
             self.board.after(announce_after, self.call, LONG_PRESS)
 
     def plug_in_usb(self):
-        self.lights_led = True
+        self.lights_led = self.board.usb = True
         self.call(USB_PLUGGED_IN)
 
     def call(self, answer):
@@ -52,6 +52,8 @@ class Interface:
         self.request.append(byte)
         if self.hears and len(self.request) == 4 and self.request[0] == 0x12:
             self.board.after(2000, self.obey, *self.request[1:])
+        elif self.hears and self.request == [0x10, POWER_SOURCE]:
+            self.board.after(2000, self.call, bytes([0x11, POWER_SOURCE, 1, 3 if getattr(self.board, "usb", 0) else 2]))
 
     def obey(self, setting, size, value):
         assert size == 1 and (setting == LED_IN_SLEEP or (setting, value) == (POWER_MODE, POWER_DOWN))
