@@ -19,8 +19,21 @@ static bool never(void) { return false; }
 
 void clock_sleep(uint32_t counts) { sleep_until(never, counts); }
 
+/* The UART and the radio both need the crystal, and the radio gives it up in an interrupt. */
+static uint8_t crystal_users;
+
+static uint8_t count_crystal_users(int8_t change)
+{
+    interrupts_off();
+    const uint8_t users = crystal_users = (uint8_t)(crystal_users + change);
+    if (!users) CLOCK_TASKS_HFCLKSTOP = 1;
+    interrupts_on();
+    return users;
+}
+
 void clock_start_crystal(void)
 {
+    if (count_crystal_users(1) > 1) return;
     CLOCK_EVENTS_HFCLKSTARTED = 0;
     CLOCK_TASKS_HFCLKSTART = 1;
     while (!CLOCK_EVENTS_HFCLKSTARTED) clock_sleep(RTC_COUNTS(1) / 4);
@@ -29,7 +42,7 @@ void clock_start_crystal(void)
     CLOCK_TASKS_CAL = 1;
 }
 
-void clock_stop_crystal(void) { CLOCK_TASKS_HFCLKSTOP = 1; }
+void clock_stop_crystal(void) { count_crystal_users(-1); }
 
 /* The milliseconds since start-up. Each call adds the time since the call before, so calls must be less than 512 s
  * apart, after which the RTC wraps. The application loop calls far more often than that. */

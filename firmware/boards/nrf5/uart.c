@@ -61,6 +61,7 @@ void uart_wake(void)
 
 void uart_stop(void)
 {
+    if (!on) return;
     UART0_TASKS_STOPTX = 1;
     UART0_TASKS_STOPRX = 1;
     UART0_ENABLE = 0;

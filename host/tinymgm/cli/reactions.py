@@ -1,4 +1,4 @@
-"""Running the user's commands when a board reports an event."""
+"""Running the user's commands, and pressing keys, when a board reports an event."""
 
 import subprocess
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Self
 
 from tinymgm.cli.output import UNKNOWN_MOTION, note
+from tinymgm.cli.pressing import key_presser
 from tinymgm_codegen.errors import InputError
 
 _HEAD_START_SECONDS = 1
@@ -19,17 +20,23 @@ class Reactions:
     Commands start in the order of their events, in another thread, so that no event is missed while a slow one runs.
     """
 
-    def __init__(self, pairs: Sequence[tuple[str, str]], labels: Sequence[str], keep_stdout_clean: bool) -> None:
-        """`pairs` are the (label, command) of each --on, and `labels` are those that the board can report.
+    def __init__(
+        self,
+        commands: Sequence[tuple[str, str]],
+        keys: Sequence[tuple[str, str]],
+        labels: Sequence[str],
+        keep_stdout_clean: bool,
+    ) -> None:
+        """Takes the (label, command) of each --on, the (label, key) of each --key, and the labels that the board has.
 
         A pair may spell "(unknown)" as "unknown", since a shell needs brackets to be quoted.
         """
         spellings = {"unknown": UNKNOWN_MOTION} if UNKNOWN_MOTION in labels and "unknown" not in labels else {}
-        pairs = [(spellings.get(label, label), command) for label, command in pairs]
-        for label, _ in pairs:
-            if label not in labels:
-                raise InputError(f"the board has no class {label!r} for --on; it has: {', '.join(labels)}")
-        self._pairs = pairs
+        for label, _ in (*commands, *keys):
+            if spellings.get(label, label) not in labels:
+                raise InputError(f"the board has no class {label!r} to act on; it has: {', '.join(labels)}")
+        self._commands = [(spellings.get(label, label), command) for label, command in commands]
+        self._presses = [(spellings.get(label, label), key_presser(key)) for label, key in keys]
         self._stdout = _STDERR if keep_stdout_clean else None
         self._starter = ThreadPoolExecutor(1)
         self._running: list[subprocess.Popen[bytes]] = []
@@ -43,7 +50,10 @@ class Reactions:
         self._report_failures()
 
     def react_to(self, event: str | None) -> None:
-        for label, command in self._pairs:
+        for label, press in self._presses:
+            if label == event:
+                press()
+        for label, command in self._commands:
             if label == event:
                 self._starter.submit(self._run, command)
 

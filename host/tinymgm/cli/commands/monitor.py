@@ -13,17 +13,27 @@ if TYPE_CHECKING:
     from tinymgm.device.source import Sample
     from tinymgm.device.watching import Report
 
+Pairs = tuple[tuple[str, str], ...]
+
 
 @click.command()
 @port_option
 @click.option("--seconds", type=SECONDS, metavar="N", help="Stop after this long. Default: at Ctrl-C.")
 @click.option(
     "--on",
-    "pairs",
+    "commands",
     nargs=2,
     multiple=True,
     metavar="LABEL COMMAND",
     help="Run this shell command each time that gesture is made, or that activity begins. May be repeated.",
+)
+@click.option(
+    "--key",
+    "keys",
+    nargs=2,
+    multiple=True,
+    metavar="LABEL KEY",
+    help="Likewise, press a key, such as right, page_down, media_next or ctrl+shift+t. May be repeated.",
 )
 @click.option(
     "--save",
@@ -34,38 +44,67 @@ if TYPE_CHECKING:
 )
 @json_option
 def monitor(
-    port: str | None, seconds: float | None, pairs: tuple[tuple[str, str], ...], folder: Path | None, as_json: bool
+    port: str | None, seconds: float | None, commands: Pairs, keys: Pairs, folder: Path | None, as_json: bool
 ) -> None:
-    """Show a board's decisions as it makes them, and run commands on its events.
+    """Show a board's decisions as it makes them, and run commands or press keys on its events.
 
+    With --port ble:// it listens to boards that were flashed with --broadcast, and needs no cable.
     With --json, each decision is one line of JSON. Warnings go to stderr.
 
     \b
     Examples:
-      tinymgm monitor --on twist "playerctl next" --on punch "playerctl play-pause"
+      tinymgm monitor --on twist "playerctl next" --save recordings
+      tinymgm monitor --port ble:// --key punch right --key twist left
       tinymgm monitor --port "emu://?model=model.mgm&sensor=walk.csv" --seconds 10
     """
     from tinymgm.bridge import open_link
     from tinymgm.cli.reactions import Reactions
+    from tinymgm.device.scanning import SCHEME
     from tinymgm.device.watching import watch
 
+    if port and port.lower().startswith(SCHEME):
+        if folder:
+            raise click.UsageError("a broadcast carries only events, so --save needs the cable; or use: tinymgm fetch")
+        _listen(port, seconds, commands, keys, as_json)
+        return
     with open_link(port) as link, suppress(KeyboardInterrupt), ExitStack() as stack:
         link.require_model()
-        on_poll = stack.enter_context(_saving(link, folder)) if folder else None
         activities, previous = link.description.window is not None, None
-        with Reactions(pairs, [*link.labels(), *[UNKNOWN_MOTION] * activities], keep_stdout_clean=as_json) as reactions:
-            for news in watch(link, seconds, on_poll):
-                if isinstance(news, str):
-                    note(f"{link.name}: {news}")
-                    continue
-                if as_json:
-                    say_json(news._asdict())
-                else:
-                    say(_line(news))
-                # An activity's event marks its end, but its command should run when it begins.
-                activity = news.label or UNKNOWN_MOTION
-                reactions.react_to((activity if activity != previous else None) if activities else news.event)
-                previous = activity
+        labels = [*link.labels(), *[UNKNOWN_MOTION] * activities]
+        reactions = stack.enter_context(Reactions(commands, keys, labels, keep_stdout_clean=as_json))
+        for news in watch(link, seconds, stack.enter_context(_saving(link, folder)) if folder else None):
+            if isinstance(news, str):
+                note(f"{link.name}: {news}")
+                continue
+            if as_json:
+                say_json(news._asdict())
+            else:
+                say(_line(news))
+            # An activity's event marks its end, but its command should run when it begins.
+            activity = news.label or UNKNOWN_MOTION
+            reactions.react_to((activity if activity != previous else None) if activities else news.event)
+            previous = activity
+
+
+def _listen(port: str, seconds: float | None, commands: Pairs, keys: Pairs, as_json: bool) -> None:
+    from tinymgm.cli.reactions import Reactions
+    from tinymgm.device.scanning import BroadcastEvent, boards_named, listen
+
+    def tell(news: BroadcastEvent | str) -> None:
+        if isinstance(news, str):
+            note(news)
+            return
+        reactions.react_to(news.event)
+        if as_json:
+            say_json(news._asdict())
+        else:
+            say(f"{news.time_s:7.2f} s  {news.board}  confidence: {news.confidence:3}  event: {news.event}")
+
+    boards = boards_named(port)
+    labels = list(dict.fromkeys(label for board in boards.values() for label in board.labels))
+    with suppress(KeyboardInterrupt), Reactions(commands, keys, labels, keep_stdout_clean=as_json) as reactions:
+        note(f"Listening for {', '.join(boards)}.")
+        listen(boards, seconds, tell)
 
 
 @contextmanager
@@ -85,9 +124,11 @@ def _saving(link: "Link", folder: Path) -> Iterator[Callable[[list["Sample"], li
     (folder / INBOX).mkdir(parents=True, exist_ok=True)
     keeper = ClipKeeper(folder, link.description.signal.rate_hz, link.description.window)
     note("Press w if the latest event was wrong, or m if one was just missed.")
-    with suppress(KeyboardInterrupt), closing(keeper), typed_keys() as typed:
-        yield on_poll
-    note(f"Clips that wait: {len(waiting_clips(folder))}. Go through them with: tinymgm review {folder}")
+    try:
+        with closing(keeper), typed_keys() as typed:
+            yield on_poll
+    finally:
+        note(f"Clips that wait: {len(waiting_clips(folder))}. Go through them with: tinymgm review {folder}")
 
 
 def _line(report: "Report") -> str:

@@ -1,0 +1,109 @@
+"""The keys of boards that broadcast: reading them, carrying them over to new firmware, and the user's file of them."""
+
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import filelock
+import msgspec
+import platformdirs
+
+from tinymgm.device.link import Link
+from tinymgm.device.protocol import Kind
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.files import write_file
+
+_SECRET = struct.Struct("<16sI")
+# A board goes on broadcasting between the reading of its counter and its erasing, but never this often.
+_COUNTER_LEAP = 2**16
+
+
+class Identity(NamedTuple):
+    address: str  # as Bluetooth tools show it, such as F1:02:03:04:05:06
+    key: bytes
+    counter: int  # the lowest that has not been used with this key
+
+
+class PairedBoard(msgspec.Struct):
+    key: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{32}\Z")]
+    model_hash: int
+    labels: list[str]
+    counter: int  # A packet with a lower counter has been acted on already, or is older than one that has.
+    # Set only while the board runs firmware that does not broadcast: the counter with which it may use this key again.
+    resume: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] | None = None
+
+
+class _KeyFile(msgspec.Struct):
+    boards: dict[Annotated[str, msgspec.Meta(pattern=r"^([0-9A-F]{2}:){5}[0-9A-F]{2}\Z")], PairedBoard]
+    version: Annotated[int, msgspec.Meta(le=1)] = 1
+
+
+def key_file() -> Path:
+    return platformdirs.user_data_path("tinymgm", appauthor=False) / "broadcast" / "keys.json"
+
+
+def paired_boards() -> dict[str, PairedBoard]:
+    """By their addresses."""
+    try:
+        return msgspec.json.decode(key_file().read_bytes(), type=_KeyFile).boards
+    except FileNotFoundError:
+        return {}
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"{key_file()}: is damaged, or is from a newer tinymgm ({error}); "
+            "move it away, plug each board in, and run: tinymgm pair"
+        ) from error
+
+
+@contextmanager
+def changing_paired_boards() -> Iterator[dict[str, PairedBoard]]:
+    """Yields the boards, and saves them when the block ends. No other process can change them meanwhile."""
+    path = key_file()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.chmod(0o700)  # This also hides the draft, until it takes the file's place.
+    with filelock.FileLock(path.with_name(".lock"), mode=0o600):
+        yield (boards := paired_boards())
+        write_file(path, msgspec.json.format(msgspec.json.encode(_KeyFile(boards))))
+        path.chmod(0o600)
+
+
+def identity_of(link: Link, adopt: bytes = b"") -> Identity | None:
+    """None if the board's firmware does not broadcast. The board first takes the key and counter in `adopt`, if any."""
+    answer = link.offers(Kind.BROADCAST_KEY, adopt) if link.status.version >= 3 else None
+    if not answer or len(answer) != 6 + _SECRET.size:
+        return None
+    return Identity(answer[5::-1].hex(":").upper(), *_SECRET.unpack(answer[6:]))
+
+
+def pair(link: Link, identity: Identity) -> bool:
+    """Keep a board's key and labels. Returns whether the key differs from the one that was kept."""
+    labels, key = link.labels(), identity.key.hex()
+    with changing_paired_boards() as boards:
+        known = boards.get(identity.address)
+        counter = max(identity.counter, known.counter if known and known.key == key else 0)
+        boards[identity.address] = PairedBoard(key, link.status.model_hash, labels, counter)
+    return known is None or known.key != key
+
+
+def carry_over(link: Link, before: Identity | None) -> tuple[Identity | None, bool]:
+    """Give freshly flashed firmware the key that the board had `before`, and pair it.
+
+    Returns its identity, and whether its key is a new one. If the firmware does not broadcast, the key waits in the
+    file for firmware that does. It is given back only once, since after that the board's counter moves on unseen.
+    """
+    now = identity_of(link)
+    if not (before or now):
+        return None, False
+    with changing_paired_boards() as boards:
+        if before:
+            resume = min(before.counter + _COUNTER_LEAP, 2**32 - 1)
+            kept = boards.get(before.address, PairedBoard("", 0, [], 0))
+            boards[before.address] = PairedBoard(before.key.hex(), kept.model_hash, kept.labels, before.counter, resume)
+        waiting = boards.get(now.address) if now else None
+        secret = b""
+        if waiting and waiting.resume is not None:
+            secret, waiting.resume = _SECRET.pack(bytes.fromhex(waiting.key), waiting.resume), None
+    now = identity_of(link, secret) if secret else now
+    return now, bool(now and pair(link, now))
