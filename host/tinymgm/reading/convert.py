@@ -27,13 +27,12 @@ def to_samples(recording: Recording, signal: Signal) -> np.ndarray:
 
     If nothing has to change, the recording's own array is returned, not a copy.
     """
-    order = _channel_order(recording, signal)
-    _check_fit(recording, signal)
-    samples = recording.samples
     same_rate = rate_after(recording.rate_hz, signal.rate_hz) == recording.rate_hz
-    if samples.dtype == np.int16 and same_rate and order is None and set(signal.scales) == {1}:
-        return samples
-    return np.concatenate([np.empty((0, len(signal.channels)), np.int16), *_convert([recording], order, signal)])
+    blocks = to_sample_blocks([recording], signal)
+    as_it_is = same_rate and set(signal.scales) == {1} and _channel_order(recording, signal) is None
+    if recording.samples.dtype == np.int16 and as_it_is:
+        return recording.samples
+    return np.concatenate([np.empty((0, len(signal.channels)), np.int16), *blocks])
 
 
 def to_sample_blocks(pieces: Iterable[Recording], signal: Signal) -> Iterator[np.ndarray]:
@@ -42,24 +41,21 @@ def to_sample_blocks(pieces: Iterable[Recording], signal: Signal) -> Iterator[np
     first = next(rest)
     order = _channel_order(first, signal)
     _check_fit(first, signal)
-    return _convert(chain([first], rest), order, signal)
-
-
-def _convert(pieces: Iterable[Recording], order: list[int] | None, signal: Signal) -> Iterator[np.ndarray]:
-    rest = iter(pieces)
-    first = next(rest)
+    # As on a board, readings become integers first, and are resampled then.
     blocks = (
-        piece.samples[start : start + _BLOCK_SAMPLES, order or slice(None)]
+        _integers(piece.samples[start : start + _BLOCK_SAMPLES, order or slice(None)], signal, warns=not first.source)
         for piece in chain([first], rest)
         for start in range(0, len(piece), _BLOCK_SAMPLES)
     )
-    for block in resampled(blocks, first.rate_hz, signal.rate_hz):
-        scaled = block * np.array(signal.scales, float)
-        # Values past 16 bits are clipped. For a file, reading has already added a note about that. An array, which has
-        # no `source`, gets a warning here instead.
-        if not first.source and max(scaled.max(initial=0), -scaled.min(initial=0)) > LARGEST_VALUE + 1:
-            warnings.warn(_CLIPPED, stacklevel=2)
-        yield to_int16(scaled)
+    return filter(len, resampled(blocks, first.rate_hz, signal.rate_hz))
+
+
+def _integers(block: np.ndarray, signal: Signal, warns: bool) -> np.ndarray:
+    """Values past 16 bits are clipped. Reading notes that for a file, so only an array needs the warning."""
+    scaled = block * np.array(signal.scales, float)
+    if warns and max(scaled.max(), -scaled.min()) > LARGEST_VALUE + 1:
+        warnings.warn(_CLIPPED, stacklevel=2)
+    return to_int16(scaled)
 
 
 def _channel_order(recording: Recording, signal: Signal) -> list[int] | None:

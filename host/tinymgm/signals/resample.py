@@ -1,62 +1,42 @@
-"""Changes the sample rate of a recording that comes in blocks. The result does not depend on where the blocks end."""
+"""Changes the sample rate exactly as a board does. This is the reference for firmware/input/mgm_input.h."""
 
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
-from functools import lru_cache
 
 import numpy as np
 
 _SAME_RATE = 0.015
+_WHOLE = 1024  # The weights of one sample's readings add up to this.
 MOST_DOWNSAMPLING = 2000
 MOST_UPSAMPLING = 20
-_LOBES = 20
-# The low-pass filter's cut-off, as a multiple of the new Nyquist frequency. It is just above 1, so that the filter
-# weakens nothing that the new rate can hold.
-_CUTOFF = 1.1
 
 
 def rate_after(from_hz: float, to_hz: float) -> float:
-    """The rate after resampling. Rates that are within 1.5% of each other are not resampled."""
+    """The rate after resampling. Rates within 1.5% count as one: a board knows only its sensor's nominal rate."""
     return from_hz if abs(from_hz / to_hz - 1) <= _SAME_RATE else to_hz
 
 
 def resampled(blocks: Iterable[np.ndarray], from_hz: float, to_hz: float) -> Iterator[np.ndarray]:
-    """Yields the blocks at the new rate, low-pass filtered without delay.
+    """Yields, for each block of readings, the int16 samples that it completes. Where blocks end changes nothing.
 
-    The filter needs samples beyond both ends, so the first and the last sample are repeated there.
+    Each sample is the mean of the readings over its period.
     """
     if rate_after(from_hz, to_hz) == from_hz:
         yield from blocks
         return
-    from scipy.signal import resample_poly  # slow to import, and seldom needed
-
-    up, down, taps = _design(from_hz, to_hz)
-    margin = down * (len(taps) // (2 * up * down) + 1)
-
-    def middle(padded: np.ndarray, count: int) -> np.ndarray:
-        return resample_poly(padded, up, down, window=taps)[margin * up // down :][: -(-count * up // down)]
-
-    held = None
-    for block in blocks:
-        held = np.concatenate([block[:1].repeat(margin, axis=0) if held is None else held, block], dtype=float)
-        ready = (len(held) - 2 * margin) // down * down
-        if ready > 0:
-            yield middle(held[: ready + 2 * margin], ready)
-            held = held[ready:]
-    if held is not None:
-        yield middle(np.concatenate([held, held[-1:].repeat(margin, axis=0)]), len(held) - margin)
-
-
-@lru_cache(maxsize=16)
-def _design(from_hz: float, to_hz: float) -> tuple[int, int, np.ndarray]:
-    from scipy.signal import firwin
-
-    small, large = (
-        Fraction(min(from_hz, to_hz) / max(from_hz, to_hz)).limit_denominator(MOST_DOWNSAMPLING).as_integer_ratio()
-    )
-    up, down = (small, large) if to_hz < from_hz else (large, small)
-    taps = firwin(2 * _LOBES * large + 1, min(_CUTOFF / down, 1 / up), window=("kaiser", 5.0))
-    # Each output sample uses one phase: every `up`th coefficient of the filter. All phases must sum to the same, or
-    # constant gravity would ripple.
-    phases = np.arange(len(taps)) % up
-    return up, down, taps / (up * np.bincount(phases, taps)[phases])
+    # In this unit of time, both a sample and a reading last a whole number.
+    sample_time, reading_time = round(1000 * from_hz), round(1000 * to_hz)
+    while sample_time * _WHOLE >= 2**32:  # A board must keep that product within 32 bits.
+        sample_time, reading_time = sample_time >> 1, (reading_time + 1) >> 1
+    filled, unfinished = 0, np.int64(0)  # the time and the sum that the unfinished sample has so far
+    for block in filter(len, blocks):
+        readings = np.rint(block).astype(np.int64)
+        edges = filled + reading_time * np.arange(len(readings) + 1)
+        weights = (edges * _WHOLE // sample_time)[:, None]
+        totals = unfinished + np.cumsum(np.diff(weights, axis=0) * readings, axis=0)
+        # The running total at each sample's end, which may lie within a reading.
+        ends = np.arange(1, edges[-1] // sample_time + 1)
+        last = np.searchsorted(edges, ends * sample_time) - 1
+        at_ends = totals[last] - readings[last] * (weights[last + 1] - _WHOLE * ends[:, None])
+        sums = np.diff(at_ends, axis=0, prepend=0)
+        filled, unfinished = edges[-1] % sample_time, totals[-1] - sums.sum(axis=0)
+        yield (np.sign(sums) * ((np.abs(sums) + _WHOLE // 2) // _WHOLE)).astype(np.int16)
