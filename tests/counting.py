@@ -12,7 +12,7 @@ static mgm_counter_t fresh;
 void start(void) {{ counter = fresh; }}
 int step(const int16_t *sample) {{
     mgm_counter_push(&counter, sample, {", ".join(map(str, counter.arguments))});
-    return (int)mgm_counter_total(&counter);
+    return (int)counter.total;
 }}
 """
     }

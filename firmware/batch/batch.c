@@ -9,7 +9,7 @@ static int32_t *write_row(int32_t *row, size_t sample)
     *row++ = (int32_t)sample;
     *row++ = model_label(&state);
     *row++ = model_event(&state);
-    *row++ = mgm_repetitions(&model);
+    *row++ = (int32_t)mgm_repetitions(&model);
     *row++ = model_confidence(&state);
     for (int slot = 0; slot < MODEL_SLOTS; slot++) *row++ = model_score(&state, slot);
     return row;
@@ -35,9 +35,19 @@ size_t batch_push(const int16_t *samples, size_t count, int taught, int32_t *row
     return decisions;
 }
 
-uint16_t batch_repetitions_of(int index)
+uint32_t batch_repetitions_of(int index)
 {
     return mgm_repetitions_of(&model, index);
+}
+
+uint8_t *batch_counts(void)
+{
+    return mgm_bare_counts(&model);
+}
+
+void batch_restore(const uint8_t *counts, size_t size)
+{
+    mgm_adopt_counts(&model, counts, size);
 }
 
 void batch_finish(int32_t *row)

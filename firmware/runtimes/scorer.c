@@ -77,8 +77,8 @@ __attribute__((section(".entry"))) int32_t entry(const void *code, void *memory,
     case EVENT: return mgm_event(model);
     case CONFIDENCE: return mgm_confidence(model);
     case SCORE: return mgm_score(model, argument);
-    case REPETITIONS: return mgm_repetitions(model);
-    case REPETITIONS_OF: return mgm_repetitions_of(model, argument);
+    case REPETITIONS: return (int32_t)mgm_repetitions(model);
+    case REPETITIONS_OF: return (int32_t)mgm_repetitions_of(model, argument);
     case SET_SENSITIVITY: mgm_set_sensitivity(model, argument); break;
     case FINISH: mgm_finish(model); break;
     case RESET: mgm_reset(model); break;
@@ -89,8 +89,8 @@ __attribute__((section(".entry"))) int32_t entry(const void *code, void *memory,
     case CLASSES: return mgm_classes(model);
     case SLOTS: return mgm_slots(model);
     case NAMES_AT: return mgm_class_name(model, 0) - (const char *)data;
-    case COUNTS_AT: return mgm_counts(model) - (uint8_t *)memory;
-    case COUNTS_SIZE: return (int32_t)mgm_counts_size(model);
+    case COUNTS_AT: return mgm_bare_counts(model) - (uint8_t *)memory;
+    case COUNTS_SIZE: return (int32_t)mgm_bare_counts_size(model);
     }
     return 0;
 }

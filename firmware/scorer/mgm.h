@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MGM_SCORER_VERSION 2
+#define MGM_SCORER_VERSION 3
 #define MGM_UNKNOWN (-1)
 #define MGM_AS_TRAINED 50 /* the default sensitivity */
 
@@ -48,18 +48,19 @@
 /* The start of one stream's state. Its working memory follows, laid out as the model says. The fields are private. */
 typedef struct {
     const struct mgm_header *model;
-    uint16_t samples_left;           /* samples that are still needed to complete the tick */
-    uint16_t span_ticks, calm_ticks; /* each way to decide has its own use for the fields from here to `fired` */
-    int8_t held, candidate;
-    bool fired;
-    bool decided; /* whether the latest tick gave a decision */
+    uint16_t samples_left; /* samples that are still needed to complete the tick */
+    bool decided;          /* whether the latest tick gave a decision */
     int8_t label, event;
     uint8_t confidence, sensitivity;
-    uint8_t ticks;        /* ticks since the reset, modulo 256 */
-    uint8_t calm;         /* calm ticks in a row, counted until the bank rests */
-    uint8_t newest;       /* the offset in bytes of the history's newest entries, from the model's `history_at` */
+    int8_t near_miss; /* the class of a near miss that nobody has asked for yet, or MGM_UNKNOWN */
+    uint8_t near_confidence;
+    uint8_t ticks;  /* ticks since the reset, modulo 256 */
+    uint8_t calm;   /* calm ticks in a row, counted until the bank rests */
+    uint8_t rest;   /* an mgm_rest_t */
+    uint8_t newest; /* the offset in bytes of the history's newest entries, from the model's `history_at` */
     bool started;
-    bool settled; /* whether a bank that spots gestures is at rest */
+    bool in_burst;   /* whether a way that decides between pauses is in the middle of a motion */
+    uint32_t way[4]; /* the way to decide keeps a struct of its own here, which starts as zeros */
 } mgm_state_t;
 
 #endif

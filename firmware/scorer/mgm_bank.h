@@ -12,7 +12,6 @@
 #include "mgm_tables.h"
 
 #define MGM_SCORE_SHIFT 4
-#define MGM_LEAK_SHIFT 3
 #define MGM_REST_TICKS 16U /* at rest, one tick in this many is still scored */
 
 /* Where each pass's sums are kept. They overwrite the levels, which are not needed once they have become symbols. */
@@ -145,17 +144,6 @@ MGM_INLINE void mgm_add_views(mgm_state_t *state)
     else mgm_add_passes(state);
 }
 
-/* Call when a bank that spots gestures comes to rest. Its columns lose an eighth on every tick, so each would settle at
- * seven times what a tick at rest adds to it. Setting them to that at once lets the ticks at rest skip the adding. */
-MGM_RARE void mgm_settle(mgm_state_t *state)
-{
-    uint32_t *const sums = mgm_total(state) + MGM_MOTION;
-    const unsigned count = MGM_FIELD(state, trained) + 2U;
-    for (unsigned column = 0; column < count; column++) ((volatile uint32_t *)sums)[column] = 0;
-    mgm_add_views(state);
-    for (unsigned column = 0; column < count; column++) sums[column] *= (1U << MGM_LEAK_SHIFT) - 1;
-}
-
 /* Adds the tick that ends with `sample` to the total, and returns its motion. */
 MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, const int16_t *sample, int taught, uint8_t *counts)
 {
@@ -175,11 +163,8 @@ MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, const int16_t *sample, in
         mgm_look_up_views(state);
     }
     if (MGM_FIELD(state, parts) & MGM_HAS_LESSONS) mgm_attend(state, counts, motion, taught, first);
-    if (MGM_FIELD(state, way) == MGM_SPOTTING_WAY) {
-        if (!awake && !state->settled) mgm_settle(state);
-        state->settled = !awake;
-        if (!awake) return motion;
-    }
+    if (!awake && state->rest == MGM_MUTED) return motion;
+    state->rest = awake ? MGM_AWAKE : MGM_AT_REST;
     const bool learns = MGM_FIELD(state, parts) & MGM_HAS_LEARNING;
     const uint32_t before = learns ? mgm_sum_classes(state) : 0;
     mgm_add_views(state);

@@ -7,7 +7,9 @@
 #define MGM_CHECK_H
 
 #include "mgm_bank.h"
-#include "mgm_ways.h"
+#include "mgm_bursts.h"
+#include "mgm_spotting.h"
+#include "mgm_windows.h"
 
 typedef enum {
     MGM_OK,
@@ -15,7 +17,8 @@ typedef enum {
     MGM_NEWER,       /* the model needs a later release of the scorer */
     MGM_WRONG_SIZE,  /* the model is cut short, or other bytes follow it */
     MGM_DAMAGED,     /* the checksum is wrong */
-    MGM_INVALID      /* the checksum is right, but tinymgm would never make such a model */
+    MGM_INVALID,     /* the checksum is right, but tinymgm would never make such a model */
+    MGM_TOO_LITTLE_MEMORY /* only from mgm_check_load: the model is sound, but needs more memory */
 } mgm_status_t;
 
 #define MGM_MOST_SLOTS 120U
@@ -152,7 +155,7 @@ MGM_INLINE bool mgm_names_fit(const mgm_header_t *model)
 
 MGM_INLINE bool mgm_way_fits(const mgm_header_t *model, uint32_t words)
 {
-#define MGM_FITS(number, name) \
+#define MGM_FITS(number, name, counts_events) \
     if (MGM_READ(model->way) == number) return mgm_##name##_fits(model, mgm_section_size(model, MGM_WAY), words);
     MGM_EACH_WAY(MGM_FITS)
     return false;

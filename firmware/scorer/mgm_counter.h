@@ -28,11 +28,11 @@ typedef struct {
 } mgm_counter_channel_t;
 
 typedef struct {
-    uint16_t filled; /* samples in this tick */
-    uint16_t total;
-    uint16_t settled;  /* what the total was when repetitions were last credited or dropped */
-    uint16_t credited; /* repetitions that were credited to a class, all classes together */
-    uint16_t seen;     /* what the total was at the latest decision */
+    uint32_t total;    /* repetitions of any motion */
+    uint32_t credited; /* repetitions that were credited to a class, all classes together */
+    uint16_t filled;   /* samples in this tick */
+    uint16_t settled;  /* the total's low bits when repetitions were last credited or dropped */
+    uint16_t seen;     /* the total's low bits at the latest decision */
     uint8_t label;     /* the latest label that was not unknown */
     int8_t belief;
     uint16_t period; /* usual time between turns in the same direction, in sixteenths of a tick; 0 until known */
@@ -111,7 +111,7 @@ static inline void mgm_counter_turn(mgm_counter_t *counter, int distance, bool f
     counter->since = 0;
     if (counter->held < MGM_COUNTER_MOST_HELD) counter->held++;
     if (counter->trust >= MGM_COUNTER_TRUST_NEEDED) {
-        counter->total = (uint16_t)(counter->total + (counter->held >> 1));
+        counter->total += (uint32_t)(counter->held >> 1);
         counter->held &= 1;
     }
 }
@@ -146,7 +146,7 @@ static inline void mgm_counter_push(mgm_counter_t *counter, const int16_t *sampl
 }
 
 /* Adds one repetition of the class `label`, for a model whose every event is one. */
-static inline void mgm_counter_credit(mgm_counter_t *counter, int8_t label, uint16_t *by_class)
+static inline void mgm_counter_credit(mgm_counter_t *counter, int8_t label, uint32_t *by_class)
 {
     if (label < 0) return;
     by_class[label]++;
@@ -160,12 +160,13 @@ static inline void mgm_counter_credit(mgm_counter_t *counter, int8_t label, uint
  * loses none, and a few wrong labels during a walk add none. Waiting repetitions are dropped when the belief is at its
  * least, or is 0 while nothing is repeated or recognised. A negative belief returns to 0 while nothing is repeated.
  */
-static inline void mgm_counter_settle(mgm_counter_t *counter, int8_t label, int steady, uint16_t *by_class)
+static inline void mgm_counter_settle(mgm_counter_t *counter, int8_t label, int steady, uint32_t *by_class)
 {
     const int least = -2 * steady, most = 3 * steady - 2;
-    const bool idle = counter->seen == counter->total;
+    const uint16_t total = (uint16_t)counter->total;
+    const bool idle = counter->seen == total;
     int belief = counter->belief;
-    counter->seen = counter->total;
+    counter->seen = total;
     if (label >= 0) {
         counter->label = (uint8_t)label;
         belief += belief < most;
@@ -176,17 +177,11 @@ static inline void mgm_counter_settle(mgm_counter_t *counter, int8_t label, int 
     }
     counter->belief = (int8_t)belief;
     if (belief >= steady) {
-        const uint16_t waiting = (uint16_t)(counter->total - counter->settled);
-        by_class[counter->label] = (uint16_t)(by_class[counter->label] + waiting);
-        counter->credited = (uint16_t)(counter->credited + waiting);
+        const uint16_t waiting = (uint16_t)(total - counter->settled);
+        by_class[counter->label] += waiting;
+        counter->credited += waiting;
     }
-    if (belief >= steady || belief == least || (!belief && idle && label < 0)) counter->settled = counter->total;
-}
-
-/* Repetitions of any motion since the counter was set to all zeros. After 65,535 comes 0. */
-static inline uint16_t mgm_counter_total(const mgm_counter_t *counter)
-{
-    return counter->total;
+    if (belief >= steady || belief == least || (!belief && idle && label < 0)) counter->settled = total;
 }
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "mgm_counter.h"
 #include "mgm_stream.h"
+#include "mgm_ways.h"
 
 /* Ends the tick whose last sample is `sample`, and teaches the tick to the slot `taught` unless that is MGM_UNKNOWN.
  * True if a decision is ready. */
@@ -107,9 +108,9 @@ MGM_INLINE mgm_counter_t *mgm_counter_of(const mgm_state_t *state)
 }
 
 /* Each slot's repetitions come after the counter. */
-MGM_INLINE uint16_t *mgm_class_repetitions(const mgm_state_t *state)
+MGM_INLINE uint32_t *mgm_class_repetitions(const mgm_state_t *state)
 {
-    return (uint16_t *)(void *)(mgm_counter_of(state) + 1);
+    return (uint32_t *)(void *)(mgm_counter_of(state) + 1);
 }
 
 MGM_INLINE const mgm_counter_settings_t *mgm_counter_settings(const mgm_state_t *state)
@@ -117,10 +118,11 @@ MGM_INLINE const mgm_counter_settings_t *mgm_counter_settings(const mgm_state_t 
     return (const mgm_counter_settings_t *)MGM_SECTION(state, MGM_COUNTER);
 }
 
-/* Whether repetitions are found from the turns of the motion. A model that spots gestures counts its events instead. */
+/* Whether repetitions are found from the turns of the motion, and not from the events of the way to decide. */
 MGM_INLINE bool mgm_counts_turns(const mgm_state_t *state)
 {
-    return MGM_FIELD(state, parts) & MGM_HAS_COUNTER && MGM_FIELD(state, way) != MGM_SPOTTING_WAY;
+#define MGM_OR_COUNTS_EVENTS(number, name, counts_events) || (counts_events && MGM_FIELD(state, way) == number)
+    return MGM_FIELD(state, parts) & MGM_HAS_COUNTER && !(false MGM_EACH_WAY(MGM_OR_COUNTS_EVENTS));
 }
 
 /* Call last in a tick. Returns whether a decision is ready. If one is, the repetition counter (if any) is told its
@@ -137,14 +139,14 @@ MGM_INLINE bool mgm_end_tick(mgm_state_t *state)
 
 /* The repetitions of all classes together. If the counter's setting `steady` is 0, labels are ignored, and whatever the
  * wearer repeats is counted. */
-MGM_INLINE uint16_t mgm_state_repetitions(const mgm_state_t *state)
+MGM_INLINE uint32_t mgm_state_repetitions(const mgm_state_t *state)
 {
     if (!(MGM_FIELD(state, parts) & MGM_HAS_COUNTER)) return 0;
     const mgm_counter_t *const counter = mgm_counter_of(state);
-    return MGM_READ(mgm_counter_settings(state)->steady) ? counter->credited : mgm_counter_total(counter);
+    return MGM_READ(mgm_counter_settings(state)->steady) ? counter->credited : counter->total;
 }
 
-MGM_INLINE uint16_t mgm_state_repetitions_of(const mgm_state_t *state, int index)
+MGM_INLINE uint32_t mgm_state_repetitions_of(const mgm_state_t *state, int index)
 {
     return MGM_FIELD(state, parts) & MGM_HAS_COUNTER && mgm_is_slot(state, index) ? mgm_class_repetitions(state)[index] : 0;
 }

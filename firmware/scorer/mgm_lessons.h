@@ -158,6 +158,7 @@ MGM_STEP void mgm_attend(mgm_state_t *state, uint8_t *counts, uint32_t motion, i
     else if (pupil->lively) pupil->lively--;
 
     if (!pupil->lively || !teaches || pupil->taught != taught + 1) pupil->taught = 0;
+    if (!teaches) pupil->draft.length = 0;
     if (teaches && moves && !pupil->taught) {
         mgm_clear(&pupil->draft, sizeof pupil->draft);
         pupil->drafted = 0;

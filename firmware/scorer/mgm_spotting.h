@@ -1,8 +1,9 @@
 /* Spot gestures in motion that never has to pause. Part of tinymgm (MIT licence).
  *
  * The total leaks by an eighth on every tick, so it holds the recent evidence and needs no buffer. A class's height is
- * its lead over the background, counted from where its confidence would be 0. A peak in the best height becomes an
- * event once it has not been topped for a while.
+ * its lead over the background, counted from where its confidence would be 0. A peak in the best height ends once it
+ * has not been topped for a while. Peaks are found in the same way at every sensitivity, which only says how high one
+ * must be to give an event. So a doubtful event never takes the place of a sure one.
  */
 #ifndef MGM_SPOTTING_H
 #define MGM_SPOTTING_H
@@ -10,12 +11,30 @@
 #include "mgm_bank.h"
 #include "mgm_decide.h"
 
+#define MGM_LEAK_SHIFT 3
 #define MGM_HEIGHT_SHIFT (MGM_SCORE_SHIFT - MGM_LEAK_SHIFT) /* the left shift from a leaky sum to a score per tick */
 #define MGM_UPPER_WEIGHT 8U
+#define MGM_NEAR_POINTS 15  /* a peak that lacks at most this much confidence is a near miss */
+#define MGM_POSTURE_SHIFT 6 /* a posture has a byte for each axis, in steps of 64 milli-g */
+#define MGM_LEAST_TURN 8U   /* the steps, over all axes, by which a held pose differs from the posture before it */
 
 typedef struct {
     uint16_t wait, quiet;
 } mgm_spotting_t;
+
+typedef struct MGM_ANY_TYPE {
+    uint32_t trough;           /* the least height since the latest peak */
+    uint16_t left;             /* the ticks that are left of the wait after that peak, and then of the quiet */
+    uint8_t best, peak_class;  /* the class of this tick's best height, and of the peak */
+    uint8_t fired_class;       /* the class of the latest event */
+    uint8_t posture[MGM_AXES]; /* on the latest calm tick that was in no wait */
+    int8_t turn[MGM_AXES];     /* how far the latest event's gesture changed the posture */
+} mgm_spotting_state_t;
+
+MGM_INLINE mgm_spotting_state_t *mgm_spotting_state(mgm_state_t *state)
+{
+    return (mgm_spotting_state_t *)state->way;
+}
 
 /* The words of the way's memory: the height of the latest peak, the greatest height since the reset, and each slot's
  * area. An area is a weighted sum of the slot's heights above 0, and tells which class a whole recording holds. */
@@ -49,8 +68,8 @@ MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot, uint32_t
     return matched && (int32_t)matched > (int32_t)height ? matched : height;
 }
 
-/* Updates each slot's area, returns the greatest height, and puts its slot in `state->candidate`. If the recent motion
- * is too weak or too strong for that slot's gesture, only the areas change, and the result is 0. */
+/* Updates each slot's area, returns the greatest height, and notes its slot as `best`. If the recent motion is
+ * too weak or too strong for that slot's gesture, only the areas change, and the result is 0. */
 MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
 {
     uint32_t *const memory = mgm_way_memory(state);
@@ -73,7 +92,7 @@ MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
     const uint32_t motion = mgm_total(state)[MGM_MOTION] >> MGM_LEAK_SHIFT;
     if (motion < MGM_READ(range->low) || motion > MGM_READ(range->high)) return 0;
     if (top > memory[MGM_HIGHEST]) memory[MGM_HIGHEST] = top;
-    state->candidate = (int8_t)best;
+    mgm_spotting_state(state)->best = (uint8_t)best;
     return top;
 }
 
@@ -122,26 +141,86 @@ MGM_INLINE uint32_t mgm_leak(mgm_state_t *state, uint32_t motion)
     return mgm_height_of(state, top) >> 31 && !mgm_has_lessons(state) ? 0 : mgm_best_height(state);
 }
 
-/* Gives an event once a peak has not been topped for `wait` ticks, and then none for `quiet` ticks. In the state,
- * `held` is the peak's class, `span_ticks` counts down the wait, and `calm_ticks` counts down the quiet. */
+/* Call when the bank comes to rest. The columns lose an eighth on every tick, so each would settle at seven times what a
+ * tick at rest adds to it. Setting them to that at once lets the bank skip the adding until it wakes. */
+MGM_RARE void mgm_settle(mgm_state_t *state)
+{
+    uint32_t *const sums = mgm_total(state) + MGM_MOTION;
+    const unsigned count = MGM_FIELD(state, trained) + 2U;
+    for (unsigned column = 0; column < count; column++) ((volatile uint32_t *)sums)[column] = 0;
+    mgm_add_views(state);
+    for (unsigned column = 0; column < count; column++) sums[column] *= (1U << MGM_LEAK_SHIFT) - 1;
+    state->rest = MGM_MUTED;
+}
+
+MGM_INLINE uint8_t mgm_posture(const mgm_state_t *state, unsigned axis)
+{
+    return (uint8_t)(mgm_channel(state, axis)->mean >> MGM_POSTURE_SHIFT);
+}
+
+/* Whether the peak is the way back from a held pose, which looks just like the way there: it has the latest event's
+ * class, and undoes that event's turn. A turn counts only if the gesture ended calmly, and is kept if the peak `fires`. */
+MGM_INLINE bool mgm_is_way_back(mgm_state_t *state, bool fires)
+{
+    mgm_spotting_state_t *const own = mgm_spotting_state(state);
+    int8_t turn[MGM_AXES];
+    uint32_t there = 0, net = 0;
+    for (unsigned axis = 0; axis < MGM_AXES; axis++) {
+        turn[axis] = (int8_t)(state->calm ? mgm_posture(state, axis) - own->posture[axis] : 0);
+        there += mgm_abs(mgm_widen(own->turn[axis]));
+        net += mgm_abs(mgm_widen(own->turn[axis] + turn[axis]));
+    }
+    const bool back = own->peak_class == own->fired_class && there > MGM_LEAST_TURN && 2 * net < there;
+    if (fires) {
+        own->fired_class = own->peak_class;
+        for (unsigned axis = 0; axis < MGM_AXES; axis++) ((volatile int8_t *)own->turn)[axis] = (int8_t)(back ? 0 : turn[axis]);
+    }
+    return back;
+}
+
+/* Makes an event or a near miss of the peak whose wait has just ended, if it is high enough. */
+MGM_RARE void mgm_end_peak(mgm_state_t *state)
+{
+    const uint32_t lead = mgm_way_memory(state)[MGM_PEAK] - mgm_depth(state);
+    const uint8_t confidence = mgm_confidence_of(lead, MGM_FIELD(state, confidence_step));
+    const int lacking = 100 - state->sensitivity - confidence;
+    if (lacking > MGM_NEAR_POINTS || mgm_is_way_back(state, lacking <= 0)) return;
+    if (lacking > 0) {
+        state->near_miss = (int8_t)mgm_spotting_state(state)->peak_class;
+        state->near_confidence = confidence;
+    } else {
+        mgm_report(state, mgm_spotting_state(state)->peak_class);
+        state->decided = true;
+    }
+}
+
+/* A peak ends once it has not been topped for `wait` ticks. The next may begin after `quiet` ticks more, once the
+ * height has lost a quarter and then risen by half. A peak under a confidence of 50 can be topped at any time. */
 MGM_INLINE void mgm_spotting_decide(mgm_state_t *state, uint32_t motion)
 {
     const mgm_spotting_t *const settings = (const mgm_spotting_t *)MGM_SECTION(state, MGM_WAY);
-    const uint32_t height = state->settled ? 0 : mgm_leak(state, motion);
-    const bool high = height && height >= (100U - state->sensitivity) * MGM_FIELD(state, confidence_step);
-    uint32_t *const peak = mgm_way_memory(state) + MGM_PEAK;
-    if (state->calm_ticks) {
-        /* A gesture that goes on gives one event only, so the quiet lasts until the height has fallen. */
-        if (state->calm_ticks > 1 || !high) state->calm_ticks--;
-    } else if (high && (!state->span_ticks || height > *peak)) {
-        *peak = height;
-        state->held = state->candidate;
-        state->span_ticks = (uint16_t)MGM_READ(settings->wait);
-    } else if (state->span_ticks && !--state->span_ticks) {
-        mgm_report(state, state->held);
-        state->decided = true;
-        state->calm_ticks = (uint16_t)MGM_READ(settings->quiet);
+    mgm_spotting_state_t *const own = mgm_spotting_state(state);
+    const unsigned quiet = MGM_READ(settings->quiet);
+    if (state->rest == MGM_AT_REST) mgm_settle(state);
+    const uint32_t height = state->rest ? 0 : mgm_leak(state, motion);
+    if (state->calm && own->left <= quiet) {
+        MGM_UNROLL
+        for (unsigned axis = 0; axis < MGM_AXES; axis++) own->posture[axis] = mgm_posture(state, axis);
     }
+    if (height < own->trough) own->trough = height;
+    if (height) {
+        uint32_t *const peak = mgm_way_memory(state) + MGM_PEAK;
+        const bool again = own->trough <= *peak - (*peak >> 2) && height - own->trough > own->trough >> 1;
+        if (((own->left > quiet || *peak < mgm_depth(state)) && height > *peak) || (again && !own->left)) {
+            *peak = own->trough = height;
+            own->peak_class = own->best;
+            own->left = (uint16_t)(MGM_READ(settings->wait) + quiet);
+            return;
+        }
+        /* A rise that comes this soon is a second stroke of the same gesture, so the height must fall anew. */
+        if (again && own->left > quiet >> 1) own->trough = height > *peak ? height : *peak;
+    }
+    if (own->left && --own->left == quiet) mgm_end_peak(state);
 }
 
 MGM_INLINE void mgm_spotting_finish(mgm_state_t *state)
@@ -151,7 +230,8 @@ MGM_INLINE void mgm_spotting_finish(mgm_state_t *state)
 
 MGM_INLINE bool mgm_spotting_fits(const mgm_header_t *model, uint32_t size, uint32_t words)
 {
-    return size == sizeof(mgm_spotting_t) && words >= MGM_AREAS + (uint32_t)MGM_READ(model->slots);
+    return size == sizeof(mgm_spotting_t) && (unsigned)MGM_READ(model->channels) >= MGM_AXES &&
+           words >= MGM_AREAS + (uint32_t)MGM_READ(model->slots);
 }
 
 #endif

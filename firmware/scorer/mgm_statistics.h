@@ -59,7 +59,7 @@ MGM_INLINE mgm_lanes_t mgm_look_up_statistics(const mgm_pass_t *pass, const uint
  * the window before; for the first window it gains them twice. mgm_windows.h finds a window's evidence by subtracting a
  * copy of the total, so its two copies are adjusted to keep these rows out of the next window.
  */
-MGM_STEP void mgm_add_to_window(const mgm_state_t *state, const mgm_pass_t *pass)
+MGM_STEP void mgm_add_to_window(const mgm_state_t *state, const mgm_pass_t *pass, bool first)
 {
     const mgm_lanes_t lanes = mgm_look_up_statistics(pass, (const uint8_t *)mgm_memory(state, 0));
     uint32_t *total = mgm_columns_of(pass, mgm_total(state));
@@ -70,8 +70,8 @@ MGM_STEP void mgm_add_to_window(const mgm_state_t *state, const mgm_pass_t *pass
         const uint32_t rest = next >> 8;
         next = after;
         after = rest;
-        if (state->fired) total[opened] -= gain;
-        else gain <<= 1;
+        if (first) gain <<= 1;
+        else total[opened] -= gain;
         total[0] += gain;
         total[opened + columns] += gain;
         MGM_HOLD(total);
@@ -79,13 +79,13 @@ MGM_STEP void mgm_add_to_window(const mgm_state_t *state, const mgm_pass_t *pass
 }
 
 /* Adds the window's statistics to the evidence, and starts the next hop's. Call when a hop has ended, before its window
- * is judged. */
-MGM_INLINE void mgm_add_statistics(mgm_state_t *state)
+ * is judged. `hops` is how many ended before it, counted up to 2. */
+MGM_INLINE void mgm_add_statistics(mgm_state_t *state, unsigned hops)
 {
     mgm_measure_window(state);
     const mgm_pass_t *pass = (const mgm_pass_t *)MGM_SECTION(state, MGM_STATISTICS);
-    for (unsigned left = MGM_FIELD(state, statistic_passes); left && state->calm_ticks; left--, pass = mgm_next_pass(pass)) {
-        mgm_add_to_window(state, pass);
+    for (unsigned left = MGM_FIELD(state, statistic_passes); left && hops; left--, pass = mgm_next_pass(pass)) {
+        mgm_add_to_window(state, pass, hops == 1);
     }
     mgm_channel_t *channel = mgm_first_measured(state);
     MGM_EACH_MEASURED(state, channel) {

@@ -11,7 +11,9 @@
 /* The first two columns of evidence. The scorer's own come after them. */
 enum { MGM_TICKS, MGM_MOTION, MGM_FIRST_COLUMN };
 
-#define MGM_SPOTTING_WAY 2 /* the number of the way to decide that spots gestures */
+/* Whether the latest tick was scored. If it was not, the bank is at rest, and adds the sums of the last scored tick
+ * again. A way to decide that has no use for those sets MGM_MUTED, which lasts until the next scored tick. */
+typedef enum { MGM_AWAKE, MGM_AT_REST, MGM_MUTED } mgm_rest_t;
 
 #define MGM_SLIDE 8 /* bytes by which the history slides down before it is moved back */
 
@@ -114,7 +116,7 @@ MGM_RARE void mgm_start(mgm_state_t *state, size_t size, const void *model)
     mgm_clear(state, size);
     state->model = (const mgm_header_t *)model;
     state->samples_left = mgm_tick_samples(state);
-    state->label = state->event = state->held = state->candidate = MGM_UNKNOWN;
+    state->label = state->event = state->near_miss = MGM_UNKNOWN;
     state->sensitivity = (uint8_t)(MGM_AS_TRAINED + MGM_FIELD(state, eagerness));
 }
 
@@ -132,6 +134,13 @@ MGM_INLINE bool mgm_state_ready(const mgm_state_t *state)
 MGM_INLINE int mgm_state_event(const mgm_state_t *state)
 {
     return mgm_state_ready(state) ? state->event : MGM_UNKNOWN;
+}
+
+MGM_INLINE int mgm_state_near_miss(mgm_state_t *state)
+{
+    const int index = state->near_miss;
+    state->near_miss = MGM_UNKNOWN;
+    return index;
 }
 
 MGM_INLINE int32_t mgm_state_score(const mgm_state_t *state, int index)

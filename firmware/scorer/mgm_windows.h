@@ -1,8 +1,7 @@
 /* Decide on half-overlapping windows. Part of tinymgm (MIT licence).
  *
  * The way's memory holds two copies of the total: one from the start of the window, and one from the start of its
- * second hop. state->span_ticks counts the ticks of this hop, state->calm_ticks is 1 once the first hop has ended, and
- * state->fired is set once the first window has ended.
+ * second hop.
  */
 #ifndef MGM_WINDOWS_H
 #define MGM_WINDOWS_H
@@ -10,43 +9,51 @@
 #include "mgm_decide.h"
 #include "mgm_statistics.h"
 
+typedef struct MGM_ANY_TYPE {
+    uint16_t ticks;   /* of this hop */
+    uint8_t hops;     /* how many have ended, counted up to 2 */
+    int8_t held;      /* the label that was last announced */
+    int8_t candidate; /* the last window's own label */
+} mgm_windows_state_t;
+
 /* Steadies the label: it changes only when two windows in a row agree, or when this one is `sure`, which means that its
  * class leads by a wide margin. When the label does change, the class that has just ended becomes the event. */
-MGM_INLINE void mgm_smooth(mgm_state_t *state, bool sure)
+MGM_INLINE void mgm_smooth(mgm_state_t *state, mgm_windows_state_t *own, bool sure)
 {
     const int8_t candidate = state->label;
     state->event = MGM_UNKNOWN;
-    if (candidate != state->held && (sure || !state->fired || candidate == state->candidate)) {
-        state->event = state->held;
-        state->held = candidate;
+    if (own->hops == 1) own->held = candidate;
+    if (candidate != own->held && (sure || candidate == own->candidate)) {
+        state->event = own->held;
+        own->held = candidate;
     }
-    state->fired = true;
-    state->candidate = candidate;
-    state->label = state->held;
+    own->candidate = candidate;
+    state->label = own->held;
 }
 
-MGM_INLINE void mgm_end_hop(mgm_state_t *state)
+MGM_INLINE void mgm_end_hop(mgm_state_t *state, mgm_windows_state_t *own)
 {
     const size_t columns = MGM_FIELD(state, columns);
     const uint32_t *const total = mgm_total(state);
     volatile uint32_t *const opened = mgm_way_memory(state), *const marked = opened + columns; /* volatile: no memcpy */
     for (size_t column = columns; column--;) opened[column] = total[column] - opened[column];
-    state->decided = state->calm_ticks != 0;
-    if (state->decided) mgm_smooth(state, mgm_judge(state, (const uint32_t *)opened));
+    state->decided = own->hops != 0;
+    if (state->decided) mgm_smooth(state, own, mgm_judge(state, (const uint32_t *)opened));
     for (size_t column = columns; column--;) {
         opened[column] = marked[column];
         marked[column] = total[column];
     }
-    state->span_ticks = 0;
-    state->calm_ticks = 1;
+    own->ticks = 0;
+    if (own->hops < 2) own->hops++;
 }
 
 MGM_INLINE void mgm_windows_decide(mgm_state_t *state, uint32_t motion)
 {
+    mgm_windows_state_t *const own = (mgm_windows_state_t *)state->way;
     mgm_count_tick(state, motion);
-    if (++state->span_ticks == MGM_FIELD(state, hop)) {
-        if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS) mgm_add_statistics(state);
-        mgm_end_hop(state);
+    if (++own->ticks == MGM_FIELD(state, hop)) {
+        if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS) mgm_add_statistics(state, own->hops);
+        mgm_end_hop(state, own);
     }
     mgm_prevent_overflow(state);
 }

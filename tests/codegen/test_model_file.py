@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from tests.firmware.test_load import Loaded
 from tests.models import random_model, random_samples
 from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
@@ -15,6 +16,7 @@ from tinymgm_codegen.model.decider import Windows
 from tinymgm_codegen.model.file import MAGIC, decode_model, encode_model, load_model, save_model
 
 VERSION_1 = Path(__file__).parent / "version-1"
+VERSION_2 = Path(__file__).parent / "version-2"
 
 
 def signed(body):
@@ -89,3 +91,23 @@ def test_version_1_files_keep_their_hash_and_answer_as_they_did(name, tmp_path):
             decisions = [*stream.push(answers[f"{name}_samples"]), stream.finish()]
             rows = [[each.sample, each.index, each.event_index, each.repetitions, *each.scores] for each in decisions]
             assert rows == answers[f"{name}_decisions"].tolist()
+
+
+TASKS = dict.fromkeys(["activities", "counts", "invariants", "paper"], "activities")
+TASKS |= {"machine": "machine", "clips": "clips", "gestures": "gestures", "lessons": "gestures"}
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_version_2_files_and_their_bytes_keep_their_hash_and_answer_as_they_did(name, tmp_path):
+    """Release 0.2.0 made the files, the bytes and the answers."""
+    answers = np.load(VERSION_2 / "answers.npz")
+    samples, expected = answers[f"{name}_samples"], answers[f"{name}_decisions"].tolist()
+    save_model(load_model(VERSION_2 / f"{name}.mgm"), tmp_path / "again.mgm")
+    model = load_model(tmp_path / "again.mgm")
+    assert (model.hash, model.task) == (answers[f"{name}_hash"], TASKS[name])
+    for stream in Stream(model), CompiledStream(model):
+        decisions = [*stream.push(samples), stream.finish()]
+        assert [[d.sample, d.index, d.event_index, d.repetitions, *d.scores] for d in decisions] == expected
+    if model.is_bank:
+        rows = Loaded(model, (VERSION_2 / f"{name}.bin").read_bytes()).push(samples)
+        assert [row[:4] + row[5:] for row in rows] == expected[:-1]

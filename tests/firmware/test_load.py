@@ -19,14 +19,23 @@ from tinymgm_codegen.model.block import model_bytes
 from tinymgm_codegen.model.counter import counter_for
 from tinymgm_codegen.targets.c import loader_files
 
-OK, NOT_A_MODEL, NEWER, WRONG_SIZE, DAMAGED, INVALID = range(6)
+OK, NOT_A_MODEL, NEWER, WRONG_SIZE, DAMAGED, INVALID, TOO_LITTLE_MEMORY = range(7)
 FUNCTIONS = {
     "int check(const void *bytes, size_t size)": "return mgm_check(bytes, size);",
+    "int check_load(size_t room, const void *bytes, size_t size)": "return mgm_check_load(room, bytes, size);",
+    "int near_miss(void *m)": "return mgm_near_miss(m);",
+    "int near_confidence(void *m)": "return mgm_near_confidence(m);",
+    "const uint8_t *stamped(void *m)": "return mgm_counts(m);",
+    "size_t stamped_size(void *m)": "return mgm_counts_size(m);",
+    "bool restored(void *m)": "return mgm_counts_restored(m);",
+    "int restore(void *m, const char *saved, size_t size)": "return mgm_restore_counts(m, saved, size);",
+    "bool adopt(void *m, const char *saved, size_t size)": "return mgm_adopt_counts(m, saved, size);",
+    "bool lesson_ended(void *m)": "return mgm_lesson_ended(m);",
     "size_t needs(const void *bytes, size_t size)": "return mgm_memory_size(bytes, size);",
     "void *load(void *at, size_t room, const void *bytes, size_t size)": "return mgm_load(at, room, bytes, size);",
     "size_t learn(void *m, const int16_t *first, size_t count, int i)": "return mgm_learn_block(m, first, count, i);",
     "const char *name(void *m, int index)": "return mgm_class_name(m, index);",
-    "const uint8_t *counts(void *m)": "return mgm_counts(m);",
+    "const uint8_t *counts(void *m)": "return mgm_bare_counts(m);",
     "void tune(void *m, int level)": "mgm_set_sensitivity(m, level);",
     "bool decision(void *m, int32_t *row)": """
         *row++ = mgm_label(m), *row++ = mgm_event(m), *row++ = mgm_repetitions(m), *row++ = mgm_confidence(m);
@@ -58,12 +67,14 @@ def signed(body):
 
 
 class Loaded:
-    def __init__(self, model):
-        content = model_bytes(model)
+    def __init__(self, model, content=None):
+        content = content or model_bytes(model)
         self.bytes, self.row = aligned(content), ffi.new("int32_t[]", 4 + model.slots)
         self.room = c().needs(self.bytes, len(content))
         self.memory = ffi.new("uint8_t[]", b"\xa5" * (self.room + 64))
         assert c().load(self.memory + 1, self.room - 1, self.bytes, len(content)) == ffi.NULL
+        assert c().check_load(self.room - 1, self.bytes, len(content)) == TOO_LITTLE_MEMORY
+        assert c().check_load(self.room, self.bytes, len(content)) == OK
         self.handle = c().load(self.memory + 1, self.room, self.bytes, len(content))
         assert self.handle != ffi.NULL
 

@@ -9,7 +9,7 @@
 #define EXERCISE(name, NAME)                                                                         \
     {                                                                                                \
         name##_state_t state;                                                                        \
-        memset(name##_counts(), 0, NAME##_COUNTS_SIZE);                                              \
+        name##_counts()[0] = 0, name##_counts_restored();                                            \
         name##_init(&state);                                                                         \
         for (size_t at = 0; at + 8 <= size; at += 8) {                                               \
             const int call = data[at] % 8, argument = (int8_t)data[at + 1];                          \
@@ -28,6 +28,8 @@
                 memcpy(name##_counts() + start, data + at + 4, size - at - 4 < room ? size - at - 4 : room); \
                 name##_counts_restored();                                                            \
             }                                                                                        \
+            if (call == 7 && argument & 1) name##_restore_counts(data + at + 2, size - at - 2);      \
+            name##_near_miss(&state);                                                                \
             name##_score(&state, argument);                                                          \
             name##_class_name(argument);                                                             \
             if (name##_label(&state) < MGM_UNKNOWN || name##_label(&state) >= NAME##_SLOTS) abort(); \

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.decider import Spotting, WaySettings
+from tinymgm_codegen.model.decider import WaySettings
 from tinymgm_codegen.model.layout import SLIDE, BankLayout, Layout
 from tinymgm_codegen.model.paper.nearest import Nearest
 from tinymgm_codegen.model.paper.scorer import Paper
@@ -39,7 +39,7 @@ PIECES = {
     "statistics of invariants": Footprint(295, 0),
     "counter": Footprint(989, 84),
     "counter of events": Footprint(60, 76),
-    "counts of two slots": Footprint(0, 4),
+    "counts of a slot": Footprint(0, 4),
     "several passes": Footprint(116, 4),
     "sources": Footprint(128, 0),
     "unrolled difference": Footprint(13, 0),
@@ -71,8 +71,8 @@ def pieces_of(layout: Layout, way: WaySettings, slots: int) -> Counter[str]:
     """For each name in PIECES, how many times its cost counts towards a model's size."""
     pieces = Counter([way.name, *(str(part.name).lower() for part in layout.parts)])
     pieces["statistics of invariants"] = pieces["statistics"] * pieces["invariants"]
-    pieces["counts of two slots"] = pieces["counter"] * ((slots + 1) // 2)
-    if isinstance(way, Spotting):
+    pieces["counts of a slot"] = pieces["counter"] * slots
+    if way.counts_events:
         pieces["counter of events"] = pieces.pop("counter", 0)
     return pieces + _bank_pieces(layout.bank) if layout.bank else pieces
 

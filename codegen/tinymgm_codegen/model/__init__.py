@@ -11,7 +11,8 @@ from tinymgm_codegen.limits import MAX_CLASSES, MAX_LABEL_BYTES
 from tinymgm_codegen.model.arrays import encode_array, require
 from tinymgm_codegen.model.bank import Bank
 from tinymgm_codegen.model.counter import COUNTER_CHANNELS, Counter
-from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider, Spotting, Windows
+from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider, Windows
+from tinymgm_codegen.model.lessons import AXES
 from tinymgm_codegen.model.migration import hash_of
 from tinymgm_codegen.model.packing import pack
 from tinymgm_codegen.model.scorers import AnyScorer
@@ -70,10 +71,12 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         require(len(self.counts) == self.scorer.counts_size, "the taught counts have the wrong size")
         self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
         self.decider.check(self.slots, self.scorer.tick_bound)
-        require(self.is_bank or not isinstance(self.decider.way, Spotting), "only a bank can spot gestures")
+        follows_paths = self.decider.way.follows_paths
+        require(
+            not follows_paths or (self.is_bank and len(self.signal.channels) >= AXES), "paths need a bank of x, y, z"
+        )
         if isinstance(self.scorer, Bank):
-            unsuited = self.scorer.learning if isinstance(self.decider.way, Spotting) else self.scorer.lessons
-            require(not unsuited, "spotting learns by lessons, and the other ways to decide by counts")
+            require(not (self.scorer.learning if follows_paths else self.scorer.lessons), "it learns in the wrong way")
         hop = self.scorer.hop
         require(hop is None or self.decider.way == Windows(hop), "the statistics are of other windows")
         require(self.decider.way.longest < self.most_ticks, "a window this long could overflow a score")

@@ -25,6 +25,10 @@ class WaySettings(Struct, frozen=True, forbid_unknown_fields=True):
     name: ClassVar[str]
     number: ClassVar[int]  # identifies this way to decide in the model's bytes and in mgm_ways.h
     layout: ClassVar[str]  # the struct module's format for the settings in the model's bytes
+    counts_events: ClassVar[bool] = False  # whether each event is a repetition; if not, turns of the motion are counted
+    # Whether it follows a bank's x, y and z from tick to tick. Such a way is taught paths, and the others are taught
+    # counts of cells.
+    follows_paths: ClassVar[bool] = False
 
     def packed(self) -> bytes:
         return struct.pack(self.layout, *astuple(self))
@@ -61,12 +65,13 @@ class Bursts(WaySettings, frozen=True, tag="bursts"):
 
 
 class Spotting(WaySettings, frozen=True, tag="spotting"):
-    """Give an event `wait` ticks after the best lead peaks, and then no other for at least `quiet` ticks."""
+    """Give an event `wait` ticks after the best lead peaks. No other peak begins for `quiet` ticks after a sure one."""
 
     name, number, layout = "spotting", 2, "<2H"
+    counts_events = follows_paths = True
 
-    wait: Span
-    quiet: Span
+    wait: Annotated[int, Meta(ge=1, le=32_767)]
+    quiet: Annotated[int, Meta(ge=1, le=32_767)]
 
     def words(self, columns: int, slots: int) -> int:
         return 2 + slots  # one each for the lead's latest peak, its highest peak, and each slot's summed lead

@@ -16,10 +16,10 @@ _DECLARATIONS = """
 void batch_reset(int sensitivity);
 size_t batch_push(const int16_t *samples, size_t count, int taught, int32_t *rows, size_t most_rows);
 void batch_finish(int32_t *row);
-uint16_t batch_repetitions_of(int index);
+uint32_t batch_repetitions_of(int index);
 void model_forget(int index);
-uint8_t *model_counts(void);
-bool model_counts_restored(void);
+uint8_t *batch_counts(void);
+void batch_restore(const uint8_t *counts, size_t size);
 """
 # The most samples that are passed to the C in one call, so that the sample numbers that it returns fit an int32.
 _BLOCK = 2**20
@@ -83,11 +83,10 @@ class CompiledStream:
         self._c.model_forget(index)
 
     def counts(self) -> bytes:
-        return bytes(_ffi().buffer(self._c.model_counts(), len(self.model.counts))) if self.model.learns else b""
+        return bytes(_ffi().buffer(self._c.batch_counts(), len(self.model.counts))) if self.model.learns else b""
 
     def restore(self, counts: bytes) -> None:
-        _ffi().buffer(self._c.model_counts(), len(self.model.counts))[:] = counts
-        self._c.model_counts_restored()
+        self._c.batch_restore(counts, len(counts))
 
     def _decisions(self, rows: np.ndarray) -> Decisions:
         sample, label, event, repetitions, confidence = rows[:, :_FIELDS].T

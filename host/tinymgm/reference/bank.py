@@ -11,7 +11,7 @@ from tinymgm.reference.statistics import statistics_evidence
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import PAST_TICKS, REST_TICKS, SCORE_SHIFT, Bank
-from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS, Spotting
+from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS
 
 UNLIKE_BANKS = "the models were trained differently; merge only models that were taught from one trained model"
 
@@ -30,6 +30,10 @@ def _reach(bank: Bank) -> int:
 
 
 class BankReference(ScorerReference):
+    # Of the ticks in the latest evidence: whether each was scored, and not at rest; and each channel's means.
+    awake: np.ndarray
+    means: np.ndarray
+
     def __init__(self, model: Model) -> None:
         assert isinstance(model.scorer, Bank)
         self.bank = bank = model.scorer
@@ -66,9 +70,7 @@ class BankReference(ScorerReference):
             sums += table.take(visited, axis=0)
         columns = self.taught.evidence(sums, cells, taught) if self.taught else sums
         evidence = np.column_stack([np.ones(len(sums), np.int64), ticks.motion[skip:], columns, ticks.jitter[skip:]])
-        # Spotting must know which ticks are at rest, so they get 0 in the column of ticks.
-        if isinstance(self.model.decider.way, Spotting):
-            evidence[:, TICKS] = ticks.scored[skip:]
+        self.awake, self.means = ticks.scored[skip:], ticks.means[:, skip:]
         if bank.statistics:
             ends, added, corrections = statistics_evidence(ticks, bank.statistics, bank.slots + bank.other_modes)
             new = ends >= skip

@@ -38,23 +38,23 @@ class Tally:
         else:
             self._belief = max(self._belief - 1, least)
         if self._belief >= self._steady:
-            self.by_class[self._label] = self.by_class[self._label] + total - self._settled & 0xFFFF
+            self.by_class[self._label] += total - self._settled
         if self._belief >= self._steady or self._belief == least or (idle and not self._belief):
             self._settled = total
         return self.overall(total)
 
     def overall(self, total: int) -> int:
-        return sum(self.by_class) & 0xFFFF if self._steady else total
+        return sum(self.by_class) if self._steady else total
 
 
 class EventTally(Tally):
-    """For a model that spots gestures: each decision is one repetition of its class."""
+    """For a way to decide whose every decision is one repetition of its class."""
 
     def __init__(self, slots: int) -> None:
         super().__init__(steady=1, slots=slots)
 
     def _settle(self, label: int, total: int) -> int:
-        self.by_class[label] = self.by_class[label] + 1 & 0xFFFF
+        self.by_class[label] += 1
         return self.overall(total)
 
 
@@ -121,5 +121,5 @@ class CounterReference:
         self._before, self._since = self._since, 0
         self._held = min(self._held + 1, MOST_HELD)
         if self._trust >= TRUST_NEEDED:
-            self._total = (self._total + (self._held >> 1)) & 0xFFFF
+            self._total += self._held >> 1
             self._held &= 1

@@ -19,6 +19,12 @@ class Decision(NamedTuple):
     confidence: int  # from 0 to 100; at the default sensitivity, a class needs 50
 
 
+class NearMiss(NamedTuple):
+    sample: int  # samples since the reset, when the event would have come
+    index: int  # type: ignore[assignment]
+    confidence: int
+
+
 class Decisions(NamedTuple):
     """Many decisions as arrays, with a row for each decision. `event` holds class indices, not labels."""
 

@@ -3,18 +3,17 @@
 import numpy as np
 
 from tinymgm.reference.counter import CounterReference, EventTally, Tally
-from tinymgm.reference.decisions import Decision, Decisions
+from tinymgm.reference.decisions import Decision, Decisions, NearMiss
 from tinymgm.reference.scorers import reference_for
 from tinymgm.reference.ways import way_for
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.decider import Spotting
 
 
 def _counting_for(model: Model) -> tuple[CounterReference | None, Tally]:
     """What finds repetitions in the samples, if the model needs that, and what gives them to the classes."""
     if not model.counter:
         return None, Tally(0, model.slots)
-    if isinstance(model.decider.way, Spotting):
+    if model.decider.way.counts_events:
         return None, EventTally(model.slots)
     return CounterReference(model.counter), Tally(model.counter.steady, model.slots)
 
@@ -44,7 +43,7 @@ class Stream:
         return self.push_block(samples, index).listed(self.model.all_labels)
 
     def push_block(self, samples: np.ndarray, taught: int | None = None) -> Decisions:
-        parts = []
+        parts, self._way.near_misses = [], []
         for start in range(0, len(samples), self.scorer.block):
             block, seen = samples[start : start + self.scorer.block], self._samples
             self._samples += len(block)
@@ -59,6 +58,11 @@ class Stream:
                 credited = self._tally.settle(index, repetitions[sample - seen - 1])
                 parts.append(Decisions(sample, index, event, scores, credited, confidence))
         return Decisions.join(parts, self.model.slots)
+
+    @property
+    def near_misses(self) -> list[NearMiss]:
+        """The gestures of the latest push that were nearly sure enough for an event."""
+        return self._way.near_misses
 
     def finish(self) -> Decision:
         """Decide now, on all the samples since the reset."""

@@ -38,9 +38,9 @@ def test_c_counts_as_the_reference_after_every_sample(counter, seed):
     np.testing.assert_array_equal(totals_in_c(counter, samples), expected)
 
 
-def test_both_start_again_from_zero_after_65535():
+def test_both_count_on_past_65535():
     samples = np.tile(np.repeat([[900] * 3, [-900] * 3], 2, axis=0), (65_600, 1)).astype(np.int16)
-    assert totals_in_c(Counter(1), samples)[-1] == CounterReference(Counter(1)).push(samples)[-1] == 63
+    assert totals_in_c(Counter(1), samples)[-1] == CounterReference(Counter(1)).push(samples)[-1] == 65_599
 
 
 @pytest.mark.parametrize("compiler", ["gcc -std=c99", "g++ -x c++", "avr-gcc -std=c99 -mmcu=atmega328p"])

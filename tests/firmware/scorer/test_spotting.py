@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from tests.codegen.test_model_file import VERSION_2
+from tests.firmware.test_load import Loaded, c
 from tests.firmware.test_scorer import assert_same
 from tests.models import plain_signal, random_model, random_samples
 from tinymgm.estimator.compiled import CompiledStream
@@ -12,9 +14,10 @@ from tinymgm.reference.leak import leaky_sums
 from tinymgm.reference.scorers import reference_for
 from tinymgm.reference.ways import way_for
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.bank import Bank, Source, SymbolStream
+from tinymgm_codegen.model.bank import NO_REST, Bank, Source, SymbolStream
 from tinymgm_codegen.model.counter import counter_for
 from tinymgm_codegen.model.decider import MOTION_CAP, Decider, Spotting
+from tinymgm_codegen.model.file import load_model
 
 
 def random_spotter(seed, classes=3, channels=3):
@@ -105,3 +108,44 @@ def test_sensitivity_moves_the_threshold():
 
 def test_a_still_board_is_silent_whatever_the_tables_say():
     assert events([(2, 300)]) and not events([(2, 300)], level_spotter(least_motion=1), sensitivity=100)
+
+
+def test_gestures_in_quick_succession_each_give_an_event_although_the_height_stays_over_the_threshold():
+    model = level_spotter()
+    model = replace(model, decider=replace(model.decider, way=Spotting(wait=2, quiet=2), background_bias=-60))
+    assert [label for _, label in events([(0, 20), *[(2, 6), (0, 7)] * 5], model)] == ["high"] * 5
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_higher_sensitivity_only_adds_events_and_near_misses_are_the_next_to_be_added(seed):
+    model, samples = random_spotter(seed), random_samples(seed, 20_000)
+    # Without rest no gesture ends calmly, so none is taken for the way back from another.
+    model = replace(model, scorer=replace(model.scorer, rest=NO_REST))
+    everything = [(each.sample, each.index, each.confidence) for each in Stream(model, 100).push(samples)]
+    assert everything
+    for sensitivity in (0, 50, 85):
+        stream = Stream(model, sensitivity)
+        heard = [(each.sample, each.index, each.confidence) for each in stream.push(samples)]
+        assert heard == [each for each in everything if each[2] >= 100 - sensitivity]
+        assert stream.near_misses == [each for each in everything if -15 <= each[2] - (100 - sensitivity) < 0]
+
+
+def test_c_tells_each_near_miss_once():
+    model, samples = random_spotter(7).with_sensitivity(30), random_samples(7, 20_000)
+    stream, loaded, told = Stream(model), Loaded(model), []
+    stream.push(samples)
+    for sample in range(len(samples)):
+        loaded.push(samples[sample : sample + 1])
+        if (index := c().near_miss(loaded.handle)) >= 0:
+            told.append((sample + 1, index, c().near_confidence(loaded.handle)))
+    assert told == stream.near_misses != []
+
+
+@pytest.mark.parametrize("held_s", [1.5, 3, 20])
+def test_a_held_pose_gives_one_event_even_from_a_model_of_the_last_release(held_s):
+    model, rng = load_model(VERSION_2 / "poses.mgm"), np.random.default_rng(0)
+    angle = 1.4 * np.tile(
+        np.interp(np.arange(0, held_s + 4, 0.02), [2, 2.43, held_s + 2.43, held_s + 2.86], [0, 1, 1, 0]), 6
+    )
+    samples = 1000 * np.column_stack([0 * angle, np.sin(angle), -np.cos(angle)]) + rng.normal(0, 8, (len(angle), 3))
+    assert [each.event for each in assert_same(model, samples.astype(np.int16))] == ["pose up"] * 6

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tinymgm.reference.decisions import NearMiss
 from tinymgm.reference.scorer import ScorerReference
 from tinymgm_codegen.model.decider import AS_TRAINED
 
@@ -39,6 +40,7 @@ class Way(ABC):
 
     def __init__(self, scorer: ScorerReference, sensitivity: int) -> None:
         self.model, self.scorer, self.sensitivity = scorer.model, scorer, sensitivity
+        self.near_misses: list[NearMiss] = []  # A way that finds any adds them here.
 
     @abstractmethod
     def push(self, evidence: np.ndarray) -> Verdicts:

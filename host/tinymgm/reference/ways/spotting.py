@@ -1,31 +1,39 @@
 """Spot gestures in motion that never has to pause.
 
 Each column of evidence has a sum that leaks by an eighth on every tick. A class's height is its lead over the
-background, counted from where its confidence would be 0. A peak in the best height becomes an event once it has not
-been topped for a while. A class's area is a weighted sum of its heights above 0, and is its score for a whole stream.
+background, counted from where its confidence would be 0. A peak in the best height becomes an event if it is high
+enough for the sensitivity. A class's area, a weighted sum of its heights above 0, is its score for a whole stream.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from tinymgm.reference.bank import BankReference
 from tinymgm.reference.decide import confidence_of
+from tinymgm.reference.decisions import NearMiss
 from tinymgm.reference.leak import leaky_sums
+from tinymgm.reference.peaks import Peak, PeakFinder
 from tinymgm.reference.scorer import ScorerReference, whole_ticks
 from tinymgm.reference.ways import Ratings, Verdicts, Way
 from tinymgm_codegen.model.bank import SCORE_SHIFT
-from tinymgm_codegen.model.decider import AS_TRAINED, FIRST_COLUMN, LEAK_SHIFT, MOTION, TICKS, UNKNOWN, Spotting
+from tinymgm_codegen.model.decider import AS_TRAINED, FIRST_COLUMN, LEAK_SHIFT, MOTION, UNKNOWN, Spotting
+from tinymgm_codegen.model.lessons import AXES
 
 LARGEST_AREA = 2**31 - 1
 _UPPER_WEIGHT = 8
 _AREA_TICKS = 64  # An area divided by this is about as large as a lead, so that `rate` gives both on one scale.
+NEAR_POINTS = 15  # A peak that lacks at most this much confidence is a near miss.
+_POSTURE_SHIFT = 6  # A posture has a byte for each axis, in steps of 64 milli-g.
+_LEAST_TURN = 8  # the steps, over all axes, by which a held pose differs from the posture before it
 
 
 class SpottingWay(Way):
+    scorer: BankReference
+
     def __init__(self, scorer: ScorerReference, sensitivity: int) -> None:
         super().__init__(scorer, sensitivity)
         assert isinstance(self.model.decider.way, Spotting)
-        self._settings = self.model.decider.way
         self._step = self.model.confidence_step
         self._depth = AS_TRAINED * self._step
         self._elapsed = 0
@@ -35,9 +43,9 @@ class SpottingWay(Way):
         self._latest = np.full(self.model.slots, self._depth - self.model.decider.background_bias)
         self._areas = np.zeros(self.model.slots, np.int64)  # each slot's weighted sum of its heights above 0
         self._highest = 0
-        # The peak that is waiting to become an event: its height, its class, and the tick on which it is due.
-        self._peak: tuple[int, int, int] | None = None
-        self._quiet_until = 0
+        self._finder = PeakFinder(self.model.decider.way, self._depth)
+        self._posture = np.zeros(AXES, np.int8)  # on the latest calm tick that was in no peak's wait
+        self._fired_class, self._turn = 0, np.zeros(AXES, np.int64)  # the latest event's class and change of posture
 
     def push(self, evidence: np.ndarray) -> Verdicts:
         first, fresh = self._elapsed + 1, np.zeros(int(not self._elapsed), np.int64)
@@ -47,9 +55,9 @@ class SpottingWay(Way):
         self._areas = np.minimum(self._areas + self._weighed(counted).sum(axis=0), LARGEST_AREA)
         self._highest = max(self._highest, int(tops.max()))
 
-        high = np.flatnonzero(tops >= max((100 - self.sensitivity) * self._step, 1))
-        events = self._events((high + first).tolist(), tops[high].tolist(), best[high].tolist())
-        peaks, labels, ticks = np.array(events, np.int64).reshape(-1, 3).T
+        ended, waiting = self._finder.push(tops, best)
+        events = self._events(ended, waiting, evidence[:, MOTION] < self.scorer.bank.rest.motion, first)
+        ticks, peaks, labels = np.array(events, np.int64).reshape(-1, 3).T
         scores = heights[ticks - first]
         scores[np.arange(len(labels)), labels] = peaks
         return Verdicts(ticks, labels, labels, scores - self._depth, confidence_of(peaks - self._depth, self._step))
@@ -90,7 +98,7 @@ class SpottingWay(Way):
 
         On a tick at rest, the sums jump to where they would settle if that tick were repeated for ever.
         """
-        awake, added = evidence[:, TICKS], evidence[:, self._leaking].copy()
+        awake, added = self.scorer.awake, evidence[:, self._leaking].copy()
         added[:, 0] *= awake
         sums = leaky_sums(added, self._sums, np.union1d(fresh, np.flatnonzero(awake == 0)))
         heights = self._heights(sums, evidence)
@@ -117,26 +125,29 @@ class SpottingWay(Way):
         low, high = np.array(self.model.decider.motion_ranges)[best].T
         return best, heights.max(axis=1) * ((low <= motion) & (motion <= high))
 
-    def _events(self, ticks: list[int], heights: list[int], classes: list[int]) -> list[tuple[int, int, int]]:
-        """The peaks that have become events by the latest tick, as (height, class, tick of the event).
+    def _events(self, peaks: list[Peak], waiting: np.ndarray, calm: np.ndarray, first: int) -> list[Peak]:
+        """The peaks that give an event, with their ticks counted from the reset. Near misses are noted.
 
-        The arguments list the ticks whose best height was enough for an event, with that height and its class.
+        The way back from a held pose looks just like the way there. So a peak gives nothing if it has the latest
+        event's class, and undoes that event's turn. A turn counts only if the gesture ended calmly.
         """
-        events = []
-
-        def fire_by(tick: int) -> None:
-            if self._peak and self._peak[2] <= tick:
-                events.append(self._peak)
-                self._peak, self._quiet_until = None, events[-1][2] + self._settings.quiet
-
-        for tick, height, index in zip(ticks, heights, classes, strict=True):
-            fire_by(tick - 1)
-            if tick <= self._quiet_until:
-                # No event may follow another until the height has fallen, so that a long gesture gives only one.
-                self._quiet_until = max(self._quiet_until, tick + 1)
-            elif not self._peak or height > self._peak[0]:
-                self._peak = height, index, tick + self._settings.wait
-        fire_by(self._elapsed)
+        postures = np.vstack([self._posture, (self.scorer.means[:AXES].T >> _POSTURE_SHIFT).astype(np.int8)])
+        before = np.maximum.accumulate(np.where(calm & ~waiting, np.arange(1, len(calm) + 1), 0))
+        self._posture, events = postures[before[-1]].copy(), []
+        for at, height, index in peaks:
+            confidence = min(height // self._step, 100)
+            lacking = 100 - self.sensitivity - confidence
+            if lacking > NEAR_POINTS:
+                continue
+            turn = (postures[at + 1] - postures[before[at]]).astype(np.int64) * calm[at]
+            there, net = np.abs(self._turn).sum(), np.abs(self._turn + turn).sum()
+            back = index == self._fired_class and there > _LEAST_TURN and 2 * net < there
+            if lacking <= 0:
+                self._fired_class, self._turn = index, turn * (not back)
+            if not back and lacking <= 0:
+                events.append(Peak(first + at, height, index))
+            elif not back:
+                self.near_misses.append(NearMiss((first + at) * self.model.scorer.tick, index, confidence))
         return events
 
 

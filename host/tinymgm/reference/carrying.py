@@ -1,0 +1,35 @@
+"""Carrying what one model was taught into a newer one. mgm_restore_counts, in mgm_counts.h, does the same in C."""
+
+from tinymgm.reference.lessons import Matcher
+from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.bank import Bank
+
+
+def with_lessons_of(model: Model, taught: Model) -> tuple[Model, list[str]]:
+    """`model` with the lessons of `taught`, each under its own label; and the labels whose lessons were left out.
+
+    A class that `taught` knows only from lessons takes a spare slot, if there is one. Lessons that are paths suit any
+    model whose tick is within an eighth of theirs. All other counts suit only the model that made them.
+    """
+    if not any(taught.counts):
+        return model, []
+    if model.hash == taught.hash and not any(model.counts):
+        return model.with_taught(taught.taught_labels, taught.counts), []
+    new, old = model.scorer, taught.scorer
+    if not (isinstance(old, Bank) and old.lessons):
+        return model, [] if model.counts == taught.counts else list(taught.all_labels)
+    slots = zip(taught.all_labels, Matcher(old, taught.counts).bytes, strict=False)
+    theirs = {label: lessons for label, lessons in slots if lessons.any()}
+    ticks_a_second = model.signal.rate_hz / new.tick
+    if (
+        not (isinstance(new, Bank) and new.lessons)
+        or abs(taught.signal.rate_hz / old.tick / ticks_a_second - 1) > 1 / 8
+    ):
+        return model, list(theirs)
+    newcomers = [label for label in taught.taught_labels if label in theirs and label not in model.all_labels]
+    model = model.with_labels(newcomers[: model.slots - len(model.all_labels)])
+    matcher = Matcher(new, model.counts)
+    for slot, label in enumerate(model.all_labels):
+        if label in theirs:
+            matcher.merge(slot, theirs.pop(label))
+    return model.with_taught(model.taught_labels, matcher.bytes.tobytes()), list(theirs)
