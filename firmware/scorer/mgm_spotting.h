@@ -26,7 +26,7 @@ typedef struct MGM_ANY_TYPE {
     uint32_t trough;           /* the least height since the latest peak */
     uint16_t left;             /* the ticks that are left of the wait after that peak, and then of the quiet */
     uint8_t best, peak_class;  /* the class of this tick's best height, and of the peak */
-    uint8_t fired_class;       /* the class of the latest event */
+    uint8_t fired_class;       /* the class of the latest event, or none once its way back has come */
     uint8_t posture[MGM_AXES]; /* on the latest calm tick that was in no wait */
     int8_t turn[MGM_AXES];     /* how far the latest event's gesture changed the posture */
 } mgm_spotting_state_t;
@@ -96,8 +96,15 @@ MGM_STEP uint32_t mgm_best_height(mgm_state_t *state)
     return top;
 }
 
-/* Sets the scores, the label, the event and the confidence. If `event` is a class, its score is its lead at the peak,
- * and the others' are their present leads. If it is MGM_UNKNOWN, the whole stream is judged, and scores are areas. */
+/* The confidence of the height in that word of the way's memory. */
+MGM_RARE uint8_t mgm_confidence_at(const mgm_state_t *state, unsigned word)
+{
+    return mgm_confidence_of(mgm_way_memory(state)[word] - mgm_depth(state), MGM_FIELD(state, confidence_step));
+}
+
+/* Sets the scores, the label and the event. If `event` is a class, its score is its lead at the peak, and the others'
+ * are their present leads. If it is MGM_UNKNOWN, the whole stream is judged: the scores are areas, and the label is the
+ * best of them. */
 MGM_RARE void mgm_report(mgm_state_t *state, int event)
 {
     const uint32_t *const memory = mgm_way_memory(state);
@@ -111,10 +118,8 @@ MGM_RARE void mgm_report(mgm_state_t *state, int event)
         scores[slot] = (int32_t)score;
         if (scores[slot] > scores[best]) best = slot;
     }
-    const uint32_t height = memory[event == MGM_UNKNOWN ? MGM_HIGHEST : MGM_PEAK];
-    state->confidence = mgm_confidence_of(height - mgm_depth(state), MGM_FIELD(state, confidence_step));
-    state->label = state->event = (int8_t)event;
-    if (event == MGM_UNKNOWN && height && mgm_is_confident(state)) state->label = (int8_t)best;
+    state->event = (int8_t)event;
+    state->label = (int8_t)(event == MGM_UNKNOWN ? (int)best : event);
 }
 
 /* Takes an eighth off the sums of the motion, the trained classes and the background, and returns the best height. The
@@ -160,29 +165,25 @@ MGM_INLINE uint8_t mgm_posture(const mgm_state_t *state, unsigned axis)
 
 /* Whether the peak is the way back from a held pose, which looks just like the way there: it has the latest event's
  * class, and undoes that event's turn. A turn counts only if the gesture ended calmly, and is kept if the peak `fires`. */
-MGM_INLINE bool mgm_is_way_back(mgm_state_t *state, bool fires)
+MGM_RARE bool mgm_is_way_back(mgm_state_t *state, bool fires)
 {
     mgm_spotting_state_t *const own = mgm_spotting_state(state);
-    int8_t turn[MGM_AXES];
     uint32_t there = 0, net = 0;
     for (unsigned axis = 0; axis < MGM_AXES; axis++) {
-        turn[axis] = (int8_t)(state->calm ? mgm_posture(state, axis) - own->posture[axis] : 0);
+        const int8_t turn = (int8_t)(state->calm ? mgm_posture(state, axis) - own->posture[axis] : 0);
         there += mgm_abs(mgm_widen(own->turn[axis]));
-        net += mgm_abs(mgm_widen(own->turn[axis] + turn[axis]));
+        net += mgm_abs(mgm_widen(own->turn[axis] + turn));
+        if (fires) own->turn[axis] = turn;
     }
     const bool back = own->peak_class == own->fired_class && there > MGM_LEAST_TURN && 2 * net < there;
-    if (fires) {
-        own->fired_class = own->peak_class;
-        for (unsigned axis = 0; axis < MGM_AXES; axis++) ((volatile int8_t *)own->turn)[axis] = (int8_t)(back ? 0 : turn[axis]);
-    }
+    if (fires) own->fired_class = back ? UINT8_MAX : own->peak_class;
     return back;
 }
 
 /* Makes an event or a near miss of the peak whose wait has just ended, if it is high enough. */
-MGM_RARE void mgm_end_peak(mgm_state_t *state)
+MGM_INLINE void mgm_end_peak(mgm_state_t *state)
 {
-    const uint32_t lead = mgm_way_memory(state)[MGM_PEAK] - mgm_depth(state);
-    const uint8_t confidence = mgm_confidence_of(lead, MGM_FIELD(state, confidence_step));
+    const uint8_t confidence = mgm_confidence_at(state, MGM_PEAK);
     const int lacking = 100 - state->sensitivity - confidence;
     if (lacking > MGM_NEAR_POINTS || mgm_is_way_back(state, lacking <= 0)) return;
     if (lacking > 0) {
@@ -190,6 +191,7 @@ MGM_RARE void mgm_end_peak(mgm_state_t *state)
         state->near_confidence = confidence;
     } else {
         mgm_report(state, mgm_spotting_state(state)->peak_class);
+        state->confidence = confidence;
         state->decided = true;
     }
 }
@@ -226,6 +228,8 @@ MGM_INLINE void mgm_spotting_decide(mgm_state_t *state, uint32_t motion)
 MGM_INLINE void mgm_spotting_finish(mgm_state_t *state)
 {
     mgm_report(state, MGM_UNKNOWN);
+    state->confidence = mgm_confidence_at(state, MGM_HIGHEST);
+    if (!mgm_way_memory(state)[MGM_HIGHEST] || !mgm_is_confident(state)) state->label = MGM_UNKNOWN;
 }
 
 MGM_INLINE bool mgm_spotting_fits(const mgm_header_t *model, uint32_t size, uint32_t words)

@@ -143,7 +143,7 @@ class SpottingWay(Way):
             there, net = np.abs(self._turn).sum(), np.abs(self._turn + turn).sum()
             back = index == self._fired_class and there > _LEAST_TURN and 2 * net < there
             if lacking <= 0:
-                self._fired_class, self._turn = index, turn * (not back)
+                self._fired_class, self._turn = UNKNOWN if back else index, turn
             if not back and lacking <= 0:
                 events.append(Peak(first + at, height, index))
             elif not back:
