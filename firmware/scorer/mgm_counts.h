@@ -101,7 +101,7 @@ MGM_RARE int mgm_restore_counts(mgm_t *model, const void *bytes, size_t size)
     const uint8_t *const saved = (const uint8_t *)bytes;
     if (!model->counts || size < MGM_STAMP_SIZE(0) || !mgm_same_kind(model, saved)) return -1;
     const size_t own = mgm_paths_size(model), each = saved[2] | (size_t)saved[3] << 8, slots = saved[1];
-    const uint32_t needed = own ? MGM_STAMP_SIZE(slots) + (uint32_t)slots * each : mgm_counts_size(model);
+    const uint32_t needed = own ? MGM_STAMP_SIZE(0) + (uint32_t)slots * (4 + (uint32_t)each) : (uint32_t)mgm_counts_size(model);
     if (size < needed || (!own && !mgm_same_stamp(model, saved))) return -1;
     const uint8_t *from = saved + MGM_STAMP_SIZE(slots);
     if (!own) return mgm_adopt_counts(model, from, mgm_bare_counts_size(model)) ? 0 : -1;
