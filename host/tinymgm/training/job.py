@@ -54,6 +54,7 @@ class Job:
     # The false events that a gesture model may give in an hour of everyday motion; "balanced" for the best F1 instead.
     false_events: float | Literal["balanced"] = 1
     streams: list[MarkedStream] = field(default_factory=list)  # Their marks are also cut out, among `recordings`.
+    cut_out: frozenset[int] = frozenset()  # the numbers of the `recordings` that were cut out of `streams`
     # Recordings of motion that the model should answer with unknown.
     ignored: list[np.ndarray] = field(default_factory=list)
     # The person of each recording in `ignored`. The numbers have nothing to do with those in `people`.
