@@ -11,6 +11,7 @@ from tinymgm.reading.dates import DAY_S, seconds_of, starts_with_the_year
 from tinymgm.reading.options import Options
 from tinymgm.reading.table import Rows, TextTable
 from tinymgm.signals.arrays import check_rate
+from tinymgm.signals.names import words
 from tinymgm_codegen.errors import InputError
 
 _SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
@@ -48,7 +49,7 @@ class Timeline:
         texts = pd.Series(stamps, dtype=object).astype(str)
         numbers = pd.to_numeric(texts, errors="coerce").to_numpy(float)
         if self.dated and np.isnan(numbers).all():
-            return seconds_of(texts.str.encode("ascii", "replace").to_numpy("S48"), self.with_day) - self.first_s
+            return seconds_of(texts.str.replace("\n", " ").to_numpy(object), self.with_day) - self.first_s
         # Dates that are given as numbers are Unix times in milliseconds.
         return numbers * (1e-3 if self.dated else self.unit_s) - self.first_s
 
@@ -67,11 +68,19 @@ class Times:
         examples = table.head.dates(column)[:20].tolist() if self.dated else []
         self.with_day = any(map(starts_with_the_year, examples))
         self._latest = np.nan
+        # Some loggers write the time since the row before. Such a column says so, and does not rise.
+        self._adds_up = False
+        if not self.dated and re.search(r"diff|delta|\bdt\b|step|interval", words(table.title(column))):
+            self._adds_up = np.nanmean(np.diff(self(table.head), prepend=-np.inf) > 0) < 0.75
 
     def __call__(self, rows: Rows) -> np.ndarray:
         """Each row's time, or NaN if it has none. Dates give seconds, and numbers stay in the column's own unit."""
         if not self.dated:
-            return rows.numbers([self.column])[:, 0]
+            times = rows.numbers([self.column])[:, 0]
+            if self._adds_up:
+                totals = np.nancumsum(np.r_[self._latest, times])[1:]
+                self._latest, times = totals[-1], np.where(np.isnan(times), np.nan, totals)
+            return times
         times = seconds_of(rows.dates(self.column), self.with_day)
         if self.with_day:
             return times
@@ -85,10 +94,10 @@ class Times:
         return times
 
 
-def finest_time_column(table: TextTable) -> int | None:
+def finest_time_column(table: TextTable, channels: list[int]) -> int | None:
     """The best time column: one that rises, is no mere row counter, changes most often, and has a known unit."""
     merits = {}
-    for column in time_columns(table):
+    for column in (each for each in time_columns(table) if each not in channels):
         times = Times(table, column)(table.head)
         steps = np.diff(times[~np.isnan(times)])
         if steps.any():
@@ -131,7 +140,9 @@ def timed_clock(table: TextTable, column: int, times: np.ndarray, options: Optio
     guess, certain = _guess_unit(float(np.median(times)), usual)
     too_fast = unit in _SECONDS_PER_UNIT and _SECONDS_PER_UNIT[unit] * usual < 1e-4 and not given_hz
     if too_fast and unit != guess and (certain or guess == "s"):
-        raise InputError(f"{table.name}: {table.title(column)} says {unit}, but its times are in {guess}; rename it")
+        raise InputError(
+            f"{table.name}: {table.title(column)} says {unit}, but looks like {guess}; rename it, or give --rate HZ"
+        )
     if unit not in _SECONDS_PER_UNIT:
         unit = guess
         if given_hz and not (certain or (unit and unit == table.format.time_unit)):
@@ -188,15 +199,20 @@ def _measured(steps: np.ndarray, unit_s: float) -> Clock:
     median = float(np.median(steps))
     steady = np.quantile(steps, 0.1) > 0.8 * median
     steps = steps[steps < (1.6 if steady else 5) * median]  # Longer steps are lost samples, not a slower rate.
-    # The median step gives the most exact rate, unless the times were rounded: at 60 Hz in whole milliseconds, the
-    # median is 17, not 16.67. So where the mean step differs from the median, the mean is used.
-    drifts = abs(steps.mean() - median) > median * min(0.005, 1 / len(steps))
-    rate_hz = _rate(steps.mean() if drifts else median)
+    # The median step is not led astray by a stall, but it is by rounded times: at 104 Hz with four decimals, it gives
+    # 104.17. So it is used only if its error adds up to less than the steps' spread or, for a round rate, to a sample.
+    spread, is_round = float(np.ptp(steps)), _rate(median) == float(f"{1 / median:.2g}")
+    error = abs(steps.sum() - median * len(steps))
+    holds = error <= max(2 * spread, is_round * median * min(1, 0.005 * len(steps)))
+    rate_hz = _rate(median if holds else steps.mean(), spread / steps.sum())
     return Clock(rate_hz, unit_s, min(long_gap_s, 200 / rate_hz), batched=False)
 
 
-def _rate(period_s: float) -> float:
-    return float(f"{1 / max(period_s, 1e-12):.5g}")
+def _rate(period_s: float, doubt: float = 0) -> float:
+    """The rate with the fewest digits, from three to five, that the times allow. `doubt` is a share of the rate."""
+    rate_hz = 1 / max(period_s, 1e-12)
+    rounded = [float(f"{rate_hz:.{digits}g}") for digits in (3, 4, 5)]
+    return next((each for each in rounded if abs(each / rate_hz - 1) <= doubt), rounded[-1])
 
 
 def _checked(rate_hz: float, table: TextTable) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from tinymgm.reading.options import Options
 from tinymgm.reading.sources import abridged
 from tinymgm.reading.table import TextTable
-from tinymgm.signals.gravity import unit_shown
+from tinymgm.signals.gravity import MG_PER_UNIT, unit_shown
 from tinymgm.signals.recording import AXES, default_channels
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CHANNELS
@@ -43,7 +43,9 @@ def _rises(table: TextTable, column: int) -> bool:
     if len(steps) and values[~np.isnan(values)].min() > 1e9:  # No sensor's values all exceed 1e9, but Unix times do.
         return True
     usual = np.median(steps) if len(steps) > 1 else 0
-    return bool(usual > 0 and np.mean(steps > 0) > 0.9 and np.mean(np.abs(steps - usual) < 0.6 * usual) > 0.7)
+    # A sensor's values may happen to rise for a while, so a short column must rise evenly.
+    jitter = 0.6 if len(steps) > 50 else 0.25
+    return bool(usual > 0 and np.mean(steps > 0) > 0.9 and np.mean(np.abs(steps - usual) < jitter * usual) > 0.7)
 
 
 def value_columns(table: TextTable) -> list[int]:
@@ -101,7 +103,10 @@ def channel_columns(table: TextTable, options: Options, notes: list[str]) -> lis
     if isinstance(wanted, tuple):
         return columns_named(table, wanted)
     available = value_columns(table)
-    count = options.channel_count(len(available))
+    count = wanted or (len(available) if options.unit == "raw" else len(expected) or 3)
+    # A vibration sensor may have one axis, or two.
+    if not (wanted or expected) and all(table.meanings[at].unit in MG_PER_UNIT or options.unit for at in available):
+        count = min(count, len(available))
     if count > MAX_CHANNELS:
         raise InputError(f"{table.name}: has more than {MAX_CHANNELS} channels; {_choice(table)}")
     if not 0 < count <= len(available):
@@ -155,21 +160,3 @@ def _unnamed_accelerations(table: TextTable, columns: list[int]) -> list[list[in
     if len(triples) > 1:
         triples = [each for each in triples if unit_shown(values[:, each], rate_hz=25)]
     return [[columns[index] for index in each] for each in triples]
-
-
-def values_per_sample(table: TextTable, options: Options) -> int | None:
-    """If each row is a whole recording (x y z x y z and so on), the number of channels in it. Otherwise None."""
-    columns = value_columns(table)
-    if table.names or len(columns) < _SHORTEST_WINDOW_ROW or isinstance(options.channels, tuple):
-        return None
-    if options.unit == "raw" and len(columns) <= MAX_CHANNELS:
-        return None
-    values = table.head.numbers(columns)
-    values = values[~np.isnan(values).any(axis=1)][:50]
-    counts = [count for count in dict.fromkeys((options.channels or 3, 3, 6, 9, 1)) if len(columns) % count == 0]
-    # With the right `count`, values that lie `count` columns apart are successive ones of a channel, and differ least.
-    change = {count: np.abs(values[:, count:] - values[:, :-count]).sum() for count in counts}
-    best = min(count for count in counts if change[count] <= 1.25 * min(change.values()))
-    if best < (options.channels or (1 if options.unit == "raw" else 3)):
-        raise InputError(f"{table.name}: its long rows do not run x y z x y z; write one sample per row")
-    return best

@@ -113,8 +113,7 @@ class Cutter:
             steps = np.diff(block.times) * clock.unit_s
             cause = "gaps or jumps in time that end a recording"
             breaks = (steps > clock.long_gap_s * 1.001) | (steps < -_LONGEST_STEP_BACK / clock.rate_hz)
-        if not self._select.per_sample:
-            self._tally[cause] += int((breaks & ~renamed[1:]).sum())
+        self._tally[cause] += int((breaks & ~renamed[1:]).sum())
         return renamed | np.r_[False, breaks]
 
     def _pieces(self, first: Readings, others: Iterator[Readings], origin: float) -> Iterator[Recording]:

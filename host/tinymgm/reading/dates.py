@@ -1,26 +1,32 @@
-"""Converts dates and times of day to seconds, for a whole column at once.
-
-Rows that differ only in their digits have one shape, such as "00/00/0000 00:00:00.000 PM". A column has few shapes, so
-each shape is parsed once, to find where its hours, minutes and so on lie. NumPy then reads those digits in all rows.
-"""
+"""Parses a column of dates or times of day, with pandas."""
 
 import re
+import warnings
 
 import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 DAY_S = 86_400
-
-_CLOCK = (
-    rb"(?P<hours>0+):(?P<minutes>00)(?::(?P<seconds>00))?(?:[.,:](?P<fraction>0+))?\s*(?P<half>[AaPp](?=\.?[Mm]))?"
-    rb"[A-Za-z. ]*(?:(?P<sign>[-+])(?P<zone_hours>00):?(?P<zone_minutes>00)?)?"
+_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d[ T_]+\d\d?:\d\d:\d\d", re.IGNORECASE)
+# Rewrites that bring other spellings nearer to ISO 8601, which pandas reads by far the quickest.
+_TOWARDS_ISO = (
+    (re.compile(r"(:\d\d:\d\d)[,:]|(:\d\d),"), r"\1\2."),
+    (re.compile(r" ?(?:utc|gmt)", re.IGNORECASE), ""),
+    (re.compile(r"(?<=\d)[t_] *(?=\d)"), " "),
 )
-_TIME_OF_DAY = re.compile(_CLOCK)
-_YEAR_FIRST = re.compile(rb"(?P<year>0000)[-/.](?P<month>00)[-/.](?P<day>00)[ Tt_]+(?=00?:00:00)" + _CLOCK)
-_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_DAY = re.compile(r"\n[^:\n]*?(?=\d\d?:)")
+_SOME_DAY = "\n1970-01-01 "
+_TWELVE_HOURS = tuple(f"%Y-%m-%d %I:%M{seconds}{gap}%p" for seconds in (":%S.%f", ":%S", "") for gap in (" ", ""))
 
 
-def starts_with_the_year(text: bytes) -> bool:
-    return _YEAR_FIRST.match(text.translate(_DIGITS_TO_ZERO)) is not None
+def starts_with_the_year(text: str) -> bool:
+    return _YEAR_FIRST.match(text) is not None
+
+
+def parsed(texts: np.ndarray, spelling: str) -> np.ndarray:
+    """The texts as datetime64, in UTC if they have a zone. NaT for any that is not spelled so."""
+    return pd.to_datetime(texts, format=spelling, utc=True, errors="coerce", cache=False).tz_localize(None).to_numpy()
 
 
 def seconds_of(texts: np.ndarray, with_day: bool) -> np.ndarray:
@@ -28,35 +34,31 @@ def seconds_of(texts: np.ndarray, with_day: bool) -> np.ndarray:
 
     With `with_day`, the dates must start with the year.
     """
-    content = np.ascontiguousarray(texts).tobytes()
-    digits = np.frombuffer(content, np.uint8).reshape(len(texts), -1)
-    shapes = np.frombuffer(content.translate(_DIGITS_TO_ZERO), texts.dtype)
-    # Sorting only the rows where the shape changes is far quicker than sorting them all.
-    changes = np.flatnonzero(np.r_[True, shapes[1:] != shapes[:-1]])
-    distinct, numbers = np.unique(shapes[changes], return_inverse=True)
-    numbers = numbers.repeat(np.diff(changes, append=len(texts)))
-    groups = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
+    column = "\n" + "\n".join(texts)
+    for pattern, replacement in _TOWARDS_ISO:
+        if pattern.search(column, 0, 1000):
+            column = pattern.sub(replacement, column)
+    if not with_day:
+        # A time with one colon and a fraction, such as 01:02.5, is minutes and seconds.
+        column = _DAY.sub(_SOME_DAY + "00:" * bool(re.search(r"[ \n]\d+:\d\d\.", column[:1000])), column)
+    texts = np.array(column.split("\n")[1:], object)
     seconds = np.full(len(texts), np.nan)
-    for shape, rows in zip(distinct.tolist(), groups, strict=True):
-        if found := _YEAR_FIRST.match(shape) if with_day else _TIME_OF_DAY.search(shape):
-            seconds[rows] = _seconds(found, digits if len(distinct) == 1 else digits[rows])
+    for spelling in ("ISO8601", *_TWELVE_HOURS):
+        if (left := np.isnan(seconds)).any():
+            seconds[left] = (parsed(texts[left], spelling) - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     return seconds
 
 
-def _seconds(shape: re.Match[bytes], digits: np.ndarray) -> np.ndarray:
-    def number(name: str) -> np.ndarray:
-        start, end = shape.span(name)
-        return (digits[:, start:end] - ord("0")) @ 10.0 ** np.arange(end - start)[::-1]
+def possible_dates(texts: np.ndarray) -> list[np.ndarray]:
+    """The texts as dates, once for each spelling that fits them all, such as day first and month first."""
 
-    hours = number("hours")
-    if shape["half"]:
-        hours = hours % 12 + 12 * (shape["half"] in b"Pp")
-    if shape["fraction"] and not shape["seconds"]:  # 01:02.5 is minutes and seconds.
-        seconds = 60 * hours + number("minutes")
-    else:
-        seconds = 3600 * hours + 60 * number("minutes") + number("seconds")
-    seconds -= (3600 * number("zone_hours") + 60 * number("zone_minutes")) * (-1 if shape["sign"] == b"-" else 1)
-    if "year" in shape.re.groupindex:
-        months = (12 * (number("year") - 1970) + number("month") - 1).astype(np.int64).astype("datetime64[M]")
-        seconds += DAY_S * (months.astype("datetime64[D]").astype(np.int64) + number("day") - 1)
-    return seconds + number("fraction") / 10.0 ** len(shape["fraction"] or b"")
+    def fitting(*spellings: str | None) -> list[np.ndarray]:
+        tried = (parsed(texts, each) for each in dict.fromkeys(spellings) if each)
+        return [dates for dates in tried if not np.isnat(dates).any()]
+
+    with warnings.catch_warnings(action="ignore"):  # pandas warns that the day may come first; both ways are tried.
+        guesses = [guess_datetime_format(texts[0], dayfirst=dayfirst) for dayfirst in (False, True)]
+        if texts[0][:4].isdigit():
+            return fitting("ISO8601") or fitting(guesses[0]) or fitting("mixed")
+        short_years = [mark.join(parts) for mark in "/.-" for parts in (("%m", "%d", "%y"), ("%d", "%m", "%y"))]
+        return fitting(*guesses, *short_years) or (fitting("mixed") if any(map(str.isalpha, texts[0])) else [])

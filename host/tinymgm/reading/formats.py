@@ -64,6 +64,7 @@ FORMATS = (
         banner=r"Created By ActiGraph",
         refusal="holds activity counts, not acceleration; export the raw data from ActiLife",
     ),
+    Format("GRT", banner=r"^GRT_", refusal="is in GRT's own format, which is not read; save its samples as CSV"),
     Format("Physics Toolbox", header=r"(?i)\bg[ _-]?F[ _-]?x\b", unit="g", gyroscope_unit="rad/s", holds_values=True),
     Format("Sensor Logger", header=r"(?i)\bseconds_elapsed,z,y,x\b", unit="m/s2", gravity_apart=True),
     Format("Sensor Logger", header=r"(?=.*\bseconds_elapsed\b).*\brotationRateX\b", unit="g", gyroscope_unit="rad/s"),

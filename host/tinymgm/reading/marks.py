@@ -74,7 +74,7 @@ def _needs_apostrophe(label: str) -> bool:
 
 
 def holds_marks(file: RecordingFile) -> bool:
-    """Whether the file's start shows it to be a table of marks, whatever its name."""
+    """Whether the file is a table of marks, though it is not named NAME.marks.csv."""
     if not 0 < file.size <= MAX_MARKS_BYTES:  # A pipe has no size, and can be read only once.
         return False
     start = ""
@@ -84,6 +84,8 @@ def holds_marks(file: RecordingFile) -> bool:
                 start = stream.read(2**16).replace(b"\0", b"").decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe")
         elif file.size < 2**18:
             start = CONVERTERS[file.suffix](file).csv
+    if re.fullmatch(r"(labels?|annotations?|intervals?|marks)\.\w+", file.path.name.lower()) and start[:1].isdigit():
+        return True
     headers = (_columns(re.split(r'"?[\t;,|]"?', line.strip('"'))) for line in start[:2000].splitlines()[:10])
     return bool(_LABEL_STUDIO_KEY.search(start) or _EXPORTED.match(start[:300])) or any(
         "label" in each for each in headers

@@ -30,12 +30,6 @@ class Options:
     label_column: str | None = None
     nothing_between: bool = False  # whether nothing happens in rows without a label, rather than something unknown
 
-    def channel_count(self, available: int) -> int:
-        """How many channels to read, where they are not given by name."""
-        if isinstance(self.channels, int):
-            return self.channels
-        return available if self.unit == "raw" else len(self.expected) or 3
-
 
 def parse_options(
     rate_hz: float | None = None,

@@ -1,5 +1,6 @@
 """Reads the recordings at a path, either whole or a part at a time."""
 
+import io
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -14,6 +15,8 @@ from tinymgm.reading.marking import labels_as_marks, marked
 from tinymgm.reading.options import Channels, Options, parse_options
 from tinymgm.reading.places import find_files
 from tinymgm.reading.sources import RecordingFile
+from tinymgm.reading.table import TextTable
+from tinymgm.reading.wide import one_sample_a_row
 from tinymgm.signals.names import people_named
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
@@ -73,6 +76,8 @@ def read_in_pieces(
     notes += file.notes
     with open_table(file, on_read, options.label_column) as table:
         notes += table.notes
+        if rewritten := one_sample_a_row(table, options, notes):
+            table = TextTable(io.StringIO(rewritten), table.name)
         cutter = Cutter(table, file, options, notes)
         if not (file.marks or options.nothing_between):
             yield from cutter.recordings()

@@ -1,11 +1,11 @@
 """Turns a table's usable rows into readings: samples as the file gives them, with their times and labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from tinymgm.reading.clock import Times, finest_time_column
-from tinymgm.reading.columns import channel_columns, value_columns, values_per_sample
+from tinymgm.reading.columns import channel_columns, value_columns
 from tinymgm.reading.options import Options
 from tinymgm.reading.sources import RecordingFile
 from tinymgm.reading.split_gravity import missing_gravity
@@ -51,15 +51,8 @@ class Selection:
 
     def __init__(self, table: TextTable, file: RecordingFile, options: Options, notes: list[str]) -> None:
         self._table = table
-        # If each row is a whole recording, the number of values in each of its samples. Otherwise None.
-        self.per_sample = values_per_sample(table, options)
-        if self.per_sample:
-            self._columns = value_columns(table)
-            self.channels = self._columns[: min(options.channel_count(self.per_sample), self.per_sample)]
-            notes.append(f"took each row for one recording, with {self.per_sample} values a sample")
-        else:
-            self.channels = self._columns = channel_columns(table, options, notes)
-        time_column = None if self.per_sample else finest_time_column(table)
+        self.channels = channel_columns(table, options, notes)
+        time_column = finest_time_column(table, self.channels)
         self.times = None if time_column is None else Times(table, time_column)
         self._sensor = _accelerometer_rows(table, notes)
         self.keys = _key_columns(table)
@@ -69,19 +62,19 @@ class Selection:
             self.keys |= _label_by_another_name(table, file, options, self._sensor and self._sensor[0], notes)
         as_they_are = options.unit == "raw" or isinstance(options.channels, tuple) or not options.adds_gravity
         self.gravity = None if as_they_are else missing_gravity(table, file, self.channels[:3], notes)
-        self._last_value = max(value_columns(table) + self._columns)
+        self._last_value = max(value_columns(table) + self.channels)
         self.usable = self._paragraphs = 0
 
     def __call__(self, rows: Rows) -> Readings:
-        values = rows.numbers(self._columns)
+        values = rows.numbers(self.channels)
         if self.gravity:
             values[:, :3] += self.gravity(rows)
         times = self.times(rows) if self.times else np.zeros(len(rows))
-        usable = ~(np.isnan(values @ np.ones(len(self._columns)) + times) | rows.overfull)
+        usable = ~(np.isnan(values @ np.ones(len(self.channels)) + times) | rows.overfull)
         usable &= ~rows.ends_before(self._last_value)
         ours = np.full(len(rows), True) if self._sensor is None else rows.texts(self._sensor[0]) == self._sensor[1]
         if self.times and not usable.all():
-            ours &= ~rows.only_other_cells(self._columns, self.times.column)
+            ours &= ~rows.only_other_cells(self.channels, self.times.column)
         dividers = self._table.skip(rows, ~usable & ours)
         kept = np.flatnonzero(usable & ours)
         keys = np.array([rows.texts(column) for column in self.keys.values()], object).reshape(-1, len(rows)).T
@@ -90,11 +83,7 @@ class Selection:
         self.usable += len(kept)
         if len(kept) < len(rows):
             values, times, keys = values[kept], times[kept], keys[kept]
-        if not self.per_sample:
-            return Readings(values, times, keys, paragraphs)
-        by_row = Readings(values[:, :0], times, keys, rows.first_line + kept)
-        by_sample = by_row[np.arange(len(kept)).repeat(len(self._columns) // self.per_sample)]
-        return replace(by_sample, values=values.reshape(-1, self.per_sample)[:, : len(self.channels)])
+        return Readings(values, times, keys, paragraphs)
 
 
 def _key_columns(table: TextTable) -> dict[str, int]:

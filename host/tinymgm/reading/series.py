@@ -1,15 +1,13 @@
 """Reads a series: a table of values by date or step number, such as prices. The values are not converted."""
 
 import os
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
 from tinymgm.reading.columns import columns_named, time_columns, value_columns
+from tinymgm.reading.dates import parsed, possible_dates
 from tinymgm.reading.documents import open_table
 from tinymgm.reading.options import Channels, parse_options
 from tinymgm.reading.sources import single_file
@@ -67,7 +65,7 @@ def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Seri
     if clocks and not dates and table.meanings[clocks[0]].role == "value":
         notes.append(f"took {table.title(clocks[0])} for the steps; --channels overrides")
     compact = not dates and bool(((stamps > 10_000_000) & (stamps < 30_000_000) & (stamps % 1 == 0)).all())
-    if compact and _parsed(texts := stamps.astype(int).astype(str).astype(object), "%Y%m%d") is not None:
+    if compact and not np.isnat(parsed(texts := stamps.astype(int).astype(str).astype(object), "%Y%m%d")).any():
         stamps, order = _dated(texts, table.name)
     elif dates:
         stamps, order = _dated(stamps, table.name)
@@ -91,7 +89,7 @@ def _dated(texts: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
 
     If either the day or the month could come first, the format under which the rows are already in order is chosen.
     """
-    readings = _readings(texts)
+    readings = possible_dates(texts)
     if not readings:
         return texts, np.arange(len(texts))
     steps = [np.diff(dates).astype(np.int64) for dates in readings]
@@ -105,25 +103,3 @@ def _dated(texts: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
             "write dates as YYYY-MM-DD"
         )
     return (readings[0] if np.array_equal(readings[0], readings[-1]) else texts), orders[0]
-
-
-def _readings(texts: np.ndarray) -> list[np.ndarray]:
-    """The texts parsed as dates, once for each format that fits them all, such as day first and month first."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # pandas warns that the day may come first; both ways are tried here.
-        if texts[0][:4].isdigit():
-            spellings: list[str | None] = ["ISO8601", guess_datetime_format(texts[0]), "mixed"]
-            return next(([dates] for each in spellings if (dates := _parsed(texts, each)) is not None), [])
-        spellings = [guess_datetime_format(texts[0], dayfirst=dayfirst) for dayfirst in (False, True)]
-        spellings += [mark.join(parts) for mark in "/.-" for parts in (("%m", "%d", "%y"), ("%d", "%m", "%y"))]
-        found = [dates for each in dict.fromkeys(spellings) if (dates := _parsed(texts, each)) is not None]
-        if not found and any(map(str.isalpha, texts[0])) and (dates := _parsed(texts, "mixed")) is not None:
-            return [dates]
-        return found
-
-
-def _parsed(texts: np.ndarray, spelling: str | None) -> np.ndarray | None:
-    try:
-        return pd.to_datetime(texts, format=spelling, utc=True).tz_localize(None).to_numpy() if spelling else None
-    except ValueError:
-        return None

@@ -18,8 +18,6 @@ _MARKS = ((".", ""), (",", ""), (".", ","), (",", "."))
 
 
 def sniff(head: str, name: str) -> Dialect:
-    if head.count("\0") + head.count("\ufffd") > len(head) / 4:
-        raise InputError(f"{name}: is not text, nor named like a format that is read; save its samples as CSV")
     lines = head.split("\n")
     sample = _sample(lines)
     if not sample:

@@ -23,7 +23,7 @@ from tinymgm_codegen.limits import MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, MAX_UNPAC
 INBOX = "inbox"  # The folder of clips that nobody has reviewed yet. Nothing in it trains.
 MICROBIT_LOG_MARK = b"<!--FS_START"  # The micro:bit's data logger keeps its table in a web page, after this comment.
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "latin-1")
 _ENCODING_BYTES = 2**20  # The encoding is told from this much of a file's start.
 _HIDDEN = re.compile(r"\.|~\$|__MACOSX$|__pycache__$|\$RECYCLE|System Volume Information$", re.IGNORECASE)
 _CLUTTER = re.compile(
@@ -105,10 +105,11 @@ class RecordingFile:
     def text(self) -> Iterator[TextIO]:
         with self.binary() as stream:
             buffer = io.BufferedReader(cast(Any, stream), _ENCODING_BYTES)
-            found = chardet.detect(
-                buffer.peek(), max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
-            )
-            yield io.TextIOWrapper(buffer, found["encoding"] or "utf-8", errors="replace")
+            found = chardet.detect(buffer.peek(), max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS)
+            try:  # chardet names no encoding for a log that is full of a terminal's colour codes.
+                yield io.TextIOWrapper(buffer, found["encoding"] or "utf-8")
+            except UnicodeError as error:
+                raise InputError(f"{self.path}: is not text in one encoding; save it as CSV in UTF-8") from error
 
     def whole(self, stream: IO[Any]) -> Any:
         """All of the open file, for formats that cannot be read in blocks."""

@@ -47,7 +47,7 @@ def missing_gravity(table: TextTable, file: RecordingFile, axes: list[int], note
 
 
 def _from_another_file(table: TextTable, axis: int, file: RecordingFile) -> GravityOfRows | None:
-    time_column = finest_time_column(table)
+    time_column = finest_time_column(table, [axis])
     if time_column is None or not (table.format.gravity_apart or table.meanings[axis].sensor == "linear"):
         return None
     with open_table(file) as other:

@@ -22,7 +22,10 @@ from tinymgm_codegen.limits import MAX_FILE_BYTES, MAX_LABEL_BYTES, MAX_LINE_BYT
 HEAD_CHARACTERS = 2**19  # The size of the first block, the head, from which a file's layout is inferred.
 BLOCK_CHARACTERS = MAX_LINE_BYTES
 _MOST_CELLS = 2**23  # The limit on one block's rows times its columns, since short lines are padded to the full width.
-_NAMING_ROLES = ("label", "subject", "take", "sensor", "regime")
+_NAMING_ROLES = ("label", "subject", "take", "sensor")
+# A quoted cell of text with a line break in it. Its breaks become _INNER_BREAK, so that each row stays one line.
+_BROKEN_CELL = re.compile(r'"(?<![^,;|\t\n]")(?=(?:[^"\n]|"")*+\n)(?:[^"]|""){1,100}+"(?![^,;|\t\n])')
+_INNER_BREAK = "\x1f"
 
 
 @dataclass
@@ -73,22 +76,18 @@ class Rows:
         return cells.to_numpy(float)
 
     def dates(self, column: int) -> np.ndarray:
-        """A column's dates as an array of bytes, which spares making a Python string for each row."""
-        return np.asarray(self.frame[column]).astype(bytes, copy=False)
+        """Like `texts`, but quicker for cells that all differ."""
+        return self.frame[column].to_numpy(object, na_value="")
 
     def texts(self, column: int) -> np.ndarray:
         """A column's cells as strings, with "" for an empty cell."""
         codes, distinct = pd.factorize(np.asarray(self.frame[column], object))
-        return np.array([*(_as_text(cell) for cell in distinct), ""], object)[codes]
-
-
-def _as_text(cell: object) -> str:
-    text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
-    return unicodedata.normalize("NFC", text.strip())
+        texts = (unicodedata.normalize("NFC", str(cell).strip()).replace(_INNER_BREAK, "\n") for cell in distinct)
+        return np.array([*texts, ""], object)[codes]
 
 
 def checked_label(label: str, where: str) -> str:
-    if "\ufffd" in label:
+    if re.search("[\x80-\x9f\ufffd]", label):  # Text in an encoding that is not read comes out as these.
         raise InputError(f"{where}: the name {label[:40]!r} is not UTF-8 text; save the file as CSV in UTF-8")
     if len(label.encode(errors="replace")) > MAX_LABEL_BYTES:
         raise InputError(f"{where}: the name {label[:40]!r}... is longer than {MAX_LABEL_BYTES} bytes")
@@ -116,7 +115,7 @@ class TextTable:
         self._characters = 0
         head = self._read(HEAD_CHARACTERS)
         self.goes_on = len(head) >= HEAD_CHARACTERS
-        guessed = "1252" in (stream.encoding or "") and not head.isascii()
+        guessed = not (head.isascii() or (stream.encoding or "utf").lower().startswith("utf"))
         self.notes = ["took the text for Windows-1252; if names look wrong, save it as UTF-8"] if guessed else []
         self.dialect = sniff(head, name)
         *above, body = head.split("\n", self.dialect.first_row)
@@ -198,12 +197,14 @@ class TextTable:
             text += self._stream.readline(MAX_LINE_BYTES + 1)
             if len(text) - text.rfind("\n", 0, -1) > MAX_LINE_BYTES + 2:
                 raise InputError(f"{self.name}: has a line of more than {MAX_LINE_BYTES} bytes; it is not a table")
+            for _ in range(3):  # A block must not end within a cell.
+                text += self._stream.readline(MAX_LINE_BYTES) if '"' in text and text.count('"') % 2 else ""
         self._characters += len(text)
         if self._characters > MAX_FILE_BYTES:  # A .gz file's size on disk does not show how large it unpacks.
             raise InputError(f"{self.name}: unpacks to more than {MAX_FILE_BYTES >> 30} GiB; split it")
         if self._on_read:
             self._on_read(len(text))
-        return text
+        return _BROKEN_CELL.sub(lambda cell: cell[0].replace("\n", _INNER_BREAK), text)
 
     def _parse(self, text: str, first_line: int, before: str = "") -> Rows:
         text = self.dialect.tidy(text)
@@ -242,7 +243,7 @@ class TextTable:
         types: dict[int, Any] = {width: "category"}
         for index, (kind, each) in enumerate(zip(self.kinds, self.meanings, strict=True)):
             if each.role in _NAMING_ROLES or kind in ("text", "date"):
-                types[index] = object if kind != "date" or each.role in _NAMING_ROLES else "S48"
+                types[index] = object
         header = dialect.separator.join("c" * (width + 1))
         try:
             return pd.read_csv(

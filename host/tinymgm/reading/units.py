@@ -65,13 +65,13 @@ def plan_conversion(
     if options.axes is not None:
         for start in range(0, len(columns) - 2, 3):
             vector = slice(start, start + 3)
-            if (
-                start == 0
-                or not table.names
-                or columns[vector] in vectors(table, "gyroscope", "other", "linear", "gravity")
-            ):
+            is_unnamed = names[vector] == list(defaults[vector]) or not table.names
+            is_acceleration = start == 0 or columns[vector] in vectors(table, "acceleration", "linear", "gravity")
+            if is_acceleration or is_unnamed or columns[vector] in vectors(table, "gyroscope", "other"):
+                # A reflection reverses the sense of turns, so a gyroscope changes sign once more, as with --mirror.
+                handedness = 1 if is_acceleration else round(np.linalg.det(options.axes))
                 order[vector] = start + np.abs(options.axes).argmax(axis=0)
-                factors[vector] = factors[vector] @ options.axes
+                factors[vector] = handedness * factors[vector] @ options.axes
     return Conversion("mg", tuple(names), factors, order, gravity)
 
 

@@ -39,9 +39,12 @@ def sizes(samples: np.ndarray, rate_hz: float) -> tuple[float, float]:
 def unit_shown(samples: np.ndarray, rate_hz: float) -> str | None:
     """The unit in which the first three channels hold a steady 1 g, if there is one."""
     size, steady = sizes(samples, rate_hz)
+    # A device that turns right over loses much of gravity from each second's mean. But motion alone would leave
+    # almost nothing in the mean of several seconds.
+    lasting = len(samples) > 3 * rate_hz and np.linalg.norm(postures(samples, rate_hz).mean(axis=0)) > 0.35 * size
     for unit, (low, high) in _BANDS_G.items():
         one_g = 1000 / MG_PER_UNIT[unit]
-        if steady > 0.5 * size and any(low < each / one_g < high for each in (size, steady)):
+        if (steady > 0.5 * size or lasting) and any(low < each / one_g < high for each in (size, steady)):
             return unit
     return None
 

@@ -11,7 +11,7 @@ from tinymgm.signals.recording import AXES
 _TIME = (
     r"\b(t|ts|timestamps?|datetime|dates?|datum|fecha|epoch|elapsed|seconds|secs?|millis|micros|nanos|uptime|unix|utc"
     r"|time|zeit|zeitstempel|uhrzeit|temps|tiempo|tempo|tijd|tid|czas|cas|aika|ido|zaman|hora|heure|время|χρονος)\b"
-    r"|^(s|ms|us|ns|day|month|year)$|时间|時間|時刻|日期|시간"
+    r"|^(s|ms|us|ns|day|month|year)$|^(dt|delta|interval)( [mun]?s)?$|时间|時間|時刻|日期|시간"
 )
 _ROLES = {
     "label": r"^((activity|class|gesture) )?(labels?|class|activity|gesture)( name| id)?$"
@@ -19,7 +19,6 @@ _ROLES = {
     r"|^(actividad|activite|aktivitat|attivita)$",
     "subject": r"^(subject|person|participant|user|proband|sujet|sujeto)( ?id| name)?$",
     "take": r"^(recording|trial|session|take|series|segment)( ?id)?$",
-    "regime": r"^regime$",
     "sensor": r"^sensor( ?type| name)?$",
     "index": r"^(index|idx|id|n|no|nr|row|step|samples?|counter|seq|frame|unnamed \d+)( ?(no|number|index|id))?$",
 }
@@ -35,13 +34,13 @@ _UNITS = {
     "m/s2": r"m ?/ ?s(ec)?(?![a-z])|\bm ?p?s ?(2|s)\b|м/с",
     "rad/s": r"\brad ?(/|p)? ?s|\brps\b",
     "mrad/s": r"\bmrad",
-    "deg/s": r"\bdps\b|(\bdeg\w*|°|\ufffd) ?/? ?s",
+    "deg/s": r"\bdps\b|(\bdeg\w*|°) ?/? ?s",
     "mdeg/s": r"\bmdps\b",
     "mg": r"\bmg\b|\bmilli ?g\b",
     "g": r"\S.*\bg\b(?! ?f)",
     "counts": r"\b(counts?|lsb|adc)\b",
     "ns": r"\b(ns|nanos\w*)\b",
-    "us": r"\b(us|μs|usec|micros\w*)\b|\ufffds\b",
+    "us": r"\b(us|μs|usec|micros\w*)\b",
     "ms": r"\b(ms|msec|millis\w*)\b|\bмс\b",
     "min": r"\bmin(utes)?\b",
     "s": r"\b(s|secs?|seconds?|sek\w*|с)\b|秒",

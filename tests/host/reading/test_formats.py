@@ -248,6 +248,7 @@ REFUSED = {
     "do not rise": [PLAIN_HEADER, *plain()[:0:-1]],
     "changes on most rows": lines("{t},{x},{y},{z},a\n{t},{x},{y},{z},b", "t,x,y,z,subject"),
     "fewer names": lines("{n},{t},{x},{y},{z}", PLAIN_HEADER),
+    "GRT": ["GRT_LABELLED_TIME_SERIES_CLASSIFICATION_DATA_FILE_V1.0", "ClassID: 1", *lines("{x} {y} {z}")],
     "activity counts": [ACTIGRAPH[0].replace(" at 50 Hz", ""), *lines("{x},{y},{z}")],
     "longer than 100 bytes": lines("{t},{x},{y},{z}," + "a" * 101, "t,x,y,z,label"),
     "a line of more than": "1," * 2**20,

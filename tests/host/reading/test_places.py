@@ -1,5 +1,7 @@
 """Which classes and people a layout of folders and files gives."""
 
+import zipfile
+
 import pytest
 
 from tests.tables import PLAIN_HEADER, lines, plain, write
@@ -124,3 +126,45 @@ def test_one_person_may_be_spelled_in_several_ways(tmp_path):
         write(tmp_path / f"{number}.csv", lines("{t},{x},{y},{z}," + subject, PLAIN_HEADER + ",subject"))
     expected = ["Ada"] * 3 + ["José"] * 2 + ["P 01"] * 2 + ["p11", "1", "1", "1-1", "11"]
     assert [each.subject for each in read(tmp_path)] == expected
+
+
+@pytest.mark.parametrize("name", ["{}_01", "{}2", "{} (3)", "04-{}"])
+@pytest.mark.parametrize("given", [".", "ada bob"])
+def test_numbered_names_that_folders_share_could_be_the_labels(labels_of, tmp_path, name, given):
+    names = [f"{person}/{name.format(label)}.csv" for person in ("ada", "bob") for label in ("abd", "row")]
+    with pytest.raises(InputError, match=r"folders \(ada, bob\).*\(abd, row\); give --labels"):
+        labels_of(names, given)
+    assert labels_of(names, given, labels="names") == ["abd", "row"] * 2
+    assert [each.subject for each in read(tmp_path, labels="names")] == ["ada", "ada", "bob", "bob"]
+
+
+@pytest.mark.parametrize("labels", [None, "folders"])
+def test_a_flat_test_folder_takes_its_labels_from_the_names(labels_of, labels):
+    names = ["testing/upp.d.csv", "training/left/left.a.csv", "training/up/up.a.csv"]
+    assert labels_of(names, labels=labels, with_held_out=True) == ["upp", "left", "up"]
+
+
+@pytest.mark.parametrize("copy", ["zip/export.zip", "backup/run/1.csv", "run/1 (1).csv", "run/1 - Copy.csv"])
+def test_a_copy_counts_once(tmp_path, copy):
+    write(tmp_path / "walk/1.csv", plain()[:-1])
+    write(tmp_path / copy, write(tmp_path / "run/1.csv", plain()).read_bytes())
+    if copy.endswith(".zip"):
+        with zipfile.ZipFile(tmp_path / copy, "w") as archive:
+            archive.write(tmp_path / "run/1.csv", "export/1.csv")
+    recordings = read(tmp_path)
+    assert [each.label for each in recordings] == ["run", "walk"]
+    assert "as copies" in recordings[0].notes[0]
+
+
+def test_a_note_is_given_once_for_a_folder_though_its_figures_differ(tmp_path, capsys):
+    for number in range(1, 4):
+        write(tmp_path / f"wave/{number}.csv", [*plain()[:9], *[plain()[9]] * number, *plain()[9:]])
+    read_all([tmp_path], {}, labelled=True)
+    assert capsys.readouterr().err.count("rows dropped") == 1
+
+
+def test_a_table_of_intervals_without_a_header_is_told_what_it_needs(tmp_path):
+    write(tmp_path / "acc.txt", plain())
+    write(tmp_path / "labels.txt", ["1 1 5 1 60", "1 1 1 61 120"])
+    with pytest.raises(InputError, match=r"labels\.txt: .*NAME\.marks\.csv.*start_s,end_s,label"):
+        read(tmp_path)

@@ -86,3 +86,31 @@ def test_the_size_of_blocks_changes_nothing(tmp_path, monkeypatch, timed):
         results.append([(each.samples.tolist(), each.label, each.start_s, each.notes) for each in recordings])
     assert len(results[0]) > 5
     assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize(("rate_hz", "decimals"), [(104, 4), (119, 4), (52, 3), (25_600, 6), (100_000, 5)])
+def test_a_short_file_of_rounded_times_gives_the_very_rate(tmp_path, rate_hz, decimals):
+    (recording,) = read_text(tmp_path, rows((np.arange(300) / rate_hz).round(decimals)))
+    assert (recording.rate_hz, len(recording)) == (rate_hz, 300)
+
+
+@pytest.mark.parametrize("title", ["time diff in ms", "dt_ms", "delta (ms)"])
+@pytest.mark.parametrize("steps", [[20], [19, 20, 21]])
+def test_times_may_be_the_steps_since_the_row_before(tmp_path, monkeypatch, title, steps):
+    monkeypatch.setattr(table, "HEAD_CHARACTERS", 10_000)
+    (recording,) = read_text(tmp_path, rows(np.resize(steps, len(TIMES)), TIMES, f"{title},x,y,z"))
+    assert recording.rate_hz == 50
+    np.testing.assert_allclose(recording.samples, wave(TIMES), atol=0.01)
+
+
+def test_a_sensor_that_happens_to_rise_is_not_the_time(tmp_path):
+    rising = np.cumsum([9, 15, 21, 16, 17, 16, 15, 24, 26, 21, 9, 5, 10, 52]) * 100
+    content = [
+        f"{x:.2f},{y:.2f},{z:.2f},5,{-x:.0f},{turn}" for (x, y, z), turn in zip(wave(TIMES), rising, strict=False)
+    ]
+    (recording,) = read_text(tmp_path, content, rate_hz=50, channels="1,2,3")
+    np.testing.assert_allclose(recording.samples, wave(TIMES[:14]), atol=0.01)
+
+
+def test_a_recording_knows_its_day_if_the_times_show_it(tmp_path):
+    assert [read_text(tmp_path, rows(TIMES + start))[0].day for start in (0, 1798884000)] == [None, "2027-01-02"]

@@ -179,3 +179,60 @@ def test_a_gap_does_not_begin_a_new_take_but_a_restart_does(tmp_path):
         return [each.take for each in read_text(tmp_path, rows)]
 
     assert (takes(5), takes(-1), takes(3600)) == ([1, 1], [1, 2], [1, 2])
+
+
+@pytest.mark.parametrize(("axes", "turn"), [("-x,-y,-z", [1, 2, 3]), ("-x,y,z", [1, -2, -3]), ("y,x,z", [-2, -1, -3])])
+@pytest.mark.parametrize("header", [None, "t,ax,ay,az," + xyz("gyro{} (mrad/s)")])
+def test_a_reflection_turns_a_gyroscope_as_a_mirror_does(tmp_path, axes, turn, header):
+    (recording,) = read_text(tmp_path, lines("{t},{x},{y},{z},1,2,3", header), channels=6, axes=axes)
+    assert recording.samples[0, 3:].tolist() == turn
+
+
+@pytest.mark.parametrize("head", [2**19, 1000, 1005])
+@pytest.mark.parametrize("row", ['{t},{x},{y},{z},"wave\nleft ""hand"""', '"wave\r\nleft ""hand""",{t},{x},{y},{z}'])
+def test_a_quoted_label_may_hold_a_line_break(tmp_path, monkeypatch, head, row):
+    monkeypatch.setattr(table, "HEAD_CHARACTERS", head)
+    recordings = read_text(tmp_path, lines(row, "t,x,y,z,label" if row[0] == "{" else "label,t,x,y,z"))
+    assert_is_the_motion(recordings)
+    assert recordings[0].label == 'wave\nleft "hand"'
+
+
+def test_gravity_shows_the_unit_of_a_device_that_turns_right_over(tmp_path):
+    angles = np.tile(np.linspace(0, 4.2, 50), 5)
+    turning = np.column_stack([np.sin(angles), 0 * angles, np.cos(angles)]) * 1000
+    (recording,) = read_text(tmp_path, lines("{t},{gx},{gy},{gz}", "t,x,y,z", turning))
+    np.testing.assert_allclose(recording.samples, turning)
+
+
+@pytest.mark.parametrize(("header", "unit"), [("time_s,z_mg", None), ("time_s,vibration", "mg")])
+def test_one_axis_without_gravity_needs_only_its_unit(tmp_path, header, unit):
+    (recording,) = read_text(tmp_path, lines("{t},{x}", header), unit=unit)
+    assert recording.unit == "mg" and recording.samples.tolist() == MG[:, :1].tolist()
+
+
+@pytest.mark.parametrize("length", [8, 20, 60])
+@pytest.mark.parametrize("name", ["a{axis}{n}", "acc_{axis}_{n} (mg)", "{n}_{axis}"])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_row_under_numbered_names_is_a_recording(tmp_path, length, name, order):
+    takes = MG.reshape(-1, length, 3)
+    header = np.array([[name.format(axis=axis, n=n) for axis in "xyz"] for n in range(length)]).ravel(order)
+    content = [",".join([*map(str, take.ravel(order)), str(number % 2)]) for number, take in enumerate(takes)]
+    recordings = read_text(tmp_path, [",".join([*header, "label"]), *content], rate_hz=50)
+    assert [each.label for each in recordings[:2]] == ["0", "1"]
+    np.testing.assert_array_equal([each.samples for each in recordings], takes)
+
+
+@pytest.mark.parametrize("lengths", [[10] * 12, [18, 20, 22, 20, 20, 20]])
+def test_a_row_without_names_is_a_recording_of_any_length(tmp_path, lengths):
+    takes = np.split(MG, np.cumsum(lengths)[:-1])
+    content = [",".join([*map(str, take.ravel()), "ab"[number % 2]]) for number, take in enumerate(takes)]
+    recordings = read_text(tmp_path, content, rate_hz=50)
+    assert [(each.label, len(each)) for each in recordings] == list(zip("ab" * 6, lengths, strict=False))
+    np.testing.assert_array_equal(np.vstack(recordings), MG)
+
+
+def test_long_rows_of_one_channel_name_the_options_that_read_them(tmp_path):
+    content = [",".join(map(str, np.tile(MG[:, axis], 2)[:-1])) for axis in range(3)]
+    with pytest.raises(InputError, match="--unit raw --rate"):
+        read_text(tmp_path, content)
+    assert [each.samples.shape for each in read_text(tmp_path, content, unit="raw", rate_hz=50)] == [(239, 1)] * 3
