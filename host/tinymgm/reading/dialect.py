@@ -34,6 +34,13 @@ _CLEANING = (
 )
 
 
+def cleaned(text: str) -> str:
+    for sign, pattern, replacement in _CLEANING:
+        if sign in text:
+            text = pattern.sub(replacement, text)
+    return text
+
+
 @dataclass(frozen=True)
 class Dialect:
     separator: str  # the character between cells; a space stands for any run of blanks
@@ -47,9 +54,7 @@ class Dialect:
 
     def tidy(self, text: str) -> str:
         """The same lines, with nothing left in them but cells and separators."""
-        for sign, pattern, replacement in _CLEANING:
-            if sign in text:
-                text = pattern.sub(replacement, text)
+        text = cleaned(text)
         # Comments are cut down to "#", so that a row which is commented out is not read. That is not done if the first
         # column holds text, since a label there may start like a comment.
         if self.kinds[:1] not in ([], ["text"]) and any(mark in text for mark in ("#", "//", "%")):

@@ -11,6 +11,7 @@ from pathlib import Path, PurePath
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
+from tinymgm.reading.dialect import COMMENT, cleaned
 from tinymgm.reading.documents import CONVERTERS, SPREADSHEETS
 from tinymgm.reading.sources import MarkRow, RecordingFile, single_file, without_gz
 from tinymgm.reading.table import checked_label
@@ -105,7 +106,7 @@ def read_rows(file: RecordingFile) -> dict[str, list[MarkRow]]:
     tables: dict[str, list[MarkRow]] = {}
     is_label_studio = file.suffix == ".json" or _LABEL_STUDIO_KEY.search(text)
     try:
-        for count, (recording, row) in enumerate(_label_studio(text) if is_label_studio else _table(text)):
+        for count, (recording, row) in enumerate(_label_studio(text) if is_label_studio else _table(cleaned(text))):
             if count >= MAX_MARKS:
                 raise InputError(too_large)
             rows = tables.setdefault(recording, [])
@@ -140,23 +141,27 @@ def _table(text: str) -> Iterator[tuple[str, MarkRow | None]]:
         )
         for _, names in zip(range(20), reader, strict=False):
             if (columns := _columns([name.strip() for name in names])).get("label"):
-                return _with_header(reader, names, columns)
+                return _with_header(reader, names, columns, separator != "," and not re.search(r"\d\.\d", text))
     return _without_header(text)
 
 
-def _with_header(reader: Any, names: list[str], columns: dict[str, list[int]]) -> Iterator[tuple[str, MarkRow | None]]:
+def _with_header(
+    reader: Any, names: list[str], columns: dict[str, list[int]], decimal_commas: bool
+) -> Iterator[tuple[str, MarkRow | None]]:
     times = columns["start"][0], columns["end"][0]
     # ELAN's "ss.msec" is seconds with three decimals.
     units = [meaning(re.sub(r"ss\.ms(ec)?", " s", names[column])).unit for column in times]
     if "recording" not in columns:
         yield "", None
     for cells in reader:
-        if not any(map(str.strip, cells)) or cells in (names, [_END]) or (times[0] == 0 and cells[0].startswith("#")):
+        if not any(map(str.strip, cells)) or cells in (names, [_END]) or (times[0] == 0 and COMMENT.match(cells[0])):
             continue
         where, extra = f"line {reader.line_num}", cells[max(map(max, columns.values())) + 1 :]
         if any(map(str.strip, cells[len(names) :])) or (any(extra) and not names[-1]) or cells[-1].endswith(_END):
             raise InputError(f"{where} has too many cells, or an open quote; put quotes around a label with a comma")
         cells += [""] * len(names)
+        if (units[0] == "ms" or not decimal_commas) and any(re.fullmatch(r"[1-9]\d*,\d{3}", cells[at]) for at in times):
+            raise InputError(f"{where}: the comma in a time could mark thousands or decimals; write it without")
         start, end = (_seconds(cells[column], unit, where) for column, unit in zip(times, units, strict=True))
         recording, regime, subject = (
             cells[columns[role][0]].strip() if role in columns else None for role in ("recording", "regime", "subject")
@@ -173,7 +178,7 @@ def _without_header(text: str) -> Iterator[tuple[str, MarkRow]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     for cells in reader:
         # Audacity may follow a mark with a line of frequencies, and ELAN may begin with the names of its videos.
-        if not any(map(str.strip, cells)) or cells[0].startswith(("\\", "#")):
+        if not any(map(str.strip, cells)) or cells[0] == "\\" or COMMENT.match(cells[0]):
             continue
         times = [at for at, cell in enumerate(cells[:-1]) if re.fullmatch(r"-?\d[\d:]*[.,:]\d+", cell.strip())]
         alike = [at for at in times if cells[at].count(":") == cells[times[0]].count(":")]

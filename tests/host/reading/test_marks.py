@@ -143,6 +143,8 @@ def test_marks_that_fit_only_the_files_own_clock_are_taken_for_it(tmp_path):
         ([OURS[0], "200,800,wave"], "line 2: .*lasts 2.4 s"),
         ([OURS[0], "0.2,0.8,"], "line 2 has no label"),
         ([OURS[0], "0.2,soon,wave"], "line 2: 'soon' is not a time"),
+        ([OURS[0], "#VALUE!,0.8,wave"], "line 2: '#VALUE!' is not a time"),
+        ([OURS[0], '0.5,"1,500",wave'], "could mark thousands or decimals"),
         ([OURS[0], "0,2,0,8,wave"], "line 2 has too many cells"),
         ([OURS[0], '0.2,0.8,"wave', "1,2,a"], "open quote"),
         (["start,end,label", "1,2,wave"], "unit of 1 is not stated"),
