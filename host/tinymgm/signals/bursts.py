@@ -140,7 +140,8 @@ def _swings(axes: np.ndarray, rate_hz: float) -> np.ndarray:
     variances = (_running_mean(axes**2, width) - _running_mean(axes, width) ** 2).sum(axis=1)
     # Noise is what remains in the calmest moments, and differs from one sample to the next as slow motion does not.
     jitter = np.square(np.diff(axes, axis=0)).sum() / len(axes) / 2
-    return np.sqrt((variances - min(np.quantile(variances, 0.1), jitter, _STILL_MG**2)).clip(0))
+    noise = 2 * min(np.quantile(variances, 0.1), jitter)  # Twice the calmest level covers most of its ups and downs.
+    return np.sqrt((variances - min(noise, _STILL_MG**2)).clip(0))
 
 
 def _bends(axes: np.ndarray, rate_hz: float) -> np.ndarray:
@@ -168,11 +169,14 @@ def _joined(spans: np.ndarray, joins_next: np.ndarray) -> np.ndarray:
 
 def _held_between(spans: np.ndarray, axes: np.ndarray, rate_hz: float, peak_mg: float) -> np.ndarray:
     """For each pause, whether it is the middle of one gesture, such as raising an arm, holding it and lowering it."""
-    before, after = axes[spans[:, 0]], axes[spans[:, 1] - 1]
+    reach = round(_PAUSE_SECONDS * rate_hz / 2)
+    before, after = axes.take(spans.T + [[-reach], [reach]], axis=0, mode="clip")
     away = np.linalg.norm(after[:-1] - before[:-1], axis=1)
     back = np.linalg.norm(after[1:] - before[:-1], axis=1)
+    drift = np.linalg.norm(before[1:] - after[:-1], axis=1)
     turned = away > min(_OTHER_POSTURE_MG, _OTHER_POSTURE_SWINGS * peak_mg)
-    held = turned & (back < away / 2) & (spans[1:, 1] - spans[:-1, 0] <= LONGEST_GESTURE_SECONDS * rate_hz)
+    brief = spans[1:, 1] - spans[:-1, 0] <= LONGEST_GESTURE_SECONDS * rate_hz
+    held = turned & brief & (np.maximum(back, drift) < away / 2)
     for index in range(1, len(held)):
         held[index] &= not held[index - 1]  # Once the arm is lowered again, the next pause ends the gesture.
     return held
