@@ -1,9 +1,10 @@
 """Printing for the command line. Control characters in users' text are spelt out, so a terminal cannot obey them."""
 
 import json
+import shlex
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -19,6 +20,20 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+
+
+def as_arguments(options: Mapping[str, Any]) -> str:
+    """Options as one would type them into a POSIX shell, which then takes each value as text."""
+    words = []
+    for name, value in options.items():
+        if isinstance(value, bool):
+            words += [f"--{name}"] if value else ["--separate"] * (name == "joint")
+            continue
+        values = value if isinstance(value, tuple) else (value,)
+        for each in values if name == "ignore" else [",".join(map(str, values))]:
+            text = str(each).removesuffix(".0") if isinstance(value, float) else str(each)
+            words += [f"--{name}={text}"] if text.startswith("-") else [f"--{name}", text]
+    return shlex.join(words)
 
 
 def say(line: str = "") -> None:

@@ -1,11 +1,20 @@
 """Summarises a model for the user, as a few lines of text or as JSON."""
 
-from typing import Any
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from tinymgm.cli.output import say, say_json
+from tinymgm.cli.output import as_arguments, note, say, say_json
+from tinymgm.folder.settings import READING, TRAINING
 from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.paper.nearest import Nearest
+
+if TYPE_CHECKING:
+    from tinymgm.estimator.training_data import Trained
+    from tinymgm.signals.doubts import Doubt
+
+_MOST_DOUBTS = 20  # of each kind; --json has them all
 
 
 def describe_model(model: Model) -> dict[str, Any]:
@@ -27,6 +36,7 @@ def describe_model(model: Model) -> dict[str, Any]:
         "embedding": model.scorer.describe(),
         "flash_bytes": flash,
         "ram_bytes": ram,
+        "options": model.options,
         "hash": f"{model.hash:08x}",
     }
 
@@ -37,6 +47,7 @@ def show_model(model: Model, as_json: bool = False) -> None:
         say_json(facts)
         return
     rate_hz, window = model.signal.rate_hz, model.window
+    say(f"Task      {model.task}")
     say(f"Model     {facts['hash']}, preset {model.preset}: {facts['embedding']}")
     say(f"Classes   {', '.join(model.all_labels)}")
     if model.learns:
@@ -52,3 +63,41 @@ def show_model(model: Model, as_json: bool = False) -> None:
         say("Counts    repetitions")
     if facts["flash_bytes"]:
         say(f"Size      {facts['flash_bytes']} bytes of flash and {facts['ram_bytes']} bytes of RAM on a Cortex-M0")
+    # A model file may come from anyone, so it cannot put an option such as --output into the command.
+    if options := {name: value for name, value in model.options.items() if name in READING | TRAINING}:
+        say(f"Trained   tinymgm train DATA -o MODEL.mgm {as_arguments(options)}")
+
+
+def describe_training(trained: "Trained") -> dict[str, Any]:
+    return describe_model(trained.model) | {
+        "ignored": {use.label: use.why for use in trained.labels if use.why},
+        "repetitions_found": {use.label: use.repetitions for use in trained.labels if use.repetitions} or None,
+        "doubts": [each._asdict() for each in trained.doubts],
+        "confusions": [each._asdict() for each in trained.classifier.confusions_],
+    }
+
+
+def show_training(trained: "Trained", path: Path) -> None:
+    from tinymgm.training.task import TASKS
+
+    facts = describe_training(trained)
+    counts = ", ".join(f"{label} {count}" for label, count in (facts["repetitions_found"] or {}).items())
+    say(f"Task      {trained.model.task}: {TASKS[trained.model.task]}")
+    say(f"Classes   {f'{counts} (repetitions found)' if counts else ', '.join(trained.model.labels)}")
+    if facts["ignored"]:
+        say(f"Ignored   {'; '.join(f'{label}, {why}' for label, why in facts['ignored'].items())}")
+    size = (
+        f", for {facts['flash_bytes']} bytes of flash and {facts['ram_bytes']} of RAM" if facts["flash_bytes"] else ""
+    )
+    say(f"Saved     {path}: model {facts['hash']}{size}")
+
+
+def show_doubts(doubts: "list[Doubt]") -> None:
+    """Print the doubts that call for action. An odd repetition does not, as people do vary."""
+    counts: Counter[str] = Counter()
+    for each in doubts:
+        counts[each.kind] += each.kind != "odd"
+        if 0 < counts[each.kind] <= _MOST_DOUBTS:
+            note(each.text)
+    if more := sum(max(count - _MOST_DOUBTS, 0) for count in counts.values()):
+        note(f"--json lists {more} more like these.")

@@ -1,23 +1,40 @@
-"""Options shared by the commands that train a model."""
+"""The options of the commands that train a model, and the question that they may ask."""
 
 import os
-import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from tinymgm.cli.output import as_arguments, note, printable
+from tinymgm.cli.reading import READING_SETTINGS
+from tinymgm_codegen.errors import InputError, TinymgmError
+
+if TYPE_CHECKING:
+    from tinymgm.estimator.training_data import TrainingData
+    from tinymgm.training.task import UnclearTaskError
+    from tinymgm_codegen.model import Model
 
 _JOBS = min(os.cpu_count() or 1, 5)  # The default number of cores: one for each of 5 folds. More gain little.
 
 
 def _bytes(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
-    if text is None:
-        return None
-    size = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?(|k|m)i?b?", text.strip().lower())
-    if not size:
-        raise click.BadParameter(f"{text!r} is no size; give bytes (8192) or kilobytes (8k)")
-    return int(float(size[1]) * {"": 1, "k": 2**10, "m": 2**20}[size[2]])
+    from tinymgm.folder.settings import parse_size
+
+    try:
+        return None if text is None else parse_size(text)
+    except InputError as error:
+        raise click.BadParameter(printable(str(error))) from error
+
+
+def _false_events(_context: click.Context, _option: click.Parameter, text: str | None) -> float | str | None:
+    try:
+        return text if text in (None, "balanced") else float(str(text))
+    except ValueError as error:
+        raise click.BadParameter(f"{text!r} is neither a number nor balanced") from error
 
 
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -34,9 +51,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "This label's recordings are motion to say nothing about. May be repeated.",
     },
     "--false-events": {
-        "type": float,
-        "metavar": "N",
-        "help": "False events an hour that a gesture model may give in everyday motion. Default: 1.",
+        "callback": _false_events,
+        "metavar": "N|balanced",
+        "help": "False events an hour that a gesture model may give in everyday motion. Default: 1. "
+        "With balanced, a miss in your marked recordings weighs as much as a false event.",
     },
     "--worn": {
         "type": click.Choice(["fixed", "loose", "any"]),
@@ -57,6 +75,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "default": _JOBS,
         "help": "Cores to use; -1 for all. The result is the same. Default: up to 5.",
     },
+}
+_PAPER_OPTIONS: dict[str, dict[str, Any]] = {
     "--delay": {"type": int, "help": "Paper preset: s, in samples."},
     "--dimension": {"type": int, "help": "Paper preset: d."},
     "--tau": {"type": int, "help": "Paper preset: the derivative's span."},
@@ -72,13 +92,76 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the training options to a command. It gets those given as `settings`, a dict of `Classifier`'s keywords."""
+    flags = _OPTIONS | _PAPER_OPTIONS
 
     @wraps(command)
     def with_settings(*arguments: Any, **options: Any) -> Any:
-        given = {name: options.pop(name) for name in (flag[2:].split("/")[0].replace("-", "_") for flag in _OPTIONS)}
+        given = {name: options.pop(name) for name in (flag[2:].split("/")[0].replace("-", "_") for flag in flags)}
         given["rate_hz"] = given.pop("model_rate")
         return command(*arguments, settings={k: v for k, v in given.items() if v not in (None, ())}, **options)
 
-    for flag, details in reversed(_OPTIONS.items()):
+    for flag, details in reversed(flags.items()):
         with_settings = click.option(flag, **details)(with_settings)
     return with_settings
+
+
+def training_data(
+    paths: Iterable[Path],
+    settings: dict[str, Any],
+    reading: dict[str, Any],
+    labels: str | None,
+    *,
+    with_held_out: bool = False,
+    model: "Model | None" = None,
+) -> "TrainingData":
+    """Read the recordings with their folder's settings. Unless they are for a finished `model`, settle their task."""
+    from tinymgm.estimator.training_data import read_training_data
+    from tinymgm.folder.settings import SETTINGS_FILE
+    from tinymgm.training.task import UnclearTaskError
+
+    options = {"model-rate" if name == "rate_hz" else name.replace("_", "-"): settings[name] for name in settings}
+    options |= {name: reading[key] for name, key in READING_SETTINGS.items()} | {"labels": labels}
+    given = {name: value for name, value in options.items() if value is not None}
+    data = read_training_data(paths, given, note=note, with_held_out=with_held_out, signal=model and model.signal)
+    if data.from_folder:
+        note(f"From {SETTINGS_FILE}: {as_arguments(data.from_folder)}")
+    if model:
+        return data
+    try:
+        task = data.task()
+    except UnclearTaskError as question:
+        if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+            raise
+        return _asked(data, question)
+    return data if "task" in data.options else data.answered(task)
+
+
+def _asked(data: "TrainingData", question: "UnclearTaskError") -> "TrainingData":
+    from tinymgm.folder.settings import SETTINGS_FILE
+    from tinymgm.training.task import TASKS
+
+    note(f"One question, because {question.reason}.")
+    for label, text in question.seen.items():
+        note(f"  {label} holds {text}")
+    note("What should the model recognise?")
+    for number, (name, text) in enumerate(TASKS.items(), 1):
+        note(f"  {number}  {name}: {text}")
+    choices = {word: task for number, task in enumerate(TASKS, 1) for word in (str(number), task, task[0])}
+    answers = click.Choice(list(choices), case_sensitive=False)
+    task = choices[click.prompt("Its number or name", type=answers, show_choices=False, err=True)]
+    strays = data.without_gestures() if task == "gestures" else []
+    ignore = [
+        label
+        for label in strays
+        if len(strays) < len(question.seen)
+        and click.confirm(printable(f"{label} is not like a gesture. Say nothing about it?"), default=True, err=True)
+    ]
+    data = data.answered(task, ignore)
+    data.takes().check_learns()  # An answer that cannot train is not kept.
+    try:
+        data.keep_answer(ignore)
+    except TinymgmError as error:
+        note(f"The answer is not kept: {error}")
+    else:
+        note(f"Kept in {data.folder / SETTINGS_FILE}." if data.folder else f"Next time, give --task {task}.")
+    return data

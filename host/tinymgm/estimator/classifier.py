@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from msgspec.structs import replace
 
-from tinymgm.estimator.labels import as_text, label_type_of, labels_of, one_each
+from tinymgm.estimator.labels import as_text, label_type_of, label_uses, labels_of, one_each, with_labels
 from tinymgm.estimator.settings import Settings
 from tinymgm.reading.convert import as_recording, to_samples
 from tinymgm.reference.scorer import whole_ticks
 from tinymgm.reference.scorers import reference_for
 from tinymgm.reference.ways import Ratings, way_for
+from tinymgm.signals.doubts import odd_repetitions
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.counter import counter_for
-from tinymgm_codegen.model.decider import AS_TRAINED
 from tinymgm_codegen.model.file import load_model, save_model
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Classifier(Settings):
     ) -> Self:
         """Train a model on the recordings. `groups` names each recording's person.
 
-        Recordings from `tinymgm.read` bring their own labels and people.
+        Recordings from `tinymgm.read` bring their own labels or marks, and their people.
         """
         return self._train(recordings, labels, groups, progress=progress)
 
@@ -124,10 +124,10 @@ class Classifier(Settings):
         as_numbers = truth.dtype.kind in "iufb" and answers.dtype.kind in "iufb"
         return float(np.mean(truth == answers if as_numbers else truth.astype(str) == answers.astype(str)))
 
-    def stream(self, compiled: bool = False, sensitivity: int = AS_TRAINED) -> "ClassifierStream":
+    def stream(self, compiled: bool = False, sensitivity: int | None = None) -> "ClassifierStream":
         """A stream that decides as a board would. With `compiled` it runs the C scorer, which needs a compiler.
 
-        `sensitivity` is from 0 to 100: a higher one answers unknown less often.
+        `sensitivity` is from 0 to 100: a higher one answers unknown less often. None is the model's own.
         """
         from tinymgm.estimator.streaming import ClassifierStream
 
@@ -159,21 +159,22 @@ class Classifier(Settings):
     def _train(self, recordings: Any, labels: Any, groups: Any, **details: Any) -> Self:
         # The training modules are slow to import, and a program that only scores does not need them.
         from tinymgm.training.confusion import confusions
-        from tinymgm.training.presets import TRAINERS
-        from tinymgm.training.wearing import signal_as_worn
+        from tinymgm.training.pipeline import train
 
-        if self.preset not in TRAINERS:
-            raise InputError(f"there is no preset {self.preset!r}; choose one of {', '.join(TRAINERS)}")
         items = _listed(recordings, self.rate_hz, self.unit)
-        names = _labels(items, labels)
+        names = None if labels is None and any(item.marks is not None for item in items) else _labels(items, labels)
         if groups is None:
             groups = [f"{item.subject}" if item.subject else f"\n{number}" for number, item in enumerate(items)]
-        job = self.job(items, names, one_each(groups, len(items), "groups"), **details)
+        people, takes = one_each(groups, len(items), "groups"), self.takes(items, names)
+        job = self.job(items, names, people, takes, **details)
         if self.repetitions and not job.signal.spatial:
             raise InputError("repetitions are counted on three axes of acceleration; give a unit other than raw")
         counter = counter_for(job.signal.rate_hz, job.window is not None) if self.repetitions else None
-        model = replace(TRAINERS[self.preset](job), task=job.task)
-        self.model_ = replace(model, signal=signal_as_worn(job), label_type=label_type_of(names), counter=counter)
+        label_type = "str" if names is None else label_type_of(names)
+        self.model_ = replace(train(job), label_type=label_type, counter=counter, options=self.as_options(takes.task))
+        self.label_uses_ = label_uses(with_labels(items, names), takes)
+        gestures = [each for each in takes.recordings if job.task == "gestures" and each.label not in takes.ignored]
+        self.doubts_ = takes.doubts + odd_repetitions(gestures)
         self.confusions_ = confusions(self.model_, job) if job.worn != "fixed" or job.mirror else []
         return self
 

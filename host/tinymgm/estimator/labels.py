@@ -1,15 +1,43 @@
 """Converting between a Python caller's labels, which may be numbers, and a model's labels, which are always text."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from tinymgm.signals.bursts import Repetition
+from tinymgm.signals.recording import Recording
+from tinymgm.training.takes import Takes
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import LabelType, Model
 
 _TYPE_OF_KIND: dict[str, LabelType] = {"i": "int", "u": "int", "f": "float", "b": "bool"}
 _FROM_TEXT: dict[LabelType, Callable[[str], Any]] = {"str": str, "int": int, "float": float, "bool": "True".__eq__}
+
+
+class LabelUse(NamedTuple):
+    """What training made of one label."""
+
+    label: str
+    used_as: Literal["class", "ignored"]
+    why: str | None  # why it is ignored, such as "as asked"
+    recordings: int
+    repetitions: int | None  # None unless it is a class whose gestures were cut from takes or marks
+
+
+def label_uses(recordings: list[Recording], takes: Takes) -> list[LabelUse]:
+    """Every label of the recordings, accounted for."""
+    pieces = Counter(each.label for each in takes.recordings)
+    sources = Counter(label for each in recordings for label in labels_in([each]))
+    cut = any(isinstance(each, Repetition) for each in takes.recordings)
+    uses = []
+    for label in sorted(sources):
+        why = takes.ignored.get(label, None if pieces[label] else "as no gesture was found in it")
+        repetitions = pieces[label] if cut and not why else None
+        uses.append(LabelUse(label, "ignored" if why else "class", why, sources[label], repetitions))
+    return uses
 
 
 def one_each(values: Any, count: int, what: str) -> np.ndarray:
@@ -35,6 +63,27 @@ def as_text(labels: Sequence[Any] | np.ndarray, label_type: LabelType) -> list[s
         if str(_from_text(text, label_type)) != text:
             raise InputError(f"the label {text!r} is not of the type of the model's labels, {label_type}; rename it")
     return texts
+
+
+def in_order(texts: Iterable[str], label_type: LabelType) -> list[str]:
+    return sorted(texts, key=_FROM_TEXT[label_type])
+
+
+def with_labels(recordings: list[Recording], labels: np.ndarray | None) -> list[Recording]:
+    """The recordings, each with one of `labels`, or else its own, as text. One that has marks needs none."""
+    names = [each.label for each in recordings] if labels is None else labels.tolist()
+    if any(name is None and each.marks is None for each, name in zip(recordings, names, strict=True)):
+        raise InputError("some labels are missing; give one for each recording")
+    texts = (str(name) if each.marks is None else None for each, name in zip(recordings, names, strict=True))
+    return [
+        each if each.label == text else replace(each, label=text) for each, text in zip(recordings, texts, strict=True)
+    ]
+
+
+def labels_in(recordings: list[Recording]) -> list[str]:
+    """The labels of the recordings and of their marks."""
+    marked = {mark.label for each in recordings for mark in each.marks or ()}
+    return sorted(marked | {each.label for each in recordings if each.label is not None})
 
 
 def _from_text(text: str, label_type: LabelType) -> Any:

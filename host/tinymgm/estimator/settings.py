@@ -2,32 +2,49 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import compress
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from tinymgm.estimator.labels import as_text, label_type_of
+from tinymgm.estimator.labels import in_order, label_type_of, labels_in, with_labels
+from tinymgm.folder.inbox import IGNORED
 from tinymgm.reading.convert import signal_for, to_samples
+from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS
 from tinymgm.signals.recording import Recording
-from tinymgm.training.anomaly import moves_like_a_limb
-from tinymgm.training.everyday import Everyday
-from tinymgm.training.job import MIRRORS, WAYS_WORN, Job
-from tinymgm.training.spans import default_window
-from tinymgm.training.takes import Motion, Takes, cut_takes
+from tinymgm.training.job import MIRRORS, WAYS_WORN, Job, MarkedStream
+from tinymgm.training.takes import Takes, classes_of, cut_takes, sittings_of, unmarked_parts
+from tinymgm.training.task import TASKS, plain_task, question_about
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
-from tinymgm_codegen.model import Task, check_class_count, check_label
+from tinymgm_codegen.model import OptionValue, Task, check_class_count, check_label
 from tinymgm_codegen.model.signal import Signal
 
-PAPER_SETTINGS = ("delay", "dimension", "tau", "bins", "radius", "joint", "match", "slide", "alpha", "beta")
 FEWEST_FALSE_EVENTS, MOST_FALSE_EVENTS = 0.001, 3600
+WINDOW_SECONDS = 2.56
+MACHINE_WINDOW_SAMPLES = 1024  # At a high rate, this many samples already show a vibration well.
+
+
+@dataclass(eq=False, kw_only=True)
+class PaperSettings:
+    """The settings that only the paper preset takes. docs/paper.md explains them."""
+
+    delay: int | None = None
+    dimension: int | None = None
+    tau: int | None = None
+    bins: int | None = None
+    radius: int | None = None
+    joint: bool | None = None
+    match: str | None = None
+    slide: int | None = None
+    alpha: float | None = None
+    beta: float | None = None
 
 
 @dataclass(eq=False)
-class Settings:
+class Settings(PaperSettings):
     preset: str = "default"
     rate_hz: float | None = None  # the sample rate of the model, and of recordings that are given as plain arrays
     unit: str | None = None  # the unit of recordings that are given as plain arrays
@@ -40,17 +57,8 @@ class Settings:
     ram: int | None = None
     seed: int = 0
     jobs: int | None = None
-    delay: int | None = None
-    dimension: int | None = None
-    tau: int | None = None
-    bins: int | None = None
-    radius: int | None = None
-    joint: bool | None = None
-    match: str | None = None
-    slide: int | None = None
-    alpha: float | None = None
-    beta: float | None = None
-    false_events: float = 1  # the false events that a gesture model may give in an hour of everyday motion
+    # The false events that a gesture model may give in an hour of everyday motion; "balanced" for the best F1 instead.
+    false_events: float | Literal["balanced"] = 1
     ignore: Sequence[Any] = ()  # the labels of recordings that the model should answer with unknown
     worn: str = "fixed"
     mirror: str | None = None  # to serve both wrists: the axis, "x", "y" or "z", that changes sign on the other wrist
@@ -58,56 +66,104 @@ class Settings:
 
     def ignores(self, labels: np.ndarray) -> np.ndarray:
         """For each of `labels`, whether it is listed in `ignore`."""
-        return np.isin(as_text(labels, label_type_of(labels)), self._ignored_texts(labels))
+        return np.isin(list(map(str, labels)), self._ignored_texts(labels))
 
-    def takes(self, recordings: list[Recording], labels: np.ndarray) -> Takes:
-        """The recordings, with each take of a gesture cut into its repetitions. A repetition is never cut again."""
-        ignored, whole = self._checked_ignores(labels), self.window is None or str(self.window).lower() == "whole"
-        whole = whole or self.task in ("gestures", "clips")
-        if not whole and (self.window != "auto" or self.repetitions or self.task):
-            return Takes.as_they_are(recordings)
-        return cut_takes(recordings, labels, ignored, whole)
+    def classes(self, recordings: list[Recording], labels: np.ndarray | None = None) -> dict[str, list[Recording]]:
+        """The takes and marked spans of each label that is not ignored, from which the task is decided."""
+        recordings = with_labels(recordings, labels)
+        return classes_of(recordings, self._checked_ignores(recordings, labels), None)
 
-    def still_labels(self, takes: Takes) -> list[Any]:
-        """The labels whose takes are still. A gesture model ignores them, as stillness means nothing is happening.
+    def task_for(self, recordings: list[Recording], labels: np.ndarray | None = None) -> Task:
+        """The task that was given, that other settings imply, or that is plain. Else raises UnclearTaskError."""
+        whole, sized = self.window is None or str(self.window).lower() == "whole", self._has_window_length()
+        if self.task is not None:
+            if not isinstance(self.task, str) or self.task not in TASKS:
+                raise InputError(f"there is no task {self.task!r}; choose one of {', '.join(TASKS)}")
+            if sized if self.task in ("gestures", "clips") else whole:
+                raise InputError(f"a model of {self.task} has {'no ' * sized}windows; leave out --window or --task")
+            return self.task
+        if whole:
+            return "gestures" if all(each.unit == "mg" for each in recordings) else "clips"
+        classes = self.classes(recordings, labels)
+        if not classes and not any(each.reviewed for each in recordings):
+            raise InputError("every label is ignored, or nothing is marked, which leaves nothing to learn")
+        plain = plain_task(classes)
+        if plain == "machine" and self.learnable:
+            plain = None  # A machine's model cannot be taught.
+        # Repetitions within a long take are counted as an activity goes on.
+        counted = self.repetitions and any(len(each) > LONGEST_GESTURE_SECONDS * each.rate_hz for each in recordings)
+        if sized or counted:
+            return "machine" if plain == "machine" and not self.repetitions else "activities"
+        if plain is None:
+            raise question_about(classes, "the recordings do not make plain what the model is for")
+        return plain
 
-        None are ignored for activities, nor with the paper preset, which can only learn stillness as a class.
+    def takes(self, recordings: list[Recording], labels: np.ndarray | None = None) -> Takes:
+        """The recordings as they will train: with takes of gestures cut into repetitions, and marks cut out.
+
+        Without `labels`, each recording brings its own label or marks. What was cut once is never cut again.
         """
-        return takes.labels_with(Motion.STILL) if takes.gestures and self.preset != "paper" else []
+        task, recordings = self.task_for(recordings, labels), with_labels(recordings, labels)
+        # The paper preset can only learn stillness as a class.
+        spots = task == "gestures" and self.preset != "paper" and all(each.unit == "mg" for each in recordings)
+        return cut_takes(recordings, task, self._checked_ignores(recordings, labels), spots)
 
-    def job(self, recordings: list[Recording], labels: np.ndarray, people: np.ndarray, **details: Any) -> Job:
-        """The training job for these recordings, once `takes` has cut them.
+    def still_labels(self, takes: Takes) -> list[str]:
+        return list(takes.ignored)
 
-        Recordings with an ignored or a still label go into the job's `ignored`, and the rest into its `recordings`.
-        """
-        takes = self.takes(recordings, labels)
-        if takes.gestures and len(set(people.tolist())) == len(people):
-            # No person has two takes, as when no one is named. Each repetition then counts as a person, so that
-            # repetitions can be held out one by one.
-            people = np.arange(len(takes.origins))
-        else:
-            people = people[takes.origins]
-        recordings, labels = takes.recordings, labels[takes.origins]
-        ignored = self.ignores(labels) | np.isin(labels, self.still_labels(takes))
-        names, classes = np.unique(labels[~ignored], return_inverse=True)
-        check_class_count(len(names) + (self._whole_number("spare") or 0))
-        texts = as_text(names, label_type_of(labels))
-        for text in texts:
+    def job(
+        self,
+        recordings: list[Recording],
+        labels: np.ndarray | None,
+        people: np.ndarray,
+        takes: Takes | None = None,
+        **details: Any,
+    ) -> Job:
+        """The training job for these recordings. Give their `takes` if they are at hand."""
+        from tinymgm.training.everyday import Everyday
+
+        takes = takes or self.takes(recordings, labels)
+        takes.check_learns()
+        learned = np.array([each.label not in takes.ignored for each in takes.recordings], bool)
+        pieces, ignored = list(compress(takes.recordings, learned)), list(compress(takes.recordings, ~learned))
+        texts = in_order({str(each.label) for each in pieces}, "str" if labels is None else label_type_of(labels))
+        check_class_count(len(texts) + (self._whole_number("spare") or 0))
+        for text in (*texts, *takes.ignored):
             check_label(text)
         if self.jobs is not None and (not isinstance(self.jobs, Integral) or self.jobs == 0):
             raise InputError(f"jobs is {self.jobs!r}; give a number of cores, or -1 for all")
-        signal = signal_for(recordings, self.rate_hz, self.unit)
+        signal = signal_for(takes.recordings, self.rate_hz, self.unit)
         self._check_wearing(signal)
-        samples = [to_samples(recording, signal) for recording in compress(recordings, ~ignored)]
-        chooses_window = self.window == "auto" and not takes.gestures and self.task not in ("gestures", "clips")
-        window = default_window(samples, classes, signal) if chooses_window else self.window_samples(signal.rate_hz)
-        job = Job(
+        samples, classes = [to_samples(each, signal) for each in pieces], [texts.index(each.label) for each in pieces]
+        task, window = takes.task, self.window_samples(signal.rate_hz)
+        if task == "gestures" and (self.preset == "paper" or not Everyday.serves(signal)):
+            task = "clips"  # Spotting needs a bank, and everyday motion to train against.
+        if task in ("activities", "machine") and not window:
+            window = _usual_window(np.array(list(map(len, samples))), np.array(classes), signal.rate_hz)
+            window = min(window, MACHINE_WINDOW_SAMPLES) if task == "machine" else window
+
+        owners = people[takes.origins]
+        if len(takes.origins) > len(set(people.tolist())) == len(people) and not takes.streams:
+            # No person has two takes, as when no one is named. Each repetition then counts as a person, so that
+            # repetitions can be held out one by one.
+            owners = np.arange(len(owners))
+        numbers = {person: number for number, person in enumerate(np.unique(owners[learned]).tolist())}
+        streams, ignored_people = [], owners[~learned].tolist()
+        for origin, stream in takes.streams.items():
+            if task == "gestures":
+                streams.append(_marked_stream(stream, signal, texts, numbers.setdefault(people[origin], len(numbers))))
+            elif window and task == "activities":
+                parts = unmarked_parts(stream, window / signal.rate_hz)
+                ignored, ignored_people = ignored + parts, ignored_people + [people[origin]] * len(parts)
+        paper = {each.name: getattr(self, each.name) for each in fields(PaperSettings)}
+        return Job(
             samples,
-            classes,
-            np.unique(people[~ignored], return_inverse=True)[1],
+            np.array(classes),
+            np.array([numbers[person] for person in owners[learned].tolist()]),
             tuple(texts),
             signal,
-            window or (128 if self.task in ("activities", "machine") else None),
+            window,
+            task=task,
             preset=self.preset,
             seed=self._whole_number("seed") or 0,
             learnable=self.learnable,
@@ -116,35 +172,44 @@ class Settings:
             flash=self._whole_number("flash"),
             ram=self._whole_number("ram"),
             jobs=self.jobs,
-            options={name: getattr(self, name) for name in PAPER_SETTINGS if getattr(self, name) is not None},
-            false_events=self._false_events(),
-            ignored=[to_samples(recording, signal) for recording in compress(recordings, ignored)],
-            ignored_people=np.unique(people[ignored], return_inverse=True)[1],
-            recorded_rates_hz=tuple(recording.rate_hz for recording in compress(recordings, ~ignored)),
+            options={name: value for name, value in paper.items() if value is not None},
+            false_events=self._false_events(task, any(len(each.marks) for each in streams)),
+            streams=streams,
+            cut_out=frozenset(row for row, at in enumerate(takes.origins[learned]) if streams and at in takes.streams),
+            ignored=[to_samples(each, signal) for each in ignored],
+            ignored_people=np.unique(ignored_people, return_inverse=True)[1],
+            recorded_rates_hz=tuple(each.rate_hz for each in pieces),
+            sittings=sittings_of(pieces),
             worn=self.worn,
             mirror=self.mirror,
             **details,
         )
-        if job.window is None:
-            spots = Everyday.serves(signal) and self.preset != "paper" and self.task != "clips"
-            return replace(job, task="gestures" if spots else "clips")
-        alone = len(texts) == 1 and not job.first_batch and not (Everyday.serves(signal) and moves_like_a_limb(job))
-        return replace(job, task=self.task or ("machine" if alone else "activities"))
 
-    def _ignored_texts(self, labels: np.ndarray) -> list[str]:
+    def as_options(self, task: Task) -> dict[str, OptionValue]:
+        """The settings that shape the model and are not the usual ones, under their names on the command line."""
+        given = replace(self, task=task, unit=None, jobs=None, ignore=tuple(self._ignored_texts(None)))
+        options = {}
+        for each in sorted(fields(given), key=lambda each: each.name != "task"):
+            if (value := getattr(given, each.name)) != each.default:
+                name = "model-rate" if each.name == "rate_hz" else each.name.replace("_", "-")
+                plain = value.item() if isinstance(value, np.generic) else "whole" if value is None else value
+                options[name] = str(plain) if isinstance(plain, int) and abs(plain) >= 2**63 else plain
+        return options
+
+    def _ignored_texts(self, labels: np.ndarray | None) -> list[str]:
         given = [] if self.ignore is None else np.atleast_1d(np.array(self.ignore, object))
-        as_floats = label_type_of(labels) == "float"
+        as_floats = labels is not None and label_type_of(labels) == "float"
         return [str(float(label) if as_floats and isinstance(label, Real) else label) for label in given]
 
-    def _checked_ignores(self, labels: np.ndarray) -> np.ndarray:
-        present = as_text(np.unique(labels), label_type_of(labels))
-        for text in self._ignored_texts(labels):
+    def _checked_ignores(self, recordings: list[Recording], labels: np.ndarray | None) -> list[str]:
+        present, asked = labels_in(recordings), self._ignored_texts(labels)
+        for text in asked:
             if text not in present:
                 raise InputError(f"no recording has the label {text!r} to ignore; the labels are {', '.join(present)}")
-        ignored = self.ignores(labels)
-        if ignored.all():
-            raise InputError("every label is ignored, which leaves nothing to learn; ignore fewer")
-        return ignored
+        return asked + [IGNORED] * any(each.reviewed and each.label == IGNORED for each in recordings)
+
+    def _has_window_length(self) -> bool:
+        return self.window is not None and str(self.window).lower() not in ("whole", "auto")
 
     def _check_wearing(self, signal: Signal) -> None:
         if self.worn not in WAYS_WORN:
@@ -156,11 +221,19 @@ class Settings:
         if (self.worn != "fixed" or self.mirror) and not signal.spatial:
             raise InputError("worn and mirror turn three axes of acceleration; give a unit other than raw")
 
-    def _false_events(self) -> float:
+    def _false_events(self, task: Task, marked: bool) -> float | Literal["balanced"]:
         rate: Any = self.false_events
+        if rate == "balanced":
+            if task != "gestures" or not marked:
+                raise InputError(
+                    "--false-events balanced weighs misses against false events, which needs gestures that are marked "
+                    "in a recording (NAME.marks.csv); add one, or give a number of false events an hour"
+                )
+            return "balanced"
         if not isinstance(rate, Real) or not FEWEST_FALSE_EVENTS <= float(rate) <= MOST_FALSE_EVENTS:
             raise InputError(
-                f"false_events is {rate!r}; give a number an hour, from {FEWEST_FALSE_EVENTS} to {MOST_FALSE_EVENTS}"
+                f"false_events is {rate!r}; give a number an hour, from {FEWEST_FALSE_EVENTS} to {MOST_FALSE_EVENTS}, "
+                "or balanced"
             )
         return float(rate)
 
@@ -171,7 +244,7 @@ class Settings:
         return value if value is None else int(value)
 
     def window_samples(self, rate_hz: float) -> int | None:
-        if self.window is None or str(self.window).lower() in ("whole", "auto"):
+        if not self._has_window_length():
             return None
         form = re.fullmatch(r"(\d{1,18})(?:\.0)?|(\d{0,18}[.,]?\d{1,18}) ?(s|ms)", str(self.window).strip().lower())
         if not form:
@@ -180,3 +253,21 @@ class Settings:
         if not 2 <= samples <= MAX_WINDOW_SAMPLES:
             raise InputError(f"a window of {samples} samples is outside the limits; give 2 to {MAX_WINDOW_SAMPLES}")
         return samples
+
+
+def _usual_window(lengths: np.ndarray, classes: np.ndarray, rate_hz: float) -> int:
+    """A window of about WINDOW_SECONDS, in samples, or less if a typical recording of some class is shorter."""
+    typical = [np.median(lengths[classes == index]) for index in np.unique(classes)]
+    # One class of very short recordings must not make the window shorter than a second.
+    held = max(min(typical), min(rate_hz, np.median(typical)))
+    return int(np.clip(min(max(round(WINDOW_SECONDS * rate_hz / 32), 1) * 32, held), 2, MAX_WINDOW_SAMPLES))
+
+
+def _marked_stream(stream: Recording, signal: Signal, labels: list[str], person: int) -> MarkedStream:
+    """A mark whose label is no class is left out, and so counts as nothing."""
+    samples = to_samples(stream, signal)
+    kept = [mark for mark in sorted(stream.marks or ()) if mark.label in labels]
+    times = np.rint(np.reshape([mark[:2] for mark in kept], (-1, 2)) * signal.rate_hz)
+    starts = times[:, 0].clip(0, len(samples) - 1)
+    rows = starts, times[:, 1].clip(starts + 1, len(samples)), [labels.index(mark.label) for mark in kept]
+    return MarkedStream(samples, np.column_stack(rows).astype(np.int64), person)

@@ -5,10 +5,12 @@ The swing at a sample is the standard deviation of the acceleration around it. T
 there is from changing at a constant rate. A take's usual burst is its median one, with energetic bursts counting more.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
+
+from tinymgm.signals.recording import Recording
 
 ENOUGH_REPETITIONS = 5  # About this many repetitions are needed to train a gesture.
 LONGEST_GESTURE_SECONDS = 10
@@ -33,11 +35,18 @@ _WHOLE_SHARE = 0.75
 _WIND_UP_SECONDS = 2.5  # A wearer may rest this long between getting into position and making the gesture.
 # A burst ends in another posture if it turns the wrist by 35 degrees, or by far more than the burst's own swing.
 _OTHER_POSTURE_MG, _OTHER_POSTURE_SWINGS = 600, 3
-_LEAST_SHARE_IN_BURSTS = 0.7
 _MOST_TIME_IN_BURSTS = 0.85
-# Bursts count as repetitions only if the standard deviation of their lengths is at most this share of the mean length.
-_MOST_UNEVENNESS = 0.4
+# Shapes are compared in this many steps. Repetitions correlate by more than _ALIKE, and fidgets seldom do.
+_SHAPE_STEPS, _ALIKE, _COMPARED = 8, 0.7, 24
+_JUMP_MG, _JUMP_STEPS = (
+    300,
+    4,
+)  # Where two captures join, the acceleration jumps this far, and by this many usual steps.
 _CALM_SHARE = 0.02  # `moving_span` leaves out this share of the motion at each end.
+
+
+class Repetition(Recording):
+    """One gesture, cut from a take. It is never cut again."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +56,8 @@ class FoundBursts:
     spans: np.ndarray  # (bursts, 2): the first sample of each, and the one after its last
     length: int  # the number of samples in the take
     rate_hz: float
-    share: float = 0  # the share of the take's motion that lies in strong bursts, not in fidgets and knocks
     peak_mg: float = 0  # the largest swing of the usual burst
+    alike: bool = False  # whether there are several bursts, of one shape
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -61,26 +70,19 @@ class FoundBursts:
     def are_brief(self) -> bool:
         """Whether the take is mostly bursts that are short enough for gestures, with pauses around them."""
         seconds = self.seconds
-        paused = seconds.sum() <= _MOST_TIME_IN_BURSTS * self.length / self.rate_hz
-        return bool(len(seconds) and paused and np.quantile(seconds, 0.7) <= LONGEST_GESTURE_SECONDS)
+        paused = seconds.sum() <= _MOST_TIME_IN_BURSTS * self.length / self.rate_hz or (self.alike and len(self) > 2)
+        return bool(len(seconds) and paused and np.quantile(seconds, 0.7) <= LONGEST_GESTURE_SECONDS + MARGIN_SECONDS)
 
     @property
     def are_repetitions(self) -> bool:
-        """Whether the bursts look like one gesture, repeated: brief, alike in length, and most of the take's motion.
-
-        Eating or typing also comes in bursts, but their lengths vary more.
-        """
-        return bool(
-            self.are_brief
-            and self.share >= _LEAST_SHARE_IN_BURSTS
-            and self.seconds.std() <= _MOST_UNEVENNESS * self.seconds.mean()
-        )
+        """Whether the bursts look like one gesture, repeated. Eating or typing also comes in bursts, but they vary."""
+        return self.are_brief and self.alike
 
     @property
     def are_still(self) -> bool:
         """Whether the take holds nothing but a fidget now and then. Repetitions, however gentle, are not still."""
         rare = self.seconds.sum() <= _MOST_TIME_FIDGETING * self.length / self.rate_hz
-        return bool(self.peak_mg < _FIDGET_MG and rare and not (len(self) > 2 and self.are_repetitions))
+        return bool(self.peak_mg < _FIDGET_MG and rare and not self.alike)
 
     def with_margins(self) -> list[slice]:
         margin = round(MARGIN_SECONDS * self.rate_hz)
@@ -111,6 +113,42 @@ def moving_span(gesture: np.ndarray, rate_hz: float) -> tuple[int, int]:
     return max(first - step, 0), min(last + 2 * step, len(gesture))
 
 
+def outline(samples: np.ndarray, steps: int) -> np.ndarray:
+    """A row for each of `steps` equal parts of the samples: the mean of each axis, and then its standard deviation."""
+    axes = samples[:, :3].astype(np.float32)
+    axes = axes.repeat(-(-steps // len(axes)), axis=0) if len(axes) < steps else axes
+    starts = np.arange(steps) * len(axes) // steps
+    means, squares = np.add.reduceat([axes, axes**2], starts, axis=1) / np.diff(starts, append=len(axes))[:, None]
+    return np.hstack([means, np.sqrt((squares - means**2).clip(1))])
+
+
+def shape_of(gesture: np.ndarray, rate_hz: float) -> np.ndarray:
+    """A gesture as a few numbers, which do not depend on its speed, its posture or its calm ends."""
+    steps = outline(gesture[slice(*moving_span(gesture, rate_hz))], _SHAPE_STEPS)
+    steps[:, :3] -= steps[:, :3].mean(axis=0)
+    return steps.ravel()
+
+
+def are_alike(gestures: list[tuple[np.ndarray, float]]) -> bool:
+    """Whether there are several gestures, each given with its rate, and most have one shape."""
+    shapes = [shape_of(*gesture) for gesture in gestures[:: len(gestures) // _COMPARED + 1]]
+    return len(shapes) > 1 and bool(np.median(1 - scipy.spatial.distance.pdist(shapes, "cosine")) > _ALIKE)
+
+
+def capture_length(samples: np.ndarray, rate_hz: float) -> int | None:
+    """The length of each capture, if the take is three or more that were joined with nothing between them.
+
+    Some sketches save a fixed number of samples after each jolt. The joins then show as jumps, evenly spaced.
+    """
+    lengths = np.arange(max(round(_PAUSE_SECONDS * rate_hz), 3), LONGEST_GESTURE_SECONDS * rate_hz, dtype=np.int64)
+    for length in lengths[(len(samples) % lengths == 0) & (3 * lengths <= len(samples))].tolist():
+        around = samples[np.arange(length, len(samples), length)[:, None] + np.arange(-3, 1), :3].astype(float)
+        steps = np.linalg.norm(np.diff(around, axis=1), axis=2)
+        if np.quantile(steps[:, -1], 0.25) > max(_JUMP_MG, _JUMP_STEPS * np.median(steps[:, :-1])):
+            return length
+    return None
+
+
 def _bursts_above(least_mg: float, axes: np.ndarray, rate_hz: float) -> FoundBursts:
     swings = _swings(axes, rate_hz)
     brisk = swings > least_mg
@@ -127,7 +165,8 @@ def _bursts_above(least_mg: float, axes: np.ndarray, rate_hz: float) -> FoundBur
     strong = (np.multiply(_WEAK_SHARES, usual) <= sizes.T).all(axis=1) & (peaks > least_mg)
     spans = _joined(spans[strong], _held_between(spans[strong], axes, rate_hz, usual[-1]))
     spans = spans[~_cut_short(spans, len(axes))]
-    return FoundBursts(spans, len(axes), rate_hz, amounts[strong].sum() / amounts.sum(), usual[-1])
+    found = FoundBursts(spans, len(axes), rate_hz, usual[-1])
+    return replace(found, alike=are_alike([(axes[span], rate_hz) for span in found.with_margins()]))
 
 
 def _running_mean(values: np.ndarray, width: float) -> np.ndarray:
@@ -147,8 +186,10 @@ def _swings(axes: np.ndarray, rate_hz: float) -> np.ndarray:
 def _bends(axes: np.ndarray, rate_hz: float) -> np.ndarray:
     """The bend at each sample: how far the acceleration, plotted against time, is from a straight line."""
     reach = max(round(_SWING_SECONDS * rate_hz / 2), 1)
-    padded = np.pad(axes, ((reach, reach), (0, 0)), mode="edge")
-    bends = np.linalg.norm(padded[: -2 * reach] + padded[2 * reach :] - 2 * axes, axis=1)
+    bends = np.zeros(len(axes))
+    for lag in (reach, -(-2 * reach // 3)):  # One lag alone would miss a shake whose period it happens to be.
+        padded = np.pad(axes, ((lag, lag), (0, 0)), mode="edge")
+        bends += np.linalg.norm(padded[: -2 * lag] + padded[2 * lag :] - 2 * axes, axis=1)
     return _running_mean(bends, reach | 1)
 
 
@@ -170,7 +211,7 @@ def _joined(spans: np.ndarray, joins_next: np.ndarray) -> np.ndarray:
 def _held_between(spans: np.ndarray, axes: np.ndarray, rate_hz: float, peak_mg: float) -> np.ndarray:
     """For each pause, whether it is the middle of one gesture, such as raising an arm, holding it and lowering it."""
     reach = round(_PAUSE_SECONDS * rate_hz / 2)
-    before, after = axes.take(spans.T + [[-reach], [reach]], axis=0, mode="clip")
+    before, after = axes.take((spans + np.array([-reach, reach])).T, axis=0, mode="clip")
     away = np.linalg.norm(after[:-1] - before[:-1], axis=1)
     back = np.linalg.norm(after[1:] - before[:-1], axis=1)
     drift = np.linalg.norm(before[1:] - after[:-1], axis=1)

@@ -1,67 +1,59 @@
-"""Telling takes of gestures from takes of activities or stillness, and cutting the former into their repetitions."""
+"""Cutting takes and marked recordings into the pieces that a task trains on."""
 
-from dataclasses import dataclass, replace
-from enum import Enum, auto
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS, FoundBursts, find_bursts
+from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS, MARGIN_SECONDS, Repetition, capture_length, find_bursts
+from tinymgm.signals.doubts import Doubt, without_gestures
 from tinymgm.signals.recording import Recording
-from tinymgm.training.spans import CALM_END, STILL_SHARE, calmer_end
+from tinymgm.training.task import Motion, Seen, seen_in
+from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.model import Task
 
-_JUDGED_TAKES = 12  # At most this many takes of each class are examined, as more would only cost time.
-_JUDGED_SECONDS = 120
-# A class is still only if its takes last this long. A shorter one without motion may be part of a longer movement.
-_SHORTEST_STILLNESS_SECONDS = 1.5
-_LARGEST_FIDGET_MG = 150
-
-
-class Repetition(Recording):
-    """One gesture, cut from a take. It is never cut again."""
-
-
-class Motion(Enum):
-    """What the takes of one class hold."""
-
-    STILL = auto()
-    PAUSED = auto()  # a gesture with pauses around it, once in each take
-    REPEATED = auto()  # a gesture with pauses around it, several times in each take
-    UNEVEN = auto()  # bursts that differ too much to be sure of, which may be a gesture or an activity such as eating
-    CLIPPED = auto()  # a few seconds without a pause, which may be a trimmed gesture or a piece of an activity
-    CONTINUOUS = auto()
+ASKED = "as asked"  # why a label is ignored, if the user said so
+# A take of one gesture that is no longer than this stays whole, since someone has chosen where it starts and ends.
+_CLIP_SECONDS = 6
+_MOST_TIME_MARKED = 0.8  # Marks that cover more of their recording may be steps of an activity, however brief.
 
 
 @dataclass(frozen=True)
 class Takes:
-    """The recordings to train on once takes have been cut, and the kind of motion that each class was found to hold."""
+    """The recordings to train on, once takes have been cut and marks cut out."""
 
-    recordings: list[Recording]  # the takes, with each that was cut replaced by its repetitions
-    origins: np.ndarray  # for each of `recordings`, the number of the take that it came from
-    motions: dict[Any, Motion]  # what each label's takes hold; empty if the takes were not examined
-    # Whether the recordings are known to be gestures. If not, they may still be gestures that were already trimmed.
-    gestures: bool = False
+    task: Task
+    recordings: list[Recording]  # Each has a label, which may be an ignored one.
+    origins: np.ndarray  # for each of `recordings`, the number of the take or marked recording that it came from
+    ignored: dict[str, str]  # the labels to say nothing about, each with the reason
+    streams: dict[int, Recording] = field(default_factory=dict)  # the marked recordings, whole, by their numbers
+    doubts: list[Doubt] = field(default_factory=list)  # what was left out, and why
 
-    def labels_with(self, *motions: Motion) -> list[Any]:
-        return [label for label, motion in self.motions.items() if motion in motions]
+    @property
+    def gestures(self) -> bool:
+        return self.task == "gestures"
 
-    @classmethod
-    def as_they_are(cls, recordings: list[Recording], motions: dict[Any, Motion] | None = None) -> "Takes":
-        return cls(recordings, np.arange(len(recordings)), motions or {})
+    def check_learns(self) -> None:
+        if all(each.label in self.ignored for each in self.recordings):
+            reasons = "".join(f"; {label} is ignored, {why}" for label, why in self.ignored.items())
+            way_out = "leave a pause after each gesture, give each a file of its own, or mark them in NAME.marks.csv"
+            way_out = way_out if self.task == "gestures" else "label or mark what the model should learn"
+            raise InputError(f"there is nothing to learn{reasons}; ignore fewer labels, or {way_out}")
 
 
-def bursts_of(take: Recording) -> FoundBursts:
-    return find_bursts(take.samples, take.rate_hz)
+def piece_of(take: Recording, span: slice, kind: type[Recording] = Repetition) -> Recording:
+    start_s = take.start_s + span.start / take.rate_hz
+    return replace(kind(**vars(take)), samples=take.samples[span], start_s=start_s, marks=None)
 
 
 def repetitions_of(take: Recording) -> list[Recording]:
     """Each gesture in a take, with a little of the pause around it. A take that is not in milli-g stays whole."""
-    if take.unit != "mg" or isinstance(take, Repetition):
+    if take.unit != "mg" or isinstance(take, Repetition) or take.reviewed:
         return [take]
-    return [
-        replace(Repetition(**vars(take)), samples=take.samples[span], start_s=take.start_s + span.start / take.rate_hz)
-        for span in bursts_of(take).with_margins()
-    ]
+    if length := capture_length(take.samples, take.rate_hz):
+        return [piece_of(take, slice(start, start + length)) for start in range(0, len(take), length)]
+    return [piece_of(take, span) for span in find_bursts(take.samples, take.rate_hz).with_margins()]
 
 
 def lessons_in(take: Recording, window: int | None) -> list[Recording]:
@@ -69,86 +61,91 @@ def lessons_in(take: Recording, window: int | None) -> list[Recording]:
     return [take] if window else repetitions_of(take)
 
 
-def cut_takes(recordings: list[Recording], labels: np.ndarray, ignored: np.ndarray, whole: bool) -> Takes:
-    """Cut takes of gestures into repetitions, and leave activities and `ignored` takes as they are.
-
-    Usually a single class of continuous motion makes all the classes activities, and nothing is cut. `whole` says that
-    the user asked for gestures, so that the other classes are cut even then.
-    """
-    if any(take.unit != "mg" for take in recordings):
-        return Takes.as_they_are(recordings)
-    classes: dict[Any, list[Recording]] = {}
-    for take, label, is_ignored in zip(recordings, labels.tolist(), ignored, strict=True):
-        if not is_ignored:
-            classes.setdefault(label, []).append(take)
-    classes = {label: takes[:: -(-len(takes) // _JUDGED_TAKES)] for label, takes in classes.items()}
-    motions = _motions_of(classes)
-    if not (whole or _are_gestures(classes, motions)):
-        return Takes.as_they_are(recordings, motions)
-
-    cut = [_cut(take, motions.get(label)) for take, label in zip(recordings, labels.tolist(), strict=True)]
-    pieces = [piece for each in cut for piece in each]
-    changed = Motion.STILL in motions.values() or any(isinstance(piece, Repetition) for piece in pieces)
-    gestures = changed and (not whole or _share_paused(motions) >= 0.5 or _are_gestures(classes, motions))
-    return Takes(pieces, np.repeat(np.arange(len(cut)), list(map(len, cut))), motions, gestures)
+def classes_of(recordings: list[Recording], ignored: Collection[str], task: Task | None) -> dict[str, list[Recording]]:
+    """The takes and marked spans that show what each label is. A reviewed clip shows nothing, as it was cut to size."""
+    classes = defaultdict(list)
+    for piece in (piece for each in recordings for piece in _labelled_parts(each, task)):
+        if piece.label not in ignored and not piece.reviewed:
+            classes[str(piece.label)].append(piece)
+    return dict(classes)
 
 
-def _is_long(take: Recording) -> bool:
-    return len(take) > LONGEST_GESTURE_SECONDS * take.rate_hz
+def cut_takes(recordings: list[Recording], task: Task, asked: Collection[str], spots: bool) -> Takes:
+    """Cut the recordings for a task. If the model `spots` gestures, a class that holds none is ignored too."""
+    ignored, whole = dict.fromkeys(asked, ASKED), task in ("gestures", "clips")
+    seen = {label: seen_in(takes) for label, takes in classes_of(recordings, asked, task).items() if whole}
+    for label, each in seen.items():
+        if spots and each.motion is Motion.STILL:
+            ignored[label] = "as it is stillness"
+        elif spots and each.motion is Motion.CONTINUOUS and each.take_s > LONGEST_GESTURE_SECONDS:
+            ignored[label] = "as it never pauses"
+    pieces, origins, doubts = [], [], []
+    for number, take in enumerate(recordings):
+        parts = list(_labelled_parts(take, task))
+        if take.marks is None and take.label not in ignored and _is_cut(take, seen.get(str(take.label)), task):
+            parts = repetitions_of(take)
+            if not parts:
+                doubts.append(Doubt.about(take, "empty", "holds no motion, so it is left out"))
+            endless = [each for each in parts if _seconds(each) > LONGEST_GESTURE_SECONDS + 4 * MARGIN_SECONDS]
+            doubts += [Doubt.about(each, "long", "is too long for a gesture, so it is left out") for each in endless]
+            parts = [each for each in parts if each not in endless]
+        pieces += parts
+        origins += [number] * len(parts)
+    if spots:
+        pieces, hidden = without_gestures(pieces, ignored)
+        doubts += hidden
+    streams = {number: each for number, each in enumerate(recordings) if each.marks is not None}
+    return Takes(task, pieces, np.array(origins, np.int64), ignored, streams, doubts)
 
 
-def _cut(take: Recording, motion: Motion | None) -> list[Recording]:
-    """The take's repetitions, or the take itself if it is not to be cut.
-
-    A short take of one gesture stays whole, since someone has already chosen where it starts and ends.
-    """
-    if motion is Motion.REPEATED or (motion in (Motion.PAUSED, Motion.CLIPPED) and _is_long(take)):
-        return repetitions_of(take)
-    return [take]
+def unmarked_parts(stream: Recording, least_s: float) -> list[Recording]:
+    """The stretches of a marked recording in which nothing happens for `least_s` or longer."""
+    marks = sorted(stream.marks or ())
+    starts = np.maximum.accumulate([0, *(mark.end_s for mark in marks)])
+    gaps = zip(starts, [*(mark.start_s for mark in marks), _seconds(stream)], strict=True)
+    return [piece_of(stream, _span(stream, *gap), Recording) for gap in gaps if gap[1] - gap[0] >= least_s]
 
 
-def _motions_of(classes: dict[Any, list[Recording]]) -> dict[Any, Motion]:
-    found = {
-        label: [find_bursts(take.samples[: int(_JUDGED_SECONDS * take.rate_hz) + 1], take.rate_hz) for take in takes]
-        for label, takes in classes.items()
-    }
-    strongest = max(np.median([bursts.peak_mg for bursts in each]) for each in found.values())
-    fidget_mg = min(STILL_SHARE * strongest, _LARGEST_FIDGET_MG)
-    motions = {label: _motion_of(takes, found[label], fidget_mg) for label, takes in classes.items()}
-    if _share_paused(motions) > 0.5:  # If most classes are gestures, an UNEVEN class is taken for one too.
-        return {label: Motion.REPEATED if motion is Motion.UNEVEN else motion for label, motion in motions.items()}
-    return motions
+def sittings_of(recordings: list[Recording]) -> int:
+    """How many pairs of a person and a day the recordings are known to come from. Reviewed clips do not count."""
+    days: dict[str | None, set[str | None]] = defaultdict(set)
+    for each in recordings:
+        if not each.reviewed:
+            days[each.subject].add(each.day)
+    if len(days) > 1:
+        days.pop(None, None)  # The takes without a name may be any of the named people's.
+    return max(sum(max(len(known - {None}), 1) for known in days.values()), 1)
 
 
-def _share_paused(motions: dict[Any, Motion]) -> float:
-    """The share of the classes that are gestures with pauses around them, not counting the still classes."""
-    kinds = [motion for motion in motions.values() if motion is not Motion.STILL]
-    return (kinds.count(Motion.PAUSED) + kinds.count(Motion.REPEATED)) / max(len(kinds), 1)
-
-
-def _motion_of(takes: list[Recording], found: list[FoundBursts], fidget_mg: float) -> Motion:
-    if any(isinstance(take, Repetition) for take in takes):
-        return Motion.PAUSED
-    seconds = np.median([len(take) / take.rate_hz for take in takes])
-    if seconds >= _SHORTEST_STILLNESS_SECONDS and np.mean([bursts.peak_mg <= fidget_mg for bursts in found]) > 0.5:
-        return Motion.STILL
-    moving = [bursts for bursts in found if len(bursts)]
-    if moving and np.mean([bursts.are_repetitions for bursts in moving]) >= 0.5:
-        return Motion.REPEATED if np.median(list(map(len, moving))) >= 2 else Motion.PAUSED
-    if seconds <= LONGEST_GESTURE_SECONDS:
-        return Motion.CLIPPED
-    return Motion.UNEVEN if moving and np.mean([bursts.are_brief for bursts in moving]) >= 0.5 else Motion.CONTINUOUS
-
-
-def _are_gestures(classes: dict[Any, list[Recording]], motions: dict[Any, Motion]) -> bool:
-    kinds = [motion for motion in motions.values() if motion is not Motion.STILL]
-    if not kinds or Motion.CONTINUOUS in kinds or Motion.UNEVEN in kinds:
+def _is_cut(take: Recording, seen: Seen | None, task: Task) -> bool:
+    if not seen or seen.motion is Motion.STILL or (task == "clips" and seen.motion is not Motion.REPEATED):
         return False
-    if len(motions) - len(kinds) >= max(2, len(kinds)):
-        return False  # Several kinds of stillness are postures, such as sitting and lying, and the bursts are fidgets.
-    ends = [
-        np.median([calmer_end(take.samples[:, :3].astype(np.float32)) for take in classes[label]])
-        for label, motion in motions.items()
-        if motion is not Motion.STILL
-    ]
-    return Motion.CLIPPED not in kinds or bool(np.median(ends) < CALM_END)
+    longest_s = _CLIP_SECONDS if task == "gestures" and seen.motion is not Motion.CLIPPED else LONGEST_GESTURE_SECONDS
+    return seen.several or _seconds(take) > longest_s
+
+
+def _labelled_parts(recording: Recording, task: Task | None) -> Iterator[Recording]:
+    """The recording itself, or each of its marks. A gesture gets margins, which stop short of its neighbours."""
+    if recording.marks is None:
+        yield recording
+        return
+    marks = sorted(recording.marks)
+    sparse = sum(end_s - start_s for start_s, end_s, _ in marks) <= _MOST_TIME_MARKED * _seconds(recording)
+    for number, (start_s, end_s, label) in enumerate(marks):
+        gesture = end_s - start_s <= LONGEST_GESTURE_SECONDS and (task == "gestures" or (sparse and not task))
+        if gesture:
+            earliest = marks[number - 1].end_s if number else 0
+            latest = marks[number + 1].start_s if number + 1 < len(marks) else np.inf
+            start_s = min(start_s, max(start_s - MARGIN_SECONDS, earliest))
+            end_s = max(end_s, min(end_s + MARGIN_SECONDS, latest))
+        piece = piece_of(recording, _span(recording, start_s, end_s), Repetition if gesture else Recording)
+        yield replace(piece, label=label)
+
+
+def _span(recording: Recording, start_s: float, end_s: float) -> slice:
+    start = max(min(round(start_s * recording.rate_hz), len(recording) - 2), 0)
+    return slice(start, max(round(end_s * recording.rate_hz), start + 2))
+
+
+def _seconds(recording: Recording) -> float:
+    return len(recording) / recording.rate_hz

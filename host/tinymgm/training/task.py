@@ -1,20 +1,161 @@
-"""Deciding what kind of model some recordings are for, where that is plain."""
+"""Deciding what kind of model some recordings are for, but only where that is plain.
 
+A question costs the user one key press, and a wrong guess costs a model that fails without a word.
+"""
+
+from collections.abc import Mapping
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from tinymgm.signals.bursts import (
+    LONGEST_GESTURE_SECONDS,
+    Repetition,
+    are_alike,
+    capture_length,
+    find_bursts,
+    moving_span,
+)
+from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Task
 
 TASKS: dict[Task, str] = {
-    "gestures": "brief motions, each of which should give one event, such as a punch",
+    "gestures": "brief motions that should each give one event, such as a punch",
     "activities": "what someone keeps doing, such as walking or sitting",
     "machine": "the vibration of a machine, in one state or several",
-    "clips": "whole recordings, each of which gets one label",
+    "clips": "whole recordings that each get one label, or channels that are no acceleration",
 }
+_JUDGED_TAKES, _JUDGED_SECONDS = 12, 120  # More of a class than this would only cost time.
+_SHORT_BURST_SECONDS = 4  # A gesture that is made unevenly stays under this. Most bursts of eating or typing do not.
+# Motion has a rhythm if it swings to and fro this often without a pause. A gesture does so only if it is over at once.
+_RHYTHM_CYCLES, _RHYTHM_SECONDS = 5, 1.5
+_SHORTEST_ACTIVITY_SECONDS, _LONG_TAKE_SECONDS = 4, 15
+_FASTEST_LIMB_HZ = 8
+_MOUNTED_MG = 500  # A sensor on a machine turns by less than this, which is 30 degrees, and swings slowly by less.
+
+
+class Motion(Enum):
+    """What the takes of one class hold, in words for the user."""
+
+    STILL = "stillness, or a faint vibration"
+    REPEATED = "a motion that is repeated, with pauses around it"
+    SHORT = "short motions that may each be a gesture"
+    JOINED = "captures of one length, with nothing between them"
+    CLIPPED = "a few seconds of motion, with no pause around it"
+    IRREGULAR = "motion that comes and goes"
+    CONTINUOUS = "motion that does not pause"
+    RAW = "channels that are no acceleration"
+
+
+class Seen(NamedTuple):
+    motion: Motion
+    take_s: float  # how long a typical take lasts
+    several: bool = True  # whether a typical take holds several bursts
+    rhythmic: bool = False
+    fast: bool = False
+    peak_mg: float = 0
 
 
 class UnclearTaskError(InputError):
     """The recordings do not make the task plain, so the user must choose."""
 
-    def __init__(self, reason: str, seen: dict[str, str] | None = None) -> None:
-        self.reason, self.seen = reason, seen or {}  # `seen` says in words what each label's recordings hold.
+    def __init__(self, reason: str, seen: Mapping[str, str] | None = None) -> None:
+        super().__init__(reason, seen)
+        self.reason, self.seen = reason, dict(seen or {})  # `seen` says in words what each label's recordings hold.
+
+    def __str__(self) -> str:
         classes = "; ".join(f"{label}: {text}" for label, text in self.seen.items())
-        super().__init__(f"{reason} ({classes}); give --task (in Python, task=) as one of {', '.join(TASKS)}")
+        return (
+            f"{self.reason} ({classes}); give --task gestures, activities, machine or clips, and --ignore any label "
+            "that is none of those (in Python, task= and ignore=)"
+        )
+
+
+def plain_task(classes: Mapping[str, list[Recording]]) -> Task | None:
+    """The task that these takes, by label, make plain. None if only the user can know."""
+    seen, takes = list(map(seen_in, classes.values())), [take for each in classes.values() for take in _judged(each)]
+    moving = [each for each in seen if each.motion is not Motion.STILL]
+    kinds, still = [each.motion for each in moving], len(seen) - len(moving)
+    if not takes:
+        return None
+    if Motion.RAW in kinds:
+        if max(each.take_s for each in seen) > LONGEST_GESTURE_SECONDS:
+            return "machine" if len(seen) == 1 else None
+        return "clips" if len(seen) > 1 and np.mean(list(map(_has_a_calm_end, takes))) > 0.5 else None
+    if all(each.rhythmic for each in moving) and not _turns(takes):
+        fast = [each.fast for each in moving]
+        if all(fast) and set(kinds) <= {Motion.CONTINUOUS, Motion.CLIPPED}:
+            return "machine"
+        if any(fast) or not any(each.peak_mg > _MOUNTED_MG and each.motion is Motion.CONTINUOUS for each in moving):
+            return None  # A slow machine, one that cycles, or a fast one as a slow sensor sees it, looks like a limb.
+    if set(kinds) <= {Motion.REPEATED, Motion.SHORT} and Motion.REPEATED in kinds:
+        return "gestures" if still < max(2, len(kinds)) else None  # Several kinds of stillness may be postures.
+    bodily = not moving or not all(each.fast for each in moving)
+    ongoing = (Motion.CONTINUOUS in kinds or still) and all(map(_lasts, seen))
+    return "activities" if len(seen) > 1 and bodily and ongoing else None
+
+
+def question_about(classes: Mapping[str, list[Recording]], reason: str) -> UnclearTaskError:
+    return UnclearTaskError(reason, {label: seen_in(takes).motion.value for label, takes in classes.items()})
+
+
+def seen_in(takes: list[Recording]) -> Seen:
+    """What the takes of one class hold."""
+    takes = _judged(takes)
+    take_s = float(np.median([len(take) / take.rate_hz for take in takes]))
+    if any(take.unit != "mg" for take in takes):
+        return Seen(Motion.RAW, take_s)
+    if np.mean([isinstance(take, Repetition) for take in takes]) >= 0.5:
+        return Seen(Motion.REPEATED, take_s)
+    if all(capture_length(take.samples, take.rate_hz) for take in takes):
+        return Seen(Motion.JOINED, take_s)
+    found = [find_bursts(take.samples[: int(_JUDGED_SECONDS * take.rate_hz) + 1], take.rate_hz) for take in takes]
+    pairs = [(take, bursts) for take, bursts in zip(takes, found, strict=True) if len(bursts)]
+    pieces = [(take.samples[span], take.rate_hz) for take, bursts in pairs for span in bursts.with_margins()]
+    alike = are_alike(pieces)
+    if np.mean([bursts.are_still for bursts in found]) > 0.5 and not (alike and 2 * len(pairs) > len(takes)):
+        return Seen(Motion.STILL, take_s)
+    burst_s = np.median(np.concatenate([bursts.seconds for _, bursts in pairs] or [[0]]))
+    pace_hz = np.median([_pace_hz(*piece) for piece in pieces[:_JUDGED_TAKES]] or [0])
+    rhythmic = bool(burst_s >= _RHYTHM_SECONDS and burst_s * pace_hz >= _RHYTHM_CYCLES)
+    if 2 * sum(bursts.are_brief for _, bursts in pairs) >= len(pairs):
+        short = take_s <= LONGEST_GESTURE_SECONDS or (len(pieces) > 2 and burst_s < _SHORT_BURST_SECONDS)
+        in_sets = rhythmic and burst_s > _SHORTEST_ACTIVITY_SECONDS  # as an exercise is, with a rest after each
+        motion = Motion.REPEATED if alike and not in_sets else Motion.SHORT if short else Motion.IRREGULAR
+    elif take_s > (_SHORTEST_ACTIVITY_SECONDS if rhythmic else LONGEST_GESTURE_SECONDS):
+        motion = Motion.CONTINUOUS
+    else:
+        motion = Motion.SHORT if alike and not rhythmic else Motion.CLIPPED
+    several, peak_mg = np.median(list(map(len, found))) >= 2, np.median([bursts.peak_mg for bursts in found])
+    return Seen(motion, take_s, bool(several), rhythmic, bool(pace_hz > _FASTEST_LIMB_HZ), float(peak_mg))
+
+
+def _lasts(seen: Seen) -> bool:
+    """Whether a class may move or rest throughout its takes. Only in a long take is a burst or two a mere fidget."""
+    if seen.motion in (Motion.SHORT, Motion.IRREGULAR):
+        return seen.take_s > _LONG_TAKE_SECONDS
+    return seen.motion in (Motion.CONTINUOUS, Motion.STILL) and seen.take_s > _SHORTEST_ACTIVITY_SECONDS
+
+
+def _judged(takes: list[Recording]) -> list[Recording]:
+    return takes[:: -(-len(takes) // _JUDGED_TAKES)]
+
+
+def _pace_hz(samples: np.ndarray, rate_hz: float) -> float:
+    """The frequency below which half of the motion's power lies."""
+    power = np.square(np.abs(np.fft.rfft(samples[:, :3], axis=0)[1:])).sum(axis=1).cumsum()
+    return float((np.searchsorted(power, power.max(initial=0) / 2) + 1) * rate_hz / len(samples))
+
+
+def _turns(takes: list[Recording]) -> bool:
+    """Whether the sensor's posture, taken over two seconds, changes within the takes or between them."""
+    parts = (np.array_split(take.samples[:, :3], np.clip(len(take) // (2 * take.rate_hz), 1, 99)) for take in takes)
+    postures = [part.mean(axis=0) for each in parts for part in each if len(part)]
+    return bool(np.linalg.norm(np.ptp(postures, axis=0)) > _MOUNTED_MG)
+
+
+def _has_a_calm_end(take: Recording) -> bool:
+    start, stop = moving_span(take.samples, take.rate_hz)
+    return max(start, len(take) - stop) > len(take) / 20

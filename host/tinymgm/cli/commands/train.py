@@ -1,11 +1,12 @@
+import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
 from tinymgm.cli.output import json_option, note, progress, say, say_json
-from tinymgm.cli.reading import labels_option, read_all, reading_options
-from tinymgm.cli.training import training_options
+from tinymgm.cli.reading import labels_option, reading_options
+from tinymgm.cli.training import training_data, training_options
 
 
 @click.command()
@@ -28,41 +29,28 @@ def train(
     """Train a model on labelled recordings, and estimate its accuracy.
 
     DATA is a folder with a sub-folder per label, files named LABEL.anything.csv, or a table with a label column.
+    A long recording may have its marks beside it, in NAME.marks.csv. A folder's tinymgm.toml holds its options.
 
     Example: tinymgm train recordings -o model.mgm
     """
     from tinymgm.cli.evaluation import estimate
-    from tinymgm.cli.saving import check_holds_no_lessons
-    from tinymgm.cli.summary import describe_model, show_model
-    from tinymgm.cli.takes import report_takes
-    from tinymgm.estimator.classifier import Classifier
+    from tinymgm.cli.saving import check_holds_no_lessons, save_keeping_lessons
+    from tinymgm.cli.summary import describe_training, show_doubts, show_training
 
     check_holds_no_lessons(output)
-    recordings = read_all(data, reading, labelled=True, labels=labels)
-    classifier = Classifier(**settings)
-    found = report_takes(classifier, recordings)
+    source = training_data(data, settings, reading, labels)
     with progress("Training") as advance:
-        classifier.fit(recordings, progress=advance)
-    classifier.save(output)
+        trained = source.train(advance)
+    save_keeping_lessons(trained.model, output)  # The file may have been taught meanwhile.
 
-    model = classifier.model_
-    if classifier.window_samples(model.signal.rate_hz) not in (None, model.window):
-        note(f"The window is rounded to {model.window} samples, an even number of {model.scorer.tick}-sample ticks.")
-    longest_s = max(len(each) / each.rate_hz for each in recordings)
-    if model.window and model.window / model.signal.rate_hz > 1.1 * longest_s:
-        note(
-            f"No recording fills one window: the longest has {longest_s:.3g} s. A shorter --window would serve better."
-        )
-    for first, second, share in classifier.confusions_:
-        note(
-            f"Worn in all the ways that --worn and --mirror allow, {first} and {second} can hardly be told apart: "
-            f"{share:.0%} are mixed up. Give both one label, change one of the motions, or allow fewer ways."
-        )
+    for text in trained.notes:
+        note(text)
+    show_doubts(trained.doubts)
     if not as_json:
-        say(f"Trained on {len(recordings)} recordings, and saved {output}")
-        show_model(model)
-    estimated = None if no_estimate else estimate(classifier, recordings, as_json)
+        show_training(trained, output)
+    estimated = None if no_estimate else estimate(trained.classifier, source.recordings, as_json)
     if as_json:
-        facts = {"model": str(output), "recordings": len(recordings), "repetitions_found": found}
-        facts["confusions"] = [each._asdict() for each in classifier.confusions_]
-        say_json({**facts, **describe_model(model), "estimate": estimated})
+        facts = {"model": str(output), "recordings": len(source.recordings), "from_folder": source.from_folder}
+        say_json(facts | describe_training(trained) | {"estimate": estimated})
+    else:
+        say(f"Next      to wear it: tinymgm flash {shlex.quote(str(output))}; for a full test: tinymgm evaluate")
