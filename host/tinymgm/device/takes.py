@@ -33,8 +33,8 @@ def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], 
                 if unit
                 else "the unit cannot be told, so the values are kept as they came; give --unit to record or to train"
             )
-    elif options.rate_hz or options.unit or options.counts_per_g:
-        notes.append("the board states its own rate and unit, so those that were given are not used")
+    elif options.unit or options.counts_per_g:
+        notes.append("the board states its own unit, so the one that was given is not used")
     recordings = [as_recording(samples, capture.rate_hz, source, options, unit) for samples in stretches]
     if len(recordings) > 1:
         notes.append(f"long gaps cut the take into {len(recordings)} recordings")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tinymgm.cli.output import json_option, say, say_json, say_table
-from tinymgm.cli.reading import reading_options, say_notes, stream_all
+from tinymgm.cli.reading import READING_SETTINGS, reading_options, say_notes, stream_all
 
 if TYPE_CHECKING:
     from tinymgm.signals.recording import Recording
@@ -26,6 +26,7 @@ def inspect(paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> 
       tinymgm inspect walk.csv
       tinymgm inspect model.mgm
     """
+    from tinymgm.folder.settings import settings_for
     from tinymgm_codegen.model.file import is_model_file, load_model
 
     if any(map(is_model_file, paths)):
@@ -35,6 +36,12 @@ def inspect(paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> 
             raise click.UsageError("inspect a model on its own")
         show_model(load_model(paths[0]), as_json)
         return
+    stored = settings_for(paths)
+    if reading["unit"] or reading["counts_per_g"]:
+        stored |= {"unit": None, "counts-per-g": None}
+    reading = {
+        key: stored.get(name) if reading[key] is None else reading[key] for name, key in READING_SETTINGS.items()
+    }
     notes: list[tuple[str, str]] = []
     recordings = [_describe(pieces, notes) for pieces in stream_all(paths, reading, notes)]
     say_notes(notes)
