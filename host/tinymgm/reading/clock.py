@@ -71,7 +71,7 @@ class Times:
         # Some loggers write the time since the row before. Such a column says so, and does not rise.
         self._adds_up = False
         if not self.dated and re.search(r"diff|delta|\bdt\b|step|interval", words(table.title(column))):
-            self._adds_up = np.nanmean(np.diff(self(table.head), prepend=-np.inf) > 0) < 0.75
+            self._adds_up = bool(np.mean(np.diff(self(table.head), prepend=-np.inf) > 0) < 0.75)
 
     def __call__(self, rows: Rows) -> np.ndarray:
         """Each row's time, or NaN if it has none. Dates give seconds, and numbers stay in the column's own unit."""

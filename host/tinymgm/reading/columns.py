@@ -106,6 +106,7 @@ def channel_columns(table: TextTable, options: Options, notes: list[str]) -> lis
     count = wanted or (len(available) if options.unit == "raw" else len(expected) or 3)
     # A vibration sensor may have one axis, or two.
     if not (wanted or expected) and all(table.meanings[at].unit in MG_PER_UNIT or options.unit for at in available):
+        notes += [f"has only {len(available)} of the three axes"] * (len(available) < count)
         count = min(count, len(available))
     if count > MAX_CHANNELS:
         raise InputError(f"{table.name}: has more than {MAX_CHANNELS} channels; {_choice(table)}")

@@ -13,11 +13,13 @@ _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d[ T_]+\d\d?:\d\d:\d\d", re.IGN
 _TOWARDS_ISO = (
     (re.compile(r"(:\d\d:\d\d)[,:]|(:\d\d),"), r"\1\2."),
     (re.compile(r" ?(?:utc|gmt)", re.IGNORECASE), ""),
+    (re.compile(r"\n(?=\d+:\d\d\.)"), "\n00:"),  # 01:02.5 is minutes and seconds.
     (re.compile(r"(?<=\d)[t_] *(?=\d)"), " "),
 )
-_DAY = re.compile(r"\n[^:\n]*?(?=\d\d?:)")
+_DAY = re.compile(r"\n(?:[^:\n]*[ T_])?(?=\d+:)")
 _SOME_DAY = "\n1970-01-01 "
-_TWELVE_HOURS = tuple(f"%Y-%m-%d %I:%M{seconds}{gap}%p" for seconds in (":%S.%f", ":%S", "") for gap in (" ", ""))
+# ISO 8601 has no PM, but a zone that is twelve hours behind has the same effect.
+_FROM_TWELVE_HOURS = ((" 12:", " 00:"), (" PM", "PM"), (" AM", "AM"), ("PM", "-12:00"), ("AM", "+00:00"))
 
 
 def starts_with_the_year(text: str) -> bool:
@@ -39,13 +41,17 @@ def seconds_of(texts: np.ndarray, with_day: bool) -> np.ndarray:
         if pattern.search(column, 0, 1000):
             column = pattern.sub(replacement, column)
     if not with_day:
-        # A time with one colon and a fraction, such as 01:02.5, is minutes and seconds.
-        column = _DAY.sub(_SOME_DAY + "00:" * bool(re.search(r"[ \n]\d+:\d\d\.", column[:1000])), column)
+        column = _DAY.sub(_SOME_DAY, column)
+    if re.search(r"\d ?[ap]m", column[:1000], re.IGNORECASE):
+        column = column.upper()
+        for old, new in _FROM_TWELVE_HOURS:
+            column = column.replace(old, new)
     texts = np.array(column.split("\n")[1:], object)
-    seconds = np.full(len(texts), np.nan)
-    for spelling in ("ISO8601", *_TWELVE_HOURS):
-        if (left := np.isnan(seconds)).any():
-            seconds[left] = (parsed(texts[left], spelling) - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    spans = parsed(texts, "ISO8601") - np.datetime64(0, "s")
+    seconds = spans / np.timedelta64(1, "s")
+    # A stopwatch may pass 24 hours, or 60 minutes, which no time of day does.
+    if late := [] if with_day else [at for at in np.flatnonzero(np.isnat(spans)) if texts[at].count(":") == 2]:
+        seconds[late] = pd.to_timedelta([text.split()[-1] for text in texts[late]], errors="coerce").total_seconds()
     return seconds
 
 

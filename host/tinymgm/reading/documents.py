@@ -23,23 +23,7 @@ from tinymgm_codegen.limits import MAX_UNPACKED_BYTES
 
 SPREADSHEETS = (".xlsx", ".xls", ".ods")
 _SINGLE_VALUE = re.compile(r"^>?([^\W\d][\w.]*) ?[:=] ?([-+]?[\d.]+)[ \t\r]*$", re.MULTILINE)
-_NOT_READ = {
-    ".parquet": "Parquet",
-    ".feather": "Feather",
-    ".cbor": "CBOR",
-    ".mat": "MATLAB",
-    ".h5": "HDF5",
-    ".hdf5": "HDF5",
-    ".npz": "zipped NumPy",
-    ".pkl": "pickle",
-    ".sqlite": "SQLite",
-    ".numbers": "Numbers",
-    ".fit": "Garmin FIT",
-    ".gt3x": "raw ActiGraph",
-    ".cwa": "raw Axivity",
-    ".arff": "ARFF",
-    ".tar": "tar",
-}
+_NOT_READ = re.compile(r"\.(parquet|feather|cbor|mat|h5|hdf5|npz|pkl|sqlite|numbers|fit|gt3x|cwa|arff|tar)")
 
 
 @contextmanager
@@ -47,8 +31,8 @@ def open_table(
     file: RecordingFile, on_read: Callable[[int], None] | None = None, label_column: str | None = None
 ) -> Iterator[TextTable]:
     name = str(file.path)
-    if file.suffix in _NOT_READ:
-        raise InputError(f"{name}: is a {_NOT_READ[file.suffix]} file, which is not read; save its samples as CSV")
+    if _NOT_READ.fullmatch(file.suffix):
+        raise InputError(f"{name}: is a {file.suffix[1:].title()} file, which is not read; save its samples as CSV")
     if file.suffix in CONVERTERS:
         document = CONVERTERS[file.suffix](file)
         yield TextTable(io.StringIO(document.csv, newline=None), name, on_read, document.format, label_column)
@@ -79,9 +63,8 @@ def _from_spreadsheet(file: RecordingFile) -> Document:
         name: "\n".join(map(str, sheet[0])) + "\n" if sheet.shape[1] == 1 else Document.of(sheet, header=False).csv
         for name, sheet in sheets.items()
     }
-    filled = [name for name, text in texts.items() if len(re.findall(r"(?m)^.*\d", text[:100_000])) > 5] or list(texts)[
-        :1
-    ]
+    filled = [name for name, text in texts.items() if len(re.findall(r"(?m)^.*\d", text[:100_000])) > 5]
+    filled = filled or list(texts)[:1]
     chosen = [name for known in ACCELERATION_NAMES for name in filled if words(name) == known][:1] or filled
     if len(chosen) != 1:
         raise InputError(f"{file.path}: has numbers on several sheets ({abridged(chosen)}); save each as its own file")
@@ -137,7 +120,7 @@ def _of_takes(takes: list[pd.DataFrame], labels: list[str | None]) -> Document:
 
 def _has_one_value_a_line(text: TextIO) -> bool:
     """Whether each line holds one named value, as MakeCode and Teleplot print them: x:12, then y:-40, then z:998."""
-    start = cast(io.BufferedReader, text.buffer).peek()[:1024].decode(text.encoding, errors="replace")
+    start = cast(io.BufferedReader, text.buffer).peek()[:1024].replace(b"\0", b"").decode("latin-1")
     names = [name for name, _ in _SINGLE_VALUE.findall(start)]
     return len(names) > 0.7 * start.count("\n") and 1 < len(set(names)) < len(names) / 2
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -53,7 +54,8 @@ def with_marks(found: list[list[RecordingFile]]) -> list[list[RecordingFile]]:
                     raise InputError(f"{file.path}: names {path}, which is a table of marks and not a recording")
                 paired[key] = table
                 if key not in listed:
-                    group += [replace(each, place=(*file.place[:-1], path.name)) for each in files_under(Path(path))]
+                    named = files_under(Path(path)) if path.suffix.lower() == ".zip" else [single_file(Path(path))]
+                    group += [replace(each, place=(*file.place[:-1], path.name)) for each in named]
     for key, each in listed.items():
         folder, name = _name(_whole(each.path))
         beside = [path for path in on_disk(folder).get((folder, name), []) if _is_named_as_marks(path)]
@@ -134,17 +136,17 @@ def marked(
         spans, length_s = times - recording.start_s, len(recording) / recording.rate_hz
         within = (spans[:, 0] < length_s - 1e-6) & ((spans[:, 1] > 1e-6) | (spans[:, 0] >= 0))
         placed |= within
-        found = [(rows[at], *spans[at].clip(0, length_s).round(6).tolist()) for at in np.flatnonzero(within)]
+        found = list(zip(compress(rows, within), spans[within].clip(0, length_s).round(6).tolist(), strict=True))
         if partial:
-            result += [part for each in found if len(part := _cut_out(recording, *each))]
+            result += [part for row, span in found if len(part := _cut_out(recording, row, *span))]
         else:
-            marks = tuple(sorted({Mark(start_s, end_s, row.label) for row, start_s, end_s in found}))
+            marks = tuple(sorted({Mark(start_s, end_s, row.label) for row, (start_s, end_s) in found}))
             subject = recording.subject or (min(subjects) if len(subjects) == 1 else None)
             result.append(replace(recording, label=None, marks=marks, subject=subject))
     if not result:
         raise InputError(f"{table.file.path}: no row has any samples between its times")
     if not placed.all():
-        lost = [row.where for row, kept in zip(rows, placed, strict=True) if not kept]
+        lost = [row.where for row in compress(rows, ~placed)]
         notes.append(f"left out of {table.file.path.name}, since no samples lie there: {abridged(lost)}")
     return result
 
@@ -161,7 +163,7 @@ def _rows_for(table: MarkTable, source: str) -> tuple[MarkRow, ...]:
 
 def _named(rows: tuple[MarkRow, ...], table: PurePath, notes: list[str]) -> list[MarkRow]:
     """The rows that have a label. A row without one takes that of its regime's other rows, if they agree."""
-    names = defaultdict(set)
+    names: dict[str | None, set[str]] = defaultdict(set)
     for row in rows:
         if row.label and row.regime:
             names[row.regime].add(row.label)
@@ -227,6 +229,6 @@ def labels_as_marks(recordings: list[Recording]) -> list[Recording]:
     joined = []
     for run in runs:
         edges = (np.cumsum([0, *map(len, run)]) / run[0].rate_hz).tolist()
-        marks = tuple(Mark(*edges[at : at + 2], each.label) for at, each in enumerate(run) if each.label)
+        marks = tuple(Mark(edges[at], edges[at + 1], each.label) for at, each in enumerate(run) if each.label)
         joined.append(replace(run[0], samples=np.concatenate([each.samples for each in run]), label=None, marks=marks))
     return joined

@@ -221,7 +221,7 @@ def _label_studio(text: str) -> list[tuple[str, MarkRow | None]]:
         for task in tasks if isinstance(tasks, list) else [tasks]:
             links = [link for link in task.get("data", task).values() if re.search(r"^\S.*\.[ct]sv$", str(link))]
             # An uploaded file's name gets eight hexadecimal digits before it.
-            name = re.sub(r"^.*[/\\](?:[0-9a-f]{8}-)?", "", unquote(links[0])) if links else ""
+            name = re.sub(r"^.*[/\\](?:[0-9a-f]{8}-)?|\0", "", unquote(links[0])) if links else ""
             for regions in _annotations(task):
                 if name in names:
                     raise InputError(f"has several annotations of {name or 'its recording'}; keep one")
@@ -229,7 +229,7 @@ def _label_studio(text: str) -> list[tuple[str, MarkRow | None]]:
                 found += [(name, None)] + [
                     (name, MarkRow(f"the mark at {each['start']}", each["start"], each["end"], label, is_stamp=True))
                     for each in regions
-                    for label in map(str, each.get(_LABEL_STUDIO, ()))
+                    for label in filter(None, map(str.strip, each.get(_LABEL_STUDIO, ())))
                 ]
     except InputError:
         raise

@@ -51,6 +51,10 @@ _OTHER_SENSORS = re.compile(
 )
 
 
+class NoRecordingsError(InputError):
+    """A folder or zip holds nothing that could be a recording."""
+
+
 class MarkRow(NamedTuple):
     """A mark as its table gives it."""
 
@@ -160,7 +164,7 @@ def files_under(path: Path) -> list[RecordingFile]:
     kept = _without_other_sensors([each for each in found if _may_be_a_recording(each)])
     if not kept:
         way_out = f"tinymgm review files the clips in its {INBOX}" if waiting else "they are files such as CSV or JSON"
-        raise InputError(f"{path}: holds no recordings; {way_out}")
+        raise NoRecordingsError(f"{path}: holds no recordings; {way_out}")
     used = {each.path for each in kept} | {each.gravity.path for each in kept if each.gravity}
     if left_out := [each.path.name for each in found if each.path not in used]:
         kept[0] = replace(kept[0], notes=(f"left out of {path}: {abridged(left_out)}",))

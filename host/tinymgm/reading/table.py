@@ -87,7 +87,7 @@ class Rows:
 
 
 def checked_label(label: str, where: str) -> str:
-    if re.search("[\x80-\x9f\ufffd]", label):  # Text in an encoding that is not read comes out as these.
+    if re.search(r"[\x80-\x9f\ud800-\udfff\ufffd]", label):  # Text in an encoding that is not read comes out as these.
         raise InputError(f"{where}: the name {label[:40]!r} is not UTF-8 text; save the file as CSV in UTF-8")
     if len(label.encode(errors="replace")) > MAX_LABEL_BYTES:
         raise InputError(f"{where}: the name {label[:40]!r}... is longer than {MAX_LABEL_BYTES} bytes")

@@ -18,7 +18,7 @@ def rate_after(from_hz: float, to_hz: float) -> float:
 def resampled(blocks: Iterable[np.ndarray], from_hz: float, to_hz: float) -> Iterator[np.ndarray]:
     """Yields, for each block of readings, the int16 samples that it completes. Where blocks end changes nothing.
 
-    Each sample is the mean of the readings over its period.
+    Each sample is the mean of the readings over its period. A recording too short for one still gives their mean.
     """
     if rate_after(from_hz, to_hz) == from_hz:
         yield from blocks
@@ -28,6 +28,7 @@ def resampled(blocks: Iterable[np.ndarray], from_hz: float, to_hz: float) -> Ite
     while sample_time * _WHOLE >= 2**32:  # A board must keep that product within 32 bits.
         sample_time, reading_time = sample_time >> 1, (reading_time + 1) >> 1
     filled, unfinished = 0, np.int64(0)  # the time and the sum that the unfinished sample has so far
+    given = 0
     for block in filter(len, blocks):
         readings = np.rint(block).astype(np.int64)
         edges = filled + reading_time * np.arange(len(readings) + 1)
@@ -39,4 +40,7 @@ def resampled(blocks: Iterable[np.ndarray], from_hz: float, to_hz: float) -> Ite
         at_ends = totals[last] - readings[last] * (weights[last + 1] - _WHOLE * ends[:, None])
         sums = np.diff(at_ends, axis=0, prepend=0)
         filled, unfinished = edges[-1] % sample_time, totals[-1] - sums.sum(axis=0)
+        given += len(sums)
         yield (np.sign(sums) * ((np.abs(sums) + _WHOLE // 2) // _WHOLE)).astype(np.int16)
+    if filled and not given:
+        yield np.rint(readings.mean(axis=0, keepdims=True)).astype(np.int16)

@@ -47,6 +47,10 @@ def test_resampling_keeps_slow_motion(rate_hz):
     assert np.abs(samples - motion(400, 50)).max() < 800 / rate_hz + 1
 
 
+def test_a_recording_shorter_than_a_sample_still_gives_one():
+    assert convert(MG[:2], signal_of(MG), 1000).tolist() == [np.rint(MG[:2].mean(axis=0)).tolist()]
+
+
 @pytest.mark.parametrize("rate_hz", [30, 119])
 def test_pieces_give_the_same_samples_as_the_whole(rate_hz):
     whole, signal = np.tile(MG, (30, 1)), signal_of(MG)
