@@ -15,7 +15,7 @@ DoubtKind = Literal["empty", "long", "hidden gesture", "wrong label", "odd"]
 _COMPARED = 100  # Each repetition is compared with at most this many of each class.
 # Distances are squared, as shares of a gesture's own variance. One person's repetitions mostly lie within _SAME of the
 # nearest other one, and different gestures beyond _OTHER.
-_SAME, _OTHER = 0.25, 0.6
+_SAME, _OTHER = 0.4, 0.6
 _CLEARLY = 3  # One distance is clearly larger than another if it is this many times as large.
 # The search of ignored motion: its steps, how many repetitions of each class it looks for, and at which lengths.
 _STEP_SECONDS, _SOUGHT, _STRETCHES, _BLOCK_STEPS = 0.08, 10, (0.8, 0.9, 1, 1.12, 1.25), 20_000
