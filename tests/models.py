@@ -3,10 +3,12 @@
 import numpy as np
 from msgspec.structs import replace
 
+from tinymgm.reference.modes import levels_of
 from tinymgm.training.learnable import learning_for
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, INVARIANTS, MAX_LAG, Bank, Rest, Source, SymbolStream
 from tinymgm_codegen.model.decider import MOTION_CAP, Bursts, Decider, Windows
+from tinymgm_codegen.model.modes import BLOCK, Modes
 from tinymgm_codegen.model.signal import Signal
 from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic, Statistics
 
@@ -83,7 +85,7 @@ def with_invariants(model, seed=0):
 
 
 def with_modes(model):
-    """A model of one class, whose modes are the columns of the given one."""
+    """A bank of one class, whose modes are the columns of the given one."""
     bank = replace(model.scorer, other_modes=len(model.labels) - 1)
     return replace(model, labels=model.labels[:1], scorer=bank, decider=model.decider.with_slots(1))
 
@@ -116,3 +118,18 @@ def random_model(seed, classes=3, channels=3, window=32, learnable=False, views=
         scorer = replace(scorer, statistics=random_statistics(rng, classes, channels, decider.way.hop))
     labels = tuple(f"class{index:03}" for index in range(classes))
     return Model(plain_signal(channels), labels, scorer, decider, counts=bytes(scorer.counts_size))
+
+
+def random_machine(seed, classes=3, channels=3, blocks=4, low_octaves=2, modes=9):
+    """Its modes lie on ticks of `random_samples(seed)`, and some are wide, so that near and far ticks both occur."""
+    rng, modes = np.random.default_rng(seed), max(modes, classes)
+    ticks = random_samples(seed, 3 * modes * blocks * BLOCK, channels).reshape(3 * modes, -1, channels)
+    middles = levels_of(ticks[::3], low_octaves).astype(np.uint8)
+    weights = rng.integers(rng.choice([2, 2, 16, 256], (modes, 1, 1)), size=middles.shape, dtype=np.uint8)
+    offsets = rng.choice([0, 30, 300, 65_535], modes, p=[0.4, 0.3, 0.2, 0.1]).astype(np.uint16)
+    middles[-1], weights[-1], offsets[-1] = middles[0], weights[0], offsets[0]  # a tie
+    owners = rng.permutation(np.arange(modes) % classes).astype(np.uint8)
+    scorer = Modes(blocks, low_octaves, int(rng.integers(60, 130)), owners, offsets, middles, weights)
+    decider = Decider(Windows(1), ((0, MOTION_CAP),) * classes, confidence_step=1024)
+    labels = tuple(f"class{index:03}" for index in range(classes))
+    return Model(plain_signal(channels), labels, scorer, decider, task="machine")

@@ -1,21 +1,5 @@
 /* The scorer behind one function, for MakeCode and MicroPython, which hold it as a buffer of Thumb code and jump to its
  * first byte. targets/thumb.py builds it, and reads the list of requests from here. */
-#include "mgm_stream.h"
-
-/* To make the code smaller, a build may define PARTS, a mask of the scorer's optional parts to keep, and WAY, the
- * number of the only way to decide to keep (-1 keeps all). MGM_FIELD, through which the scorer reads a model's header,
- * is redefined to apply both, so the compiler drops the code that can no longer be reached. */
-#ifndef PARTS
-#define PARTS MGM_ALL_PARTS
-#endif
-#ifndef WAY
-#define WAY (-1)
-#endif
-#define IS(field, name) (offsetof(mgm_header_t, field) == offsetof(mgm_header_t, name))
-#undef MGM_FIELD
-#define MGM_FIELD(state, field) \
-    (IS(field, way) && WAY >= 0 ? WAY : (state)->model->field & (IS(field, parts) ? PARTS : UINT32_MAX))
-
 #include "mgm_load.h"
 
 /* What `entry` can be asked to do. Each request does what the mgm_ function of the same name does, unless its comment
@@ -44,13 +28,6 @@ enum request {
     COUNTS_SIZE
 };
 
-/* The bytes of memory that the model needs. 0 if the model is invalid, or needs a part that this build left out. */
-static int32_t memory_size(const mgm_header_t *model, size_t size)
-{
-    const uint32_t needed = mgm_memory_size(model, size);
-    return needed && !(model->parts & ~PARTS) && (WAY < 0 || model->way == WAY) ? (int32_t)needed : 0;
-}
-
 /* Turns a sample from int32_t to int16_t, in place. A value that does not fit saturates, as it does in Python. */
 static const int16_t *narrowed(void *sample, int channels)
 {
@@ -70,7 +47,7 @@ __attribute__((section(".entry"))) int32_t entry(const void *code, void *memory,
     const int32_t argument = packed >> 8;
     (void)code;
     switch ((enum request)(packed & 0xFF)) {
-    case MEMORY_SIZE: return memory_size((const mgm_header_t *)data, (size_t)argument);
+    case MEMORY_SIZE: return (int32_t)mgm_memory_size(data, (size_t)argument);
     case LOAD: return mgm_load(memory, SIZE_MAX, data, (size_t)argument) != NULL;
     case PUSH: mgm_learn_block(model, narrowed(data, mgm_channels(model)), 1, argument); return mgm_ready(model);
     case LABEL: return mgm_label(model);

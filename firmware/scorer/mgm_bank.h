@@ -194,6 +194,7 @@ MGM_INLINE uint32_t mgm_readout(const mgm_state_t *state, const uint32_t *eviden
     for (unsigned mode = MGM_FIELD(state, slots) + 1U; mode < MGM_FIELD(state, columns) - 1U - MGM_FIRST_COLUMN; mode++) {
         if (sum[mode] << MGM_SCORE_SHIFT > (uint32_t)scores[0]) scores[0] = (int32_t)(sum[mode] << MGM_SCORE_SHIFT);
     }
+    if (!(MGM_FIELD(state, parts) & MGM_HAS_BANK)) return sum[trained] << MGM_SCORE_SHIFT; /* modes have no jitter */
     const uint32_t jitter = evidence[MGM_FIELD(state, columns) - 1U], motion = evidence[MGM_MOTION];
     if (taught_leads || jitter <= motion || jitter - motion <= MGM_FIELD(state, most_jitter) * evidence[MGM_TICKS]) {
         return sum[trained] << MGM_SCORE_SHIFT;

@@ -14,7 +14,7 @@
 /* The optional parts of the scorer. */
 enum {
     MGM_HAS_BANK = 1, MGM_HAS_STATISTICS = 2, MGM_HAS_LEARNING = 4, MGM_HAS_COUNTER = 8, MGM_HAS_INVARIANTS = 16,
-    MGM_HAS_LESSONS = 32, MGM_ALL_PARTS = 63
+    MGM_HAS_LESSONS = 32, MGM_HAS_MODES = 64, MGM_ALL_PARTS = 127
 };
 
 /* The sections that follow the header in a model's bytes, in order. Each ends where the next begins. */
@@ -31,7 +31,7 @@ typedef struct mgm_header {
     uint8_t rest_after, depth;       /* in ticks: the calm before the bank rests, and the history's length */
     uint8_t mean_shift, view_passes, statistic_passes;
     uint8_t eagerness; /* the sensitivity that a stream starts with, less MGM_AS_TRAINED, modulo 256 */
-    uint8_t unused1, unused2;
+    uint16_t tick_extra; /* a tick has this many samples more than 2 to the power of `tick_shift`; 0 in a bank */
     uint16_t columns, rest_motion, jitter_scale, most_jitter, weight, hop, history_end;
     uint16_t history_at, total_at;
     uint32_t memory_size, counts_size, hash, rate_millihz, most_ticks, tick_bound;

@@ -8,6 +8,7 @@
 
 #include "mgm_bank.h"
 #include "mgm_bursts.h"
+#include "mgm_modes.h"
 #include "mgm_spotting.h"
 #include "mgm_windows.h"
 
@@ -77,6 +78,11 @@ MGM_RARE bool mgm_statistic_fits(const mgm_header_t *model, const void *record)
 {
     const mgm_statistic_t *const statistic = (const mgm_statistic_t *)record;
     return mgm_in_memory(model, MGM_READ(statistic->value_at), 2, 2);
+}
+
+MGM_RARE bool mgm_mode_fits(const mgm_header_t *model, const void *record)
+{
+    return (unsigned)MGM_READ(((const mgm_mode_t *)record)->slot) < (unsigned)MGM_READ(model->slots);
 }
 
 typedef bool mgm_fits_t(const mgm_header_t *model, const void *record);
@@ -156,11 +162,18 @@ MGM_INLINE bool mgm_names_fit(const mgm_header_t *model)
 MGM_INLINE bool mgm_way_fits(const mgm_header_t *model, uint32_t words)
 {
 #define MGM_FITS(number, name, counts_events) \
-    if (MGM_READ(model->way) == number) return mgm_##name##_fits(model, mgm_section_size(model, MGM_WAY), words);
+    if ((MGM_KEPT_WAY < 0 || MGM_KEPT_WAY == number) && MGM_READ(model->way) == number) \
+        return mgm_##name##_fits(model, mgm_section_size(model, MGM_WAY), words);
     MGM_EACH_WAY(MGM_FITS)
     return false;
 }
 
+MGM_INLINE uint32_t mgm_way_at(const mgm_header_t *model)
+{
+    return MGM_READ(model->total_at) + UINT32_C(4) * MGM_READ(model->columns) + 4U * MGM_READ(model->slots);
+}
+
+/* The checks that every kind of scorer shares. */
 MGM_INLINE bool mgm_header_fits(const mgm_header_t *model)
 {
     if (MGM_READ(model->sections[MGM_RANGES]) != sizeof *model) return false;
@@ -168,41 +181,56 @@ MGM_INLINE bool mgm_header_fits(const mgm_header_t *model)
         const uint32_t next = MGM_READ(model->sections[section + 1]);
         if (next & 3 || next < MGM_READ(model->sections[section])) return false;
     }
-    const unsigned parts = MGM_READ(model->parts), slots = MGM_READ(model->slots), channels = MGM_READ(model->channels);
-    const uint32_t history_at = MGM_READ(model->history_at), memory_size = MGM_READ(model->memory_size);
-    return parts & MGM_HAS_BANK && parts <= MGM_ALL_PARTS && channels && MGM_READ(model->depth) &&
-           MGM_READ(model->tick_shift) <= 14 && (MGM_READ(model->motion_shift) | MGM_READ(model->mean_shift)) < 16 &&
+    const unsigned parts = MGM_READ(model->parts) & (MGM_KEPT_PARTS), slots = MGM_READ(model->slots);
+    const uint32_t memory_size = MGM_READ(model->memory_size), counts_size = mgm_section_size(model, MGM_COUNTS);
+    return parts == (unsigned)MGM_READ(model->parts) && MGM_READ(model->channels) &&
            MGM_READ(model->trained) && MGM_READ(model->trained) <= MGM_READ(model->classes) &&
            (unsigned)MGM_READ(model->classes) <= slots && slots <= MGM_MOST_SLOTS &&
-           MGM_READ(model->columns) >= MGM_FIRST_COLUMN + slots + 2U && (channels >= 3 || !(parts & MGM_HAS_INVARIANTS)) &&
+           MGM_READ(model->columns) >= MGM_FIRST_COLUMN + slots + (parts & MGM_HAS_BANK ? 2U : 1U) &&
            mgm_section_size(model, MGM_RANGES) == slots * sizeof(mgm_range_t) &&
-           memory_size <= MGM_MOST_MEMORY && !(memory_size & 3) &&
-           mgm_levels_at(channels, parts) + sizeof(mgm_levels_t) <= memory_size &&
-           !(history_at & 3) && history_at + MGM_SLIDE < MGM_READ(model->history_end) &&
-           mgm_in_memory(model, MGM_READ(model->history_end), 0, 4);
-}
-
-MGM_INLINE bool mgm_bank_fits(const mgm_header_t *model)
-{
-    const unsigned parts = MGM_READ(model->parts);
-    const uint32_t total_at = MGM_READ(model->total_at), columns_size = 4UL * MGM_READ(model->columns);
-    const uint32_t way_at = total_at + columns_size + 4U * MGM_READ(model->slots);
-    const uint32_t levels_at = (uint32_t)mgm_levels_at(MGM_READ(model->channels), parts);
-    const uint32_t counts_size = mgm_section_size(model, MGM_COUNTS);
-    const uint32_t passes = mgm_count_passes(model, MGM_VIEWS, sizeof(mgm_view_t), mgm_taps_fit, total_at);
-    return passes && passes == (uint32_t)MGM_READ(model->view_passes) &&
-           mgm_in_memory(model, levels_at, passes * (uint32_t)sizeof(mgm_lanes_t), 4) &&
-           mgm_in_memory(model, way_at, 0, 4) && mgm_way_fits(model, (MGM_READ(model->memory_size) - way_at) >> 2) &&
-           mgm_section_fits(model, MGM_SOURCES, sizeof(mgm_source_t), mgm_source_fits) &&
-           mgm_section_size(model, MGM_STREAMS) &&
-           mgm_section_fits(model, MGM_STREAMS, sizeof(mgm_stream_t), mgm_stream_fits) &&
-           (!(parts & MGM_HAS_STATISTICS) || (uint32_t)MGM_READ(model->statistic_passes) <=
-            mgm_count_passes(model, MGM_STATISTICS, sizeof(mgm_statistic_t), mgm_statistic_fits, way_at + columns_size)) &&
+           memory_size <= MGM_MOST_MEMORY && !(memory_size & 3) && mgm_in_memory(model, mgm_way_at(model), 0, 4) &&
+           mgm_way_fits(model, (memory_size - mgm_way_at(model)) >> 2) &&
            (parts & MGM_HAS_LESSONS    ? mgm_lessons_fit(model)
             : parts & MGM_HAS_LEARNING ? mgm_learning_fits(model)
                                        : !MGM_READ(model->counts_size)) &&
            (!(parts & MGM_HAS_COUNTER) || mgm_counter_fits(model)) &&
            (!counts_size || counts_size == MGM_READ(model->counts_size)) && mgm_names_fit(model);
+}
+
+MGM_INLINE bool mgm_bank_fits(const mgm_header_t *model, unsigned parts)
+{
+    const unsigned channels = MGM_READ(model->channels);
+    const uint32_t history_at = MGM_READ(model->history_at), copy_at = mgm_way_at(model) + UINT32_C(4) * MGM_READ(model->columns);
+    const uint32_t passes = mgm_count_passes(model, MGM_VIEWS, sizeof(mgm_view_t), mgm_taps_fit, MGM_READ(model->total_at));
+    return MGM_READ(model->depth) && MGM_READ(model->tick_shift) <= 14 && !MGM_READ(model->tick_extra) &&
+           (MGM_READ(model->motion_shift) | MGM_READ(model->mean_shift)) < 16 &&
+           (channels >= 3 || !(parts & MGM_HAS_INVARIANTS)) &&
+           !(history_at & 3) && history_at + MGM_SLIDE < MGM_READ(model->history_end) &&
+           mgm_in_memory(model, MGM_READ(model->history_end), 0, 4) &&
+           passes && passes == (uint32_t)MGM_READ(model->view_passes) &&
+           mgm_in_memory(model, (uint32_t)mgm_levels_at(channels, parts), passes * (uint32_t)sizeof(mgm_lanes_t), 4) &&
+           mgm_section_fits(model, MGM_SOURCES, sizeof(mgm_source_t), mgm_source_fits) &&
+           mgm_section_size(model, MGM_STREAMS) &&
+           mgm_section_fits(model, MGM_STREAMS, sizeof(mgm_stream_t), mgm_stream_fits) &&
+           (!(parts & MGM_HAS_STATISTICS) || (uint32_t)MGM_READ(model->statistic_passes) <=
+            mgm_count_passes(model, MGM_STATISTICS, sizeof(mgm_statistic_t), mgm_statistic_fits, copy_at));
+}
+
+/* The offset of the nearest mode is kept in working memory and used unchecked, so nothing else may write before
+ * `total_at`. That holds with windows, and with no other part but the counter. */
+MGM_INLINE bool mgm_modes_fit(const mgm_header_t *model, unsigned parts)
+{
+    const mgm_modes_t *const modes = (const mgm_modes_t *)mgm_section(model, MGM_STATISTICS);
+    const uint32_t size = mgm_section_size(model, MGM_STATISTICS), tick = MGM_READ(model->tick_extra) + UINT32_C(1);
+    if (size <= sizeof *modes || (parts | MGM_HAS_COUNTER) != (MGM_HAS_MODES | MGM_HAS_COUNTER)) return false;
+    const unsigned channels = MGM_READ(model->channels), low_octaves = MGM_READ(modes->low_octaves);
+    const uint32_t words = (uint32_t)channels * (MGM_BLOCK + 2 * low_octaves), slots = MGM_READ(model->slots);
+    const size_t each = MGM_READ(modes->mode_size);
+    return !MGM_READ(model->way) && !MGM_READ(model->tick_shift) && tick % MGM_BLOCK == 0 && tick <= 32768U &&
+           low_octaves <= MGM_MOST_LOW_OCTAVES &&
+           MGM_READ(model->total_at) == mgm_sums_at(channels) + 4 * (words > slots ? words : slots) + 4 &&
+           each == sizeof(mgm_mode_t) + 8 * ((channels * (MGM_BLOCK + low_octaves) + 3) >> 2) &&
+           mgm_records_fit(model, modes + 1, size - (uint32_t)sizeof *modes, each, mgm_mode_fits);
 }
 
 /* MGM_OK if mgm_load, given enough memory, would accept these bytes. Otherwise, why it would refuse them. */
@@ -216,7 +244,10 @@ MGM_RARE mgm_status_t mgm_check(const void *bytes, size_t size)
     if (size & 3 || MGM_READ(model->sections[MGM_CHECKSUM]) != size - 4) return MGM_WRONG_SIZE;
     const uint32_t *const checksum = (const uint32_t *)mgm_section(model, MGM_CHECKSUM);
     if (mgm_checksum((const uint8_t *)bytes, size - 4) != MGM_READ(*checksum)) return MGM_DAMAGED;
-    return mgm_header_fits(model) && mgm_bank_fits(model) ? MGM_OK : MGM_INVALID;
+    const unsigned parts = MGM_READ(model->parts) & (MGM_KEPT_PARTS);
+    if (!mgm_header_fits(model)) return MGM_INVALID;
+    if (parts & MGM_HAS_MODES) return mgm_modes_fit(model, parts) ? MGM_OK : MGM_INVALID;
+    return parts & MGM_HAS_BANK && mgm_bank_fits(model, parts) ? MGM_OK : MGM_INVALID;
 }
 
 #endif

@@ -3,7 +3,7 @@
 #define MGM_FEED_H
 
 #include "mgm_counter.h"
-#include "mgm_stream.h"
+#include "mgm_octaves.h"
 #include "mgm_ways.h"
 
 /* Ends the tick whose last sample is `sample`, and teaches the tick to the slot `taught` unless that is MGM_UNKNOWN.
@@ -232,6 +232,7 @@ MGM_INLINE bool mgm_feed(mgm_state_t *state, const int16_t *sample, int taught, 
     const unsigned channels = MGM_FIELD(state, channels);
     if (mgm_counts_turns(state)) mgm_count_repetitions(state, sample, sample + channels);
     if (MGM_FIELD(state, parts) & MGM_HAS_BANK) mgm_gather_one(state, sample);
+    if (MGM_FIELD(state, parts) & MGM_HAS_MODES) mgm_keep_sample(state, sample, (unsigned)mgm_tick_samples(state) - state->samples_left);
     unsigned left = state->samples_left - 1U;
     MGM_HOLD(left);
     state->samples_left = (uint16_t)left;
@@ -258,6 +259,8 @@ MGM_INLINE size_t mgm_feed_block(mgm_state_t *state, const int16_t *sample, size
             mgm_gather_tick(state, first);
         } else if (MGM_FIELD(state, parts) & MGM_HAS_BANK) {
             mgm_gather(state, first, sample);
+        } else if (MGM_FIELD(state, parts) & MGM_HAS_MODES) {
+            mgm_gather_octaves(state, first, (unsigned)taken);
         }
         MGM_BARRIER(state);
         if (state->samples_left || tick(state, sample - channels, taught)) break;

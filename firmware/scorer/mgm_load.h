@@ -21,7 +21,9 @@ MGM_INLINE size_t mgm_loaded_state_size(const mgm_header_t *model)
 MGM_STEP bool mgm_loaded_tick(mgm_state_t *state, const int16_t *sample, int taught)
 {
     mgm_begin_tick(state);
-    const uint32_t motion = mgm_score_tick(state, sample, taught, ((const mgm_t *)(const void *)state - 1)->counts);
+    uint32_t motion = 0;
+    if (MGM_FIELD(state, parts) & MGM_HAS_BANK) motion = mgm_score_tick(state, sample, taught, ((const mgm_t *)(const void *)state - 1)->counts);
+    else if (MGM_FIELD(state, parts) & MGM_HAS_MODES) motion = mgm_score_modes(state);
 #define MGM_DECIDE(number, name, counts_events) \
     if (MGM_FIELD(state, way) == number) mgm_##name##_decide(state, motion);
     MGM_EACH_WAY(MGM_DECIDE)

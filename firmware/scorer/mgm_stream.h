@@ -17,6 +17,16 @@ typedef enum { MGM_AWAKE, MGM_AT_REST, MGM_MUTED } mgm_rest_t;
 
 #define MGM_SLIDE 8 /* bytes by which the history slides down before it is moved back */
 
+/* To make mgm_load smaller, a build may define MGM_KEPT_PARTS, a mask of the scorer's optional parts to keep, and
+ * MGM_KEPT_WAY, the number of the only way to decide to keep. It then refuses the models that need others. MGM_FIELD
+ * applies both, so the compiler drops the code that can no longer be reached. */
+#ifndef MGM_KEPT_PARTS
+#define MGM_KEPT_PARTS MGM_ALL_PARTS
+#endif
+#ifndef MGM_KEPT_WAY
+#define MGM_KEPT_WAY (-1)
+#endif
+
 /* An exported model defines MGM_FIXED_HEADER and MGM_FIXED_BYTES before it includes this file. The header's fields are
  * then constants, so the compiler drops the code that the model does not use. The sections are still read as data. */
 #ifdef MGM_FIXED_HEADER
@@ -24,7 +34,11 @@ typedef enum { MGM_AWAKE, MGM_AT_REST, MGM_MUTED } mgm_rest_t;
 #define MGM_SECTION(state, section) \
     ((const void *)((const uint8_t *)MGM_FIXED_BYTES + (size_t)MGM_FIELD(state, sections[section])))
 #else
-#define MGM_FIELD(state, field) MGM_READ((state)->model->field)
+#define MGM_IS(field, name) (offsetof(mgm_header_t, field) == offsetof(mgm_header_t, name))
+#define MGM_FIELD(state, field)                                                 \
+    (MGM_IS(field, way) && MGM_KEPT_WAY >= 0 ? (uint8_t)MGM_KEPT_WAY            \
+     : MGM_IS(field, parts) ? (uint8_t)(MGM_READ((state)->model->parts) & (MGM_KEPT_PARTS)) \
+                            : MGM_READ((state)->model->field))
 #define MGM_SECTION(state, section) mgm_section((state)->model, section)
 #endif
 
@@ -78,7 +92,7 @@ MGM_INLINE uint32_t *mgm_way_memory(const mgm_state_t *state)
 
 MGM_INLINE uint16_t mgm_tick_samples(const mgm_state_t *state)
 {
-    return (uint16_t)(1U << MGM_FIELD(state, tick_shift));
+    return (uint16_t)((1U << MGM_FIELD(state, tick_shift)) + MGM_FIELD(state, tick_extra));
 }
 
 /* Casts a signed number to unsigned, in which form it adds and subtracts the same but cannot overflow. */

@@ -14,13 +14,13 @@ from unicorn import arm_const as arm
 from tinymgm_codegen.build.desktop import zig_command
 from tinymgm_codegen.build.toolchains import CORES as TOOLCHAINS
 from tinymgm_codegen.model.block import model_bytes
+from tinymgm_codegen.model.packing import layout_of
 from tinymgm_codegen.targets.c import c_files, loader_files
 
 CORES = {"cortex-m0": arm.UC_CPU_ARM_CORTEX_M0, "cortex-m4": arm.UC_CPU_ARM_CORTEX_M4}
 FLAGS = ["-O2", "-fomit-frame-pointer", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
 RAM, RAM_SIZE, SAMPLE, RETURN = 0x20000000, 2**22, 0x30000000, 0x30010000
 PAINT = 0xA5
-LOADED_MEMORY = 448  # bytes, which are enough for a default model
 LINKER_SCRIPT = """EXTERN({roots})
 SECTIONS {{
     .text 0x1000 : {{ *(.text*) *(.rodata*) }}
@@ -71,12 +71,16 @@ int step_block(const int16_t *samples, size_t count)
     }
 
 
-def loading_harness(model):
-    """The same three functions, for firmware that takes the model's bytes through `mgm_load`."""
+def loading_harness(model, parts="MGM_ALL_PARTS"):
+    """The same three functions, for firmware that takes the model's bytes through `mgm_load`.
+
+    The model must neither learn nor count repetitions.
+    """
     return loader_files() | {
-        "harness.c": f"""#include "mgm_load.h"
+        "harness.c": f"""#define MGM_KEPT_PARTS {parts}
+#include "mgm_load.h"
 static const uint32_t bytes[] MGM_FLASH = {{{",".join(map(str, np.frombuffer(model_bytes(model), "<u4")))}}};
-static uint32_t memory[{LOADED_MEMORY} / 4];
+static uint32_t memory[(4 + sizeof(mgm_t) + sizeof(mgm_state_t) + {layout_of(model).memory_size}) / 4];
 static mgm_t *model;
 void start(void) {{ model = mgm_load(memory, sizeof memory, bytes, sizeof bytes); }}
 int step(const int16_t *sample) {{ return mgm_push_block(model, sample, 1), mgm_ready(model) ? mgm_label(model) : -2; }}
@@ -111,6 +115,7 @@ def measure(files, samples, core="cortex-m0", keep=(), block=None, compiler="gcc
         Path(folder, "bench.ld").write_text(LINKER_SCRIPT.format(roots=" ".join(["start", *keep])))
         sources = write_sources(files, folder)
         command = [*_compiler(compiler, core), *FLAGS, "-I.", f"-Wl,-e,{entry}", *sources, "-o", "bench.elf"]
+        command += ["-lm"] * (compiler == "gcc")  # for a rival that uses floats
         subprocess.run(command, cwd=folder, check=True)
         with Path(folder, "bench.elf").open("rb") as file:
             return _Machine(ELFFile(file), core).run(entry, samples, block or 1)

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.firmware.scorer.test_lessons import learner
-from tests.models import random_model, random_samples, with_invariants, with_modes
+from tests.models import random_machine, random_model, random_samples, with_invariants, with_modes
 from tests.paper_models import random_paper_model
 from tests.tools import require
 from tinymgm.reference import Stream
@@ -26,6 +26,7 @@ MODELS = {
     "small": random_model(1, classes=2, channels=1, window=None, views=1),
     "everything": replace(random_model(2, classes=20, channels=6, learnable=True, views=18), counter=counter_for(50)),
     "lessons": learner(3),
+    "machine": random_machine(4),
     "turned": with_modes(with_invariants(random_model(109, classes=4, views=8))),
 }
 PAPER_MODELS = {

@@ -8,7 +8,7 @@ import tinymgm
 from tests.benchmarks import cortex
 from tests.firmware.scorer.test_lessons import learner
 from tests.firmware.scorer.test_spotting import random_spotter
-from tests.models import plain_signal, random_model, random_samples, with_invariants
+from tests.models import plain_signal, random_machine, random_model, random_samples, with_invariants
 from tests.motions import motions
 from tests.tools import require
 from tinymgm.reference import Stream
@@ -55,6 +55,9 @@ def assert_size_is_reported(model):
         random_spotter(114, classes=12),
         replace(random_spotter(113, classes=3), counter=counter_for(50, windows=False)),
         learner(115),
+        random_machine(116, classes=40, channels=2, blocks=12, low_octaves=3),
+        random_machine(117, classes=13, blocks=12, low_octaves=5, modes=130),
+        random_machine(118, channels=20, modes=20),
     ],
 )
 def test_sizes_are_close_to_the_linkers_and_never_under(model):

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.boards import EMULATED, firmware, require_emulator
-from tests.models import random_model, random_samples, random_statistics, with_invariants, with_modes
+from tests.models import random_machine, random_model, random_samples, random_statistics, with_invariants, with_modes
 from tests.motions import motion
 from tinymgm import bridge
 from tinymgm.emulators import emulate
@@ -29,4 +29,13 @@ def test_invariants_modes_and_repetitions_agree(board):
     assert Stream(model).push(circles)[-1].repetitions > 0
     with emulate(board, firmware(model, board)) as port:
         result = bridge.verify(model, [circles, random_samples(0, 800)], port)
+    assert result.passed, result.difference
+
+
+@pytest.mark.parametrize("board", [board for board in EMULATED if board != "microbit-v2"])
+def test_a_machines_model_agrees(board):
+    require_emulator(board)
+    model = random_machine(1, modes=20)
+    with emulate(board, firmware(model, board)) as port:
+        result = bridge.verify(model, [random_samples(1, 1200)], port)
     assert result.passed, result.difference

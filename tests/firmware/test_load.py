@@ -151,7 +151,7 @@ def test_on_an_avr_a_loaded_model_decides_and_gives_its_labels_from_program_memo
     require("avr-gcc")
     require("simavr")
     model, samples = replace(random_model(0, views=2), labels=("a", "bcd", "ef")), random_samples(0, 200)
-    files = cortex.loading_harness(model)
+    files = cortex.loading_harness(model, "MGM_HAS_BANK | MGM_HAS_STATISTICS")
     answers = avr.measure(files, samples).answers
     assert [each for each in answers if each != -2] == Stream(model).push_block(samples).index.tolist()
 

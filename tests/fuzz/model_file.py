@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.firmware.scorer.test_lessons import learner
-from tests.models import random_model, random_samples, with_invariants, with_modes
+from tests.models import random_machine, random_model, random_samples, with_invariants, with_modes
 from tinymgm.reference import Stream
 from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.errors import InputError
@@ -19,6 +19,7 @@ SAMPLES = random_samples(0, 96, 1)
 def seeds():
     plain = random_model(0, classes=2, views=1)
     models = [plain, with_invariants(plain), with_modes(plain), random_model(2, views=1), learner(3, kept=1)]
+    models.append(random_machine(0, classes=2, channels=1, modes=3))
     files = [*(path.read_bytes() for path in sorted(VERSION_1.glob("*.mgm"))), *map(encode_model, models)]
     return [file[:-32] for file in files]
 

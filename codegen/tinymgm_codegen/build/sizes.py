@@ -31,6 +31,7 @@ PIECES = {
     "bursts": Footprint(1130, 138),
     "spotting": Footprint(1590, 146),
     "bank": Footprint(391, 0),
+    "modes": Footprint(910, 51),
     "statistics": Footprint(498, 8),
     "learning": Footprint(1400, 68),
     "lessons": Footprint(2010, 104),

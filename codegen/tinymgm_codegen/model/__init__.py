@@ -14,6 +14,7 @@ from tinymgm_codegen.model.counter import COUNTER_CHANNELS, Counter
 from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider, Windows
 from tinymgm_codegen.model.lessons import AXES
 from tinymgm_codegen.model.migration import hash_of
+from tinymgm_codegen.model.modes import Modes
 from tinymgm_codegen.model.packing import pack
 from tinymgm_codegen.model.scorers import AnyScorer
 from tinymgm_codegen.model.signal import Signal
@@ -73,7 +74,8 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         self.decider.check(self.slots, self.scorer.tick_bound)
         follows_paths = self.decider.way.follows_paths
         require(
-            not follows_paths or (self.is_bank and len(self.signal.channels) >= AXES), "paths need a bank of x, y, z"
+            not follows_paths or (isinstance(self.scorer, Bank) and len(self.signal.channels) >= AXES),
+            "paths need a bank of x, y, z",
         )
         if isinstance(self.scorer, Bank):
             require(not (self.scorer.learning if follows_paths else self.scorer.lessons), "it learns in the wrong way")
@@ -96,8 +98,9 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         return way.longest * self.scorer.tick if isinstance(way, Windows) else None
 
     @property
-    def is_bank(self) -> bool:
-        return isinstance(self.scorer, Bank)
+    def has_bytes(self) -> bool:
+        """Whether the scorer is all in the model's bytes, so that `mgm_load` can run it. The paper preset's is not."""
+        return isinstance(self.scorer, Bank | Modes)
 
     @property
     def learns(self) -> bool:
@@ -122,9 +125,9 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         return self.inherited_hash or hash_of(self._content())
 
     def _content(self) -> bytes:
-        """The bytes to hash: the packed model, and then the scorer if it is not a bank, as `pack` holds only banks."""
+        """The bytes to hash: the packed model, and then the scorer if `pack` does not hold it."""
         content = pack(self.with_sensitivity(AS_TRAINED), 0, self.labels, msgspec.json.encode(self.signal), b"")
-        return content if self.is_bank else content + msgspec.msgpack.encode(self.scorer, enc_hook=encode_array)
+        return content if self.has_bytes else content + msgspec.msgpack.encode(self.scorer, enc_hook=encode_array)
 
     def with_sensitivity(self, level: int | None) -> "Model":
         """The model, starting at that sensitivity wherever it runs. None changes nothing. The hash stays the same."""

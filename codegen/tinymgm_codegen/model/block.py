@@ -6,7 +6,9 @@ import msgspec
 
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model, Task
+from tinymgm_codegen.model.bank import Bank
 from tinymgm_codegen.model.decider import AS_TRAINED
+from tinymgm_codegen.model.lessons import Lessons
 from tinymgm_codegen.model.packing import pack
 from tinymgm_codegen.model.signal import Signal
 
@@ -24,18 +26,20 @@ class Description(msgspec.Struct, frozen=True):
     task: Task | None = None  # Firmware from before 0.3.0 gives none of the fields from here on.
     tick: int | None = None  # in samples
     sensitivity: int = AS_TRAINED  # what the board starts with
+    lessons: Lessons | None = None  # how a spotting model keeps lessons, with which a host can judge them
 
 
 def describe(model: Model | None) -> Description:
     if model is None:
         return Description(RECORDER_SIGNAL)
     counts = model.learns, model.counter is not None, zlib.crc32(model.counts)
-    return Description(model.signal, model.window, *counts, model.task, model.scorer.tick, model.sensitivity)
+    lessons = model.scorer.lessons if isinstance(model.scorer, Bank) else None
+    return Description(model.signal, model.window, *counts, model.task, model.scorer.tick, model.sensitivity, lessons)
 
 
 def model_bytes(model: Model) -> bytes:
-    """A bank as the block of bytes that the C function `mgm_load` takes."""
-    if not model.is_bank:
+    """The model as the block of bytes that the C function `mgm_load` takes."""
+    if not model.has_bytes:
         raise InputError(
             "a model of the paper preset has no bytes that a board could load; "
             "export it with --format c, or train it with another preset"

@@ -19,6 +19,7 @@ from tinymgm_codegen.model.bank import (
 from tinymgm_codegen.model.decider import FIRST_COLUMN, WaySettings
 from tinymgm_codegen.model.learnable import GAINS, LOGS
 from tinymgm_codegen.model.lessons import AXES, LESSON_SIZE, MOST_POINTS
+from tinymgm_codegen.model.modes import BLOCK, Modes
 from tinymgm_codegen.model.scorer import Scorer
 from tinymgm_codegen.model.signal import Signal
 from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic
@@ -33,6 +34,7 @@ class Parts(IntFlag):
     COUNTER = 8
     INVARIANTS = 16
     LESSONS = 32
+    MODES = 64
 
 
 SECTIONS = (
@@ -42,8 +44,8 @@ SECTIONS = (
 # The names of the header's fields, keyed by their struct format. Fields that only a bank needs are 0 in other models.
 HEADER_FIELDS = {
     "B": "version parts way tick_shift channels motion_shift other_channels trained classes slots"
-    " rest_after depth mean_shift view_passes statistic_passes eagerness unused unused",
-    "H": "columns rest_motion jitter_scale most_jitter weight hop history_end history_at total_at",
+    " rest_after depth mean_shift view_passes statistic_passes eagerness",
+    "H": "tick_extra columns rest_motion jitter_scale most_jitter weight hop history_end history_at total_at",
     "I": "memory_size counts_size hash rate_millihz most_ticks tick_bound background_bias sure_margin confidence_step",
 }
 HEADER = struct.Struct(
@@ -57,6 +59,8 @@ TAPS = struct.Struct("<3H2x")
 STATISTIC = struct.Struct(f"<{BINS}H")
 LEARNING = struct.Struct(f"<2HIiI{len(LOGS)}s{GAINS + 3}s")
 LESSONS = struct.Struct("<4H3Bx")
+MODES = struct.Struct("<2BH")
+MODE = struct.Struct("<2H")
 COUNTER = struct.Struct("<H2BI")
 
 LANES = 8  # This many columns' entries, of 4 bits each, are packed into one 32-bit word.
@@ -83,6 +87,11 @@ def passes_of(tables: int, columns: int) -> list[tuple[range, int]]:
     """
     groups = [range(tables)[start : start + PASS_TABLES] for start in range(0, tables, PASS_TABLES)]
     return [(group, column) for group in groups for column in range(0, columns, LANES)]
+
+
+def mode_size(modes: Modes) -> int:
+    """The bytes of one mode: a middle and a weight for each level, in whole groups of four levels."""
+    return MODE.size + 2 * padded(modes.middles[0].size)
 
 
 class BankLayout:
@@ -182,10 +191,11 @@ class BankLayout:
 
 
 class Layout:
-    """A model's sizes and offsets. Working memory holds the bank's part, the total, the scores, and the way's part."""
+    """A model's sizes and offsets. Working memory holds the scorer's part, the total, the scores, and the way's."""
 
     def __init__(self, scorer: Scorer, signal: Signal, way: WaySettings, counter: bool) -> None:
         self.bank = BankLayout(scorer, signal) if isinstance(scorer, Bank) else None
+        self.modes = scorer if isinstance(scorer, Modes) else None
         self.parts = Parts.COUNTER if counter else Parts(0)
         self.columns = FIRST_COLUMN + scorer.columns
         self.total_at = self.bank.size if self.bank else 0
@@ -201,4 +211,10 @@ class Layout:
             words = max(words, FIRST_COLUMN + self.bank.view_passes[-1][1] + LANES)
             if bank.statistics:
                 words += max(FIRST_COLUMN + self.bank.statistic_passes[-1][1] + LANES - self.columns, 0)
+        if self.modes:
+            self.parts |= Parts.MODES
+            self.packed_size += MODES.size + len(self.modes.owners) * mode_size(self.modes)
+            # A block of samples; the sums, which each class's cost overwrites as a tick ends; and the nearest mode.
+            channels, sums = len(signal.channels), BLOCK + 2 * self.modes.low_octaves
+            self.total_at = 2 * BLOCK * channels + 4 * max(channels * sums, scorer.slots) + 4
         self.memory_size = self.total_at + 4 * words

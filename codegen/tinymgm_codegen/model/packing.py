@@ -13,6 +13,7 @@ from tinymgm_codegen.model.counter import Counter
 from tinymgm_codegen.model.decider import AS_TRAINED, FIRST_COLUMN, Windows, motion_shift
 from tinymgm_codegen.model.layout import LANES, BankLayout, Layout
 from tinymgm_codegen.model.learnable import LOGS
+from tinymgm_codegen.model.modes import Modes
 from tinymgm_codegen.model.statistics import mean_shift
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ def pack(model: "Model", model_hash: int, labels: Sequence[str], description: by
         "description": description.ljust(layout.padded(len(description))),  # Padding with spaces keeps JSON valid.
         "counts": counts,
     } | (_bank_sections(plan.bank) if plan.bank else {})
+    if plan.modes:
+        sections["statistics"] = _modes_section(plan.modes)
     bodies = [sections.get(name, b"") for name in layout.SECTIONS[:-1]]
     bodies = [body.ljust(layout.padded(len(body)), b"\0") for body in bodies]
     fields = _header_fields(model, plan) | {"hash": model_hash, "classes": len(labels)}
@@ -49,11 +52,20 @@ def _counter_section(counter: Counter) -> bytes:
     return layout.COUNTER.pack(tick_samples, shift, counter.steady, dead_band)
 
 
+def _modes_section(modes: Modes) -> bytes:
+    size, pairs = layout.mode_size(modes), np.stack([modes.middles, modes.weights], axis=-1)
+    records = (
+        (layout.MODE.pack(owner, offset) + levels.tobytes()).ljust(size, b"\0")
+        for owner, offset, levels in zip(modes.owners, modes.offsets, pairs, strict=True)
+    )
+    return layout.MODES.pack(modes.low_octaves, modes.limit, size) + b"".join(records)
+
+
 def _header_fields(model: "Model", plan: Layout) -> dict[str, int]:
     signal, decider = model.signal, model.decider
     fields = {
         # The lowest version that can run the model, so that products in the field take every update that they can.
-        "version": 1 if model.sensitivity == AS_TRAINED else 2,
+        "version": 1 if model.sensitivity == AS_TRAINED and not plan.modes else 2,
         "eagerness": (model.sensitivity - AS_TRAINED) % 256,
         "parts": plan.parts,
         "way": decider.way.number,
@@ -74,6 +86,8 @@ def _header_fields(model: "Model", plan: Layout) -> dict[str, int]:
         "sure_margin": decider.sure_margin,
         "confidence_step": model.confidence_step,
     }
+    if plan.modes:
+        fields["tick_extra"] = plan.modes.tick - 1
     if not plan.bank:
         return fields
     bank = plan.bank.bank

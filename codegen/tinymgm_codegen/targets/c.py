@@ -13,6 +13,7 @@ from tinymgm_codegen.model.bank import Bank
 from tinymgm_codegen.model.block import describe
 from tinymgm_codegen.model.decider import motion_shift
 from tinymgm_codegen.model.layout import HEADER, SECTIONS
+from tinymgm_codegen.model.modes import Modes
 from tinymgm_codegen.model.packing import layout_of, pack
 from tinymgm_codegen.sources import firmware_files, render
 
@@ -74,7 +75,7 @@ def c_files(model: Model, name: str) -> dict[str, str]:
         "description": msgspec.json.encode(describe(model)),
         "class_constants": class_constants(model.all_labels),
         "motion_shift": motion_shift(model.signal.motion_channels),
-        **({} if isinstance(model.scorer, Bank) else model.scorer.c_values()),
+        **({} if isinstance(model.scorer, Bank | Modes) else model.scorer.c_values()),
     }
     files = {f"{name}.{suffix}": render(f"scorer/model.{suffix}.j2", **values) for suffix in "hc"}
     return with_scorer(files) | loader_files()

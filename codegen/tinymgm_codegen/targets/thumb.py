@@ -48,7 +48,8 @@ def thumb_code(source: str, *definitions: str) -> bytes:
 
 def least_scorer(model: Model) -> bytes:
     """The scorer with only the parts that this model uses. That code refuses to load a model that needs others."""
-    return thumb_code("scorer.c", f"PARTS={layout_of(model).parts:d}", f"WAY={model.decider.way.number}")
+    parts, way = layout_of(model).parts, model.decider.way.number
+    return thumb_code("scorer.c", f"MGM_KEPT_PARTS={parts:d}", f"MGM_KEPT_WAY={way}")
 
 
 def scorers_for(model: Model) -> Iterator[bytes]:
@@ -57,7 +58,7 @@ def scorers_for(model: Model) -> Iterator[bytes]:
     The middle build also loads any model, of activities or of gestures, that was trained with default settings.
     """
     yield thumb_code("scorer.c")
-    yield thumb_code("scorer.c", f"PARTS={layout_of(model).parts | Parts.BANK | Parts.STATISTICS:d}")
+    yield thumb_code("scorer.c", f"MGM_KEPT_PARTS={layout_of(model).parts | Parts.BANK | Parts.STATISTICS:d}")
     yield least_scorer(model)
 
 

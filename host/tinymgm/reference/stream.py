@@ -64,6 +64,15 @@ class Stream:
         """The gestures of the latest push that were nearly sure enough for an event."""
         return self._way.near_misses
 
+    @property
+    def confidences(self) -> np.ndarray:
+        """Each slot's confidence, from 0 to 100, in the latest push that judged anything. It is only for display."""
+        return self._way.confidences
+
+    def set_sensitivity(self, level: int) -> None:
+        """Change the sensitivity from the next sample on, without a reset."""
+        self.sensitivity = self._way.sensitivity = self.model.with_sensitivity(level).sensitivity
+
     def finish(self) -> Decision:
         """Decide now, on all the samples since the reset."""
         _, index, event, scores, confidence = self._way.finish()

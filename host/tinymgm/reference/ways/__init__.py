@@ -41,6 +41,7 @@ class Way(ABC):
     def __init__(self, scorer: ScorerReference, sensitivity: int) -> None:
         self.model, self.scorer, self.sensitivity = scorer.model, scorer, sensitivity
         self.near_misses: list[NearMiss] = []  # A way that finds any adds them here.
+        self.confidences = np.zeros(self.model.slots, np.int64)  # each slot's, as last judged; only for display
 
     @abstractmethod
     def push(self, evidence: np.ndarray) -> Verdicts:

@@ -33,7 +33,11 @@ class SpanWay(Way):
     def judge(self, sums: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each span's scores, its class or UNKNOWN, its confidence, and whether the class leads by `sure_margin`."""
         scores = self.scorer.readout(sums)
-        return scores[:, :-1], *judge(self.model, scores, sums, self.sensitivity)
+        index, confidence, sure = judge(self.model, scores, sums, self.sensitivity)
+        if len(sums):
+            behind, step = scores[-1, :-1].max() - scores[-1, :-1], self.model.confidence_step * sums[-1, TICKS]
+            self.confidences = np.maximum(confidence[-1] - behind // max(step, 1), 0)
+        return scores[:, :-1], index, confidence, sure
 
     def finish(self) -> Verdicts:
         scores, index, confidence, _ = self.judge(self._total[None])
