@@ -11,9 +11,7 @@ import numpy as np
 from tests.benchmarks.accuracy import print_header, print_row
 from tests.benchmarks.wearing import detector, everyday_minutes, measure, new_wearers, own_gestures
 from tinymgm import Classifier
-from tinymgm.cli.evaluation import ESTIMATE_FOLDS
-from tinymgm.evaluation.scores import scores_of
-from tinymgm.evaluation.trial import try_training
+from tinymgm.evaluation.estimate import estimate_of
 from tinymgm.signals.recording import AXES, Recording
 
 TASKS = [
@@ -32,8 +30,8 @@ def compare(folder, training, testing, named, seed):
         Recording(samples, training.rate_hz, "mg", AXES, str(label), str(person) if named else None)
         for samples, label, person in zip(training.recordings, training.labels, training.people, strict=True)
     ]
-    classifier = Classifier(seed=seed).fit(recordings)
-    estimate = scores_of(try_training(classifier, recordings, ESTIMATE_FOLDS, once=True))
+    classifier = Classifier(seed=seed, task="gestures").fit(recordings)
+    estimate = estimate_of(classifier, recordings).scores
     measured = measure(detector(classifier), testing, everyday_minutes(folder, testing.rate_hz))
     caught = (measured.after_a_pause + measured.out_of_motion) / 2
     return 100 * estimate.caught, caught, estimate.false_events_per_hour, measured.false_events

@@ -1,48 +1,39 @@
 """Prints the results of `evaluate`, and works out and prints the estimate of accuracy that ends `train`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 from tinymgm.cli.output import note, progress, say, say_json, say_table
 from tinymgm.estimator.classifier import Classifier
-from tinymgm.evaluation.advice import Advice, advice_on
+from tinymgm.evaluation import text
+from tinymgm.evaluation.estimate import Evaluation, estimate_of
 from tinymgm.evaluation.online import OnlineResult
-from tinymgm.evaluation.scores import Scores, scores_of
-from tinymgm.evaluation.trial import Trial, try_training
-from tinymgm.reports import evaluation_text as text
 from tinymgm.signals.recording import Recording
 from tinymgm_codegen.errors import InputError
 
-# How many folds `train` splits the data into, to estimate the accuracy. Usually only one of them is tested, so that
-# the estimate costs just one more training.
-ESTIMATE_FOLDS = 3
-ESTIMATE_ADVICE = ("chance", "mislabelled", "copy", "clipped", "untested", "more data", "triggered")
 WIDEST_HEADER = 100
+MOST_MISTAKES, MOST_IN_AN_ESTIMATE = 30, 3
 
 
-def as_dict(scores: Scores, advice: list[Advice]) -> dict[str, Any]:
-    return asdict(scores) | {"advice": [asdict(each) for each in advice]}
-
-
-def show_evaluation(trial: Trial, scores: Scores, advice: list[Advice], as_json: bool) -> None:
+def show_evaluation(result: Evaluation, as_json: bool) -> None:
     if as_json:
-        say_json(as_dict(scores, advice))
+        say_json(result.as_dict())
         return
-    for name, line in text.summary(trial, scores).items():
+    scores = result.scores
+    for name, line in text.summary(result.trial, scores).items():
         say(f"{name:<9} {line}")
-    if len(scores.labels) > 1:
+    if len(scores.labels) > 1 and scores.decisions:
         _show_confusion(scores.labels, scores.confusion, text.decisions_are(scores))
-    tables = [text.score_table("Class", scores.classes), text.score_table("Person", scores.people)]
-    for header, rows in (text.gesture_table(scores.gestures), *tables, text.untrained_table(scores)):
+    for header, rows in (*text.stream_tables(scores), *text.score_tables(scores)):
         if rows:
             say()
             say_table(header, rows)
-    if advice:
+    advice = {"Advice": [each.text for each in result.advice]} if result.advice else {}
+    for title, lines in (text.mistake_lines(scores, MOST_MISTAKES) | advice).items():
         say()
-        say("Advice")
-    for each in advice:
-        say(f"- {each.text}")
+        say(title)
+        for line in lines:
+            say(f"- {line}")
 
 
 def estimate(classifier: Classifier, recordings: list[Recording], as_json: bool) -> dict[str, Any] | None:
@@ -52,9 +43,7 @@ def estimate(classifier: Classifier, recordings: list[Recording], as_json: bool)
     """
     try:
         with progress("Estimating the accuracy (Ctrl-C skips this)") as advance:
-            trial = try_training(classifier, recordings, ESTIMATE_FOLDS, once=True, progress=advance)
-            scores = scores_of(trial)
-            advice = [each for each in advice_on(trial, scores) if each.kind in ESTIMATE_ADVICE]
+            result = estimate_of(classifier, recordings, advance)
     except InputError as error:
         note(f"No estimate of the accuracy: {error}")
         return None
@@ -62,13 +51,14 @@ def estimate(classifier: Classifier, recordings: list[Recording], as_json: bool)
         note("The estimate was skipped. The model is saved.")
         return None
     if not as_json:
-        for name, line in text.headlines(scores).items():
-            say(f"{name:<9} {'about ' * (name in ('Accuracy', 'Caught'))}{line}")
-        say(f"Split     {text.split_text(trial, scores)}")
-        for each in advice:
-            say(f"Advice    {each.text}")
-        say("For a test of every recording, and what to record next, run tinymgm evaluate on the same data.")
-    return as_dict(scores, advice)
+        lines = {name: [line] for name, line in result.in_short().items()}
+        if result.scores.gestures:
+            mistakes = text.mistake_lines(result.scores, MOST_IN_AN_ESTIMATE, made_up=False)
+            lines |= {"Missed": mistakes.get("Misses", []), "Fired": mistakes.get("False events", [])}
+        for title, texts in (lines | {"Advice": [each.text for each in result.advice]}).items():
+            for number, line in enumerate(texts):
+                say(f"{'' if number else title:<9} {line}")
+    return result.as_dict()
 
 
 def online_figures(result: OnlineResult) -> dict[str, Any]:

@@ -9,12 +9,14 @@ import numpy as np
 from tinymgm.reading import Recording, signal_warnings
 from tinymgm.reading.convert import to_sample_blocks
 from tinymgm.reference import Decisions, Stream
+from tinymgm.signals.recording import Mark
 from tinymgm.signals.resample import rate_after
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.decider import UNKNOWN
 
 # This many samples at a recording's start are checked for signs of a sensor that is set up unlike the model's.
 _CHECKED_SAMPLES = 2**17
+_GESTURE_TICKS = 28  # Training chooses the tick so that a gesture, and the wait for its event, take about this many.
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,38 @@ class Prediction:
         return round(self.start_s + sample / self.rate_hz, 3)
 
     def runs(self, window: int) -> Iterator[tuple[float, float, int]]:
-        """The start and end, in seconds, and the class of each run of equal decisions.
+        """The start and end, in seconds, and the class of each run of equal decisions."""
+        edges, classes = runs_in(self.decisions, window, self.samples)
+        times = list(map(self.time_s, edges.tolist()))
+        return zip(times, times[1:], classes.tolist(), strict=False)
 
-        A decision is taken to describe the middle of its window, which is `window` samples long.
+    def marks(self, model: Model) -> list[Mark]:
+        """What the model found, as marks for the user to correct, with times from the first sample of the file.
+
+        A model does not know where a gesture began. So its mark ends at the event, and is of about the usual length.
         """
-        index, sample = self.decisions.index, self.decisions.sample
-        changes = np.flatnonzero(np.diff(index)) + 1
-        edges = [self.time_s(edge) for edge in (0, *(sample[changes] - 0.75 * window).tolist(), self.samples)]
-        return zip(edges, edges[1:], [*index[:1].tolist(), *index[changes].tolist()], strict=False)
+        if model.window:
+            spans = list(self.runs(model.window))
+        else:
+            fired = self.decisions.event != UNKNOWN
+            ends = self.decisions.sample[fired]
+            starts = np.maximum(ends - _GESTURE_TICKS * model.scorer.tick, np.append(0, ends[:-1])).tolist()
+            times = (map(self.time_s, each) for each in (starts, ends.tolist()))
+            spans = list(zip(*times, self.decisions.event[fired].tolist(), strict=True))
+        return [Mark(start_s, end_s, model.all_labels[index]) for start_s, end_s, index in spans if index != UNKNOWN]
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
+
+
+def runs_in(decisions: Decisions, window: int, samples: int) -> tuple[np.ndarray, np.ndarray]:
+    """The edges, in samples, and classes of the runs of equal decisions. A decision describes its window's middle."""
+    index = decisions.index
+    changes = np.flatnonzero(np.diff(index)) + 1
+    edges = np.concatenate([[0], decisions.sample[changes] - 0.75 * window, [samples] * bool(len(index))])
+    return edges, np.append(index[:1], index[changes])
 
 
 def predict_pieces(model: Model, pieces: Iterable[Recording], keep_scores: bool) -> Prediction:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tinymgm.evaluation.scores import Scores
+from tinymgm.evaluation.scores import Scores, cards_of, stream_score
 from tinymgm.evaluation.split import NOBODY, originals_of, people_of
-from tinymgm.evaluation.trial import Trial
+from tinymgm.evaluation.text import rate
+from tinymgm.evaluation.trial import LACKING, Trial
 from tinymgm.reading.sources import abridged
 from tinymgm.signals.expectations import NARROWEST_RANGE_MG, clipping_limit, signal_warnings
 from tinymgm_codegen.model.decider import UNKNOWN
@@ -24,6 +25,7 @@ MISFIT, GOOD_FIT = -0.1, 0.5
 FAR_BELOW = 0.2
 OFTEN_UNKNOWN = 0.2
 OFTEN_MISSED = 0.2
+FAR_MORE_CAUGHT, BETTER_F1 = 0.15, 0.05  # A balanced threshold is advised if another sensitivity gains both of these.
 OFTEN_TRIGGERED = 0.5  # A gesture gets advice if it has at least this many false events an hour.
 
 
@@ -41,10 +43,12 @@ def advice_on(trial: Trial, scores: Scores) -> list[Advice]:
     """
     learned = scores.interval[0] > scores.chance or scores.balanced_accuracy > (1 + 1 / len(trial.labels)) / 2
     flaws = [*_copies(trial), *_clipped(trial)]
+    if not scores.decisions:
+        return [*flaws, *_triggered(scores), *_unknown(scores)]
     if not learned and len(trial.labels) > 1:
         text = "The score may be mere chance. Check that the labels are right, then record more of every class."
-        return [Advice("chance", [], text), *flaws, *_scarce(trial), *_people(trial, scores)]
-    errors = [*_mislabelled(trial), *flaws, *_confused(scores), *_in_the_stream(scores)]
+        return [Advice("chance", [], text), *flaws, *_scarce(trial), *_outliers(scores), *_people(trial, scores)]
+    errors = [*_mislabelled(trial), *flaws, *_confused(scores), *_triggered(scores), *_missed(trial, scores)]
     return [*errors, *_scarce(trial), *_outliers(scores), *_unknown(scores), *_people(trial, scores)]
 
 
@@ -158,48 +162,75 @@ def _scarce(trial: Trial) -> Iterator[Advice]:
 
 
 def _outliers(scores: Scores) -> Iterator[Advice]:
-    if names := [name for name, score in scores.people.items() if score.accuracy < scores.accuracy - FAR_BELOW]:
+    behind = {}
+    for name, own in scores.people.items():
+        if (
+            own.caught is not None
+            and own.caught_is == scores.caught_is
+            and own.caught < (scores.caught or 0) - FAR_BELOW
+        ):
+            behind[name] = f"'{name}' ({own.caught:.0%} caught)"
+        elif own.accuracy < scores.accuracy - FAR_BELOW:
+            behind[name] = f"'{name}' ({own.accuracy:.0%} right)"
+    if behind:
         text = "Check how they wore the device, and record more people who move as they do."
-        yield Advice("person", names, f"Scores are far lower for {_quoted(names)}. {text}")
+        yield Advice("person", list(behind), f"Scores are far lower for {abridged(list(behind.values()))}. {text}")
 
 
-def _in_the_stream(scores: Scores) -> Iterator[Advice]:
-    rates = {label: score.false_events_per_hour or 0 for label, score in scores.gestures.items()}
+def _triggered(scores: Scores) -> Iterator[Advice]:
+    """Advice on the gestures that some kind of motion often triggers. A single false event may be chance."""
+    rates = {label: score.false_events_per_hour or 0 for label, score in scores.gestures.items() if score.triggers}
     for label in sorted(rates, key=lambda label: -rates[label])[:MOST_OF_A_KIND]:
-        if rates[label] >= OFTEN_TRIGGERED:
+        score = scores.gestures[label]
+        if not scores.window and rates[label] >= max(OFTEN_TRIGGERED, 1.5 / score.everyday_hours):
+            way_out = "Record more of that, or choose" if score.false_events_are == "recorded" else "Choose"
             text = (
-                f"'{label}' is triggered about {rates[label]:.2g} times an hour, mostly by "
-                f"{' and '.join(list(scores.gestures[label].triggers)[:2])}. A gesture less like that would do better."
+                f"'{label}' is triggered about {rate(rates[label])} times an hour, as by "
+                f"{' and '.join(list(score.triggers)[:2])}. {way_out} a gesture that is less like it."
             )
             yield Advice("triggered", [label], text)
-    missed = [
-        label
-        for label, score in scores.gestures.items()
-        if (score.caught or 0) < 1 - OFTEN_MISSED and label in scores.classes
-    ]
-    if missed:
+
+
+def _missed(trial: Trial, scores: Scores) -> Iterator[Advice]:
+    if scores.window:
+        return
+    swept = [stream_score(*cards_of(trial, level)) for level in trial.recorded]
+    best = max(swept, key=lambda score: score.f1 or 0, default=scores)
+    gains = (best.caught or 0) - (scores.caught or 0), (best.f1 or 0) - (scores.f1 or 0)
+    if not trial.balanced and gains[0] >= FAR_MORE_CAUGHT and gains[1] >= BETTER_F1:
+        text = (
+            f"Train with --false-events balanced. A lower threshold would catch about {best.caught:.0%} of your marks, "
+            f"with {rate(best.false_events_per_hour)} false events an hour."
+        )
+        yield Advice("balanced", [], text)
+    elif missed := [
+        label for label, each in scores.gestures.items() if each.marks and (each.caught or 0) < 1 - OFTEN_MISSED
+    ]:
         text = "often missed. Record more repetitions, choose a larger motion, or allow more --false-events."
         yield Advice("missed", missed, f"{_quoted(missed)}: {text}")
 
 
 def _unknown(scores: Scores) -> Iterator[Advice]:
-    if scores.window and (
-        labels := [label for label, score in scores.classes.items() if score.unknown > OFTEN_UNKNOWN]
-    ):
-        text = "the board would often say unknown. Record more, at the paces and postures that you will use."
+    labels = [label for label, score in scores.classes.items() if score.unknown > OFTEN_UNKNOWN]
+    if scores.window and labels:
+        ways = "speeds and loads" if scores.task == "machine" else "paces and postures"
+        text = f"the board would often say unknown. Record more, at the {ways} that you will use."
         yield Advice("unknown", labels, f"{_quoted(labels)}: {text}")
     answered = [label for label, unknown in scores.untrained.items() if unknown < 1 - OFTEN_UNKNOWN]
-    if labels := [label for label in answered if label in scores.ignored]:
+    if labels := [label for label in answered if scores.left_out.get(label) != LACKING]:
         text = "the board should say nothing about this, but would often name a class. Record more of it."
         yield Advice("ignored", labels, f"{_quoted(labels)}: {text}")
-    if labels := [label for label in answered if label not in scores.ignored]:
+    if labels := [label for label in answered if scores.left_out.get(label) == LACKING]:
         text = "the model lacks this, and the board would often take it for a class. Train on it, or with --ignore."
         yield Advice("untrained", labels, f"{_quoted(labels)}: {text}")
 
 
 def _people(trial: Trial, scores: Scores) -> Iterator[Advice]:
-    # A model of one class may watch a machine, which has no wearers.
-    if scores.split in ("recording", "repetition") and len(trial.labels) > 1:
+    if trial.task == "machine":
+        return
+    if trial.sittings == 1 and trial.task != "clips" and scores.split != "folder":
+        yield Advice("sitting", [], "People move differently from day to day, so record each again on another day.")
+    if scores.split in ("recording", "repetition", "part"):
         text = "To learn how it does on new wearers, record every class from several people, named in a subject column."
         yield Advice("people", [], text)
     elif scores.split == "person" and NOBODY in people_of(trial.recordings):

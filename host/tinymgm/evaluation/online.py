@@ -58,12 +58,15 @@ def predict_then_learn(
     The first recording of each class counts as wrong. These first recordings are learned together, before all others,
     because they also settle how the model turns samples into cells, which later recordings cannot change.
     """
-    names = one_each(labels, len(recordings), "labels")
     if classifier.ignore:
         raise InputError("test-then-train scores only classes, and ignores nothing; leave those recordings out")
-    if all(isinstance(each, Recording) for each in recordings):
+    names = None if labels is None else one_each(labels, len(recordings), "labels")
+    if names is None or all(isinstance(each, Recording) for each in recordings):
         takes = classifier.takes(recordings, names)
-        recordings, names = takes.recordings, names[takes.origins]
+        classifier = Classifier(**classifier.get_params() | {"task": takes.task})
+        kept = [number for number, each in enumerate(takes.recordings) if each.label not in takes.ignored]
+        recordings = [takes.recordings[number] for number in kept]
+        names = np.array([each.label for each in recordings]) if names is None else names[takes.origins[kept]]
     shuffled = np.random.default_rng(seed).permutation(len(recordings))
     firsts = np.unique(names[shuffled], return_index=True)[1]
     opening, rest = shuffled[np.sort(firsts)], np.delete(shuffled, firsts)

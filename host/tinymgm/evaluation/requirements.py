@@ -19,11 +19,13 @@ SHARES = (
     "unknown",
     "wrong",
     "caught",
+    "precision",
+    "f1",
     "caught_after_pause",
     "caught_out_of_motion",
     "mistaken",
 )
-AMOUNTS = ("false_events_per_hour", "delay_s", "recordings", "decisions")
+AMOUNTS = ("false_events_per_hour", "delay_s", "recordings", "decisions", "marks")
 _GROUPS = ("classes", "people", "gestures", "untrained")  # JSON keys that hold figures by label or by person
 
 
@@ -56,9 +58,14 @@ class Requirement:
         wanted = f"must be at {'least' if self.at_least else 'most'} {self.limit:g}"
         if value is None:
             return f"{self.name} {wanted}, but this evaluation has no such figure; --json shows those that it has"
-        if value >= self.limit - 1e-12 if self.at_least else value <= self.limit + 1e-12:
-            return None
-        return f"{self.name} is {value:.6g}, but {wanted}"
+        if value < self.limit - 1e-12 if self.at_least else value > self.limit + 1e-12:
+            return f"{self.name} is {value:.6g}, but {wanted}"
+        dropped = [
+            f"{label}, {why}" for label, why in figures.get("left_out", {}).items() if label not in figures["ignored"]
+        ]
+        if dropped and self.at_least and self.name.startswith(("caught", "f1")):
+            return f"{self.name} {wanted}, but leaves out {'; '.join(dropped)}; train on that, or --ignore it"
+        return None
 
 
 def _parts(name: str) -> tuple[str, str, str]:

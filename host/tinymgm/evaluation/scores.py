@@ -1,14 +1,18 @@
 """Turns what a model answered on the tested recordings into figures. Every share runs from 0 to 1."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from math import nan
 
 import numpy as np
 
 from tinymgm.evaluation.split import people_of
-from tinymgm.evaluation.trial import Trial
-from tinymgm.evaluation.wearing import Wear
-from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
+from tinymgm.evaluation.trial import STILL, Trial
+from tinymgm.evaluation.yardstick import Attempt, Scorecard
+from tinymgm.signals.recording import Recording
+from tinymgm.training.takes import ASKED
+from tinymgm_codegen.model.decider import UNKNOWN
 
 Z_95 = 1.96
 
@@ -18,7 +22,7 @@ class Score:
     """How well a model did on a set of recordings.
 
     `spread`, `lowest` and `highest` compare the accuracies of the set's parts, such as its people. They are None if
-    there is only one part.
+    there is only one part. The shares are NaN if no recording of a class was tested.
     """
 
     # The share of decisions whose best class is right or, if there is only one class, that are not unknown.
@@ -34,26 +38,53 @@ class Score:
 
 @dataclass(frozen=True)
 class StreamScore:
-    """How well gestures are caught in a stream. A figure is None if it was not measured, as for a windowed model."""
+    """How a running stream did against marks. A figure is None if it was not measured."""
 
-    caught: float | None = None  # the share of gestures that gave one event, with their own label
+    caught: float | None = None  # the share of the marks that got an event, or a label, of their own
+    precision: float | None = None  # the share of the events, or of the runs of one label, that were right
+    f1: float | None = None
+    marks: int = 0  # how many marks, or made-up scenes, were tried
     caught_after_pause: float | None = None
     caught_out_of_motion: float | None = None
-    mistaken: float | None = None  # the share of gestures that gave another class's event
+    mistaken: float | None = None  # the share of the marks that got another class's event
     delay_s: float | None = None  # the median time from the end of a caught gesture to its event
     false_events_per_hour: float | None = None
-    everyday_hours: float = 0  # how much everyday motion was tried
-    # For each kind of everyday motion, the share of the false events that it caused.
+    everyday_hours: float = 0  # how much motion the false events were counted in
+    # For each kind of motion that is named, the share of the false events that it caused.
     triggers: dict[str, float] = field(default_factory=dict)
+    # Whether the catch and the false events were each "recorded" in the user's own streams, or are "made up".
+    caught_is: str | None = None
+    false_events_are: str | None = None
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A miss or a false event. Its times are from the first sample of the file."""
+
+    file: str
+    time_s: float
+    end_s: float
+    label: str | None  # of the mark that was missed, or of the false event; None for a machine's false alarm
+    instead: (
+        str | None
+    )  # what the model said instead of the mark's label, or what was really happening; None if nothing
+    person: str | None
+    made_up: bool = False  # whether the gesture was missed in made-up scenes, and not where it was recorded
+
+
+@dataclass(frozen=True)
+class PersonScore(StreamScore, Score):
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scores(StreamScore, Score):
+class Scores(PersonScore):
+    task: str
     interval: tuple[float, float]  # the 95% confidence interval of the accuracy
     chance: float  # the accuracy of always answering the commonest class
     balanced_accuracy: float
     recording_accuracy: float  # the share of whole recordings that are judged right, as in `Classifier.score`
-    split: str  # "person", "recording", "repetition", "folder" or "none"
+    split: str  # "person", "recording", "repetition", "part", "folder" or "none"
     folds: int
     # The parts that `spread` compares: "people", "folds" or "recordings". A person's own `Score` compares classes.
     spread_between: str
@@ -62,17 +93,27 @@ class Scores(StreamScore, Score):
     labels: tuple[str, ...]
     confusion: list[list[int]]  # counts of decisions: a row for each true class, a column for each best class
     classes: dict[str, Score]
-    people: dict[str, Score]
+    people: dict[str, PersonScore]
     # For each label that is ignored or that the model lacks, the share of its decisions that are unknown.
     untrained: dict[str, float]
-    ignored: tuple[str, ...]
-    gestures: dict[str, StreamScore]  # by label; empty unless the model is of gestures
+    left_out: dict[str, str]  # every label of the recordings that is no class, with the reason
+    ignored: tuple[str, ...]  # those of them that the user asked to ignore, or that are stillness
+    gestures: dict[str, StreamScore]  # by label; empty for a model with windows, unless recordings are marked
+    recorded: StreamScore  # on the user's own streams alone
+    made_up: StreamScore  # on made-up scenes and other people's everyday motion alone
+    misses: list[Mistake]
+    false_events: list[Mistake]
+    sittings: int | None
 
 
 def scores_of(trial: Trial) -> Scores:
-    tested = np.array([number for number in trial.answers if trial.classes[number] != UNKNOWN])
-    classes, people = trial.classes[tested], people_of(trial.recordings)[tested]
-    counts = np.array([_counts(trial, number) for number in tested])
+    tested = np.array([number for number in trial.answers if trial.classes[number] != UNKNOWN], np.int64)
+    recorded, made_up = cards_of(trial, trial.sensitivity)
+    everyone, spellings = people_of(trial.recordings), defaultdict(set)
+    for recording, person in zip(trial.recordings, everyone, strict=True):
+        spellings[person].add(recording.subject)
+    classes, people = trial.classes[tested], everyone[tested]
+    counts = np.array([_counts(trial, number) for number in tested], np.int64).reshape(-1, 4)
     confusion = np.zeros((len(trial.labels),) * 2, np.int64)
     for number, truth in zip(tested, classes, strict=True):
         confusion[truth] += np.bincount(trial.answers[number].best, minlength=len(trial.labels))
@@ -84,15 +125,25 @@ def scores_of(trial: Trial) -> Scores:
         between, parts = "folds", trial.split.folds[tested]
     by_class = {trial.labels[i]: _score(counts[classes == i], parts[classes == i]) for i in np.unique(classes)}
     named = dict.fromkeys(people) if any(each.subject for each in trial.recordings) else {}
-    worn = trial.wear.get(AS_TRAINED)
+    # Every take of a model with windows is a stream too, but its accuracy already says how that went.
+    own = recorded if not trial.window or _has_marks(recorded) else Scorecard()
+    by_person = {
+        name: PersonScore(
+            **vars(_score(counts[people == name], classes[people == name])),
+            **vars(stream_score(own.of_person(spellings[name]), made_up.of_person(spellings[name]))),
+        )
+        for name in named
+    }
+    streamed = trial.labels if own.watched or made_up.attempts else ()
     verdicts = [_verdict(trial, number) for number in tested]
     return Scores(
         **vars(_score(counts, parts)),
-        **vars(stream_score(worn) if worn else StreamScore()),
-        interval=_interval(counts, people if between == "people" else tested),
-        chance=float(confusion.sum(axis=1).max() / confusion.sum()),
-        balanced_accuracy=float(np.mean([score.accuracy for score in by_class.values()])),
-        recording_accuracy=float(np.mean(verdicts == classes)),
+        **vars(stream_score(own, made_up)),
+        task=trial.task,
+        interval=_interval(counts, people if between == "people" else tested) if len(tested) else (nan, nan),
+        chance=_ratio(confusion.sum(axis=1).max(), confusion.sum()),
+        balanced_accuracy=_ratio(sum(score.accuracy for score in by_class.values()), len(by_class)),
+        recording_accuracy=_ratio(np.sum(verdicts == classes), len(classes)),
         split=trial.split.by if trial.split else "none",
         folds=len(set(trial.split.folds[tested])) if trial.split else 0,
         spread_between=between,
@@ -101,35 +152,97 @@ def scores_of(trial: Trial) -> Scores:
         labels=trial.labels,
         confusion=confusion.tolist(),
         classes=by_class,
-        people={name: _score(counts[people == name], classes[people == name]) for name in named},
+        people=by_person,
         untrained=_untrained(trial),
-        ignored=trial.ignored,
-        gestures={label: stream_score(worn, index) for index, label in enumerate(trial.labels) if worn},
+        left_out=trial.left_out,
+        ignored=tuple(label for label, why in trial.left_out.items() if why in (ASKED, STILL)),
+        gestures={label: stream_score(own.of_label(label), made_up.of_label(label), own) for label in streamed},
+        recorded=_figures(own, "recorded"),
+        made_up=_figures(made_up, "made up"),
+        misses=_misses(recorded) + _misses(made_up),
+        false_events=_in_order(_mistake(*each[:4], each.during) for each in recorded.false_events),
+        sittings=trial.sittings,
     )
 
 
-def stream_score(worn: Wear, index: int | None = None) -> StreamScore:
-    """The scores of the class numbered `index`, or of all classes together if `index` is None."""
-    rows = np.full(len(worn.classes), True) if index is None else worn.classes == index
-    caught = ~np.isnan(worn.delays_s)
-    kinds: Counter[str] = Counter()
-    for (number, kind), count in worn.false_events.items():
-        if index in (None, number):
-            kinds[kind] += count
+def cards_of(trial: Trial, sensitivity: int) -> tuple[Scorecard, Scorecard]:
+    return trial.recorded.get(sensitivity, Scorecard()), trial.made_up.get(sensitivity, Scorecard())
+
+
+def stream_score(recorded: Scorecard, made_up: Scorecard, whole: Scorecard | None = None) -> StreamScore:
+    """The figures of the user's own streams where those have any, and otherwise the made-up ones.
+
+    A few minutes of ignored motion that give no event do not show how seldom one comes, so they do not count.
+    `whole` is the card that `recorded` is a part of, if it is one.
+    """
+    own, other, whole = _figures(recorded, "recorded"), _figures(made_up, "made up"), whole or recorded
+    catch = own if own.marks else other
+    false = own if _has_marks(whole) or whole.false_events or whole.hours >= 1 or not other.everyday_hours else other
+    taken = ("false_events_per_hour", "everyday_hours", "triggers", "false_events_are")
+    return replace(catch, **{name: getattr(false, name) for name in taken})
+
+
+def _has_marks(card: Scorecard) -> bool:
+    return any(each.marks is not None for each in card.watched)
+
+
+def _figures(card: Scorecard, source: str) -> StreamScore:
+    attempts, false, hours = card.attempts, card.false_events, card.hours
+    caught, precision, f1 = _share([each.caught for each in attempts]), None, None
+    if caught is not None and source == "recorded":
+        precision = _share([each.right for each in card.announcements])
+        f1 = 2 * caught * precision / (caught + precision) if caught and precision else 0.0
+    delays = [each.delay_s for each in attempts if each.caught and each.delay_s is not None]
+    kinds = Counter(each.during for each in false if each.during)
     return StreamScore(
-        _share(caught[rows]),
-        _share(caught[rows & worn.paused]),
-        _share(caught[rows & ~worn.paused]),
-        _share(worn.mistaken[rows]),
-        float(np.median(worn.delays_s[rows & caught])) if caught[rows].any() else None,
-        kinds.total() / worn.hours if worn.hours else None,
-        worn.hours,
-        {kind: count / kinds.total() for kind, count in kinds.most_common()},
+        caught,
+        precision,
+        f1,
+        len(attempts),
+        _share([each.caught for each in attempts if each.paused]),
+        _share([each.caught for each in attempts if each.paused is False]),
+        _share([_instead(each) is not None for each in attempts]),
+        float(np.median(delays)) if delays else None,
+        len(false) / hours if hours else None,
+        hours,
+        {kind: count / len(false) for kind, count in kinds.most_common()},
+        source if attempts else None,
+        source if hours else None,
     )
 
 
-def _share(flags: np.ndarray) -> float | None:
-    return float(flags.mean()) if len(flags) else None
+def _misses(card: Scorecard) -> list[Mistake]:
+    """The marks that were missed. A gesture that was tried in several scenes is listed if most of them missed it."""
+    by_place = defaultdict(list)
+    for number, each in enumerate(card.attempts):
+        by_place[number if each.paused is None else each.recording].append(each)
+    misses = []
+    for attempts in by_place.values():
+        if 2 * len(missed := [each for each in attempts if not each.caught]) > len(attempts):
+            mistake = _mistake(missed[0].recording, *missed[0].mark, _instead(missed[0]))
+            misses.append(replace(mistake, made_up=missed[0].paused is not None))
+    return _in_order(misses)
+
+
+def _in_order(mistakes: Iterable[Mistake]) -> list[Mistake]:
+    return sorted(mistakes, key=lambda each: (each.file, each.time_s))
+
+
+def _instead(attempt: Attempt) -> str | None:
+    return next((label for label in attempt.others if label != attempt.mark.label), None)
+
+
+def _mistake(recording: Recording, start_s: float, end_s: float, label: str | None, instead: str | None) -> Mistake:
+    times = (round(float(recording.start_s + each), 3) for each in (start_s, end_s))
+    return Mistake(recording.source, next(times), next(times), label, instead, recording.subject)
+
+
+def _share(flags: list[bool]) -> float | None:
+    return float(np.mean(flags)) if flags else None
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else nan
 
 
 def _verdict(trial: Trial, number: int) -> int:
@@ -162,9 +275,8 @@ def _score(counts: np.ndarray, parts: np.ndarray) -> Score:
     spread, lowest, highest = (
         (float(shares.std(ddof=1)), float(shares.min()), float(shares.max())) if len(shares) > 1 else (None,) * 3
     )
-    return Score(
-        right / decisions, spread, lowest, highest, unknown / decisions, wrong / decisions, len(counts), decisions
-    )
+    accuracy, unknown, wrong = (_ratio(count, decisions) for count in (right, unknown, wrong))
+    return Score(accuracy, spread, lowest, highest, unknown, wrong, len(counts), decisions)
 
 
 def _interval(counts: np.ndarray, parts: np.ndarray) -> tuple[float, float]:
@@ -188,6 +300,6 @@ def _interval(counts: np.ndarray, parts: np.ndarray) -> tuple[float, float]:
 def _untrained(trial: Trial) -> dict[str, float]:
     said: dict[str, list[np.ndarray]] = {}
     for number, answers in trial.answers.items():
-        if trial.classes[number] == UNKNOWN:
+        if trial.classes[number] == UNKNOWN and trial.recordings[number].marks is None:
             said.setdefault(str(trial.recordings[number].label), []).append(answers.said)
     return {label: float(np.mean(np.concatenate(parts) == UNKNOWN)) for label, parts in said.items()}

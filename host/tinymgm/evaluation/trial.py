@@ -1,6 +1,6 @@
 """Trains models with some recordings held out, and keeps what the models answer on those recordings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -8,46 +8,46 @@ from typing import Any
 import numpy as np
 
 from tinymgm.estimator.classifier import Classifier
-from tinymgm.estimator.labels import one_each
-from tinymgm.evaluation.split import Split, originals_of, people_of, split_of, takes_of
-from tinymgm.evaluation.wearing import Wear, between_pauses, events_in, wear
+from tinymgm.estimator.labels import label_uses, labels_in
+from tinymgm.evaluation.answering import Answers, Results, answer
+from tinymgm.evaluation.split import Split, in_parts, originals_of, people_of, split_of
+from tinymgm.evaluation.yardstick import Scorecard
 from tinymgm.reading.convert import to_samples
-from tinymgm.reference import Stream
+from tinymgm.signals.bursts import is_still
 from tinymgm.signals.recording import Recording
 from tinymgm.training.job import Job, spread
+from tinymgm.training.takes import ASKED, Takes, cut_takes, sittings_of
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.model import Model
+from tinymgm_codegen.model import Model, Task
 from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
 from tinymgm_codegen.model.signal import Signal
 
 Progress = Callable[[float], None]
-
-
-@dataclass(frozen=True)
-class Answers:
-    """What a model answered on one recording: a decision for each window, or a single one if there are no windows."""
-
-    best: np.ndarray  # the best class of each decision
-    said: np.ndarray  # the board's label for each decision, which may be UNKNOWN
-    leads: np.ndarray  # each class's log probability for the whole recording, less the mean over the classes
-
-    @property
-    def verdict(self) -> int:
-        return int(self.leads.argmax())
+LACKING = "as the model lacks it"
+STILL = "as it is stillness"
+# A gesture model that learns from marked streams is also tried at these sensitivities, to see what its threshold costs.
+EAGER = (60, 70, 80, 90, 100)
+SWEEP = (5, 20, 30, 40, AS_TRAINED, 60, 70, 80, 95)  # the sensitivities at which a report tries a gesture model
 
 
 @dataclass(frozen=True)
 class Trial:
     labels: tuple[str, ...]  # the classes that could be answered
-    recordings: list[Recording]
+    recordings: list[Recording]  # with takes of gestures cut into repetitions, and marked streams into their marks
     samples: list[np.ndarray]  # each recording's samples, converted to the model's rate and units
     classes: np.ndarray  # each recording's class; UNKNOWN for a label that is ignored, or that the model lacks
     signal: Signal
     window: int | None
     split: Split | None  # how the recordings were divided into folds; None if a finished model was scored
     answers: dict[int, Answers]  # for each tested recording, keyed and sorted by its index in `recordings`
-    ignored: tuple[str, ...] = ()  # the labels of recordings that the model should answer with unknown
-    wear: dict[int, Wear] = field(default_factory=dict)  # by sensitivity, how a gesture model did in a stream
+    left_out: dict[str, str] = field(default_factory=dict)  # the labels that are no class, each with the reason
+    # By sensitivity, how the stream did on the user's own recordings, and on made-up scenes and everyday motion.
+    recorded: dict[int, Scorecard] = field(default_factory=dict)
+    made_up: dict[int, Scorecard] = field(default_factory=dict)
+    sensitivity: int = AS_TRAINED  # the one that the answers are at
+    task: Task = "activities"
+    sittings: int | None = None  # how many pairs of a person and a day the recordings come from, if models were trained
+    balanced: bool = False  # whether the models' thresholds were set on marked streams
 
 
 def try_model(
@@ -55,24 +55,35 @@ def try_model(
     recordings: list[Recording],
     progress: Progress = lambda share: None,
     ignore: Sequence[str] = (),
-    sensitivities: Sequence[int] = (AS_TRAINED,),
+    sensitivities: Sequence[int] = (),
 ) -> Trial:
-    """Score a finished model on labelled recordings. Those whose label is in `ignore` should be answered unknown."""
-    labels, names = model.all_labels, [each.label for each in recordings]
-    if not set(labels) & set(names) - set(ignore):
+    """Score a finished model on labelled or marked recordings. The labels in `ignore` should be answered unknown.
+
+    A gesture model is also tried at each of `sensitivities`.
+    """
+    # A reviewed clip has trained the model, or soon will, and was picked for being hard.
+    recordings = [each for each in recordings if not each.reviewed] or recordings
+    labels, names = model.all_labels, set(labels_in(recordings))
+    ignore = {*ignore, *np.atleast_1d(model.options.get("ignore", ())).tolist()}
+    if not set(labels) & names - ignore and names - ignore:
         raise InputError(
-            f"{recordings[0].name}: is labelled {recordings[0].label!r}, and no recording has one of the model's "
-            f"labels ({', '.join(labels)}); rename them, or use predict"
+            f"{recordings[0].name}: no recording or mark has one of the model's labels ({', '.join(labels)}), but only "
+            f"{', '.join(sorted(names))}; rename them, --ignore them to count false events, or use predict"
         )
+    left_out = {label: ASKED if label in ignore else LACKING for label in sorted(names - (set(labels) - ignore))}
+    if not model.window:
+        takes = [each for each in recordings if left_out.get(str(each.label)) == LACKING]
+        moving = {each.label for each in takes if each.unit != "mg" or not is_still(each.samples, each.rate_hz)}
+        left_out |= {str(each.label): STILL for each in takes if each.label not in moving}
     # Only takes of the model's own gestures are cut into repetitions. Those with other labels are played whole.
-    others = sorted({str(name) for name in names if name not in labels} | set(ignore))
-    settings = Classifier(window=model.window or None, ignore=others)
-    recordings = settings.takes(recordings, _labels_of(recordings)).recordings
-    classes = _classes_of(recordings, labels, others)
-    samples = [to_samples(each, model.signal) for each in recordings]
-    answers, worn = _test(Classifier.from_model(model), recordings, classes, labels, progress, sensitivities)
-    numbered = dict(enumerate(answers))
-    return Trial(labels, recordings, samples, classes, model.signal, model.window, None, numbered, tuple(ignore), worn)
+    pieces, wholes = _pieces(cut_takes(recordings, model.task, left_out, spots=False), recordings)
+    classes = _classes_of(pieces, labels, left_out)
+    samples = [to_samples(each, model.signal) for each in pieces]
+    # A marked gesture that the model lacks is missed. But any other unknown motion should get no label.
+    unscored = [label for label, why in left_out.items() if model.window or why != LACKING]
+    found = answer(model, pieces, wholes, classes, labels, unscored, sensitivities, progress)
+    facts = model.signal, model.window, None, dict(enumerate(found.answers)), left_out
+    return Trial(labels, pieces, samples, classes, *facts, found.recorded, found.made_up, model.sensitivity, model.task)
 
 
 def try_training(
@@ -81,132 +92,106 @@ def try_training(
     folds: int = 5,
     once: bool = False,
     progress: Progress = lambda share: None,
-    sensitivities: Sequence[int] = (AS_TRAINED,),
+    sensitivities: Sequence[int] = (),
+    sensitivity: int | None = None,
 ) -> Trial:
     """Hold out each fold in turn, and train on the rest with the classifier's settings.
 
-    With `once`, only the fold with the most classes is held out. Gestures that are split by person still use every
-    fold: people make them so differently that one fold can score 15 percentage points away from the rest.
-    A gesture model is tried at each of `sensitivities`.
+    With `once`, only one fold is held out. Gestures that are split by person still use every fold: people make them so
+    differently that one fold can score 15 percentage points away from the rest.
+    The models are tried at `sensitivity`, and gesture models at each of `sensitivities` too.
     """
     # A test folder with no training folder beside it is treated as ordinary recordings.
-    if all(each.held_out for each in recordings):
+    if all(each.held_out or each.reviewed for each in recordings):
         recordings = [replace(each, held_out=False) for each in recordings]
-    takes = classifier.takes(recordings, _labels_of(recordings))
-    recordings, names = takes.recordings, _labels_of(takes.recordings)
-    ignored = sorted({*names[classifier.ignores(names)].tolist(), *classifier.still_labels(takes)})
-    whole, settings = _settled(classifier, [each for each in recordings if not each.held_out], ignored, takes.gestures)
-    classes = _classes_of(recordings, whole.labels, ignored)
-    samples = [to_samples(each, whole.signal) for each in recordings]
-    split = split_of(
-        recordings, classes, takes_of(recordings, takes.origins), originals_of(samples), folds, whole.window is None
-    )
+    sittings, takes = sittings_of(recordings), classifier.takes(recordings)
+    left_out = {use.label: use.why for use in label_uses(recordings, takes) if use.why}
+    ignored = sorted(takes.ignored)
+    classifier = Classifier(**classifier.get_params() | {"task": takes.task})
+    if len(parts := in_parts(recordings, ignored, takes.task in ("gestures", "clips"))) > len(recordings):
+        recordings, takes = parts, classifier.takes(parts)
+    pieces, wholes = _pieces(takes, recordings)
+    # A marked stream trains whole, but a take trains as the repetitions that are not held out.
+    units = [piece if whole.marks is None else whole for piece, whole in zip(pieces, wholes, strict=True)]
+    job = _job_of(classifier, [each for each in dict.fromkeys(units) if not each.held_out], ignored)
+    classes = _classes_of(pieces, job.labels, ignored)
+    samples = [to_samples(each, job.signal) for each in pieces]
+    split = split_of(wholes, classes, originals_of(samples), folds, job.window is None)
     tested_folds = np.unique(split.folds[split.testable & (classes != UNKNOWN)])
     held = [np.flatnonzero(split.testable & (split.folds == fold)) for fold in tested_folds]
-    if once and (whole.window or split.by != "person"):
-        held = [max(held, key=lambda numbers: len(set(classes[numbers])))]
+    if once and (job.window or split.by != "person"):
+        held = [max(held, key=lambda numbers: (any(wholes[i].marks for i in numbers), len(set(classes[numbers]))))]
+    sensitivity = AS_TRAINED if sensitivity is None else sensitivity
+    balanced = job.false_events == "balanced"
+    if job.task == "gestures" and any(each.marks for each in wholes) and not balanced:
+        sensitivities = sensitivities or EAGER
 
+    # Each fold gets the kind of model, the window and the rate that all the recordings would give.
+    settings = classifier.get_params() | {"window": job.window, "rate_hz": job.signal.rate_hz}
     settings["jobs"] = classifier.jobs if len(held) == 1 else None
     kind = _QuickClassifier if len(held) > 1 and not ignored else Classifier
     tally = _SharedProgress(len(held), progress)
     tasks = []
     for part, numbers in enumerate(held):
-        training = [recordings[i] for i in np.flatnonzero(split.folds != split.folds[numbers[0]])]
+        training = list(dict.fromkeys(units[i] for i in np.flatnonzero(split.folds != split.folds[numbers[0]])))
         test = partial(
-            _test,
-            recordings=[recordings[i] for i in numbers],
+            answer,
+            pieces=[pieces[i] for i in numbers],
+            wholes=[wholes[i] for i in numbers],
             classes=classes[numbers],
-            labels=whole.labels,
+            labels=job.labels,
+            unscored={*labels_in(recordings)} - {*labels_in(training)} | {*ignored},
             sensitivities=sensitivities,
             # Each of n folds tries 1/sqrt(n) of the usual everyday motion, so that the time grows slowly with n.
             share=len(held) ** -0.5,
             seed=part,
         )
-        tasks.append((kind(**settings), training, test, partial(tally, part)))
-    windows, parts, worn = zip(*spread(_train_and_answer, tasks, classifier.jobs if held[1:] else None), strict=True)
-    answers = dict(zip(np.concatenate(held).tolist(), (each for part in parts for each in part), strict=True))
-    return Trial(
-        whole.labels,
-        recordings,
-        samples,
-        classes,
-        whole.signal,
-        windows[0],
-        split,
-        dict(sorted(answers.items())),
-        tuple(map(str, ignored)),
-        {level: Wear.join([each[level] for each in worn]) for level in worn[0]},
-    )
+        learner = kind(**settings | {"ignore": sorted({*labels_in(training)} & {*ignored})})
+        tasks.append((learner, training, sensitivity, test, partial(tally, part)))
+    windows, found = zip(*spread(_train_and_answer, tasks, classifier.jobs if held[1:] else None), strict=True)
+    answers = zip(np.concatenate(held).tolist(), (each for part in found for each in part.answers), strict=True)
+    cards = _joined([each.recorded for each in found]), _joined([each.made_up for each in found])
+    facts = job.signal, windows[0], split, dict(sorted(answers)), left_out, *cards
+    return Trial(job.labels, pieces, samples, classes, *facts, sensitivity, job.task, sittings, balanced)
 
 
-def _settled(
-    classifier: Classifier, training: list[Recording], ignored: list[Any], gestures: bool
-) -> tuple[Job, dict[str, Any]]:
-    """The Job of training on all of `training`, and the settings with which to train each fold's classifier.
+def _pieces(takes: Takes, recordings: list[Recording]) -> tuple[list[Recording], list[Recording]]:
+    """The labelled pieces of the recordings, and for each the recording that it is from.
 
-    Those settings give each fold the same kind of model, window and rate as that Job.
+    A marked stream in which nothing happens is a piece of itself, so that it is tested too.
     """
-    names, settings = _labels_of(training), classifier.get_params()
-    settings["ignore"] = [label for label in ignored if label in names]
-    if gestures:
-        settings["window"] = None
-    whole = Classifier(**settings).job(training, names, people_of(training))
-    return whole, settings | {"window": whole.window, "rate_hz": whole.signal.rate_hz}
+    # An ignored take is its own piece, in which training has put a pause in place of each real gesture.
+    pairs = zip(takes.recordings, (recordings[number] for number in takes.origins), strict=True)
+    wholes = [piece if whole.label in takes.ignored else whole for piece, whole in pairs]
+    cut = set(wholes)
+    empty = [each for each in recordings if each.marks is not None and each not in cut]
+    return takes.recordings + empty, wholes + empty
 
 
-def _labels_of(recordings: list[Recording]) -> np.ndarray:
-    return one_each([each.label for each in recordings], len(recordings), "labels")
+def _job_of(classifier: Classifier, training: list[Recording], ignored: list[str]) -> Job:
+    settings = classifier.get_params() | {"ignore": sorted({*labels_in(training)} & {*ignored})}
+    return Classifier(**settings).job(training, None, people_of(training))
 
 
-def _classes_of(recordings: list[Recording], labels: tuple[str, ...], left_out: Sequence[Any]) -> np.ndarray:
+def _classes_of(recordings: list[Recording], labels: tuple[str, ...], left_out: Collection[str]) -> np.ndarray:
     numbers = {label: number for number, label in enumerate(labels) if label not in left_out}
-    return np.array([numbers.get(str(each.label), UNKNOWN) for each in recordings])
+    return np.array([numbers.get(str(each.label), UNKNOWN) if each.marks is None else UNKNOWN for each in recordings])
+
+
+def _joined(folds: list[dict[int, Scorecard]]) -> dict[int, Scorecard]:
+    levels = sorted(set().union(*folds))
+    return {level: Scorecard.join(each[level] for each in folds if level in each) for level in levels}
 
 
 def _train_and_answer(
-    classifier: Classifier, training: list[Recording], test: Callable[..., tuple], progress: Progress
-) -> tuple[int | None, list[Answers], dict[int, Wear]]:
-    classifier.fit(training, progress=lambda share: progress(0.9 * share))
-    answers, worn = test(classifier, progress=lambda share: progress(0.9 + share / 10))
-    return classifier.model_.window, answers, worn
-
-
-def _test(
     classifier: Classifier,
-    recordings: list[Recording],
-    classes: np.ndarray,
-    labels: tuple[str, ...],
+    training: list[Recording],
+    sensitivity: int,
+    test: Callable[..., Results],
     progress: Progress,
-    sensitivities: Sequence[int],
-    share: float = 1,
-    seed: int = 0,
-) -> tuple[list[Answers], dict[int, Wear]]:
-    model = classifier.model_
-    # `numbers` turns the model's class numbers into positions in `labels`. They can differ, since a fold's model
-    # may lack a class. Spare slots become UNKNOWN, and so does UNKNOWN itself, which is -1 and picks the last entry.
-    numbers = np.full(model.slots + 1, UNKNOWN)
-    numbers[: len(model.all_labels)] = [labels.index(label) for label in model.all_labels]
-    samples, stream = [to_samples(each, model.signal) for each in recordings], Stream(model)
-    chances, known = classifier.predict_proba(recordings), classifier.confidence(recordings) >= 0
-    answers = []
-    for recorded, truth, chance, is_known in zip(samples, classes, chances, known, strict=True):
-        verdict = chance.argmax()
-        best, said = np.array([verdict]), np.array([verdict if is_known else UNKNOWN])
-        stream.reset()
-        if model.window and len((decisions := stream.push_block(recorded)).index):
-            best, said = decisions.scores[:, : len(chance)].argmax(axis=1), decisions.index
-        elif not model.window and truth == UNKNOWN:
-            events = events_in(stream, between_pauses(recorded, model.signal.rate_hz))[1]
-            # This recording should give no event. Its answer is its first event, or UNKNOWN if there is none.
-            said = events[:1] if len(events) else np.array([UNKNOWN])
-        logs, leads = np.log(chance.clip(np.finfo(float).tiny)), np.full(len(labels), -np.inf)
-        leads[numbers[: len(chance)]] = logs - logs.mean()
-        answers.append(Answers(numbers[best], numbers[said], leads))
-        progress(len(answers) / len(recordings))
-    if model.window:
-        return answers, {}
-    gestures = [each for each, truth in zip(samples, classes, strict=True) if truth != UNKNOWN]
-    return answers, wear(model, gestures, classes[classes != UNKNOWN], numbers, sensitivities, share, seed)
+) -> tuple[int | None, Results]:
+    model = classifier.fit(training, progress=lambda share: progress(0.9 * share)).model_
+    return model.window, test(model.with_sensitivity(sensitivity), progress=lambda share: progress(0.9 + share / 10))
 
 
 class _QuickClassifier(Classifier):

@@ -1,99 +1,62 @@
-"""Trying a gesture model as if it were worn: streaming it over scenes, and over everyday motion with no gestures."""
+"""Made-up streams for a gesture model: its gestures set into everyday motion, and that motion alone."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 
-from tinymgm.reference import Stream
-from tinymgm.training.everyday import Everyday, Scene, moving_span, scenes
+from tinymgm.evaluation.yardstick import LATEST_SECONDS, Attempt, Player, Scorecard, score_stream
+from tinymgm.reading.convert import to_samples
+from tinymgm.reference import Decisions
+from tinymgm.signals.bursts import moving_span
+from tinymgm.signals.recording import Mark, Recording
+from tinymgm.training.everyday import Everyday, Scene, scenes
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.arrays import to_int16
-from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
 from tinymgm_codegen.model.paper.nearest import Nearest
 
-LATEST_SECONDS = 1.5  # An event that comes later than this after a gesture's end has not caught it.
 PAUSE_SECONDS = 1.0
-PIECE_SECONDS, FEWEST_PIECES = 30, 30
-HOURS = 5.0  # The hours of everyday motion to try: about all that ships and is kept out of training.
-MOST_SAMPLES = 2_000_000  # At most this many samples of everyday motion are tried, to bound the time at high rates.
-# This many false events give their rate to within about 25%, so trying more everyday motion would only cost time.
-ENOUGH_EVENTS = 60
+PIECE_SECONDS, FEWEST_PIECES = 30, 10
+HOURS = 3.0  # about all the everyday motion that ships, and that neither trains a model nor sets its threshold
+MOST_SAMPLES = 1_000_000  # At most this many samples of everyday motion are tried, to bound the time at high rates.
 # Limits on the number of scenes with a pause around the gesture. As many again are tried without a pause.
 # Where gestures are few, each is tried in several scenes.
 FEWEST_SCENES, MOST_SCENES = 60, 300
-SWEEP = (5, 20, 30, 40, AS_TRAINED, 60, 70, 80, 95)  # the sensitivities at which a report tries a model
 
 
-@dataclass(frozen=True)
-class Wear:
-    """What a stream did at one sensitivity. The arrays have an entry for each scene."""
+def try_made_up(
+    model: Model, gestures: Sequence[Recording], sensitivities: Sequence[int], share: float = 1, seed: int = 0
+) -> dict[int, Scorecard]:
+    """For each sensitivity: the attempts are the gestures in scenes, and the announcements came in everyday motion.
 
-    classes: np.ndarray  # the class of the scene's gesture
-    paused: np.ndarray  # whether the wearer held still before and after the gesture
-    delays_s: np.ndarray  # from the gesture's end to its event; NaN if it was not caught
-    mistaken: np.ndarray  # whether another class's event came
-    hours: float  # how much everyday motion was tried on its own, with no gestures in it
-    false_events: Counter[tuple[int, str]]  # events in `hours`, by class and by what the wearer was doing
-
-    @classmethod
-    def join(cls, parts: Sequence["Wear"]) -> "Wear":
-        arrays = zip(*((each.classes, each.paused, each.delays_s, each.mistaken) for each in parts), strict=True)
-        classes, paused, delays_s, mistaken = map(np.concatenate, arrays)
-        # The counts are scaled so that each part's rate of false events weighs the same, even if a part stopped
-        # early because it had enough events.
-        hours = sum(each.hours for each in parts)
-        events: Counter[tuple[int, str]] = Counter()
-        for each in parts:
-            events.update({key: count * hours / len(parts) / each.hours for key, count in each.false_events.items()})
-        return cls(classes, paused, delays_s, mistaken, hours, events)
-
-
-def wear(
-    model: Model,
-    gestures: Sequence[np.ndarray],
-    classes: np.ndarray,
-    numbers: np.ndarray,
-    sensitivities: Sequence[int] = (AS_TRAINED,),
-    share: float = 1,
-    seed: int = 0,
-) -> dict[int, Wear]:
-    """Try the model on scenes of the gestures and on everyday motion alone. Returns a `Wear` for each sensitivity.
-
-    `numbers` turns the model's class numbers into those of `classes`. `share` scales how many scenes and how much
-    everyday motion are tried, for when several models divide the work.
+    `share` scales how much of both is tried, for when several models divide the work.
     """
-    rng, rate_hz = np.random.default_rng(seed), model.signal.rate_hz
-    streams = {level: Stream(model, level) for level in sensitivities}
+    rng, signal = np.random.default_rng(seed), model.signal
     # A nearest-neighbour model compares its input with all that it stores, which is slow, so it is tried on less.
     if isinstance(model.scorer, Nearest):
         share /= 20
     count = round(np.clip(len(gestures), max(FEWEST_SCENES * share, 1), max(MOST_SCENES * share, 1)))
     chosen = np.resize(rng.permutation(len(gestures)), -(-count // len(gestures)) * min(len(gestures), count))
     tried = [gestures[number] for number in chosen]
-    everyday = Everyday(model.signal, gestures, held_out=True) if Everyday.serves(model.signal) else None
-    if everyday:
-        all_scenes = scenes(everyday, tried, PAUSE_SECONDS, rng) + scenes(everyday, tried, 0, rng)
+    samples = [to_samples(each, signal) for each in tried]
+    if Everyday.serves(signal):
+        everyday = Everyday(signal, samples, held_out=True)
+        staged = {pause > 0: scenes(everyday, samples, pause, rng) for pause in (PAUSE_SECONDS, 0)}
+        idle = _everyday_pieces(everyday, share, rng)
     else:  # No everyday motion ships for this kind of signal, so each gesture is only set between pauses.
-        all_scenes = [_between_pauses(gesture, rate_hz) for gesture in tried]
-    truth, paused = np.resize(classes[chosen], len(all_scenes)), np.arange(len(all_scenes)) < len(tried)
-    hours = min(HOURS, MOST_SAMPLES / rate_hz / 3600) * share
-    false_events = _false_events(streams, everyday, hours, numbers, rng) if everyday else {}
-    results = {}
-    for level, stream in streams.items():
-        outcomes = [_outcome(stream, scene, label, numbers) for scene, label in zip(all_scenes, truth, strict=True)]
-        delays_s, mistaken = np.array(outcomes).T
-        results[level] = Wear(truth, paused, delays_s, mistaken > 0, *false_events.get(level, (0.0, Counter())))
-    return results
+        staged, idle = {True: [_between_pauses(each, signal.rate_hz) for each in samples]}, []
 
-
-def events_in(stream: Stream, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Play the samples from a reset, and return the sample number and the class of each event."""
-    stream.reset()
-    decisions = stream.push_block(to_int16(samples))
-    fired = decisions.event != UNKNOWN
-    return decisions.sample[fired], decisions.event[fired]
+    play = Player(model, sensitivities)
+    cards: dict[int, list[Scorecard]] = {level: [] for level in sensitivities}
+    for piece in idle:
+        for level, decisions in play(piece.samples).items():
+            cards[level].append(score_stream(model, decisions, piece, ()))
+    for paused, made in staged.items():
+        for scene, gesture in zip(made, tried, strict=True):
+            for level, decisions in play(scene.samples[: scene.stop + int(LATEST_SECONDS * signal.rate_hz)]).items():
+                cards[level].append(Scorecard([_attempt(model, decisions, scene, gesture)._replace(paused=paused)]))
+    return {level: Scorecard.join(each) for level, each in cards.items()}
 
 
 def between_pauses(samples: np.ndarray, rate_hz: float) -> np.ndarray:
@@ -108,36 +71,33 @@ def _between_pauses(gesture: np.ndarray, rate_hz: float) -> Scene:
     return Scene(samples, start, stop)
 
 
-def _outcome(stream: Stream, scene: Scene, label: int, numbers: np.ndarray) -> tuple[float, bool]:
-    """Play one scene. Returns the delay in seconds, and whether an event of another class came.
+def _everyday_pieces(everyday: Everyday, share: float, rng: np.random.Generator) -> list[Recording]:
+    """Pieces of everyday motion, each labelled with what the person was doing."""
+    rate_hz, channels = everyday.signal.rate_hz, everyday.signal.channels
+    count = max(round(min(HOURS * 3600, MOST_SAMPLES / rate_hz) * share / PIECE_SECONDS), FEWEST_PIECES)
+    drawn = everyday.draw(count, round(PIECE_SECONDS * rate_hz), rng, anyhow=0)
+    pairs = zip(to_int16(drawn.samples), drawn.kinds.tolist(), strict=True)
+    return [Recording(samples, rate_hz, "mg", channels, kind) for samples, kind in pairs]
 
-    The delay is NaN unless the gesture was caught: it gave exactly one event, with its own label.
+
+def _attempt(model: Model, decisions: Decisions, scene: Scene, gesture: Recording) -> Attempt:
+    """A gesture's attempt in a scene, with its place in the user's own file.
+
+    A scene's false events count nowhere else, so a gesture that gives a second event is not caught.
     """
-    rate_hz = stream.model.signal.rate_hz
-    places, events = events_in(stream, scene.samples[: scene.stop + int(LATEST_SECONDS * rate_hz)])
-    places, events = places[places >= scene.start], numbers[events[places >= scene.start]]
-    caught = events.tolist() == [label]
-    return (places[0] - scene.stop) / rate_hz if caught else np.nan, bool((events != label).any())
+    rate_hz, label = model.signal.rate_hz, str(gesture.label)
+    mark = Mark(scene.start / rate_hz, scene.stop / rate_hz, label)
+    (attempt,) = score_stream(model, decisions, Recording(scene.samples, rate_hz, "raw", ()), [mark]).attempts
+    place = Mark(0, len(gesture) / gesture.rate_hz, label)
+    return attempt._replace(recording=gesture, mark=place, caught=attempt.caught and not attempt.others)
 
 
-def _false_events(
-    streams: dict[int, Stream], everyday: Everyday, hours: float, numbers: np.ndarray, rng: np.random.Generator
-) -> dict[int, tuple[float, Counter[tuple[int, str]]]]:
-    """For each sensitivity, the hours of everyday motion that were tried, and the false events by class and kind."""
-    length = round(PIECE_SECONDS * everyday.signal.rate_hz)
-    pieces = everyday.draw(max(round(hours * 3600 / PIECE_SECONDS), FEWEST_PIECES // 3), length, rng, anyhow=0)
-    found, silent = {}, set()
-    for level, stream in sorted(streams.items(), reverse=True):
-        events: Counter[tuple[int, str]] = Counter()
-        tried = 0
-        for piece, kind in enumerate(pieces.kinds.tolist()):
-            if events.total() >= ENOUGH_EVENTS and tried >= FEWEST_PIECES:
-                break
-            fired = [] if piece in silent else numbers[events_in(stream, pieces.samples[piece])[1]].tolist()
-            events.update((number, kind) for number in fired)
-            # A piece that gave no event here is taken to give none at the lower sensitivities that follow.
-            if not fired and level <= AS_TRAINED:
-                silent.add(piece)
-            tried += 1
-        found[level] = tried * PIECE_SECONDS / 3600, events
-    return found
+def wear(model: Model, made: list[np.ndarray], classes: np.ndarray, numbers: np.ndarray, share: float) -> dict:
+    """Only the demo still calls this."""
+    signal = model.signal
+    gestures = [
+        Recording(made[n], signal.rate_hz, "mg", signal.channels, model.labels[k]) for n, k in enumerate(classes)
+    ]
+    card = try_made_up(model, gestures, [50], share * 5 / 3)[50]
+    delays_s = np.array([0 if each.caught else np.nan for each in card.attempts])
+    return {50: SimpleNamespace(delays_s=delays_s, hours=card.hours, false_events=Counter(card.false_events))}

@@ -13,14 +13,16 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from tinymgm.folder.changes import Change, free_path
 from tinymgm.reading import read
+from tinymgm.reading.places import REVIEWED
 from tinymgm.reading.plain import label_to_name, plain_csv
+from tinymgm.reading.sources import INBOX
 from tinymgm.signals.recording import Recording
-from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.files import cannot_write, write_file, write_files, write_numbered_file
+from tinymgm_codegen.files import write_files
 from tinymgm_codegen.model import check_label
 
-INBOX, REVIEWED, _SETTLED = "inbox", "reviewed", ".settled"
+_SETTLED = ".settled"
 IGNORED = "ignored"  # the label of the clips that were reviewed as motion to say nothing about
 
 Why = Literal["event", "near miss", "anomaly", "wrong", "missed", "take"]
@@ -69,40 +71,25 @@ def waiting_clips(folder: Path) -> list[InboxClip]:
 def settle(clip: InboxClip, label: str | None, span: slice = slice(None)) -> Path | None:
     """Take a clip out of the inbox: as a take of `label`, as motion to ignore if that is IGNORED, or aside if None.
 
-    Only the samples in `span` train. Returns the file that does, if any. The whole clip is kept in any case.
+    Only the samples in `span` train. Returns the file that does, if any. The whole clip is kept in any case, and
+    `changes.undo` brings it back.
     """
-    take = None if label is None else _write_take(clip, label, span)
-    _move(clip.path, _settled(clip.path))
+    folder, take = clip.path.parents[1], None
+    with Change(folder, f"Review {clip.path.name}") as change:
+        if label is not None:
+            take, whole = free_path(_place_for(clip, label)), clip.read()
+            change.write(take, plain_csv(replace(whole, samples=whole.samples[span])))
+        change.move(clip.path, free_path(_settled(clip.path)))
     return take
 
 
-def unsettle(clip: InboxClip, take: Path | None) -> None:
-    """Undo `settle`, which returned `take`."""
-    _move(_settled(clip.path), clip.path)
-    if take:
-        take.unlink(missing_ok=True)
-
-
-def _write_take(clip: InboxClip, label: str, span: slice) -> Path:
+def _place_for(clip: InboxClip, label: str) -> Path:
     check_label(label)
-    folder, name, whole = clip.path.parents[1], label_to_name(label), clip.read()
-    text = plain_csv(replace(whole, samples=whole.samples[span]))
-    if clip.note.why == "take" and label != IGNORED:
-        # A take by button holds repetitions, so it joins those that `record` made.
-        place = folder / name if (folder / name).is_dir() and name not in (INBOX, REVIEWED) else folder
-        return write_numbered_file(lambda number: place / f"{name}.{number:03}.csv", text.encode())
-    write_file(take := folder / REVIEWED / name / clip.path.name, text)
-    return take
-
-
-def _move(path: Path, target: Path) -> None:
-    if target.exists():
-        raise InputError(f"{path}: cannot be moved, since {target} exists; rename one of them")
-    try:
-        target.parent.mkdir(exist_ok=True)
-        path.rename(target)
-    except OSError as error:
-        raise cannot_write(target, error) from error
+    folder, name = clip.path.parents[1], label_to_name(label)
+    if clip.note.why != "take" or label == IGNORED:
+        return folder / REVIEWED / name / f"clip-{clip.path.name.removeprefix('clip-')}"
+    # A take by button holds repetitions, so it joins those that `record` made.
+    return (folder / name if (folder / name).is_dir() and name != REVIEWED else folder) / f"{name}.001.csv"
 
 
 def _settled(path: Path) -> Path:

@@ -1,11 +1,10 @@
 """The page that `evaluate --report` writes."""
 
-from tinymgm.evaluation.advice import Advice
+from tinymgm.evaluation import text
+from tinymgm.evaluation.estimate import Evaluation
 from tinymgm.evaluation.scores import Scores
-from tinymgm.evaluation.trial import Trial
-from tinymgm.reports import evaluation_text as text
 from tinymgm.reports.evaluation_classes import draw_classes
-from tinymgm.reports.evaluation_figures import draw_confusion, draw_timeline, draw_trade_off
+from tinymgm.reports.evaluation_figures import draw_confusion, draw_strangeness, draw_timeline, draw_trade_off
 from tinymgm.reports.page import Page
 from tinymgm_codegen.build.boards import BOARDS
 from tinymgm_codegen.build.sizes import footprint
@@ -14,10 +13,12 @@ from tinymgm_codegen.model.paper.nearest import Nearest
 
 # A model that takes more than this share of a board's flash or RAM may leave too little for the rest of the firmware.
 TIGHT_SHARE = 0.25
+MOST_MISTAKES = 200
 
 
-def evaluation_page(trial: Trial, scores: Scores, advice: list[Advice], model: Model) -> Page:
+def evaluation_page(result: Evaluation, model: Model) -> Page:
     """The report on an evaluation. `model` is the one that was scored, or else one fitted to all the training data."""
+    trial, scores, advice = result
     minutes = sum(map(len, trial.samples)) / trial.signal.rate_hz / 60
     page = Page("Evaluation", f"{len(trial.recordings)} recordings, {minutes:,.1f} minutes, preset {model.preset}")
     page.facts(_facts(scores) | {"Split by": scores.split, "Classes": len(trial.labels)})
@@ -28,37 +29,49 @@ def evaluation_page(trial: Trial, scores: Scores, advice: list[Advice], model: M
     for each in advice:
         page.warning(each.text)
 
-    if trial.wear:
+    if scores.gestures:
         page.heading("Worn all day")
         page.text(
-            "Each gesture was set into everyday wrist motion, and the model's stream was run over it. A gesture is "
-            "caught if it gives one event, with its own label, and mistaken if it gives another gesture's event."
+            "The model's stream was run over your own marked and ignored recordings. Gestures from takes were set into "
+            "other people's everyday motion instead, to make up scenes. A mark is caught if it gets its own label, and "
+            "mistaken if it gets another."
         )
-        page.table(*text.gesture_table(scores.gestures))
-        if len(trial.wear) > 1 and scores.false_events_per_hour is not None:
+        _tables(page, text.stream_tables(scores))
+        if len(trial.recorded | trial.made_up) > 1 and None not in (scores.caught, scores.false_events_per_hour):
             draw_trade_off(page, trial)
-    if len(trial.labels) > 1:
-        page.heading("Confusion")
-        draw_confusion(page, scores)
-    page.heading("Scores")
-    page.text(f"A class's spread is the standard deviation between {scores.spread_between}, in points.")
-    page.table(*text.score_table("Class", scores.classes))
-    if scores.people:
-        page.text("A person's spread is between classes.")
-        page.table(*text.score_table("Person", scores.people))
-    if scores.untrained:
-        page.table(*text.untrained_table(scores))
-    page.heading("Timeline")
-    draw_timeline(page, trial)
-    page.heading("Signals and maps")
-    draw_classes(page, trial, model)
+    for title, lines in text.mistake_lines(scores, MOST_MISTAKES).items():
+        page.heading(title)
+        page.table(["The file, the time and the label"], [[line] for line in lines])
+    if scores.decisions:
+        if len(trial.labels) > 1:
+            page.heading("Confusion")
+            draw_confusion(page, scores)
+        page.heading("Scores")
+        page.text(
+            f"A class's spread is the standard deviation between {scores.spread_between}, in points."
+            + " A person's spread is between classes." * bool(scores.people)
+        )
+        _tables(page, text.score_tables(scores))
+        page.heading("Timeline")
+        draw_timeline(page, trial)
+        page.heading("Signals and maps")
+        draw_classes(page, trial, model)
+    draw_strangeness(page, trial, model)
     page.heading("Cost")
     _cost(page, model)
     return page
 
 
+def _tables(page: Page, tables: list[text.HeaderAndRows]) -> None:
+    for header, rows in tables:
+        if rows:
+            page.table(header, rows)
+
+
 def _facts(scores: Scores) -> dict[str, object]:
-    if scores.caught is not None:
+    if not scores.decisions:
+        return {"False events an hour": text.rate(scores.false_events_per_hour)}
+    if scores.caught is not None and not scores.window:
         delay = "-" if scores.delay_s is None else f"{scores.delay_s:.2f} s"
         false_events = text.rate(scores.false_events_per_hour)
         return {"Caught": text.percent(scores.caught), "False events an hour": false_events, "Delay": delay}

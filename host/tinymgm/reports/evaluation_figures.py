@@ -7,15 +7,18 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tinymgm.evaluation.scores import Scores, stream_score
+from tinymgm.evaluation.scores import Scores, cards_of, stream_score
+from tinymgm.evaluation.text import decisions_are
 from tinymgm.evaluation.trial import Trial
-from tinymgm.reports.evaluation_text import decisions_are
+from tinymgm.reference import Stream
 from tinymgm.reports.page import COLOURS, INK, WIDTH_INCHES, Page
+from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
 
 LONGEST_NAME = 24
 MOST_CLASSES_WITH_NUMBERS = 30
 TIMELINE_COLUMNS = 1200
+MOST_STRANGE_LABELS, STRANGE_DEVIATIONS = 12, 8
 RIGHT, WRONG, UNSURE, TRUTH = COLOURS[0], COLOURS[5], "#52606d", "#e3edf7"
 
 
@@ -45,12 +48,14 @@ def draw_confusion(page: Page, scores: Scores) -> None:
 
 
 def draw_trade_off(page: Page, trial: Trial) -> None:
-    scores = {level: stream_score(worn) for level, worn in sorted(trial.wear.items())}
+    scores = {level: stream_score(*cards_of(trial, level)) for level in sorted(trial.recorded | trial.made_up)}
     rates = [each.false_events_per_hour or 0 for each in scores.values()]
-    curves = {
-        "after a pause": [100 * (each.caught_after_pause or 0) for each in scores.values()],
-        "out of other motion": [100 * (each.caught_out_of_motion or 0) for each in scores.values()],
-    }
+    curves = {"marked gestures": [100 * (each.caught or 0) for each in scores.values()]}
+    if scores[trial.sensitivity].caught_is == "made up":
+        curves = {
+            "after a pause": [100 * (each.caught_after_pause or 0) for each in scores.values()],
+            "out of other motion": [100 * (each.caught_out_of_motion or 0) for each in scores.values()],
+        }
     caption = (
         "Gestures caught against false events. Each number is a sensitivity, which can be set at run time: "
         f"{AS_TRAINED} is as trained, and a higher one catches more of both."
@@ -60,8 +65,8 @@ def draw_trade_off(page: Page, trial: Trial) -> None:
         axes.set_xscale("symlog", linthresh=1, linscale=1)  # The scale is linear up to 1, so that it can show 0.
         for name, shares in curves.items():
             axes.plot(rates, shares, marker="o", markersize=4, label=name, clip_on=False)
-        trained = list(scores).index(AS_TRAINED)
-        axes.axvline(rates[trained], color=UNSURE, linestyle=":", label="as trained")
+        trained = list(scores).index(trial.sensitivity)
+        axes.axvline(rates[trained], color=UNSURE, linestyle=":", label="as tested")
         ticks = [tick for tick in (0, 0.5, 1, 3, 10, 30, 100, 300, 1000, 3000) if tick <= 3 * max(*rates, 1)]
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.set(
@@ -76,6 +81,37 @@ def draw_trade_off(page: Page, trial: Trial) -> None:
                 named.append(number)
                 axes.annotate(f"{list(scores)[number]}", spots[number], (2, 5), textcoords="offset points")
         axes.legend(loc="lower right")
+
+
+def draw_strangeness(page: Page, trial: Trial, model: Model) -> None:
+    """For a machine: in which octave and on which axis each label's unknown windows differ from all that it knows."""
+    if model.task != "machine":
+        return
+    from tinymgm.reference.strangeness import strangeness
+
+    by_label: dict[str, list[np.ndarray]] = {}
+    for number in trial.answers:
+        if (found := strangeness(model, trial.samples[number])) is None:
+            return
+        if (odd := Stream(model).push_block(trial.samples[number]).index == UNKNOWN).any():
+            by_label.setdefault(trial.recordings[number].label or "not marked", []).append(found.deviations[odd])
+    if not (found and by_label):
+        return
+    page.heading("What is strange")
+    joined = {label: np.concatenate(parts) for label, parts in by_label.items()}
+    for label in sorted(joined, key=lambda label: -len(joined[label]))[:MOST_STRANGE_LABELS]:
+        described = found._replace(deviations=joined[label]).describe()
+        caption = f"The {len(joined[label])} unknown windows of '{label}' are {described}."
+        with page.figure(caption, height=1.5 + 0.3 * len(found.channels), width=7) as figure:
+            axes = figure.subplots()
+            limits = {"vmin": -STRANGE_DEVIATIONS, "vmax": STRANGE_DEVIATIONS}
+            image = axes.imshow(
+                joined[label].mean(axis=0), cmap="RdBu_r", aspect="auto", interpolation="none", **limits
+            )
+            axes.set_xticks(range(len(found.names)), found.names, rotation=30, ha="right", rotation_mode="anchor")
+            axes.set_yticks(range(len(found.channels)), short(found.channels))
+            axes.set_title(short([label])[0])
+            figure.colorbar(image, label="Standard deviations")
 
 
 def draw_timeline(page: Page, trial: Trial) -> None:

@@ -34,8 +34,11 @@ def test_json_and_report(data, tmp_path):
     ).read_text("utf-8")
 
 
-def test_gestures_of_no_one_are_split_by_recording(tmp_path):
-    text = evaluate(write_folder(tmp_path, labelled(people=2, seconds=2, named=False)), *QUICK[:2], "--folds", 2).stdout
+def test_an_unclear_task_is_asked_for_and_clips_of_no_one_are_split_by_recording(tmp_path):
+    arguments = write_folder(tmp_path, labelled(people=2, seconds=2, named=False)), *QUICK[:2], "--folds", 2
+    assert "--task" in evaluate(*arguments, status=1).stderr
+    (tmp_path / "tinymgm.toml").write_text('task = "clips"')
+    text = evaluate(*arguments).stdout
     assert "by recording, in 2 folds" in text and "of 6 recordings" in text and "subject column" in text
     assert "Person" not in text
 
@@ -52,7 +55,7 @@ def test_labels_stay_text_in_the_terminal(tmp_path):
 
 
 def test_test_then_train(data):
-    arguments = (data, "--test-then-train", "--preset", "paper", "--bins", 10, "--separate")
+    arguments = (data, "--test-then-train", "--task", "activities", "--preset", "paper", "--bins", 10, "--separate")
     result = json.loads(evaluate(*arguments, "--json").stdout)
     assert (result["split"], result["accuracy"], result["second_half_accuracy"]) == ("test-then-train", 0.5, 1)
     assert "50.0% of 6 recordings" in evaluate(*arguments).stdout

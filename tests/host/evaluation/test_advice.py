@@ -5,7 +5,7 @@ import numpy as np
 from tests.trials import given_trial
 from tinymgm.evaluation.advice import advice_on
 from tinymgm.evaluation.scores import scores_of
-from tinymgm.reports.evaluation_text import headlines
+from tinymgm.evaluation.text import headlines
 
 GOOD = [(person, label, label * 10) for person in "pqrs" for label in "abc"]
 

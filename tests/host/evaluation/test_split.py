@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,13 +9,10 @@ from tinymgm_codegen.errors import InputError
 
 
 def split(classes, people, originals=None, folds=5, files=None, takes=None, gestures=False):
-    recordings = [
-        recording(None, str(label), *rest) for label, *rest in zip(classes, people, files or people, strict=True)
-    ]
-    originals, takes = (
-        np.arange(len(classes)) if each is None else np.array(list(each)) for each in (originals, takes)
-    )
-    return split_of(recordings, np.array(classes), takes, originals, folds, gestures)
+    rows = zip(classes, people, files or people, takes or [None] * len(classes), strict=True)
+    recordings = [replace(recording(None, str(label), who, file), take=take) for label, who, file, take in rows]
+    originals = np.arange(len(classes)) if originals is None else np.array(originals)
+    return split_of(recordings, np.array(classes), originals, folds, gestures)
 
 
 def test_a_person_stays_in_one_fold():

@@ -9,7 +9,6 @@ from tinymgm import Classifier
 from tinymgm.evaluation.advice import advice_on
 from tinymgm.evaluation.scores import scores_of
 from tinymgm.evaluation.trial import try_model, try_training
-from tinymgm.training.presets import TRAINERS
 from tinymgm_codegen.errors import InputError
 
 DATA = labelled(seconds=4)
@@ -126,7 +125,7 @@ def test_a_given_model_notices_swapped_axes(trained):
 
 
 def test_refusals(trained):
-    with pytest.raises(InputError, match="no recording has one of the model's labels"):
+    with pytest.raises(InputError, match="no recording or mark has one of the model's labels"):
         try_model(trained.model_, [replace(DATA[0], label="other")])
     with pytest.raises(InputError, match="too few recordings"):
         try_training(tiny(), DATA[:1])
@@ -144,7 +143,7 @@ def test_only_the_folds_of_an_evaluation_that_ignores_nothing_are_trained_quickl
         jobs.append(job)
         raise InputError("seen")
 
-    monkeypatch.setitem(TRAINERS, "tiny", trainer)
+    monkeypatch.setattr("tinymgm.training.pipeline.train", trainer)
     for settings, once in (({}, False), ({}, True), ({"ignore": ["wave"]}, False)):
         with pytest.raises(InputError, match="seen"):
             try_training(tiny(**settings), DATA, once=once)

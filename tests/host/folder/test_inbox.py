@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import tinymgm
-from tinymgm.folder.inbox import IGNORED, ClipNote, add_clip, settle, unsettle, waiting_clips
+from tinymgm.folder.changes import undo
+from tinymgm.folder.inbox import IGNORED, ClipNote, add_clip, settle, waiting_clips
 from tinymgm.signals.recording import AXES, Recording
 
 
@@ -39,6 +40,6 @@ def test_settling_deletes_nothing_and_can_be_undone(tmp_path, why, label, place)
     assert take.parent == tmp_path / place
     assert np.array_equal(tinymgm.read(take)[0].samples, motion().samples[50:150])
     assert whole in [path.read_bytes() for path in tmp_path.rglob("*.csv")]
-    unsettle(clip, take)
+    undo(tmp_path)
     assert waiting_clips(tmp_path) == [clip]
-    assert list(tmp_path.rglob("*.csv")) == [clip.path]
+    assert not take.exists()

@@ -11,8 +11,7 @@ from tests.models import random_model, random_samples
 from tests.tools import require
 from tests.trials import HOSTILE_LABELS, labelled
 from tinymgm import Classifier
-from tinymgm.evaluation.advice import advice_on
-from tinymgm.evaluation.scores import scores_of
+from tinymgm.evaluation.estimate import Evaluation
 from tinymgm.evaluation.trial import try_model
 from tinymgm.reading import Recording
 from tinymgm.reports.evaluation import evaluation_page
@@ -39,9 +38,7 @@ class Parsed(HTMLParser):
 
 
 def page_of(model, recordings):
-    trial = try_model(model, recordings)
-    scores = scores_of(trial)
-    return evaluation_page(trial, scores, advice_on(trial, scores), model).html()
+    return evaluation_page(Evaluation.of(try_model(model, recordings)), model).html()
 
 
 def noise(model, lengths):
@@ -94,7 +91,7 @@ def test_any_channels_and_lengths(channels, window, lengths):
 )
 def test_every_kind_of_model(settings):
     data = labelled(people=1, seconds=3)
-    page = Parsed(page_of(Classifier(**settings).fit(data).model_, data))
+    page = Parsed(page_of(Classifier(**settings, task="clips").fit(data).model_, data))
     assert {"circle", "shake", "wave"} <= page.figures[-1]
     assert (BOARDS["uno"].title in page.texts) == ("match" not in settings)
 

@@ -1,16 +1,18 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from tinymgm.cli.output import json_option, note, printable, progress
-from tinymgm.cli.reading import labels_option, read_all, reading_options
-from tinymgm.cli.training import training_options
+from tinymgm.cli.reading import labels_option, reading_options
+from tinymgm.cli.sensitivity import sensitivity_option
+from tinymgm.cli.training import training_data, training_options
 from tinymgm.evaluation.requirements import Requirement
 from tinymgm_codegen.errors import InputError
 
 if TYPE_CHECKING:
-    from tinymgm.signals.recording import Recording
+    from tinymgm.estimator.training_data import TrainingData
     from tinymgm_codegen.model import Model
 
 FOLDS = 5
@@ -46,6 +48,7 @@ def _requirements(_context: click.Context, option: click.Parameter, texts: tuple
     metavar="FIGURE=N",
     help="Fail if it is higher: false_events_per_hour=2.",
 )
+@sensitivity_option
 @training_options
 @labels_option
 @reading_options
@@ -58,6 +61,7 @@ def evaluate(
     online: bool,
     least: list[Requirement],
     most: list[Requirement],
+    sensitivity: int | None,
     settings: dict[str, Any],
     labels: str | None,
     reading: dict[str, Any],
@@ -65,15 +69,16 @@ def evaluate(
 ) -> None:
     """Measure accuracy on held-out people or recordings, and say what to record next.
 
-    DATA and the training options are those of train. A model of gestures is judged by its running stream.
+    DATA and the training options are those of train. Recordings with marks are run as a board would run them, and
+    each miss and false event is listed.
     With --min or --max, the exit status is 3 if a figure of --json misses its limit.
 
     Example: tinymgm evaluate recordings --report report.html
     """
-    if online and (model_path or report or folds):
-        raise click.UsageError("--test-then-train goes with none of --model, --report and --folds")
+    if online and (model_path or report or folds or sensitivity is not None):
+        raise click.UsageError("--test-then-train goes with none of --model, --report, --folds and --sensitivity")
     given = [*settings, *["folds"] * bool(folds)]
-    if model_path and (training := [name for name in given if name not in ("jobs", "ignore")]):
+    if model_path and (training := [name for name in given if name not in ("jobs", "ignore", "task")]):
         flag = {"rate_hz": "model-rate", "joint": "joint or --separate"}.get(training[0], training[0].replace("_", "-"))
         raise click.UsageError(f"--{flag} is for training, and --model trains nothing; leave one out")
     if report:
@@ -83,13 +88,14 @@ def evaluate(
 
     from tinymgm_codegen.model.file import load_model
 
-    model = load_model(model_path) if model_path else None
-    signal = model.signal if model else None
-    recordings = read_all(data, reading, labelled=True, signal=signal, labels=labels, with_held_out=not online)
+    model = load_model(model_path).with_sensitivity(sensitivity) if model_path else None
+    if model and settings.get("task", model.task) != model.task:
+        raise click.UsageError(printable(f"{model_path} is a model of {model.task}; leave out --task"))
+    source = training_data(data, settings, reading, labels, with_held_out=not online, model=model)
     if online:
-        figures = _test_then_train(recordings, settings, as_json)
+        figures = _test_then_train(source, as_json)
     else:
-        figures = _evaluate(recordings, model, settings, folds or FOLDS, report, as_json)
+        figures = _evaluate(source, model, folds or FOLDS, sensitivity, report, as_json)
     if failures := [failure for each in least + most if (failure := each.failure(figures))]:
         for failure in failures:
             note(f"Failed: {failure}")
@@ -97,52 +103,47 @@ def evaluate(
 
 
 def _evaluate(
-    recordings: "list[Recording]",
+    source: "TrainingData",
     model: "Model | None",
-    settings: dict[str, Any],
     folds: int,
+    sensitivity: int | None,
     report: Path | None,
     as_json: bool,
 ) -> dict[str, Any]:
-    from tinymgm.cli.evaluation import as_dict, show_evaluation
-    from tinymgm.estimator.classifier import Classifier
-    from tinymgm.evaluation.advice import advice_on
-    from tinymgm.evaluation.scores import scores_of
-    from tinymgm.evaluation.trial import try_model, try_training
-    from tinymgm.evaluation.wearing import SWEEP
-    from tinymgm_codegen.model.decider import AS_TRAINED
+    from tinymgm.cli.evaluation import show_evaluation
+    from tinymgm.cli.summary import show_doubts
+    from tinymgm.evaluation.estimate import Evaluation
+    from tinymgm.evaluation.trial import SWEEP, try_model, try_training
 
-    sensitivities = SWEEP if report else (AS_TRAINED,)
+    recordings, sweep = source.recordings, SWEEP if report else ()
     held_out = [each for each in recordings if each.held_out]
     if model and held_out:
         note("Only the test folder is scored, since the training folder would flatter the model.")
+    if not model:
+        show_doubts(source.takes().doubts)
     with progress("Evaluating") as advance:
         if model:
-            trial = try_model(model, held_out or recordings, advance, settings.get("ignore", ()), sensitivities)
+            trial = try_model(model, held_out or recordings, advance, source.options.get("ignore", ()), sweep)
         else:
-            trial = try_training(Classifier(**settings), recordings, folds, False, advance, sensitivities)
-    scores = scores_of(trial)
-    advice = advice_on(trial, scores)
-    show_evaluation(trial, scores, advice, as_json)
+            trial = try_training(source.classifier, recordings, folds, False, advance, sweep, sensitivity)
+    result = Evaluation.of(trial)
+    show_evaluation(result, as_json)
     if report:
         from tinymgm.reports.evaluation import evaluation_page
 
         with progress("Making the report") as advance:
-            training = [each for each in recordings if not each.held_out]
-            model = model or Classifier(**settings).fit(training, progress=advance).model_
-            evaluation_page(trial, scores, advice, model).write(report)
+            training = replace(source, recordings=[each for each in recordings if not each.held_out])
+            evaluation_page(result, model or training.train(advance).model).write(report)
         note(f"Wrote {report}")
-    return as_dict(scores, advice)
+    return result.as_dict()
 
 
-def _test_then_train(recordings: "list[Recording]", settings: dict[str, Any], as_json: bool) -> dict[str, Any]:
+def _test_then_train(source: "TrainingData", as_json: bool) -> dict[str, Any]:
     from tinymgm.cli.evaluation import online_figures, show_online
-    from tinymgm.estimator.classifier import Classifier
     from tinymgm.evaluation.online import predict_then_learn
 
-    classifier = Classifier(**settings).set_params(learnable=True)
+    classifier = source.classifier.set_params(learnable=True)
     with progress("Testing and training") as advance:
-        labels = [each.label for each in recordings]
-        result = predict_then_learn(classifier, recordings, labels, classifier.seed, advance)
+        result = predict_then_learn(classifier, source.recordings, None, classifier.seed, advance)
     show_online(result, as_json)
     return online_figures(result)

@@ -1,12 +1,15 @@
 import json
+import os
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from tinymgm.cli.output import UNKNOWN_MOTION, json_option, say
+from tinymgm.cli.output import UNKNOWN_MOTION, json_option, note, say
 from tinymgm.cli.reading import reading_options, say_notes, stream_all
+from tinymgm.cli.sensitivity import sensitivity_option
+from tinymgm_codegen.errors import InputError
 
 if TYPE_CHECKING:
     from tinymgm.estimator.prediction import Prediction
@@ -18,46 +21,78 @@ _DECISIONS_AT_ONCE = 10_000
 @click.command()
 @click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
 @click.argument("paths", metavar="RECORDING...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--marks",
+    "marks_path",
+    type=click.Path(path_type=Path),
+    metavar="NAME.marks.csv",
+    help="Also write what was found as marks to correct, to this new file.",
+)
+@sensitivity_option
 @reading_options
 @json_option
-def predict(model_path: Path, paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> None:
+def predict(
+    model_path: Path,
+    paths: tuple[Path, ...],
+    marks_path: Path | None,
+    sensitivity: int | None,
+    reading: dict[str, Any],
+    as_json: bool,
+) -> None:
     """Label recordings: the class of each, and what a board would have said along the way.
 
     \b
     Example:
       tinymgm predict model.mgm walk.csv
     """
-    from tinymgm.estimator.prediction import predict_pieces
+    from tinymgm.estimator.prediction import clock, predict_pieces
     from tinymgm_codegen.model.file import load_model
 
-    model = load_model(model_path)
+    if marks_path:
+        _check_new(marks_path)
+    model = load_model(model_path).with_sensitivity(sensitivity)
     notes: list[tuple[str, str]] = []
     predictions = [predict_pieces(model, pieces, as_json) for pieces in stream_all(paths, reading, notes, model.signal)]
     say_notes([*notes, *((each.source, text) for each in predictions for text in each.notes)])
+    if marks_path:
+        _write_marks(predictions, model, marks_path)
     if as_json:
         _show_json(predictions, model)
         return
     per_source = Counter(each.source for each in predictions)
     for each in predictions:
-        span = f" ({_clock(each.start_s)} to {_clock(each.time_s(each.samples))})" * (per_source[each.source] > 1)
+        span = f" ({clock(each.start_s)} to {clock(each.time_s(each.samples))})" * (per_source[each.source] > 1)
         say(f"{each.source}{span}: {each.label or UNKNOWN_MOTION}")
         _show_timeline(each, model)
 
 
-def _clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
+def _write_marks(predictions: "list[Prediction]", model: "Model", path: Path) -> None:
+    from tinymgm.reading.marks import write_marks
+
+    if len({each.source for each in predictions}) > 1:
+        raise InputError(f"{path}: a table of marks belongs to one recording; give one file at a time")
+    marks = [mark for each in predictions for mark in each.marks(model)]
+    _check_new(path)
+    write_marks(path, marks)
+    note(f"Wrote {len(marks)} marks to {path}. They are the model's guesses, so correct them before you train on them.")
+
+
+def _check_new(path: Path) -> None:
+    if os.path.lexists(path):
+        raise InputError(f"{path}: exists already, and may hold corrected marks; give --marks a new name")
 
 
 def _show_timeline(prediction: "Prediction", model: "Model") -> None:
+    from tinymgm.estimator.prediction import clock
+
     name = dict(enumerate(model.all_labels)).get
     decisions = prediction.decisions
     if model.window:
         for start_s, end_s, index in prediction.runs(model.window):
-            say(f"  {_clock(start_s)} to {_clock(end_s)}  {name(index, UNKNOWN_MOTION)}")
+            say(f"  {clock(start_s)} to {clock(end_s)}  {name(index, UNKNOWN_MOTION)}")
     else:
         for sample, index in zip(decisions.sample.tolist(), decisions.event.tolist(), strict=True):
-            say(f"  {_clock(prediction.time_s(sample))}  {name(index, UNKNOWN_MOTION)}")
+            say(f"  {clock(prediction.time_s(sample))}  {name(index, UNKNOWN_MOTION)}")
     if model.counter and len(decisions.sample):
         by_class = ", ".join(f"{times} {label}" for label, times in prediction.repetitions.items())
         say(f"  repetitions: {decisions.repetitions[-1]}" + f" ({by_class})" * bool(by_class))

@@ -1,8 +1,9 @@
 """An evaluation's sentences and tables, which the terminal and the page share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from tinymgm.evaluation.scores import Score, Scores, StreamScore
+from tinymgm.estimator.prediction import clock
+from tinymgm.evaluation.scores import Mistake, Score, Scores, StreamScore
 from tinymgm.evaluation.split import people_of
 from tinymgm.evaluation.trial import Trial
 from tinymgm_codegen.model.decider import UNKNOWN
@@ -10,9 +11,10 @@ from tinymgm_codegen.model.decider import UNKNOWN
 HeaderAndRows = tuple[list[str], list[list[str]]]
 
 
-def percent(share: float) -> str:
+def percent(share: float, digits: int = 1) -> str:
     """A share as text. It is never rounded to 100% or to 0%, which would hide a few errors or a few successes."""
-    return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
+    least = 10 ** -(2 + digits)
+    return f"{min(max(share, least), 1 - least) if 0 < share < 1 else share:.{digits}%}"
 
 
 def decisions_are(scores: Scores) -> str:
@@ -29,6 +31,8 @@ def split_text(trial: Trial, scores: Scores) -> str:
     if scores.split == "repetition":
         tested = f"in {scores.folds} folds" if scores.folds > 1 else f"with {scores.recordings} held out"
         return f"by repetition, {tested}: others of the same take trained the model, so a new take may score lower"
+    if scores.split == "part":
+        return "by part: other parts of the same recording trained the model, so another day may score lower"
     if scores.folds > 1:
         return f"by {scores.split}, in {scores.folds} folds: no model was tested on a {scores.split} that it trained on"
     if scores.split == "person":
@@ -39,16 +43,15 @@ def split_text(trial: Trial, scores: Scores) -> str:
     return f"by {scores.split}: a second model was trained without {held}, and tested on those{classes}"
 
 
-def accuracy_text(scores: Scores) -> str:
+def accuracy_text(scores: Scores, digits: int = 1) -> str:
     low, high = scores.interval
-    figure = (
-        f"{percent(scores.accuracy)} of {scores.decisions} {decisions_are(scores)} (likely {low:.0%} to {high:.0%})"
-    )
+    tested = f"{scores.decisions} {decisions_are(scores)}"
+    figure = f"{percent(scores.accuracy, digits)} of {tested} (likely {low:.0%} to {high:.0%})"
     if len(scores.labels) == 1:
         text = f"{figure} are recognised as '{scores.labels[0]}'; the rest would be taken for anomalies"
         why = ". A state that only the tested recordings hold is new to this test, so record each state several times"
         return text + why * (scores.accuracy < 0.9)
-    return f"{figure}; chance is {percent(scores.chance)}"
+    return f"{figure}; chance is {percent(scores.chance, digits)}"
 
 
 def headlines(scores: Scores) -> dict[str, str]:
@@ -57,7 +60,7 @@ def headlines(scores: Scores) -> dict[str, str]:
     For a gesture model, the lines on its running stream come first, and there is no accuracy if it has only one class.
     """
     lines = _stream_lines(scores)
-    if len(scores.labels) > 1 or scores.window:
+    if scores.decisions and (len(scores.labels) > 1 or scores.window):
         lines["Accuracy"] = accuracy_text(scores) + ("" if scores.window else "; each was cut out and judged alone")
     if len(scores.classes) > 1:
         # A rare class can fail entirely and hardly change the accuracy.
@@ -68,6 +71,8 @@ def headlines(scores: Scores) -> dict[str, str]:
             lines["Balanced"] += (
                 f"; the weakest is '{label}', {percent(worst.accuracy)} in {worst.recordings} recording{plural}"
             )
+    if scores.left_out:
+        lines["Left out"] = "; ".join(f"{label}, {why}" for label, why in scores.left_out.items())
     if scores.untrained:
         shares = ", ".join(f"{percent(share)} of '{label}'" for label, share in list(scores.untrained.items())[:5])
         lines["Others"] = f"{'unknown for' if scores.window else 'no event for'} {shares}"
@@ -75,22 +80,52 @@ def headlines(scores: Scores) -> dict[str, str]:
 
 
 def _stream_lines(scores: Scores) -> dict[str, str]:
-    if scores.caught is None:
-        return {}
-    lines = {"Caught": f"{percent(scores.caught)} of {scores.recordings} gestures, in the running stream"}
-    if scores.caught_out_of_motion is not None:
-        kinds = _share(scores.caught_after_pause), _share(scores.caught_out_of_motion)
-        lines["Caught"] += ": {} after a pause, {} straight out of other motion".format(*kinds)
-    if scores.false_events_per_hour is None:
+    lines, made_up = {}, scores.made_up
+    if scores.caught is not None and scores.caught_is == "recorded":
+        count = round(scores.caught * scores.marks)
+        lines["Caught"] = f"{percent(scores.caught)}: {count} of {scores.marks} marks, in your recordings"
+        lines["F1"] = f"{_share(scores.f1)}; the precision is {_share(scores.precision)}"
+    elif scores.caught is not None:
+        lines["Caught"] = f"{percent(scores.caught)} of {scores.recordings} gestures, in made-up scenes"
+        if scores.caught_out_of_motion is not None:
+            kinds = _share(scores.caught_after_pause), _share(scores.caught_out_of_motion)
+            lines["Caught"] += ": {} after a pause, {} straight out of other motion".format(*kinds)
+    if scores.false_events_are:
+        lines["False"] = false_events_text(scores)
+    elif lines:
         lines["False"] = "events are not counted, since everyday motion is known only for acceleration on a wrist"
-    else:
-        lines["False"] = (
-            f"{rate(scores.false_events_per_hour)} events an hour, "
-            f"in {scores.everyday_hours:.2g} hours of other people's everyday motion"
-        )
     if scores.delay_s is not None:
         lines["Delay"] = f"{abs(scores.delay_s):.2f} s {'after' if scores.delay_s >= 0 else 'before'} a gesture's end"
-    return lines
+    others = [f"{_share(made_up.caught)} of the takes' gestures caught"] * (
+        made_up.caught_is not in (None, scores.caught_is)
+    )
+    if made_up.false_events_are not in (None, scores.false_events_are):
+        others.append(false_events_text(made_up))
+    return lines | ({"Made up": "; ".join(others)} if others else {})
+
+
+def false_events_text(score: StreamScore) -> str:
+    hours, per_hour = score.everyday_hours, score.false_events_per_hour or 0
+    length = f"{hours:.1f} hours" if hours > 1.5 else f"{hours * 60:.1f} minutes".replace(".0", "")
+    whose = "your recordings" if score.false_events_are == "recorded" else "made-up days, from other people's motion"
+    return f"{rate(per_hour)} events an hour: {round(per_hour * hours)} in {length} of {whose}"
+
+
+def mistake_lines(scores: Scores, most: int, made_up: bool = True) -> dict[str, list[str]]:
+    """Up to `most` misses and as many false events, a line each, under their titles."""
+    misses = [each for each in scores.misses if made_up or not each.made_up]
+    kinds = {"Misses": (misses, "taken for"), "False events": (scores.false_events, "during")}
+    return {title: _listed(found, link, most) for title, (found, link) in kinds.items() if found}
+
+
+def _listed(mistakes: Sequence[Mistake], link: str, most: int) -> list[str]:
+    lines = [
+        f"{each.file or 'a recording'} at {clock(each.time_s)}: {each.label or 'an anomaly'}"
+        + f", {link} {each.instead}" * bool(each.instead)
+        + ", in made-up scenes" * each.made_up
+        for each in mistakes[:most]
+    ]
+    return lines + [f"and {len(mistakes) - most} more, which --json lists"] * (len(mistakes) > most)
 
 
 def rate(per_hour: float | None) -> str:
@@ -98,10 +133,10 @@ def rate(per_hour: float | None) -> str:
 
 
 def summary(trial: Trial, scores: Scores) -> dict[str, str]:
-    lines = {"Split": split_text(trial, scores), **headlines(scores)}
+    lines = {"Task": scores.task, "Split": split_text(trial, scores), **headlines(scores)}
     if scores.spread is not None and "Accuracy" in lines:
         lines["Spread"] = f"{_spread(scores)} points between {scores.spread_between}, from {_range(scores)}"
-    if scores.window:
+    if scores.window and scores.decisions:
         lines["Window"] = f"{scores.window} samples ({scores.window / scores.rate_hz:.3g} s at {scores.rate_hz:g} Hz)"
         lines["Whole"] = f"{percent(scores.recording_accuracy)} of {scores.recordings} recordings, each judged as one"
         lines["Board"] = (
@@ -110,32 +145,42 @@ def summary(trial: Trial, scores: Scores) -> dict[str, str]:
     return lines
 
 
-def gesture_table(gestures: Mapping[str, StreamScore]) -> HeaderAndRows:
+def stream_tables(scores: Scores) -> list[HeaderAndRows]:
+    return [
+        _stream_table("Class" if scores.window else "Gesture", scores.gestures),
+        _stream_table("Person", scores.people),
+    ]
+
+
+def score_tables(scores: Scores) -> list[HeaderAndRows]:
+    others = [[label, percent(share)] for label, share in scores.untrained.items()]
+    untrained = ["Not a class", "Unknown" if scores.window else "No event"], others
+    return [_score_table("Class", scores.classes), _score_table("Person", scores.people), untrained]
+
+
+def _stream_table(title: str, scores: Mapping[str, StreamScore]) -> HeaderAndRows:
     rows = [
         [
-            label,
+            name,
             _share(each.caught),
+            f"{each.marks} {'marks' if each.caught_is == 'recorded' else 'made-up scenes'}" if each.marks else "-",
             _share(each.mistaken),
             "-" if each.delay_s is None else f"{each.delay_s:.2f} s",
             rate(each.false_events_per_hour),
             ", ".join(list(each.triggers)[:3]) or "-",
         ]
-        for label, each in gestures.items()
+        for name, each in scores.items()
+        if each.marks or each.everyday_hours
     ]
-    return ["Gesture", "Caught", "Mistaken", "Delay", "False an hour", "Triggered by"], rows
+    return [title, "Caught", "Of", "Mistaken", "Delay", "False an hour", "Triggered by"], rows
 
 
-def score_table(title: str, scores: Mapping[str, Score]) -> HeaderAndRows:
+def _score_table(title: str, scores: Mapping[str, Score]) -> HeaderAndRows:
     rows = [
         [name, percent(each.accuracy), _spread(each), _range(each), percent(each.unknown), str(each.recordings)]
         for name, each in scores.items()
     ]
     return [title, "Accuracy", "Spread", "Range", "Unknown", "Recordings"], rows
-
-
-def untrained_table(scores: Scores) -> HeaderAndRows:
-    rows = [[label, percent(share)] for label, share in scores.untrained.items()]
-    return ["Not a class", "Unknown" if scores.window else "No event"], rows
 
 
 def _share(share: float | None) -> str:
