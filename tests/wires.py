@@ -68,6 +68,9 @@ class Wire:
     def write(self, data):
         pass
 
+    def send_break(self):
+        pass
+
     def read(self, size):
         for due in [each for each in self.actions if each[0] <= self.age]:
             self.actions.remove(due)

@@ -2,9 +2,12 @@
 
 from enum import IntEnum
 
-VERSION = 2
+VERSION = 3
 MAX_FRAME = 63  # the most bytes that a frame takes on the line, which is what an Uno's serial buffer holds
 CHUNK = 48  # Long data, such as the counts, is sent in parts of at most this many bytes.
+OWN_SENSITIVITY = 255  # in place of a sensitivity, this leaves the firmware its own
+JOURNAL_VERSION = 1
+JOURNAL_BLOCK = 256  # in bytes
 
 
 class Kind(IntEnum):
@@ -13,7 +16,7 @@ class Kind(IntEnum):
     READ_DESCRIPTION = 0x03
     READ_LABEL = 0x04
     RESET = 0x05
-    # The requests from FEED to SAVE need a RESET first, which makes the board ignore its own sensor.
+    # The requests from FEED on need a RESET first, which makes the board ignore its own sensor.
     FEED = 0x06
     FINISH = 0x07
     READ_DECISION = 0x08
@@ -22,12 +25,17 @@ class Kind(IntEnum):
     ADD_CLASS = 0x0B
     FORGET = 0x0C
     SAVE = 0x0D
+    # The link leaves the requests from here on to the firmware around it.
+    READ_JOURNAL = 0x20
+    ERASE_JOURNAL = 0x21
+    BROADCAST_KEY = 0x23
     # The kinds above are a host's requests. Those below are sent by the board.
     ANSWER = 0x80
     REFUSAL = 0x81
     SEND_AGAIN = 0x82
     LIVE_SAMPLE = 0x83
     LIVE_DECISION = 0x84
+    LIVE_NEAR_MISS = 0x85
 
 
 class Refusal(IntEnum):
@@ -48,5 +56,15 @@ class Sensor(IntEnum):
     WORKS = 0
     MISSING = 1
     SILENT = 2
-    STUCK = 3  # The readings do not change. Only boards with link version 1 send this, even if merely lying still.
     UNSUITED = 4  # the sensor does not measure the channels that the model takes
+
+
+class Why(IntEnum):
+    """Why the journal has a clip. The wearer asked for those from WRONG on."""
+
+    EVENT = 0
+    NEAR_MISS = 1
+    ANOMALY = 2
+    WRONG = 3
+    MISSED = 4
+    TAKE = 5

@@ -1,5 +1,6 @@
-/* Teaching with the buttons alone: A chooses a class, B starts a lesson for it, and holding both makes the model forget
- * that class's lessons. See docs/boards.md. */
+/* What a wearer can do with the buttons alone. To teach, A chooses a class, B starts a lesson for it, and holding both
+ * makes the model forget that class's lessons. While no class is chosen, holding B or tapping both asks the journal
+ * for a clip. See docs/boards.md. */
 #ifndef TINYMGM_APP_BUTTONS_H
 #define TINYMGM_APP_BUTTONS_H
 
@@ -16,7 +17,9 @@ void app_buttons_reset(void);
 uint8_t app_buttons_step(void);
 /* Whether a button is down, or a choice, a lesson or its outcome is showing. If so, call app_buttons_step often. */
 bool app_buttons_in_use(void);
-/* Call for each sample while the buttons are in use. Returns the class to teach it to, or MGM_UNKNOWN. */
-int app_buttons_lesson(const int16_t *sample);
+/* Whether the wearer is teaching or recording, so that the motion must give no event. */
+bool app_buttons_hold_events(void);
+/* Call before each sample while the buttons hold events. Returns the class to teach it to, or MGM_UNKNOWN. */
+int app_buttons_lesson(void);
 
 #endif

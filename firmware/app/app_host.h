@@ -14,5 +14,6 @@ bool app_host_feeds(void);
 bool app_host_listens(void);
 /* Sends a listening host `count` samples of the block, from index `first`, and then, if `decided`, the decision. */
 void app_host_report(const app_block_t *block, uint8_t first, uint8_t count, bool decided);
+void app_host_report_near_miss(int index, int confidence);
 
 #endif

@@ -18,6 +18,7 @@
 static struct {
     board_sensor_t native;
     mgm_link_sensor_t state;
+    uint32_t rate_millihz; /* of the samples */
     uint32_t heard_at, started_at, asked_at;
     uint16_t period_ms, gather_ms;
     bool had_reading;  /* whether the sensor had a reading when it was last asked */
@@ -35,7 +36,7 @@ static bool gives_readings(void) { return sensor.state == MGM_SENSOR_WORKS || se
 
 static void start_chip(void)
 {
-    const board_sensor_t wanted = {APP_RATE_MILLIHZ, APP_RANGE_MG, APP_SENSOR_CHANNELS, BOARD_ASK_ANY_TIME};
+    const board_sensor_t wanted = {sensor.rate_millihz, APP_RANGE_MG, APP_SENSOR_CHANNELS, BOARD_ASK_ANY_TIME};
     if (!board_sensor_start(&wanted, &sensor.native)) sensor.state = MGM_SENSOR_MISSING;
     else if (sensor.native.channels < APP_CHANNELS) sensor.state = MGM_SENSOR_UNSUITED;
     else if (sensor.state == MGM_SENSOR_MISSING) sensor.state = MGM_SENSOR_SILENT;
@@ -46,15 +47,29 @@ static void start_chip(void)
     sensor.gather_ms = at_most(GATHER_PERIODS * 1000000UL / sensor.native.rate_millihz, GATHER_MS);
     sensor.block.channels = sensor.native.channels;
     mgm_resampler_init(&sensor.resampler, sensor.sums, sensor.native.channels, sensor.native.rate_millihz,
-                       APP_RATE_MILLIHZ);
+                       sensor.rate_millihz);
 }
 
 void app_sensor_start(void)
 {
     sensor.state = APP_TAKES_MOTION ? MGM_SENSOR_WORKS : MGM_SENSOR_UNSUITED;
     sensor.overran = false;
+    sensor.rate_millihz = APP_RATE_MILLIHZ;
     if (APP_TAKES_MOTION) start_chip();
 }
+
+void app_sensor_set_rate(uint32_t millihz)
+{
+    const uint32_t wanted = millihz ? millihz : APP_RATE_MILLIHZ;
+    if (!APP_TAKES_MOTION || wanted == sensor.rate_millihz) return;
+    sensor.rate_millihz = wanted;
+    start_chip();
+    if (!millihz || sensor.native.rate_millihz >= millihz - millihz / 64) return;
+    sensor.rate_millihz = APP_RATE_MILLIHZ; /* The samples would only repeat the sensor's readings. */
+    start_chip();
+}
+
+uint32_t app_sensor_rate_millihz(void) { return sensor.rate_millihz; }
 
 /* How long to wait before asking the sensor again. Asking keeps the bus and the core busy, so the sensor is left alone
  * until a reading is likely to be there. */
@@ -79,6 +94,10 @@ static bool fetch_reading(uint32_t now, bool promptly)
 {
     if (!gives_readings() || now - sensor.asked_at < pause_ms(promptly)) return false;
     const board_reading_t reading = board_sensor_read(sensor.reading);
+    if (reading == BOARD_START_AGAIN) {
+        start_chip();
+        return false;
+    }
     sensor.asked_at = now;
     sensor.just_measured = !sensor.had_reading && reading != BOARD_NO_SAMPLE;
     sensor.had_reading = reading != BOARD_NO_SAMPLE;

@@ -7,7 +7,6 @@
 #include "mgm_protocol.h"
 
 #define APP_BLOCK_SAMPLES 8
-#define APP_PERIOD_MS (1000000UL / APP_RATE_MILLIHZ)
 
 typedef struct {
     uint8_t count, channels;
@@ -22,6 +21,9 @@ static inline const int16_t *app_block_sample(const app_block_t *block, uint8_t 
 }
 
 void app_sensor_start(void);
+/* Has the samples come at this rate, if the sensor can measure so often. A rate of 0 asks for the model's again. */
+void app_sensor_set_rate(uint32_t millihz);
+uint32_t app_sensor_rate_millihz(void);
 /* The next samples, or null if there are none yet. The sensor is asked only when a reading is likely to be there. A
  * sensor with a FIFO is left to gather several, which saves power, unless `promptly` is true. */
 const app_block_t *app_sensor_read(bool promptly);

@@ -37,7 +37,8 @@ typedef struct {
 typedef enum {
     BOARD_NO_SAMPLE, /* none yet, or the bus failed: the loop notices a sensor that stays silent */
     BOARD_SAMPLE,
-    BOARD_SAMPLE_AFTER_OVERRUN /* a good sample, but at least one before it was lost */
+    BOARD_SAMPLE_AFTER_OVERRUN, /* a good sample, but at least one before it was lost */
+    BOARD_START_AGAIN           /* no sample: the board wants other settings, and so board_sensor_start */
 } board_reading_t;
 
 /* Starts the sensor at its lowest rate and range that reach the wanted ones, or else at its highest, and with no more
@@ -48,26 +49,36 @@ bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native);
 board_reading_t board_sensor_read(int16_t *sample);
 
 /* Storage that behaves as NOR flash: an erase sets a page to ones, and the loop writes each word once per erase. What
- * it holds before the first erase does not matter. Offsets are bytes from its start, in multiples of 4. It needs room
- * for two saves, each a little larger than the model's counts. */
-uint32_t board_storage_size(void);      /* in bytes; if it is 0, the other four functions are never called */
+ * it holds before the first erase does not matter. Offsets are bytes from its start, in multiples of 4. First comes the
+ * store, with room for two saves, each a little larger than the model's counts. The journal's pages follow. */
+uint32_t board_storage_size(void);      /* the store's bytes, or 0 */
+uint32_t board_journal_size(void);      /* the journal's bytes, or 0 */
 uint32_t board_storage_page_size(void); /* in bytes, and a multiple of 4 */
 uint32_t board_storage_read(uint32_t offset);
 void board_storage_write(uint32_t offset, uint32_t word);
-void board_storage_erase(uint32_t page_offset);
+/* An erase may be done in parts, to stall the core for less long. False if it must be called again to go on. */
+bool board_storage_erase(uint32_t page_offset);
 
 /* board_buttons returns these bits for the buttons that are down now, or 0 if none is. The loop debounces them. */
 #define BOARD_BUTTON_A 1u
 #define BOARD_BUTTON_B 2u
 uint8_t board_buttons(void);
 
-/* Shows as much of a UTF-8 text as fits: a label, "" for nothing, or one of the signs ? ! + * - = 1 2 3.
+/* Shows as much of a UTF-8 text as fits: a label, "" for nothing, or one of the signs ? ! + * - = 1 2 3 X R.
  * The loop calls this when the text changes. The text, which is in RAM on an AVR, stays valid until the next call.
  * The board may go dark after a few seconds, unless the text is a prompt for someone who is using the buttons. */
 void board_show(const char *text, bool prompt);
 
 /* Called once for every event, after board_show, even if it has the class of the event before. */
 void board_event(uint8_t index, const char *label, uint8_t confidence);
+
+/* Only firmware that broadcasts its events needs these three. The identity is the board's address, key and counter. The
+ * board first adopts the key and counter that are `given`, unless that is null. */
+#define BOARD_IDENTITY_SIZE 26
+#define BOARD_SECRET_SIZE 20
+void board_broadcast_start(void);
+void board_broadcast(uint8_t index, uint8_t confidence);
+void board_broadcast_identity(const uint8_t *given, uint8_t identity[BOARD_IDENTITY_SIZE]);
 
 /* Sleeps for up to this long, as the loop has nothing to do. Return sooner when a serial byte arrives or a button goes
  * down. Returning at once is allowed. */

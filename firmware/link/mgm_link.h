@@ -27,6 +27,12 @@ static inline void mgm_link_init(mgm_link_t *link, mgm_t *model, mgm_link_read_t
 /* Lets a host teach the model, through the firmware's hooks. The hooks must outlive the link. */
 static inline void mgm_link_set_hooks(mgm_link_t *link, const mgm_link_hooks_t *hooks) { link->hooks = hooks; }
 
+/* Lets the firmware answer the requests from MGM_KIND_READ_JOURNAL on. They come only while the host has the model. */
+static inline void mgm_link_set_extension(mgm_link_t *link, mgm_link_extension_t *answer) { link->extension = answer; }
+
+/* The rate, in millihertz, at which a listening host has asked for samples, or 0. Firmware need not heed it. */
+static inline uint32_t mgm_link_wanted_millihz(const mgm_link_t *link) { return link->wanted_millihz; }
+
 static inline bool mgm_link_is_listening(const mgm_link_t *link) { return link->mode == MGM_LINK_LISTENING; }
 
 /* Offers the port what is left of the outgoing frame. True once all of it has gone. */
@@ -61,7 +67,7 @@ static inline bool mgm_link_poll(mgm_link_t *link, uint32_t millis)
         mgm_link_answer(link);
         link->heard_at = millis;
     } else if (link->mode > MGM_LINK_ALONE && (int32_t)(millis - link->heard_at) > MGM_LINK_HOST_GONE_MS) {
-        mgm_link_enter(link, MGM_LINK_ALONE);
+        mgm_link_enter(link, MGM_LINK_ALONE, MGM_LINK_OWN_SENSITIVITY);
     }
     if (result == MGM_FRAME_DAMAGED) mgm_frame_begin(&link->outgoing, MGM_KIND_SEND_AGAIN, 0);
     if (result != MGM_FRAME_WAITING) mgm_link_send(link);
@@ -97,6 +103,17 @@ static inline void mgm_link_report_decision(mgm_link_t *link)
         mgm_link_put_chunk(link, MGM_KIND_READ_DECISION, (uint32_t)part * MGM_LINK_CHUNK);
         mgm_link_send(link);
     }
+}
+
+/* For `monitor --save`: call this with what mgm_near_miss and mgm_near_confidence say, after reporting the sample. */
+static inline void mgm_link_report_near_miss(mgm_link_t *link, int index, int confidence)
+{
+    if (index == MGM_UNKNOWN || !mgm_link_is_listening(link) || !mgm_link_flush(link)) return;
+    mgm_frame_begin(&link->outgoing, MGM_KIND_LIVE_NEAR_MISS, 0);
+    mgm_frame_put(&link->outgoing, link->live_samples, 4);
+    mgm_frame_put(&link->outgoing, (uint32_t)index, 1);
+    mgm_frame_put(&link->outgoing, (uint32_t)confidence, 1);
+    mgm_link_send(link);
 }
 
 #endif

@@ -39,6 +39,10 @@ typedef struct {
     void (*save)(void);
 } mgm_link_hooks_t;
 
+/* Answers a request that the link leaves to the firmware, by adding to `answer`, or returns false to refuse it. The host
+ * may send a request twice, and that must do no harm. */
+typedef bool mgm_link_extension_t(uint8_t kind, const uint8_t *body, uint8_t size, mgm_message_t *answer);
+
 typedef enum { MGM_LINK_UNGREETED, MGM_LINK_ALONE, MGM_LINK_LISTENING, MGM_LINK_FEEDING } mgm_link_mode_t;
 
 /* The state of one link. The fields are private. */
@@ -48,9 +52,12 @@ typedef struct {
     mgm_link_write_t *write;
     void *context;
     const mgm_link_hooks_t *hooks;
+    mgm_link_extension_t *extension;
     uint32_t heard_at, live_samples;
+    uint32_t wanted_millihz; /* the rate that a listening host has asked for, or 0 */
     uint8_t mode, sequence, live_channels;
-    uint8_t own_sensitivity; /* the firmware's sensitivity, kept here while the host has the model */
+    uint8_t own_sensitivity; /* the firmware's sensitivity, kept here while the host has set another */
+    bool has_host_sensitivity;
     uint8_t channel;         /* the channel of `sample` that arrives next */
     uint8_t taken;           /* how many values the latest FEED or LEARN used */
     bool decided;            /* whether the latest FEED or LEARN ended with a decision */
@@ -60,15 +67,18 @@ typedef struct {
     uint16_t sample[MGM_LINK_MOST_CHANNELS]; /* the sample being fed, which arrives as changes from the last one */
 } mgm_link_t;
 
-/* Changes the link's mode. While a host feeds the model, the sensitivity is set to the default, which the host's
- * reference uses too. Afterwards the firmware gets its own back. The model is reset when feeding starts and ends. */
-static inline void mgm_link_enter(mgm_link_t *link, mgm_link_mode_t mode)
+/* Changes the link's mode, and sets the sensitivity that the host wants for it. MGM_LINK_OWN_SENSITIVITY gives the
+ * firmware its own back. The model is reset when feeding starts and ends. */
+static inline void mgm_link_enter(mgm_link_t *link, mgm_link_mode_t mode, uint8_t sensitivity)
 {
-    const bool was_fed = link->mode == MGM_LINK_FEEDING, is_fed = mode == MGM_LINK_FEEDING;
+    const bool was_fed = link->mode == MGM_LINK_FEEDING;
     link->mode = (uint8_t)mode;
-    if (!was_fed && !is_fed) return;
-    if (!was_fed) link->own_sensitivity = link->model->state->sensitivity;
-    mgm_set_sensitivity(link->model, is_fed ? MGM_AS_TRAINED : link->own_sensitivity);
+    link->wanted_millihz = 0;
+    if (!link->model) return;
+    if (!link->has_host_sensitivity) link->own_sensitivity = link->model->state->sensitivity;
+    link->has_host_sensitivity = sensitivity != MGM_LINK_OWN_SENSITIVITY;
+    mgm_set_sensitivity(link->model, link->has_host_sensitivity ? sensitivity : link->own_sensitivity);
+    if (!was_fed && mode != MGM_LINK_FEEDING) return;
     mgm_reset(link->model);
     for (int channel = 0; channel < MGM_LINK_MOST_CHANNELS; channel++) link->sample[channel] = 0;
     link->channel = 0;
@@ -103,17 +113,17 @@ static inline void mgm_link_put_status(mgm_link_t *link)
     mgm_frame_put(answer, status.channels, 1);
 }
 
-static inline size_t mgm_link_decision_size(const mgm_t *model) { return 4 + 4 * (size_t)mgm_slots(model) + 1; }
+static inline size_t mgm_link_decision_size(const mgm_t *model) { return 4 + 4 * (size_t)mgm_slots(model) + 3; }
 
-/* The byte at `at` of the latest decision as it is sent: the label, event and repetitions in one 32-bit word, a word
- * for each score, and then a byte for the confidence. */
+/* The byte at `at` of the latest decision as it is sent: the label, the event and the low half of the repetitions in
+ * one 32-bit word, a word for each score, and then the confidence and the high half. */
 static inline uint8_t mgm_link_decision_byte(const mgm_t *model, size_t at)
 {
     const int slot = (int)(at / 4) - 1;
-    if (slot == mgm_slots(model)) return (uint8_t)mgm_confidence(model);
-    const uint32_t word = slot >= 0 ? (uint32_t)mgm_score(model, slot)
-                                    : (uint8_t)mgm_label(model) | (uint32_t)(uint8_t)mgm_event(model) << 8 |
-                                          (uint32_t)(uint16_t)mgm_repetitions(model) << 16;
+    const uint32_t repetitions = mgm_repetitions(model);
+    uint32_t word = (uint8_t)mgm_confidence(model) | repetitions >> 16 << 8;
+    if (slot < 0) word = (uint8_t)mgm_label(model) | (uint32_t)(uint8_t)mgm_event(model) << 8 | repetitions << 16;
+    else if (slot < mgm_slots(model)) word = (uint32_t)mgm_score(model, slot);
     return (uint8_t)(word >> at % 4 * 8);
 }
 
@@ -212,13 +222,17 @@ static inline bool mgm_link_teach(mgm_link_t *link, uint8_t kind, const uint8_t 
  * same request a second time. */
 static inline bool mgm_link_obey(mgm_link_t *link, uint8_t kind, const uint8_t *body, uint8_t size, bool again)
 {
-    if (!link->model && kind > MGM_KIND_LISTEN) return false;
+    if (kind >= MGM_KIND_READ_JOURNAL) return link->extension && link->extension(kind, body, size, &link->outgoing);
+    if (!link->model && kind > MGM_KIND_LISTEN && kind != MGM_KIND_RESET) return false;
     switch (kind) {
-    case MGM_KIND_HELLO: mgm_link_enter(link, MGM_LINK_ALONE); break;
-    case MGM_KIND_LISTEN: mgm_link_enter(link, MGM_LINK_LISTENING); break;
+    case MGM_KIND_HELLO: mgm_link_enter(link, MGM_LINK_ALONE, MGM_LINK_OWN_SENSITIVITY); break;
+    case MGM_KIND_LISTEN:
+        mgm_link_enter(link, MGM_LINK_LISTENING, size ? body[0] : MGM_LINK_OWN_SENSITIVITY);
+        if (size == 5) link->wanted_millihz = mgm_frame_number(body + 1, 4);
+        break;
     case MGM_KIND_RESET:
-        if (mgm_channels(link->model) > MGM_LINK_MOST_CHANNELS) return false;
-        mgm_link_enter(link, MGM_LINK_FEEDING);
+        if (link->model && mgm_channels(link->model) > MGM_LINK_MOST_CHANNELS) return false;
+        mgm_link_enter(link, MGM_LINK_FEEDING, size ? body[0] : MGM_AS_TRAINED);
         break;
     case MGM_KIND_READ_DESCRIPTION:
     case MGM_KIND_READ_DECISION:

@@ -127,8 +127,9 @@ mgm_link_store_t app_store_save(const app_store_content_t *content)
     uint32_t start = found.state == MGM_STORE_KEPT && found.start == 0 ? half_size() : 0;
     uint32_t crc = 0, end = crc_offset(content);
     for (uint32_t page = 0; page <= end; page += board_storage_page_size()) {
-        if (content->meanwhile) content->meanwhile(true);
-        board_storage_erase(start + page);
+        do {
+            if (content->meanwhile) content->meanwhile(true);
+        } while (!board_storage_erase(start + page));
     }
     for (uint32_t offset = 0; offset < end; offset += 4) {
         uint32_t word = word_at(content, found.sequence + 1, offset);

@@ -16,7 +16,9 @@ from tinymgm_codegen.targets.application import application_files, storage_size
 @pytest.mark.parametrize("shape", [None, {"window": None}, {"learnable": True, "views": 2}], ids=str)
 def test_it_compiles_without_a_warning(tmp_path, compiler, shape):
     require(compiler[0])
-    files = application_files(shape and random_model(1, **shape), "state")
+    files = application_files(
+        shape and random_model(1, **shape), "state", journal_ram=4096 * (compiler[0] != "avr-gcc")
+    )
     for name, text in files.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
     flags = ["-std=c99", "-fsyntax-only", "-Wall", "-Wextra", "-Wconversion", "-Werror"]
@@ -25,7 +27,7 @@ def test_it_compiles_without_a_warning(tmp_path, compiler, shape):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("name", ["app", "Board", "app_model", "app_gesture"])
+@pytest.mark.parametrize("name", ["app", "Board", "app_model", "app_clips"])
 def test_a_model_may_not_take_the_name_of_a_firmware_file(name):
     with pytest.raises(InputError, match="another --name"):
         application_files(random_model(1), name)

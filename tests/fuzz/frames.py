@@ -20,7 +20,7 @@ def fuzz(data):
     assert status is None or status.version == data[0]
     live = protocol.unpack_live_sample(data)
     assert live is None or len(live.values) in (3, 6)
-    if len(data) >= 4 and len(data) % 4 < 2:  # The link has checked the size before it unpacks a decision.
+    if len(data) >= 4 and len(data) % 2:  # The link has checked the size before it unpacks a decision.
         assert len(protocol.unpack_decision(data).scores) == len(data) // 4 - 1
 
     good = Message(0x80, len(data) % 256, data[:MAX_BODY])

@@ -72,9 +72,9 @@ WIRINGS = {
 
 
 class Microbit:
-    def __init__(self, name, hex_path, sensor, flash=None):
-        """`flash` is that of an earlier board, as after a power cut."""
-        self.wiring, self.sensor = WIRINGS[name], sensor
+    def __init__(self, name, hex_path, sensor, flash=None, usb=False):
+        """`flash` is that of an earlier board, as after a power cut. Without `usb` the board runs on batteries."""
+        self.wiring, self.sensor, self.usb = WIRINGS[name], sensor, usb
         image = IntelHex(str(hex_path)).tobinstr(0)
         self.flash = bytearray(flash or image.ljust(self.wiring.flash, b"\xff"))
         self.code_end = -(-len(image) // 4096) * 4096
@@ -208,6 +208,8 @@ class Microbit:
         self.core.emu_start(self.pc | 1, RETURN, count=count)
         self.pc = self.core.reg_read(arm.UC_ARM_REG_PC)
         self.sleeping = self.flash[self.pc - 2 : self.pc] == WFI
+        if self.nvmc.cut_after < 0:
+            raise nrf.PowerCutError
         self._charge()
 
     @property

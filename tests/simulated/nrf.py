@@ -1,9 +1,12 @@
 """Peripherals of the nRF51 and nRF52, after Nordic's reference manuals. Times are in microseconds."""
 
-from collections import defaultdict, deque
+import math
+import random
+from collections import Counter, defaultdict, deque
 
 SERIAL_BYTE_US = 10e6 / 115_200
 I2C_BYTE_US = 90
+SHARED_INTERRUPT_PIN = 25  # of a micro:bit v2
 INTENSET, INTENCLR, ENABLE = 0x304, 0x308, 0x500
 
 
@@ -302,8 +305,14 @@ class Gpio:
             self.board.gpiote.raise_event(Gpiote.PORT)
 
     def read(self, offset):
-        port = {0x510: 0, 0x810: 1}[offset]
+        if 0x700 <= offset < 0x780:
+            return self.modes[(offset - 0x700) // 4]
+        port, rx = {0x510: 0, 0x810: 1}[offset], self.board.wiring.rx
         low = self.held_low | ({self.board.wiring.sda} if self.sda_held else set())
+        if self.modes[rx] & 0xC == 4 and not self.board.usb:  # A USB chip without power leaves the line to its pull.
+            low |= {rx}
+        if self.board.interface and getattr(self.board.sensor, "interrupts", False):
+            low |= {SHARED_INTERRUPT_PIN}
         return (self.connected & ~sum(1 << pin for pin in low)) >> 32 * port & 0xFFFFFFFF
 
     def write(self, offset, value):
@@ -326,25 +335,63 @@ class Gpio:
         self.board.look_at_leds()
 
 
+class PowerCutError(Exception):
+    """The power failed in the midst of a write or an erase."""
+
+
 class Nvmc(Peripheral):
-    READY, CONFIG, ERASEPAGE = 0x400, 0x504, 0x508
-    settings = (CONFIG,)
+    """With `cut_after` set, that many more writes and erases succeed, and the power fails within the next."""
+
+    READY, CONFIG, ERASEPAGE, ERASEPAGEPARTIAL, PARTIAL_MS = 0x400, 0x504, 0x508, 0x518, 0x51C
+    settings = (CONFIG, PARTIAL_MS)
+    cut_after = math.inf
+
+    def __init__(self, board):
+        super().__init__(board)
+        self.random = random.Random(0)
+        self.partly_erased = Counter()  # for each page, the microseconds of erasing that it has had so far
+        self.erases, self.writes = Counter(), 0
 
     def read(self, offset):
         return 1 if offset == self.READY else super().read(offset)  # code in flash is stalled until it is
 
     def write(self, offset, value):
-        if offset != self.ERASEPAGE:
+        if offset == self.ERASEPAGE:
+            self.erase(value, self.board.wiring.erase_us)
+        elif offset == self.ERASEPAGEPARTIAL:
+            assert self.board.wiring.chip != "nrf51", "only the nRF52 has this register"
+            self.erase(value, 1000 * self.registers[self.PARTIAL_MS], accuracy=1.05)
+        else:
             super().write(offset, value)
-        elif self.registers[self.CONFIG] == 2:
-            page = self.board.wiring.page
-            assert value % page == 0 and value >= self.board.code_end, "the erase would hit the program"
-            self.board.flash[value : value + page] = b"\xff" * page
-            self.board.pass_time(self.board.wiring.erase_us)
+
+    def erase(self, start, duration, accuracy=1):
+        """Until a page has had the whole time of an erase, only some of its bits are set."""
+        flash, page = self.board.flash, self.board.wiring.page
+        if self.registers[self.CONFIG] != 2 or self.cut_after < 0:
+            return
+        assert start % page == 0 and start >= self.board.code_end, "the erase would hit the program"
+        self.partly_erased[start] += duration
+        if self.power_fails() or self.partly_erased[start] < self.board.wiring.erase_us:
+            bits = int.from_bytes(flash[start : start + page]) | self.random.getrandbits(8 * page)
+            flash[start : start + page] = bits.to_bytes(page)
+        else:
+            flash[start : start + page] = b"\xff" * page
+            del self.partly_erased[start]
+            self.erases[start] += 1
+        self.board.pass_time(duration * accuracy)
 
     def program(self, address, size, word):
         flash = self.board.flash
+        if self.cut_after < 0:
+            return
         assert size == 4 and address % 4 == 0 and flash[address : address + 4] == b"\xff" * 4
+        assert address - address % self.board.wiring.page not in self.partly_erased, "its erase is not complete"
         if self.registers[self.CONFIG] == 1:
+            word |= self.random.getrandbits(32) if self.power_fails() else 0
             flash[address : address + 4] = word.to_bytes(4, "little")
+            self.writes += 1
             self.board.pass_time(46)
+
+    def power_fails(self):
+        self.cut_after -= 1
+        return self.cut_after < 0

@@ -109,30 +109,57 @@ class Mma8653(Accelerometer):
 
 
 class Lsm303agr(Accelerometer):
-    address, status_register, data_register = 0x19, 0x2F, 0x28
+    """It keeps its settings while the board is flashed. Here it starts as MakeCode leaves it, with both interrupts on
+    and the magnetometer running, and with readings in a FIFO that a still earlier program switched on."""
+
+    ACCELEROMETER, MAGNETOMETER = 0x19, 0x1E
+    data_register = 0x28
     identity = {0x0F: 0x33}  # noqa: RUF012
-    after_power_up = {0x20: 0x07, 0x23: 0, 0x24: 0, 0x2E: 0}  # noqa: RUF012
+    after_power_up = {0x20: 0x07, 0x22: 0x10, 0x23: 0, 0x24: 0x40, 0x2E: 0x80, 0x60: 0, 0x62: 1}  # noqa: RUF012
     mounting, boot_us = (1, -1, 1), 6400
 
     def __init__(self, motion):
-        """It is only modelled with its FIFO, which starts with what an earlier program left there."""
         super().__init__(motion)
         self.fifo = deque([self.counts] * 5, maxlen=32)
 
+    def start(self, address, reading, now):
+        self.address = address if address == self.MAGNETOMETER else self.ACCELEROMETER
+        return super().start(address, reading, now)
+
     def store(self, register, byte):
+        assert (register >= 0x60) == (self.address == self.MAGNETOMETER)
         super().store(register, byte)
         if register == 0x2E and byte >> 6 == 0:
             self.fifo.clear()
 
+    @property
+    def buffers(self):
+        return bool(self.registers[0x24] & 0x40 and self.registers[0x2E] >> 6 == 2)
+
+    @property
+    def magnetometer_runs(self):
+        return not self.registers[0x60] & 2
+
+    @property
+    def interrupts(self):
+        """Whether either half signals unread data. The magnetometer's is never read, and ours seldom at once."""
+        return bool(self.registers[0x22] or self.registers[0x62] & 1)
+
+    @property
+    def status_register(self):
+        return 0x2F if self.buffers else 0x27
+
     def keep(self, counts):
-        if self.registers[0x24] & 0x40 and self.registers[0x2E] >> 6 == 2:
-            self.fifo.append(counts)
+        self.fifo.append(counts) if self.buffers else super().keep(counts)
 
     def status(self):
+        if not self.buffers:
+            return super().status()
         return min(len(self.fifo), 31) | 0x20 * (not self.fifo) | 0x40 * (len(self.fifo) == 32)
 
     def data(self, offset):
-        self.counts = self.fifo.popleft() if offset == 5 else self.fifo[0]
+        if self.buffers:
+            self.counts = self.fifo.popleft() if offset == 5 else self.fifo[0]
         return super().data(offset)
 
     def next_register(self):

@@ -12,7 +12,7 @@ from tinymgm_codegen.sources import FIRMWARE
 class Flash(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     start: int
     size: int
-    page: int = 0  # the bytes in a page of flash, or 0 if the board has no store. A store takes the last pages.
+    page: int = 0  # the bytes in a page of flash, or 0 if the board has no store. With it comes a journal.
 
 
 class Ram(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -32,6 +32,7 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     uploader: Literal["daplink", "arduino"] | None = None  # None for a machine that exists only in an emulator
     emulator: Literal["qemu", "renode", "simavr"] | None = None
     range_mg: int = 0  # the widest range, in milli-g, that its accelerometer is sure to have; 0 without one
+    rate_hz: int = 0  # the most samples a second that its sensor and its link carry without loss
     gyroscope: bool = False
     fqbn: str = ""  # the board's name in the Arduino tools
     qemu: tuple[str, ...] = ()  # the QEMU program, and the options that choose its machine

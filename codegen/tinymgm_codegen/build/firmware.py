@@ -10,16 +10,41 @@ from tinymgm_codegen.build.toolchains import compile_firmware
 from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.files import write_file
 from tinymgm_codegen.model import Model
+from tinymgm_codegen.model.block import describe
 from tinymgm_codegen.sources import firmware_files, render
 from tinymgm_codegen.targets.application import application_files, needed_range_mg, storage_size, takes_motion
+from tinymgm_codegen.targets.journal import clip_config
+
+_OWN_RAM = 2048  # a little more than the firmware's own variables take, without the model and the journal's ring
+_KEY_PAGES = 2
+_CLOCK_ERROR = 1.1  # A sensor's clock may be 10% out, and so may the rate that was measured from it.
 
 
-def firmware_sources(model: Model | None, board: Board) -> dict[str, str]:
+def _journal_ram(model: Model | None, board: Board) -> int:
+    """The bytes of RAM that are left for the journal, or 0 on a board that cannot have one."""
+    spare = board.ram.size - board.ram.stack - _OWN_RAM - (footprint(model).ram if model else 0)
+    return spare if board.flash.page else 0
+
+
+def _check_rate(model: Model | None, board: Board, rate_hz: float) -> None:
+    if model and rate_hz != model.signal.rate_hz:
+        raise InputError(
+            f"the model takes {model.signal.rate_hz:g} samples a second; leave out --rate, or the model for a recorder"
+        )
+    if board.rate_hz and not 1 <= rate_hz <= board.rate_hz:
+        raise InputError(f"the {board.title} records at 1 to {board.rate_hz} Hz; give a --rate in that range")
+
+
+def firmware_sources(
+    model: Model | None, board: Board, broadcast: bool = False, rate_hz: float | None = None
+) -> dict[str, str]:
     own = [f"{board.name}/*.{suffix}" for suffix in ("c", "h", "cpp", "ino")]
     files = firmware_files("sensors/*.h", *(f"boards/{pattern}" for pattern in (*board.shares, *own)))
     if board.builder == "bare-metal":
-        files["link.ld"] = render("boards/link.ld.j2", board=board, storage_size=storage_size(model, board.flash.page))
-    return application_files(model, gyroscope=model is None and board.gyroscope) | files
+        store, key = storage_size(model, board.flash.page), broadcast * _KEY_PAGES * board.flash.page
+        files["link.ld"] = render("boards/link.ld.j2", board=board, storage_size=store, key_size=key)
+    gyroscope, ram = model is None and board.gyroscope, _journal_ram(model, board)
+    return application_files(model, gyroscope=gyroscope, journal_ram=ram, broadcast=broadcast, rate_hz=rate_hz) | files
 
 
 def _check_fit(needed: Footprint, board: Board, what: str) -> None:
@@ -31,13 +56,17 @@ def _check_fit(needed: Footprint, board: Board, what: str) -> None:
         )
 
 
-def build_firmware(model: Model | None, board: str, path: str | PathLike[str]) -> Footprint:
+def build_firmware(
+    model: Model | None, board: str, path: str | PathLike[str], broadcast: bool = False, rate_hz: float | None = None
+) -> Footprint:
     """Write firmware as .hex or .elf, and return the flash and RAM that it needs, with its store and its stack.
 
-    Without a model, the firmware is a recorder.
+    Without a model, the firmware is a recorder, which runs at `rate_hz`. A journal takes the flash that is left.
     """
     target, suffix = board_named(board), firmware_format(Path(path))
-    sources = firmware_sources(model, target)
+    if rate_hz is not None:
+        _check_rate(model, target, rate_hz)
+    sources = firmware_sources(model, target, broadcast, rate_hz)
     alone = footprint(model) if model else Footprint(0, 0)
     if alone.flash > 2 * target.flash.size:  # So large a model cannot fit, so refuse it before the slow compile.
         _check_fit(alone, target, "by itself it needs about")
@@ -47,7 +76,8 @@ def build_firmware(model: Model | None, board: str, path: str | PathLike[str]) -
         # The cause may be the model's size: a compiler for an 8-bit chip fails on large arrays.
         _check_fit(alone, target, "by itself it needs about")
         raise
-    needed = Footprint(flash_used(elf) + storage_size(model, target.flash.page), ram_used(elf) + target.ram.stack)
+    reserved = storage_size(model, target.flash.page) + broadcast * _KEY_PAGES * target.flash.page
+    needed = Footprint(flash_used(elf) + reserved, ram_used(elf) + target.ram.stack)
     _check_fit(needed, target, "its firmware needs")
     write_file(Path(path), elf if suffix == ".elf" else intel_hex(elf))
     return needed
@@ -73,4 +103,8 @@ def cautions(model: Model | None, board: Board) -> list[str]:
         )
     if model.learns and not board.flash.page:
         found.append(f"The {board.title} forgets at a reset what it is taught.")
+    if board.flash.page and not clip_config(describe(model), _journal_ram(model, board))["RING_SAMPLES"]:
+        found.append(f"The model leaves the {board.title} too little RAM for a journal, so it keeps no clips.")
+    if signal.rate_hz > _CLOCK_ERROR * board.rate_hz:
+        found.append(f"The model takes {signal.rate_hz:g} samples a second; the {board.title} gives {board.rate_hz}.")
     return found

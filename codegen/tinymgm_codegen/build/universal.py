@@ -41,7 +41,9 @@ def _section(image: str, board_id: int, data_kind: int) -> str:
     return text + _record(_SECTION_END, b"\xff" * (missing // 2))
 
 
-def build_universal(model: Model | None, path: Path) -> dict[str, Footprint]:
+def build_universal(
+    model: Model | None, path: Path, broadcast: bool = False, rate_hz: float | None = None
+) -> dict[str, Footprint]:
     """Write a universal HEX to `path`, and return the flash and RAM that the firmware takes on each board."""
     if firmware_format(path) != ".hex":
         raise InputError(f"{path}: only a HEX can hold two boards' firmware; name a .hex file")
@@ -49,7 +51,7 @@ def build_universal(model: Model | None, path: Path) -> dict[str, Footprint]:
     with tempfile.TemporaryDirectory() as scratch:
         image = Path(scratch, "image.hex")
         for board, section in _SECTIONS.items():
-            used[board] = build_firmware(model, board, image)
+            used[board] = build_firmware(model, board, image, broadcast, rate_hz)
             text += _section(image.read_text("ascii"), *section)
     write_file(path, text + _record(_END_OF_FILE))
     return used

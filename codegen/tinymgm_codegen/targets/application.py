@@ -2,13 +2,16 @@
 
 import math
 
+from msgspec.structs import replace
+
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_TAUGHT_LABEL_BYTES
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.block import describe
 from tinymgm_codegen.model.signal import Signal
 from tinymgm_codegen.sources import firmware_files, render
-from tinymgm_codegen.targets.c import c_files
+from tinymgm_codegen.targets.c import c_files, with_scorer
+from tinymgm_codegen.targets.journal import clip_config
 from tinymgm_codegen.targets.link import link_files
 
 _RECORD_OVERHEAD = 28  # the bytes of a stored record's header and checksum: see docs/store.md
@@ -39,12 +42,23 @@ def storage_size(model: Model | None, page_size: int) -> int:
     return 2 * math.ceil((_RECORD_OVERHEAD + labels + len(model.counts)) / page_size) * page_size
 
 
-def application_files(model: Model | None, name: str = "model", gyroscope: bool = True) -> dict[str, str]:
+def application_files(
+    model: Model | None,
+    name: str = "model",
+    gyroscope: bool = True,
+    *,
+    journal_ram: int = 0,
+    broadcast: bool = False,
+    rate_hz: float | None = None,
+) -> dict[str, str]:
     """The firmware's sources by name, all but the board's own, which implement board.h. No model gives a recorder.
 
     With `gyroscope`, the firmware passes a gyroscope's values on to a host even if the model does not take them.
+    It has a journal if that may take enough bytes of RAM. `rate_hz` is for a recorder.
     """
     description = describe(model)
+    if rate_hz:
+        description = replace(description, signal=replace(description.signal, rate_hz=rate_hz))
     signal = description.signal
     config = {
         "HASH": f"0x{model.hash if model else 0:08X}UL",
@@ -58,6 +72,9 @@ def application_files(model: Model | None, name: str = "model", gyroscope: bool 
         "SLOTS": model.slots if model else 0,
         "LEARNS": int(description.learns),
         "COUNTS_SIZE": f"{len(model.counts) if model else 0}UL",
+        "SPOTS_ANOMALIES": int(description.task == "machine"),
+        "BROADCASTS": int(broadcast),
+        **{macro: f"{count}UL" for macro, count in clip_config(description, journal_ram).items()},
     }
     files = firmware_files("store/*.[ch]", "app/*.[ch]") | {
         "app_config.h": render("app/app_config.h.j2", config=config),
@@ -65,4 +82,4 @@ def application_files(model: Model | None, name: str = "model", gyroscope: bool 
     }
     if f"{name.lower()}.h" in files:
         raise InputError(f"the name {name!r} belongs to the firmware around the model; give another --name")
-    return files | link_files() | (c_files(model, name) if model else {})
+    return with_scorer(files) | link_files() | (c_files(model, name) if model else {})

@@ -9,7 +9,7 @@
 /* Where the variables, the stack and the storage lie. The linker script defines these names, and only their addresses
  * have meaning: the address of storage_page_size is the size of a page, in bytes. */
 extern uint32_t data_in_flash[], data_start[], data_end[], bss_start[], bss_end[], stack_top[];
-extern uint32_t storage_start[], storage_end[], storage_page_size[];
+extern uint32_t journal_start[], storage_start[], storage_end[], key_start[], storage_page_size[];
 
 void reset(void);      /* the first C to run; it needs only a stack */
 void board_init(void); /* sets the board up before the loop starts */

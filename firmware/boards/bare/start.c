@@ -21,7 +21,7 @@ void *memset(void *to, int value, size_t size)
 void reset(void)
 {
     memcpy(data_start, data_in_flash, (uintptr_t)data_end - (uintptr_t)data_start);
-    memset(bss_start, 0, (uintptr_t)bss_end - (uintptr_t)bss_start);
+    for (volatile uint32_t *word = bss_start; word != bss_end; word++) *word = 0;
     board_init();
     app_start();
     for (;;) app_step();

@@ -72,23 +72,31 @@ board_reading_t board_sensor_read(int16_t *sample)
 
 uint32_t board_storage_size(void) { return world.storage_size; }
 
+uint32_t board_journal_size(void) { return world.journal_size; }
+
+static uint8_t *stored(uint32_t offset)
+{
+    return offset < world.storage_size ? world.storage + offset : world.journal + (offset - world.storage_size);
+}
+
 uint32_t board_storage_page_size(void) { return world.page_size; }
 
 uint32_t board_storage_read(uint32_t offset)
 {
     uint32_t word = 0;
-    for (uint32_t i = 4; i--;) word = word << 8 | world.storage[offset + i];
+    for (uint32_t i = 4; i--;) word = word << 8 | stored(offset)[i];
     return word;
 }
 
 void board_storage_write(uint32_t offset, uint32_t word)
 {
-    for (uint32_t i = 0; i < 4; i++) world.storage[offset + i] &= (uint8_t)(word >> 8 * i);
+    for (uint32_t i = 0; i < 4; i++) stored(offset)[i] &= (uint8_t)(word >> 8 * i);
 }
 
-void board_storage_erase(uint32_t page_offset)
+bool board_storage_erase(uint32_t page_offset)
 {
-    for (uint32_t i = 0; i < world.page_size; i++) world.storage[page_offset + i] = 0xFF;
+    for (uint32_t i = 0; i < world.page_size; i++) stored(page_offset)[i] = 0xFF;
+    return true;
 }
 
 uint8_t board_buttons(void) { return world.buttons; }

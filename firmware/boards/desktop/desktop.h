@@ -11,8 +11,8 @@ typedef struct {
     uint32_t sample_count, rate_millihz;
     uint16_t range_mg;
     uint8_t channels;
-    uint8_t *storage;
-    uint32_t storage_size, page_size;
+    uint8_t *storage, *journal;
+    uint32_t storage_size, journal_size, page_size;
     uint8_t buttons;
     const char *shown;
     uint32_t events;

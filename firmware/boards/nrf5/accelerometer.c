@@ -3,6 +3,8 @@
 #include "mma8653.h"
 #include "nrf5.h"
 
+#define UNBUFFERED_MILLIHZ 50000u
+
 typedef struct {
     bool (*start)(const board_sensor_t *wanted, board_sensor_t *native);
     board_reading_t (*read)(int16_t *sample);
@@ -15,17 +17,24 @@ static const fitting_t fittings[] = {
 };
 
 static const fitting_t *fitted;
+static bool started_on_usb;
 
 bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native)
 {
+    /* The sensor keeps its settings through a reflash, and MakeCode and MicroPython never switch its FIFO off. A reflash
+     * needs USB, where power is no concern, so there the FIFO is used only for rates that cannot do without it. */
+    board_sensor_t settings = *wanted;
+    started_on_usb = power_from_usb();
+    settings.keeping = started_on_usb && wanted->rate_millihz <= UNBUFFERED_MILLIHZ ? BOARD_KEEPS_ONE : BOARD_KEEPS_MANY;
     fitted = 0;
     for (uint8_t i = 0; i < SENSOR_COUNT(fittings) && !fitted; i++)
-        if (fittings[i].start(wanted, native)) fitted = &fittings[i];
+        if (fittings[i].start(&settings, native)) fitted = &fittings[i];
     return fitted;
 }
 
 board_reading_t board_sensor_read(int16_t *sample)
 {
+    if (power_from_usb() != started_on_usb) return BOARD_START_AGAIN;
     const board_reading_t reading = fitted ? fitted->read(sample) : BOARD_NO_SAMPLE;
     if (reading != BOARD_NO_SAMPLE)
         for (int axis = 0; axis < 3; axis++) sample[axis] = (int16_t)(sample[axis] * fitted->signs[axis]);

@@ -9,6 +9,7 @@
 enum {
     PIN_INPUT = 0,
     PIN_OUTPUT = 3,
+    PIN_PULL_DOWN = 0x4,
     PIN_PULL_UP = 0xC,
     PIN_HIGH_DRIVE = 0x300,
     PIN_OPEN_DRAIN_INPUT = 0x60C,
@@ -89,14 +90,18 @@ void twi_resume(void);
 
 void accelerometer_stop(void);
 
+void flash_write(uintptr_t address, uint32_t word);
+void flash_erase(uintptr_t page_address);
+
 void matrix_start(void);
 /* Shows the latest text again, from its start. */
 void matrix_wake(void);
 void matrix_stop(void);
 void matrix_interrupt(void);
 
-/* Each board's power.c defines these two. On a v2, power_check switches the board off if its reset button was held. */
+/* Each board's power.c defines these. On a v2, power_check switches the board off if its reset button was held. */
 void power_start(void);
 void power_check(void);
+bool power_from_usb(void); /* as power_check last found it */
 
 #endif

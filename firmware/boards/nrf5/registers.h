@@ -72,6 +72,10 @@
 #define NVMC_READY REGISTER(0x4001E400)
 #define NVMC_CONFIG REGISTER(0x4001E504)
 #define NVMC_ERASEPAGE REGISTER(0x4001E508)
+#if !NRF51
+#define NVMC_ERASEPAGEPARTIAL REGISTER(0x4001E518)
+#define NVMC_ERASEPAGEPARTIALCFG REGISTER(0x4001E51C)
+#endif
 
 /* The registers of the second GPIO port, which only the nRF52833 has, lie 0x300 bytes above those of the first. */
 #define GPIO_OUTSET(port) REGISTER(0x50000508u + 0x300u * (port))

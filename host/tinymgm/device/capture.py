@@ -30,7 +30,8 @@ def open_source(
 ) -> Iterator[LiveSource]:
     """Listen to tinymgm's firmware or to a forwarder (a sketch that prints lines of numbers), whichever is there.
 
-    `rate_hz` is the rate that a forwarder should keep, and `channels` is how many the firmware should send.
+    `rate_hz` is the rate that the firmware is asked for, or that a forwarder should keep.
+    `channels` is how many the firmware should send.
     """
     with open_port(port or find_port(), baud=baud) as opened:
         session = Session(opened)
@@ -49,7 +50,7 @@ def open_source(
         with Link(session) as link:
             if channels not in (None, 3, 6):
                 raise InputError(f"{link.name}: give --channels 3 for acceleration, or 6 for the gyroscope too")
-            yield Listener(link, channels)
+            yield Listener(link, channels, rate_hz)
 
 
 class Capture:

@@ -11,11 +11,13 @@ from tinymgm_codegen.sources import firmware_files
 from tinymgm_codegen.targets.application import application_files, storage_size
 
 PAGE_SIZE = 1024
+JOURNAL_SIZE = 2**18
+_JOURNAL_RAM = 2**17
 _RANGE_MG = 32767
 
 
 def desktop_files(model: Model | None) -> dict[str, str]:
-    return application_files(model) | firmware_files("boards/desktop/*.[ch]")
+    return application_files(model, journal_ram=_JOURNAL_RAM) | firmware_files("boards/desktop/*.[ch]")
 
 
 @cache
@@ -37,6 +39,7 @@ class DesktopBoard:
         samples: np.ndarray | None = None,
         rate_hz: float = 50,
         storage: bytes | None = None,
+        journal: bytes | None = None,
     ) -> None:
         self._library = LoadedLibrary(desktop_files(model), _ffi())
         self.world = self._library.c.desktop()
@@ -45,6 +48,9 @@ class DesktopBoard:
         self.storage = bytearray(storage)
         self.world.storage = self._storage = _ffi().from_buffer("uint8_t[]", self.storage)
         self.world.storage_size, self.world.page_size = len(self.storage), PAGE_SIZE
+        self.journal = bytearray(b"\xff" * JOURNAL_SIZE if journal is None else journal)
+        self.world.journal = self._journal = _ffi().from_buffer("uint8_t[]", self.journal)
+        self.world.journal_size = len(self.journal)
         self.world.rate_millihz, self.world.range_mg = round(rate_hz * 1000), _RANGE_MG
         self.world.channels = 3 if samples is None else samples.shape[1]
         if samples is not None:

@@ -11,24 +11,31 @@ from tinymgm.device import protocol
 from tinymgm.device.frames import MAX_BODY
 from tinymgm.device.ports import find_port, open_port
 from tinymgm.device.protocol import BoardDecision, Kind, Status
-from tinymgm.device.session import PATIENCE_SECONDS, LinkError, Session
+from tinymgm.device.session import PATIENCE_SECONDS, LinkError, RefusedError, Session
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.limits import MAX_LABEL_BYTES, MAX_MODEL_BYTES
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.block import Description, describe
+from tinymgm_codegen.model.decider import AS_TRAINED
 
 _SAVE_SECONDS = 5.0
+_OWN_REQUEST_SECONDS = 1.0  # The board may have to finish a clip first.
 _BLOCK_SAMPLES = 4096
 
 
 class Link:
     """A connection to a board. Use it in a `with`, at whose end the board goes back to classifying its own sensor."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, oldest: int = 2) -> None:
+        """`oldest` may be 1 only to read what a board was taught, which every version of the link does alike."""
         self.session = session
         self.name = session.name
         self._held = False
         self.command(Kind.HELLO)
+        if self.status.version < oldest:
+            raise TinymgmError(
+                f"{self.name}: the board's firmware is from tinymgm 0.1; flash it again, which keeps its lessons"
+            )
 
     def __enter__(self) -> "Link":
         return self
@@ -51,6 +58,16 @@ class Link:
             raise self._broken()
         self.status: Status = status
         self._held = kind >= Kind.RESET
+
+    def offers(self, kind: Kind, body: bytes = b"") -> bytes | None:
+        """The answer to a request that not all firmware knows, or None if this board's does not."""
+        if self.status.version < 3:
+            return None
+        try:
+            self.hold()
+            return self.session.request(kind, body, patience=_OWN_REQUEST_SECONDS)
+        except RefusedError:
+            return None
 
     def require_model(self, model: Model | None = None) -> None:
         """Raise unless the board holds this model, or any model if none is given."""
@@ -77,9 +94,9 @@ class Link:
         texts = (self._read(Kind.READ_LABEL, MAX_LABEL_BYTES, bytes([index])) for index in range(self.status.classes))
         return [text.decode(errors="replace") for text in texts]
 
-    def reset(self) -> None:
+    def reset(self, sensitivity: int = AS_TRAINED) -> None:
         """Have the board ignore its sensor and start a new stream, for the host to feed. What was taught stays."""
-        self.command(Kind.RESET)
+        self.command(Kind.RESET, bytes([sensitivity]))
         self._previous: np.ndarray | int = 0
         self._fed = 0
 
@@ -108,7 +125,7 @@ class Link:
                 answer = self.session.request(
                     kind, prefix + protocol.pack_steps(steps[sent : sent + MAX_BODY], MAX_BODY - len(prefix))
                 )
-                self._expect(bool(answer and answer[0]))
+                self.expect(bool(answer and answer[0]))
                 sent += answer[0]
                 if len(answer) > 1:
                     yield self._fed + sent // channels, self._decision(answer[1:])
@@ -140,7 +157,7 @@ class Link:
     def _decision(self, start: bytes) -> BoardDecision:
         size = protocol.decision_size(self.status)
         content = self._read(Kind.READ_DECISION, size, start=start)
-        self._expect(len(content) == size)
+        self.expect(len(content) == size)
         return protocol.unpack_decision(content)
 
     def _read(self, kind: Kind, most: int, prefix: bytes = b"", start: bytes = b"") -> bytes:
@@ -152,7 +169,7 @@ class Link:
                 break
         return bytes(content)
 
-    def _expect(self, well_formed: bool) -> None:
+    def expect(self, well_formed: bool) -> None:
         if not well_formed:
             raise self._broken()
 

@@ -1,5 +1,6 @@
 """Receiving the samples and decisions that a board sends live from its own sensor."""
 
+import struct
 import time
 
 from tinymgm.device import protocol
@@ -7,15 +8,16 @@ from tinymgm.device.frames import Message
 from tinymgm.device.link import Link
 from tinymgm.device.protocol import BoardDecision, Kind, LiveSample, Sensor
 from tinymgm.device.source import LiveSource, Sample
-from tinymgm_codegen.errors import TinymgmError
+from tinymgm_codegen.errors import InputError, TinymgmError
 
+MOST_RATE_HZ = 400  # The line has room for 500 samples a second, and needs some for answers and decisions.
 _RENEW_SECONDS = 0.5
+_NEAR_MISS = struct.Struct("<IBB")
 _PAUSE_SECONDS = 0.5
 _FAULTS: dict[int, str] = {
     Sensor.MISSING: "the board has no sensor that answers; check its wiring "
     "(for emu://, add ?sensor=RECORDING; in your own firmware, call mgm_link_report_sample)",
     Sensor.SILENT: "the board's sensor has stopped giving samples; check its wiring",
-    Sensor.STUCK: "the board's sensor is stuck at one value; move the board, or check its wiring",
     Sensor.UNSUITED: "the board's model takes channels that its sensor does not measure; "
     "feed it recordings, or flash another model",
 }
@@ -30,26 +32,56 @@ def _elapsed_ms(earlier: int, later: int) -> int:
 
 
 class Listener(LiveSource):
-    def __init__(self, link: Link, channels: int | None = None) -> None:
-        """Start listening. `channels` is 3 for acceleration, 6 to add the gyroscope, or None for those of the model."""
-        super().__init__(link.name, link.status.rate_millihz / 1000)
-        self.link = link
+    def __init__(
+        self, link: Link, channels: int | None = None, rate_hz: float | None = None, sensitivity: int | None = None
+    ) -> None:
+        """Start listening. `channels` is 3 for acceleration, 6 to add the gyroscope, or None for those of the model.
+
+        At another rate than its model's, a board decides nothing. It takes back its own rate and sensitivity when the
+        host leaves.
+        """
+        super().__init__(link.name, rate_hz or link.status.rate_millihz / 1000)
+        self.link, self.sensitivity = link, sensitivity
+        self._millihz = round(1000 * (rate_hz or 0))
+        if rate_hz and self._millihz != link.status.rate_millihz and not 1 <= rate_hz <= MOST_RATE_HZ:
+            raise InputError(f"{self.name}: a board records at 1 to {MOST_RATE_HZ} Hz; give a --rate in that range")
         # What the latest poll received, as pairs of (the board's number for the deciding sample, the decision).
         self.decisions: list[tuple[int, BoardDecision]] = []
+        self.near_misses: list[tuple[int, int, int]] = []  # likewise, as (sample's number, class, confidence)
         self._latest: tuple[int, int] | None = None  # the latest sample's number and time in ms, as the board gave them
         self._place, self._seconds = 0, 0.0
         # A decision may take several messages. For the one now arriving: its sample's number, and its bytes so far.
         self._parts: tuple[bytes, bytes] = (b"", b"")
+        if self._millihz not in (0, link.status.rate_millihz):
+            self._renew()  # The board changes its rate after it has answered.
         link.session.live_messages()  # Drop any messages that were meant for an earlier listener.
         self._renew()
         if link.status.sensor in (Sensor.MISSING, Sensor.UNSUITED):
             raise TinymgmError(f"{self.name}: {self.fault}")
+        if self._millihz not in (0, link.status.rate_millihz):
+            raise TinymgmError(
+                f"{self.name}: the board cannot record at {rate_hz:g} Hz; "
+                f"give a lower --rate, or none for its {link.status.rate_millihz / 1000:g} Hz"
+            )
         self.channels = channels or len(link.description.signal.channels)
         if self.channels > link.status.channels:
             raise TinymgmError(
                 f"{self.name}: the board sends no gyroscope's values; "
                 "if it has a gyroscope, flash a recorder (tinymgm flash), and otherwise take 3 channels"
             )
+
+    @property
+    def sensitivity(self) -> int | None:
+        """From 0 to 100, or None for the board's own. The board takes a new one within half a second of polling."""
+        return self._sensitivity
+
+    @sensitivity.setter
+    def sensitivity(self, level: int | None) -> None:
+        if level is not None and not 0 <= level <= 100:
+            raise InputError(f"the sensitivity must be from 0 to 100, not {level}")
+        if level is not None and self.link.status.version < 3:
+            raise TinymgmError(f"{self.name}: the board's firmware is too old to take a sensitivity; flash it again")
+        self._sensitivity = level
 
     @property
     def fault(self) -> str | None:
@@ -60,10 +92,12 @@ class Listener(LiveSource):
         # board's clock as well as the host's, since emu:// can run faster than real time.
         if max(time.monotonic() - self._renewed[0], self._seconds - self._renewed[1]) > _RENEW_SECONDS:
             self._renew()
-        samples, self.decisions = [], []
+        samples, self.decisions, self.near_misses = [], [], []
         for message in self.link.session.live_messages():
             if message.kind == Kind.LIVE_DECISION:
                 self._add_part(message)
+            elif message.kind == Kind.LIVE_NEAR_MISS:
+                self.near_misses += [_NEAR_MISS.unpack(message.body)] if len(message.body) == _NEAR_MISS.size else []
             elif (live := protocol.unpack_live_sample(message.body)) and len(live.values) >= self.channels:
                 samples.append(self._sample(live))
         return samples
@@ -74,7 +108,8 @@ class Listener(LiveSource):
 
     def _renew(self) -> None:
         """Ask the board again to send live messages. Its answer also tells of a sensor's fault, or of a restart."""
-        self.link.command(Kind.LISTEN)
+        level = protocol.OWN_SENSITIVITY if self.sensitivity is None else self.sensitivity
+        self.link.command(Kind.LISTEN, struct.pack("<BI", level, self._millihz))
         self._renewed = time.monotonic(), self._seconds
 
     def _sample(self, live: LiveSample) -> Sample:

@@ -4,9 +4,9 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tinymgm_codegen.protocol import CHUNK, VERSION, Kind, Refusal, Sensor, Store
+from tinymgm_codegen.protocol import CHUNK, OWN_SENSITIVITY, VERSION, Kind, Refusal, Sensor, Store
 
-__all__ = ["CHUNK", "VERSION", "Kind", "Refusal", "Sensor", "Store"]
+__all__ = ["CHUNK", "OWN_SENSITIVITY", "VERSION", "Kind", "Refusal", "Sensor", "Store"]
 
 
 class Status(NamedTuple):
@@ -19,10 +19,10 @@ class Status(NamedTuple):
     sensor: int
     rate_millihz: int
     range_mg: int
-    channels: int = 3  # in each live sample: 3, or 6 with a gyroscope. Version 1 of the protocol omits it, and has 3.
+    channels: int  # in each live sample: 3, or 6 with a gyroscope
 
 
-_STATUS_BY_VERSION = {1: struct.Struct("<BIBB?BBIH"), 2: struct.Struct("<BIBB?BBIHB")}
+_STATUS = struct.Struct("<BIBB?BBIHB")
 _LIVE_SAMPLE_BY_SIZE = {form.size: form for form in (struct.Struct("<II3h?"), struct.Struct("<II6h?"))}
 
 
@@ -38,13 +38,14 @@ class BoardDecision(NamedTuple):
     event_index: int
     repetitions: int
     scores: tuple[int, ...]
-    confidence: int | None = None  # None from a board that speaks version 1 of the protocol
+    confidence: int
 
 
 def unpack_status(body: bytes) -> Status | None:
     """The status in an answer's body, or None if the body fits no known version of the protocol."""
-    form = _STATUS_BY_VERSION.get(body[0]) if body else None
-    return Status(*form.unpack(body)) if form and len(body) == form.size else None
+    if body[:1] == b"\1":
+        body += b"\3"  # Version 1 does not give the channels.
+    return Status(*_STATUS.unpack(body)) if len(body) == _STATUS.size and 0 < body[0] <= VERSION else None
 
 
 def unpack_live_sample(body: bytes) -> LiveSample | None:
@@ -55,12 +56,13 @@ def unpack_live_sample(body: bytes) -> LiveSample | None:
 
 
 def decision_size(status: Status) -> int:
-    return 4 + 4 * status.slots + (status.version > 1)
+    return 4 + 4 * status.slots + (1 if status.version == 2 else 3)  # Version 2 lacks the repetitions' high half.
 
 
 def unpack_decision(content: bytes) -> BoardDecision:
     index, event, repetitions, *scores = struct.unpack_from(f"<bbH{len(content) // 4 - 1}i", content)
-    return BoardDecision(index, event, repetitions, tuple(scores), content[-1] if len(content) % 4 else None)
+    confidence, *high = content[-(len(content) % 4) :]
+    return BoardDecision(index, event, repetitions + (int.from_bytes(high, "little") << 16), tuple(scores), confidence)
 
 
 def pack_steps(steps: Sequence[int], room: int) -> bytes:

@@ -10,7 +10,7 @@ import filelock
 import numpy as np
 import serial
 
-from tinymgm.device.desktop import DesktopBoard
+from tinymgm.device.desktop import JOURNAL_SIZE, DesktopBoard
 from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.files import write_file
 from tinymgm_codegen.model import Model
@@ -23,7 +23,11 @@ _MOST_SPEED = 100
 _MOST_SENSOR_HZ = 4000
 _LONGEST_LEAP_MS = 1000
 _POLL_SECONDS = 0.001
+_LAST_CLIP_MS = 2000
 STORE_WAIT_SECONDS = 20
+_JOURNAL_TAG = (
+    b"tinymgm journal"  # A store's file holds the store and then, once it has been used, the journal and this.
+)
 
 
 class Serial(serial.SerialBase):
@@ -38,10 +42,10 @@ class Serial(serial.SerialBase):
         self._store = Path(settings["store"]) if "store" in settings else None
         samples, rate_hz = _sensor(Path(settings["sensor"])) if "sensor" in settings else (None, 50.0)
         with ExitStack() as stack:
-            stored = stack.enter_context(_locked_store(self._store, model)) if self._store else None
-            self.board = DesktopBoard(model, samples, rate_hz, stored)
+            store, journal = stack.enter_context(_locked_store(self._store, model)) if self._store else (None, None)
+            self.board = DesktopBoard(model, samples, rate_hz, store, journal)
             self._store_lock = stack.pop_all()
-        self._stored = bytes(self.board.storage)
+        self._stored = self._content()
         self._sent = bytearray()
         self._clock = time.monotonic()
         self.is_open = True
@@ -49,10 +53,17 @@ class Serial(serial.SerialBase):
     def close(self) -> None:
         if self.is_open:
             self.is_open = False
+            # With its sensor silent, the board ends the clips that are waiting for more samples.
+            self.board.world.sample_count = 0
+            self.board.run(_LAST_CLIP_MS)
             self.board.close()
             with self._store_lock:
-                if self._store and self.board.storage != self._stored:
-                    write_file(self._store, bytes(self.board.storage))
+                if self._store and self._content() != self._stored:
+                    write_file(self._store, self._content())
+
+    def _content(self) -> bytes:
+        journal = self.board.journal
+        return bytes(self.board.storage + (journal + _JOURNAL_TAG if journal.strip(b"\xff") else b""))
 
     def write(self, data: bytes) -> int:
         self._require_open()
@@ -105,8 +116,8 @@ def _speed(text: str) -> int:
 
 
 @contextmanager
-def _locked_store(path: Path, model: Model | None) -> Iterator[bytes | None]:
-    """Lock the store's file, and yield its bytes, or None if it is absent or empty.
+def _locked_store(path: Path, model: Model | None) -> Iterator[tuple[bytes | None, bytes | None]]:
+    """Lock the store's file, and yield the store and the journal in it. Each is None if it is not there.
 
     Each command writes the whole store back, so two at once would undo each other's lessons.
     """
@@ -118,20 +129,29 @@ def _locked_store(path: Path, model: Model | None) -> Iterator[bytes | None]:
     except OSError:
         pass  # The folder cannot be written to, so no command can change the store, and no lock is needed.
     try:
-        yield _stored(path, model) if path.exists() else None
+        yield _stored(path, model) if path.exists() else (None, None)
     finally:
         lock.release()
 
 
-def _stored(path: Path, model: Model | None) -> bytes | None:
-    """The file's bytes, or None if it is empty.
+def _stored(path: Path, model: Model | None) -> tuple[bytes | None, bytes | None]:
+    """Raises if the file holds anything that a save would overwrite, such as the lessons of another model.
 
-    Raises if the file holds anything but this model's store, because saving a lesson would overwrite it.
+    The journal suits any model, and a model that does not learn leaves the store as it is.
     """
-    stored = path.read_bytes()
-    if stored and not (model and model.hash.to_bytes(4, "little") in stored and b"MGMS" in stored):
-        raise InputError(f"{path}: is not the store of an emu:// board with this model; name a new file")
-    return stored or None
+    store, journal = path.read_bytes(), None
+    if store.endswith(_JOURNAL_TAG) and (start := len(store) - len(_JOURNAL_TAG) - JOURNAL_SIZE) >= 0:
+        store, journal = store[:start], store[start : start + JOURNAL_SIZE]
+    if not store or (journal and b"MGMS" not in store):
+        return None, journal
+    if b"MGMS" not in store:
+        raise InputError(f"{path}: is not the store of an emu:// board; name a new file")
+    if model and model.learns and model.hash.to_bytes(4, "little") not in store:
+        raise InputError(
+            f"{path}: holds the lessons of another model; name a new file, after saving them with: "
+            "tinymgm teach --model THAT_MODEL --save FILE"
+        )
+    return store, journal
 
 
 def _sensor(path: Path) -> tuple[np.ndarray, float]:

@@ -1,6 +1,7 @@
 """One request at a time over an unreliable line, each sent again until it is answered or the time is up."""
 
 import time
+from contextlib import suppress
 
 import serial
 
@@ -18,6 +19,7 @@ _MOST_EXCESS_TRIES = 400
 _MOST_PATIENCE_SECONDS = 2.0
 _POLL_SECONDS = 0.0002
 _OVERHEARD_BYTES = 2**16
+_LIVE_KINDS = (Kind.LIVE_SAMPLE, Kind.LIVE_DECISION, Kind.LIVE_NEAR_MISS)
 
 
 class LinkError(TinymgmError):
@@ -25,6 +27,10 @@ class LinkError(TinymgmError):
 
 
 class NoAnswerError(LinkError):
+    pass
+
+
+class RefusedError(LinkError):
     pass
 
 
@@ -80,6 +86,11 @@ class Session:
         except OSError as error:
             raise self._unplugged(error) from error
 
+    def reset_board(self) -> None:
+        """Restart a micro:bit, whose USB chip does that at a break on the line. Other boards ignore it."""
+        with suppress(OSError):  # Some ports cannot send a break.
+            self.port.send_break()
+
     def _usual_patience(self) -> float:
         # On a line that has damaged frames before, silence more likely means a lost frame than a busy board.
         if self._lossy:
@@ -104,7 +115,7 @@ class Session:
         if not self.greeted:
             self.overheard = (self.overheard + received)[-_OVERHEARD_BYTES:]
         messages = self._decoder.decode(received)
-        self._live += [each for each in messages if each and each.kind in (Kind.LIVE_SAMPLE, Kind.LIVE_DECISION)]
+        self._live += [each for each in messages if each and each.kind in _LIVE_KINDS]
         return messages
 
     def _await_answer(self, patience: float) -> tuple[Message | None, bool]:
@@ -131,7 +142,7 @@ class Session:
             raise LinkError(f"{self.name}: the board was reset in mid-stream; check its cable and power, and try again")
         if answer.body == bytes([Refusal.NOT_FED]):
             raise LinkError(f"{self.name}: the link paused so long that the board went back to its sensor; try again")
-        raise LinkError(f"{self.name}: the board refused the request {kind.name}; flash it again: tinymgm flash")
+        raise RefusedError(f"{self.name}: the board refused the request {kind.name}; flash it again: tinymgm flash")
 
     def _failure(self, damaged: bool) -> str:
         if self.greeted and damaged:

@@ -50,6 +50,7 @@ def verify(
 ) -> Verification:
     """Play int16 recordings to a board and to the reference, each from a reset, and compare their decisions.
 
+    Both run at the sensitivity that the board was built with.
     Raises if the link fails or the board holds another model. A difference is returned in the result.
     """
     _check_samples(model, samples)
@@ -60,7 +61,7 @@ def verify(
         result = Verification(taught=model.learns and _has_own_counts(link, model))
         if result.taught:
             model = read_taught(link, model)
-        stream = Stream(model)
+        stream = Stream(model.with_sensitivity(link.description.sensitivity))
 
         def advance(count: int) -> None:
             result.samples += count
@@ -71,8 +72,8 @@ def verify(
             for number, recording in enumerate(samples)
         )
         for number, sample, final, expected, got in pairs:
-            if expected and got and got.confidence is None:  # Older firmware sends no confidence.
-                expected = expected._replace(confidence=None)
+            if expected and link.status.version == 2:  # Such firmware counts repetitions in 16 bits.
+                expected = expected._replace(repetitions=expected.repetitions % 2**16)
             if expected != got:
                 result.difference = Difference(number, sample, final, *_contrast(expected, got, model))
                 break
@@ -115,7 +116,7 @@ def _pairs(
 
     Where only one side decides at a sample, the other's answer is None.
     """
-    link.reset()
+    link.reset(link.description.sensitivity)
     stream.reset()
     never = (len(samples) + 1, None)
     for start in range(0, len(samples), _BLOCK_SAMPLES):

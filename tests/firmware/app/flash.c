@@ -24,8 +24,9 @@ void board_storage_write(uint32_t offset, uint32_t word)
     words[offset / 4] &= word | worn_out_bits;
 }
 
-void board_storage_erase(uint32_t page_offset)
+bool board_storage_erase(uint32_t page_offset)
 {
     note(1, page_offset, 0);
     for (uint32_t i = 0; i < page_size / 4; i++) words[page_offset / 4 + i] = UINT32_MAX;
+    return true;
 }

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from tests.boards import gesture_model
 from tests.models import random_model
@@ -9,11 +10,14 @@ from tinymgm.bridge import open_link, read_taught
 from tinymgm.demo import gestures
 from tinymgm.device.desktop import DesktopBoard
 from tinymgm.reference import Stream
+from tinymgm_codegen.model.decider import Bursts
 
 A, B = 1, 2
 MODEL = random_model(5, learnable=True, views=3)
 WAVE = np.rint(motion(np.random.default_rng(0), "wave", 60)).astype(np.int16)
 GESTURE_MODEL = random_model(5, window=None, learnable=True, views=3)
+TICK = GESTURE_MODEL.scorer.tick
+GESTURE_MODEL = replace(GESTURE_MODEL, decider=replace(GESTURE_MODEL.decider, way=Bursts(100, 40 // TICK, 1, 500)))
 LYING = np.array([0, 0, -1000])
 NEW = len(MODEL.labels)
 
@@ -107,13 +111,10 @@ def test_a_lesson_waits_for_the_gesture_and_lasts_as_long_as_it_does(bench, wait
     end = board.world.millis // 20
     assert board.shown == "=" and 40 <= end - len(before) - length <= 60
 
-    def counts(stop):
-        stream = Stream(GESTURE_MODEL)
-        stream.push(played[: len(before)])
-        stream.learn(played[len(before) : stop], 0)
-        return stream.counts()
-
-    assert after_a_power_cut(bench, board, GESTURE_MODEL).counts in [counts(stop) for stop in range(end - 2, end + 1)]
+    stream, start = Stream(GESTURE_MODEL), (len(before) // TICK + 1) * TICK  # The first tick only opens the burst.
+    stream.push(played[:start])
+    stream.learn(played[start:end], 0)
+    assert after_a_power_cut(bench, board, GESTURE_MODEL).counts == stream.counts()
 
 
 def test_a_lesson_without_a_gesture_teaches_nothing():

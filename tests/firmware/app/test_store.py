@@ -32,7 +32,9 @@ def library():
         extern uint32_t words[1024], storage_size, page_size, worn_out_bits, operation_count;
         extern struct { uint32_t erase, offset, word; } operations[1024];
     """)
-    files = link_files() | firmware_files("app/board.h", "store/*") | {"flash.c": (HERE / "flash.c").read_text()}
+    files = (
+        link_files() | firmware_files("app/board.h", "store/app_store.*") | {"flash.c": (HERE / "flash.c").read_text()}
+    )
     return ffi, ffi.dlopen(str(compile_library(files)))
 
 

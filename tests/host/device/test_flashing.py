@@ -2,6 +2,7 @@
 
 import errno
 import json
+import lzma
 import os
 import select
 import shutil
@@ -16,6 +17,7 @@ import platformdirs
 import psutil
 import pytest
 import serial
+from intelhex import IntelHex
 from serial.tools import list_ports
 
 from tests.boards import firmware, require_emulator
@@ -101,6 +103,7 @@ class Desk:
 def desk(tmp_path, monkeypatch):
     desk, real = Desk(tmp_path, Bench(monkeypatch)), serial.serial_for_url
     monkeypatch.setattr(serial, "serial_for_url", lambda url, *a, **k: desk.wires.get(url) or real(url, *a, **k))
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(list_ports, "comports", lambda: desk.ports)
     monkeypatch.setattr(psutil, "disk_partitions", desk.partitions)
     monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: tmp_path / "data")
@@ -112,7 +115,9 @@ def microbit(desk, monkeypatch):
     """For tests of what surrounds the build, which is not repeated."""
     firmware(None, "microbit-v1")
     desk.plug_microbit("COM5", "9901ab")
-    monkeypatch.setattr(flashing, "build_firmware", lambda model, board, path: shutil.copy(firmware(None, board), path))
+    monkeypatch.setattr(
+        flashing, "build_firmware", lambda model, board, path, *_: shutil.copy(firmware(None, board), path)
+    )
     return desk
 
 
@@ -122,7 +127,7 @@ def test_the_board_gets_the_hex_of_its_version(desk, unique_id, board):
     (desk.plug_microbit("COM5", unique_id) / "FAIL.TXT").write_text("error: from an earlier day")
     expected = firmware(NEW, board).read_text()
     result = json.loads(desk.flash(NEW, "--json").stdout)
-    assert result == {"board": board, "port": "COM5", "hash": f"{NEW.hash:08x}", "saved": None}
+    assert result == {"board": board, "port": "COM5", "hash": f"{NEW.hash:08x}", "saved": None, "clips": 0}
     assert desk.received == [expected]
 
 
@@ -316,14 +321,20 @@ def test_the_uploaders_own_failure_is_reported(desk, monkeypatch, tool):
         uploading.upload(desk.folder / "a.hex", uploading.find_target())
 
 
-@pytest.mark.parametrize("same_model", [False, True])
-def test_the_lessons_of_a_board_with_the_firmware_of_0_1_0_are_saved(tmp_path, monkeypatch, same_model):
-    """tinymgm 0.1.0 trained model.mgm, built firmware.hex of it, and saved taught.mgm after teaching it wave.csv."""
+@pytest.mark.parametrize(("release", "same_model"), [("0.1.0", False), ("0.1.0", True), ("0.2.0", True)])
+def test_the_lessons_of_a_board_with_older_firmware_are_saved(tmp_path, monkeypatch, release, same_model):
+    """That release trained model.mgm, built firmware.hex of it, and wrote a store and taught.mgm after a lesson."""
     require("qemu-system-arm")
     monkeypatch.chdir(tmp_path)
-    with tarfile.open(Path(__file__).parents[2] / "codegen/version-1/taught-microbit.tar.xz") as archive:
+    fixtures = Path(__file__).parents[2] / ("codegen/version-1" if release == "0.1.0" else "firmware/app/version-2")
+    with tarfile.open(fixtures / "taught-microbit.tar.xz") as archive:
         for member in archive:
             Path(member.name).write_bytes(archive.extractfile(member).read())
+    if release == "0.1.0":
+        Path("store.bin").write_bytes(lzma.decompress((fixtures / "taught-store.bin.xz").read_bytes()))
+    image, store = IntelHex("firmware.hex"), Path("store.bin").read_bytes()
+    image.puts(2**18 - len(store), store)
+    image.write_hex_file("firmware.hex")
     save_model(NEW, "new.mgm")
     drive = Desk(tmp_path, None).plug_microbit("COM5", "9901ab")
     monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: tmp_path / "data")
@@ -331,16 +342,17 @@ def test_the_lessons_of_a_board_with_the_firmware_of_0_1_0_are_saved(tmp_path, m
     monkeypatch.setattr(flashing, "upload", lambda *_: fail(TinymgmError("the upload was reached"))())
 
     with emulate("microbit-v1", "firmware.hex") as port:
-        with bridge.open_link(port) as link:
-            board_hash = link.status.model_hash
+        board_hash = load_model("model.mgm").hash
+        if release == "0.1.0":
+            assert "flash it again, which keeps its lessons" in tinymgm("monitor", "--port", port).stderr
         if not same_model:  # This is where 0.1.0's flash kept a copy.
             Path("data/flashed").mkdir(parents=True)
             shutil.copy("model.mgm", f"data/flashed/{board_hash:08x}.mgm")
-        assert tinymgm("teach", "wave", "wave.csv", "--port", port).exit_code == 0
         result = tinymgm("flash", "model.mgm" if same_model else "new.mgm", "--port", port, "--drive", drive)
     assert "the upload was reached" in result.stderr
     (saved,), expected = map(load_model, tmp_path.glob("learned-*.mgm")), load_model("taught.mgm")
-    assert (saved.hash, saved.taught_labels, saved.counts) == (board_hash, ("wave",), expected.counts)
+    assert (saved.hash, saved.taught_labels, saved.counts) == (board_hash, expected.taught_labels, expected.counts)
+    assert saved.taught_labels and any(saved.counts)
 
 
 def test_avrdude_flashes_a_simulated_uno_through_its_bootloader(tmp_path):

@@ -15,7 +15,7 @@ def test_the_greeting_has_the_documented_bytes():
     hello = encode(Message(Kind.HELLO, 1))
     assert hello.hex(" ") == "07 01 01 28 13 c5 2f 00"
     (answer,) = answers(DesktopBoard(None), hello)
-    assert answer == Message(Kind.ANSWER, 1, bytes.fromhex("02 00000000 00 00 00 02 01 50c30000 ff7f 03"))
+    assert answer == Message(Kind.ANSWER, 1, bytes.fromhex("03 00000000 00 00 00 02 01 50c30000 ff7f 03"))
 
 
 def test_no_single_fault_passes_either_decoder():

@@ -87,7 +87,7 @@ def test_another_model_is_named_as_such(bench, held, words):
 
 def test_a_newer_protocol_is_named(monkeypatch):
     monkeypatch.setattr(protocol, "VERSION", 0)
-    with pytest.raises(LinkError, match=r"version 2 of the protocol.*update tinymgm"):
+    with pytest.raises(LinkError, match=r"version 3 of the protocol.*update tinymgm"):
         verify(MODEL, [SAMPLES], "emu://")
 
 

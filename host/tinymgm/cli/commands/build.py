@@ -2,7 +2,9 @@ from pathlib import Path
 
 import click
 
+from tinymgm.cli.board import broadcast_option, model_to_build, rate_option
 from tinymgm.cli.output import json_option, note, say, say_json
+from tinymgm.cli.sensitivity import sensitivity_option
 from tinymgm_codegen.build.boards import BOARDS
 
 _EVERY_MICROBIT = "microbit"
@@ -19,8 +21,19 @@ _EVERY_MICROBIT = "microbit"
 @click.option(
     "-o", "--output", metavar="FILE", required=True, type=click.Path(path_type=Path), help="A .hex or an .elf file."
 )
+@sensitivity_option
+@broadcast_option
+@rate_option
 @json_option
-def build(model_path: Path | None, board: str, output: Path, as_json: bool) -> None:
+def build(
+    model_path: Path | None,
+    board: str,
+    output: Path,
+    sensitivity: int | None,
+    broadcast: bool,
+    rate_hz: float | None,
+    as_json: bool,
+) -> None:
     """Build firmware for a board. Without a model it is a recorder.
 
     \b
@@ -29,10 +42,12 @@ def build(model_path: Path | None, board: str, output: Path, as_json: bool) -> N
     """
     from tinymgm_codegen.build.firmware import build_firmware, cautions
     from tinymgm_codegen.build.universal import build_universal
-    from tinymgm_codegen.model.file import load_model
 
-    model = load_model(model_path) if model_path else None
-    used = build_universal(model, output) if board == _EVERY_MICROBIT else {board: build_firmware(model, board, output)}
+    model = model_to_build(model_path, sensitivity)
+    if board == _EVERY_MICROBIT:
+        used = build_universal(model, output, broadcast, rate_hz)
+    else:
+        used = {board: build_firmware(model, board, output, broadcast, rate_hz)}
     for name in used:
         for caution in cautions(model, BOARDS[name]):
             note(caution)

@@ -3,7 +3,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tinymgm.cli.board import broadcast_option, inbox_option, model_to_build, rate_option
 from tinymgm.cli.output import json_option, note, say, say_json
+from tinymgm.cli.sensitivity import sensitivity_option
 from tinymgm_codegen.build.boards import BOARDS
 from tinymgm_codegen.errors import TinymgmError
 
@@ -24,7 +26,11 @@ if TYPE_CHECKING:
 @click.option(
     "--drive", metavar="DIR", type=click.Path(path_type=Path), help="A micro:bit's drive, if it is not found."
 )
-@click.option("--erase", is_flag=True, help="Do not save what the board has learned.")
+@click.option("--erase", is_flag=True, help="Do not save the board's lessons and clips.")
+@inbox_option
+@sensitivity_option
+@broadcast_option
+@rate_option
 @json_option
 def flash(
     model_path: Path | None,
@@ -33,11 +39,16 @@ def flash(
     all_boards: bool,
     drive: Path | None,
     erase: bool,
+    folder: Path,
+    sensitivity: int | None,
+    broadcast: bool,
+    rate_hz: float | None,
     as_json: bool,
 ) -> None:
     """Put a model on a board. Without a model it becomes a recorder.
 
-    What the board has learned is first saved as a new model file, beside MODEL or else in this folder.
+    The clips in the board's journal are fetched first. What it has learned is saved as a new model file, beside MODEL
+    or else in this folder, and follows its labels into MODEL where it can.
 
     \b
     Examples:
@@ -46,18 +57,18 @@ def flash(
     """
     from tinymgm.device.flashing import flasher_for
     from tinymgm.device.uploading import find_target, known_ports
-    from tinymgm_codegen.model.file import load_model
 
     if all_boards and ports:
         raise click.UsageError("give either --all or --port")
     if drive and (all_boards or len(ports) > 1):
         raise click.UsageError("--drive names one board's drive; flash that board on its own")
-    model = load_model(model_path) if model_path else None
+    model = model_to_build(model_path, sensitivity)
     ports = tuple(known_ports(board) if all_boards else dict.fromkeys(ports))
     if all_boards and not ports:
         raise TinymgmError(f"no {board or 'known board'} is plugged in; connect some, or name each with --port")
 
-    with flasher_for(model, model_path.parent if model_path else Path(), erase, note) as flasher:
+    beside = model_path.parent if model_path else Path()
+    with flasher_for(model, beside, erase, note, inbox_folder=folder, broadcast=broadcast, rate_hz=rate_hz) as flasher:
         if len(ports) <= 1:
             _flash_one(flasher, find_target(board, next(iter(ports), None), drive), model_path, as_json)
             return
@@ -83,8 +94,8 @@ def _flash_one(flasher: "Flasher", target: "Target", model_path: Path | None, as
     if result.status.sensor == Sensor.MISSING:
         note("The board finds no accelerometer, and classifies nothing until it does. Check its wiring.")
     if as_json:
-        saved = result.saved and str(result.saved)
-        say_json({"board": target.board.name, "port": target.port, "hash": model_hash, "saved": saved})
+        kept = {"saved": result.saved and str(result.saved), "clips": result.clips}
+        say_json({"board": target.board.name, "port": target.port, "hash": model_hash, **kept})
     elif model_path:
         say(f"{board} runs {model_path} (hash {model_hash}). Watch it with: tinymgm monitor")
     else:
