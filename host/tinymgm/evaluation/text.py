@@ -155,7 +155,8 @@ def stream_tables(scores: Scores) -> list[HeaderAndRows]:
 def score_tables(scores: Scores) -> list[HeaderAndRows]:
     others = [[label, percent(share)] for label, share in scores.untrained.items()]
     untrained = ["Not a class", "Unknown" if scores.window else "No event"], others
-    return [_score_table("Class", scores.classes), _score_table("Person", scores.people), untrained]
+    people = scores.people if scores.task != "gestures" else {}  # For gestures, the catch says more.
+    return [_score_table("Class", scores.classes), _score_table("Person", people), untrained]
 
 
 def _stream_table(title: str, scores: Mapping[str, StreamScore]) -> HeaderAndRows:

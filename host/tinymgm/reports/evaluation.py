@@ -49,7 +49,7 @@ def evaluation_page(result: Evaluation, model: Model) -> Page:
         page.heading("Scores")
         page.text(
             f"A class's spread is the standard deviation between {scores.spread_between}, in points."
-            + " A person's spread is between classes." * bool(scores.people)
+            + " A person's spread is between classes." * bool(scores.people and scores.task != "gestures")
         )
         _tables(page, text.score_tables(scores))
         page.heading("Timeline")

@@ -11,6 +11,7 @@ from tinymgm.evaluation.scores import Scores, cards_of, stream_score
 from tinymgm.evaluation.text import decisions_are
 from tinymgm.evaluation.trial import Trial
 from tinymgm.reference import Stream
+from tinymgm.reference.strangeness import strangeness
 from tinymgm.reports.page import COLOURS, INK, WIDTH_INCHES, Page
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
@@ -85,10 +86,6 @@ def draw_trade_off(page: Page, trial: Trial) -> None:
 
 def draw_strangeness(page: Page, trial: Trial, model: Model) -> None:
     """For a machine: in which octave and on which axis each label's unknown windows differ from all that it knows."""
-    if model.task != "machine":
-        return
-    from tinymgm.reference.strangeness import strangeness
-
     by_label: dict[str, list[np.ndarray]] = {}
     for number in trial.answers:
         if (found := strangeness(model, trial.samples[number])) is None:
