@@ -8,7 +8,7 @@ import numpy as np
 
 from tinymgm.demo.gestures import GESTURES, RATE_HZ, as_recorded, gesture, pause, take
 from tinymgm.estimator.classifier import Classifier
-from tinymgm.evaluation.wearing import wear
+from tinymgm.evaluation.wearing import try_made_up
 from tinymgm.reading.plain import plain_csv
 from tinymgm.signals.bursts import ENOUGH_REPETITIONS
 from tinymgm.signals.recording import Recording
@@ -20,7 +20,7 @@ from tinymgm_codegen.model.file import encode_model
 
 _NEW_GESTURES = 12
 _COUNTDOWN_SECONDS, _STILL_SECONDS = 3, 11
-_SHARE_OF_AN_EVALUATION = 0.2  # To be quick, the demo tries one hour of everyday motion, where `evaluate` tries five.
+_SHARE_OF_AN_EVALUATION = 1 / 3  # To be quick, the demo tries one hour of everyday motion, of the three there are.
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,10 @@ def wear_all_day(progress: Callable[[float], None]) -> AllDay:
     takes = [_take_for_emu(label, rng) for label in GESTURES]
     model = Classifier().fit(takes, progress=progress).model_
 
-    numbers = np.arange(len(model.labels))
-    classes = np.resize(numbers, _NEW_GESTURES)
-    made = [as_recorded([gesture(model.labels[number], rng)], None, rng).samples for number in classes]
-    worn = wear(model, made, classes, numbers, share=_SHARE_OF_AN_EVALUATION)[AS_TRAINED]
+    labels = np.resize(model.labels, _NEW_GESTURES).tolist()
+    gestures = [as_recorded([gesture(label, rng)], label, rng) for label in labels]
+    made = [each.samples for each in gestures]
+    card = try_made_up(model, gestures, [AS_TRAINED], _SHARE_OF_AN_EVALUATION)[AS_TRAINED]
     strangers = everyday.Everyday(model.signal, made, held_out=True)
     day = to_int16(np.concatenate([scene.samples for scene in everyday.scenes(strangers, made, 0.5, rng)]))
 
@@ -53,8 +53,8 @@ def wear_all_day(progress: Callable[[float], None]) -> AllDay:
         "The gestures are made up. The everyday motion in day.csv comes from tinymgm's excerpt:\n\n"
         + (files(everyday) / "CREDIT.txt").read_text(encoding="utf-8")
     )
-    caught = int(np.isfinite(worn.delays_s).sum())
-    return AllDay(model, len(worn.delays_s), caught, round(worn.hours * 60), worn.false_events.total(), day, contents)
+    caught = sum(each.caught for each in card.attempts)
+    return AllDay(model, len(card.attempts), caught, round(card.hours * 60), len(card.false_events), day, contents)
 
 
 def _take_for_emu(label: str, rng: np.random.Generator) -> Recording:
