@@ -82,9 +82,10 @@ def _labelled(files: list[RecordingFile], labels: str | None) -> list[RecordingF
             for each in files
         ]
     if labels == "names":
-        return _with_people(
-            [replace(each, label=_label_in_name(each) or _numbered(each) or _stem(each)) for each in files]
-        )
+        names = [_label_in_name(each) or _numbered(each) or _stem(each) for each in files]
+        if len(set(names)) == 1:  # In speed1.csv and speed2.csv, the number is part of the label.
+            names = [_label_in_name(each) or _stem(each) for each in files]
+        return _with_people([replace(each, label=name) for each, name in zip(files, names, strict=True)])
     labels, doubt = _choose(files)
     if labels:
         return [replace(each, label=_label_in_name(each)) for each in files]

@@ -74,6 +74,9 @@ def read_in_pieces(
     Sentences about what was inferred, such as the unit, are added to `notes` until the last part has been read.
     """
     notes += file.notes
+    if file.reviewed:  # The clip came from the board, so options that adapt other files to the board are not for it.
+        count = len(options.channels) if isinstance(options.channels, tuple) else options.channels
+        options = replace(options, axes=None, channels=count, counts_per_g=None, label_column=None)
     with open_table(file, on_read, options.label_column) as table:
         notes += table.notes
         if rewritten := one_sample_a_row(table, options, notes):

@@ -123,6 +123,7 @@ class TextTable:
         self.banner = "\n".join(above)
         self.format = format or format_of(self.banner, self.dialect.names, self.kinds)
         self.names = self.dialect.names or list(self.format.names)
+        self.names += [""] * (len(self.kinds) - len(self.names)) if self.names else []
         self.meanings = [meaning(name) for name in self.names or [""] * len(self.kinds)]
         # A file without that column may be labelled in another way, so that one folder can hold both kinds.
         if label_column and (chosen := self.column_named(label_column)) is not None:

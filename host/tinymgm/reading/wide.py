@@ -21,7 +21,7 @@ def one_sample_a_row(table: TextTable, options: Options, notes: list[str]) -> st
     columns = value_columns(table)
     if options.unit == "raw" and len(columns) <= MAX_CHANNELS:
         return None
-    names, columns = _numbered(table, columns) if table.names else _interleaved(table, columns, options)
+    names, columns = (_numbered if table.names else _interleaved)(table, columns, options)
     if not names:
         return None
     notes.append(f"took each row for one recording, with {len(names)} values a sample")
@@ -55,16 +55,17 @@ def one_sample_a_row(table: TextTable, options: Options, notes: list[str]) -> st
     return "\n".join([*lines, ""])
 
 
-def _numbered(table: TextTable, columns: list[int]) -> tuple[list[str], list[int]]:
+def _numbered(table: TextTable, columns: list[int], options: Options) -> tuple[list[str], list[int]]:
     """For a header such as ax0, ay0, az0, ax1: the channels' names, and their columns sample by sample."""
     channels = defaultdict(list)
     for column in columns:
         channels[re.sub(r"\[\d+\]|[ _.-]?(?<![/^]s)(?<!\^)\d+", "", table.names[column], count=1)].append(column)
     longest = max(map(len, channels.values()), default=0)
     names = [name for name, found in channels.items() if len(found) == longest]
+    has_axes = {meaning(name).axis for name in names} >= set("xyz")
+    is_one_channel = longest > MAX_CHANNELS and not isinstance(options.channels, tuple)
     # A row with a time is one sample, of a suit or a skeleton.
-    has_axes = {meaning(name).axis for name in names} >= set("xyz") and not time_columns(table)
-    if longest < _FEWEST_SAMPLES or not (has_axes or longest > MAX_CHANNELS):
+    if longest < _FEWEST_SAMPLES or not (has_axes or is_one_channel) or time_columns(table):
         return [], []
     return [name or "channel1" for name in names], [
         at for sample in zip(*map(channels.get, names), strict=True) for at in sample

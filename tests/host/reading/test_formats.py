@@ -79,6 +79,7 @@ TIMED = {
     "ActiGraph": [*ACTIGRAPH, *lines("{gx},{gy},{gz}", "Accelerometer X,Accelerometer Y,Accelerometer Z")],
     "Axivity": lines("17000000{t:07.4f},{gx},{gy},{gz}"),
     "WISDM, saved by a spreadsheet": lines('1600;A;2523{ms:05}000000;{ax};{ay};"{az};"'),
+    "WISDM, with a last comma": lines("1600,A,2523{ms:05}000000,{ax},{ay},{az},"),
     "WISDM": lines("1600,A,2523{ms:05}000000,{ax},{ay},{az};"),
 }
 UNTIMED = {

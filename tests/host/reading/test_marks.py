@@ -217,3 +217,10 @@ def test_the_inbox_hidden_folders_and_settings_never_train(tmp_path):
     assert len(read(tmp_path / "inbox")) == 1
     with pytest.raises(InputError, match="tinymgm review"):
         read_all([tmp_path / "inbox/wave.1.csv"], {}, labelled=True)
+
+
+def test_a_reviewed_clip_is_in_the_boards_axes_already(tmp_path):
+    write(tmp_path / "reviewed/wave/clip-1.csv", plain())
+    write(tmp_path / "wave/phone.csv", lines("{t},{y},{x},{z}", "t,a,b,c"))
+    for recording in read(tmp_path, axes="y,x,z", channels="a,b,c"):
+        np.testing.assert_array_equal(recording.samples, MG)

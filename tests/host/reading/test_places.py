@@ -168,3 +168,7 @@ def test_a_table_of_intervals_without_a_header_is_told_what_it_needs(tmp_path):
     write(tmp_path / "labels.txt", ["1 1 5 1 60", "1 1 1 61 120"])
     with pytest.raises(InputError, match=r"labels\.txt: .*NAME\.marks\.csv.*start_s,end_s,label"):
         read(tmp_path)
+
+
+def test_names_that_differ_only_in_their_numbers_keep_them(labels_of):
+    assert labels_of(["speed1.csv", "speed2.csv"], labels="names") == ["speed1", "speed2"]
