@@ -1,6 +1,6 @@
 """Activity models on a wrist: python -m tests.benchmarks.activities DATA_FOLDER [PART]...
 
-The parts are everyday, worn and anomaly. Each figure is the mean over the seeds.
+The parts are everyday and worn. Each figure is the mean over the seeds.
 """
 
 from dataclasses import replace
@@ -11,12 +11,10 @@ import numpy as np
 from msgspec import structs
 from scipy.signal import resample_poly
 from scipy.spatial.transform import Rotation
-from sklearn.metrics import roc_auc_score
 
-import tinymgm
 from tests.benchmarks import wearing
 from tests.benchmarks.accuracy import percent_right, print_header, print_row, trained
-from tests.benchmarks.protocol import ACTIVITY_SETS, SETS, load, split
+from tests.benchmarks.protocol import ACTIVITY_SETS, SETS, split
 from tinymgm.reference import Stream
 from tinymgm.reference.counter import CounterReference
 from tinymgm.training.everyday.turning import mountings
@@ -103,25 +101,7 @@ def worn(folder, seed):
     return figures
 
 
-def anomaly(folder, seed):
-    """The first half of each normal state of a fan trains, as one class. A weight on a blade is the fault."""
-    fan = load(folder, "ceiling_fan")
-    fan = fan.where(np.load(folder / "ceiling_fan.npz")["sessions"] == "main")
-    faulty, early = np.char.find(fan.labels, "unbalanced") >= 0, np.zeros(len(fan.labels), bool)
-    for label in np.unique(fan.labels[~faulty]):
-        early[np.array_split(np.flatnonzero(fan.labels == label), 2)[0]] = True
-    classifier = tinymgm.Classifier(rate_hz=fan.rate_hz, unit="mg", seed=seed)
-    classifier.fit(fan.where(early).recordings, ["normal"] * early.sum())
-    decisions = [each.confidence[-1] for each in played(classifier.model_, fan.where(~early).recordings)]
-    confidence, faulty = np.array(decisions), faulty[~early]
-    return {
-        "AUROC of the confidence, %": 100 * roc_auc_score(~faulty, confidence),
-        "Normal windows flagged, %": 100 * np.mean(confidence[~faulty] < 50),
-        "Faulty windows flagged, %": 100 * np.mean(confidence[faulty] < 50),
-    }
-
-
-PARTS = {part.__name__: part for part in (everyday, worn, anomaly)}
+PARTS = {part.__name__: part for part in (everyday, worn)}
 
 
 @click.command()

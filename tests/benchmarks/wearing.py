@@ -11,7 +11,7 @@ import numpy as np
 from scipy.signal import resample_poly
 
 from tests.benchmarks.protocol import split
-from tinymgm.training.everyday import moving_span
+from tinymgm.signals.bursts import moving_span
 from tinymgm.training.everyday.turning import mountings
 from tinymgm_codegen.model.arrays import to_int16
 

@@ -1,33 +1,34 @@
-"""The symbol streams and views that the search for a bank's views may try."""
+"""The symbol streams, statistics and views that the search may choose from."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar, get_args
+from random import Random
+from typing import get_args
 
 import numpy as np
 
-from tinymgm.training.examples import Examples
-from tinymgm_codegen.model.bank import INVARIANTS, Source, Span, SymbolStream, View
-from tinymgm_codegen.model.signal import Signal
+from tinymgm.training.embedding import Examples
+from tinymgm.training.job import Job
+from tinymgm.training.logistic import one_hot, refine
+from tinymgm_codegen.model.bank import INVARIANTS, MAX_LAG, Source, Span, SymbolStream, View
+from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic
 
 LAGS = (0, 1, 2, 3, 4, 6, 8, 11, 14)
 QUARTILE_TICKS = 20_000
+RANKING_RIDGE, RANKING_STEPS = 30, 8
 
-Choice = TypeVar("Choice")
 
-
-def streams_for(examples: Examples, signal: Signal, worn: str = "fixed") -> list[SymbolStream]:
+def streams_for(examples: Examples, job: Job) -> list[SymbolStream]:
     """All the symbol streams that the search may tap, each cut at its quartiles in the examples.
 
-    Changes over more than a third of an example's length are left out, as they would mostly show how it starts.
+    Changes over more than a third of a window or a clip are left out, as they would mostly show how it starts.
     """
-    spans = [span for span in get_args(Span) if 3 * span <= max(np.median(examples.lengths), 3)]
+    longest = np.inf if job.task == "gestures" else max(np.median(examples.lengths) / 3, 1)
     streams = []
-    for source in _sources(len(signal.channels), worn):
-        for span in spans if source.has_history else spans[:1]:
+    for source in _sources(len(job.signal.channels), job.worn):
+        for span in (span for span in get_args(Span) if span <= longest * source.has_history or not span):
             values = examples.ticks.values(source, span)[:: len(examples.ticks) // QUARTILE_TICKS | 1]
-            streams.append(
-                SymbolStream(source, span, tuple(np.quantile(values, [0.25, 0.5, 0.75], method="lower").tolist()))
-            )
+            cuts = np.quantile(values, [0.25, 0.5, 0.75], method="lower").tolist()
+            streams.append(SymbolStream(source, span, tuple(cuts)))
     return streams
 
 
@@ -44,37 +45,45 @@ def _sources(channels: int, worn: str) -> Iterator[Source]:
     yield Source("motion")
 
 
-def random_view(rng: np.random.Generator, parents: Sequence[View], used: Sequence[int], others: Sequence[int]) -> View:
-    """A random view: a new one, or one of `parents` with a tap changed.
+def ranked_statistics(examples: Examples, invariant: bool) -> list[Statistic]:
+    """Every statistic that varies, cut into equally full bins. Those that tell most about the classes come first."""
+    values = examples.measured(invariant)
+    if not (values.size and np.ptp(values, axis=2).any()):
+        return []
+    cuts = np.quantile(values, np.arange(1, BINS) / BINS, axis=2, method="lower").transpose(1, 2, 0)
+    offered = [
+        Statistic(MEASURES[measure], channel, tuple(cuts[measure, channel].tolist()), invariant)
+        for measure, channel in np.argwhere(np.ptp(values, axis=2)).tolist()
+    ]
+    visits, truth = np.vstack(list(examples.bin_visits(offered))), one_hot(examples.classes)
+    tables = refine(visits, truth, np.zeros((len(truth), len(visits))), RANKING_RIDGE, RANKING_STEPS)
+    weights = tables.reshape(len(truth), -1, BINS).var(axis=2).sum(axis=0)
+    return [offered[index] for index in np.argsort(-weights, kind="stable")]
+
+
+def random_view(
+    chance: Random, parents: Sequence[View], used: Sequence[int], others: Sequence[int], delayed: float
+) -> View:
+    """A new view, or one of `parents` with a tap changed. With the chance `delayed`, all its taps lie in the past.
 
     Its symbol streams are drawn from `used`, which the bank already taps, and from `others`.
     """
 
-    def pick(choices: Sequence[Choice]) -> Choice:
-        return choices[int(rng.integers(len(choices)))]
-
     def stream() -> int:
-        return pick(others if others and (not used or rng.random() < 0.6) else used)
+        return chance.choice(others if others and (not used or chance.random() < 0.6) else used)
 
-    kind = rng.random()
+    kind = chance.random()
     if parents and kind < 0.4:
-        taps, place = list(pick(parents)), rng.integers(3)
-        taps[place] = (stream(), taps[place][1]) if rng.random() < 0.6 else (taps[place][0], pick(LAGS))
+        taps, place = list(chance.choice(parents)), chance.randrange(3)
+        taps[place] = (stream(), taps[place][1]) if chance.random() < 0.6 else (taps[place][0], chance.choice(LAGS))
     elif kind < 0.55:  # one symbol stream at three evenly spaced lags
-        one, step = stream(), pick((1, 2, 3, 4))
+        one, step = stream(), chance.randint(1, 4)
         taps = [(one, 0), (one, step), (one, 2 * step)]
     elif kind < 0.8:  # three symbol streams on the same tick
         taps = [(stream(), 0) for _ in range(3)]
     else:
-        taps = [(stream(), 0), (stream(), pick(LAGS)), (stream(), pick(LAGS))]
-    newest = min(lag for _, lag in taps)
-    first, second, third = sorted((stream, lag - newest) for stream, lag in taps)
+        taps = [(stream(), 0), (stream(), chance.choice(LAGS)), (stream(), chance.choice(LAGS))]
+    lags = [lag for _, lag in taps]
+    shift = chance.randint(-min(lags), MAX_LAG - max(lags)) if chance.random() < delayed else -min(lags)
+    first, second, third = sorted((stream, lag + shift) for stream, lag in taps)
     return first, second, third
-
-
-def tapped(streams: list[SymbolStream], views: list[View]) -> tuple[tuple[SymbolStream, ...], tuple[View, ...]]:
-    """Only the streams that the views tap, and the views renumbered to match."""
-    used = sorted({stream for view in views for stream, _ in view})
-    number = used.index
-    renumbered = (((number(a), i), (number(b), j), (number(c), k)) for (a, i), (b, j), (c, k) in views)
-    return tuple(streams[i] for i in used), tuple(renumbered)

@@ -1,90 +1,108 @@
-"""Choosing what a bank looks at: its statistics, and then its views."""
+"""Examples, and the embedding that turns each into visits: its share in each cell of a view and bin of a statistic."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from tinymgm.training.candidates import streams_for, tapped
-from tinymgm.training.examples import Examples, examples_of
-from tinymgm.training.job import Job
-from tinymgm.training.pieces import Pieces, shuffled
-from tinymgm.training.search import Search, visits_of
-from tinymgm.training.sizing import Preset, affordable, budget, history_bytes
-from tinymgm.training.spans import Timing
-from tinymgm.training.statistics import bin_visits, ranked_statistics
-from tinymgm.training.strangers import Strangers
-from tinymgm.training.tables import fit_tables
+from tinymgm.reference.embed import Ticks, cell_of
+from tinymgm.reference.statistics import bins_of, window_statistics
 from tinymgm_codegen.model.bank import CELLS, SymbolStream, View
-from tinymgm_codegen.model.statistics import Statistic
+from tinymgm_codegen.model.statistics import BINS, Statistic
 
-# This share of the views, symbol streams and history is chosen last, to tell the classes from hard strangers: those
-# that are most easily taken for a class.
-LATE_SHARE = 0.25
-HARD_SHARE = 0.3  # This share of `Strangers.pool` counts as hard.
-SEARCH_EXAMPLES = 2500  # The search for views uses at most this many examples of the classes.
-SEARCH_STRANGERS = 0.5  # The search has this many strangers for each example of a class.
-# An example lies wholly in one bin of a statistic, but is spread over many cells of a view. Scaling the bins by
-# this factor keeps them from outweighing the cells in the search's rough fit.
-BIN_WEIGHT = 0.3
+# Statistics read only this many channels, counted from the first. A board must track every channel up to the last one
+# that a statistic reads, which takes RAM and time.
+MEASURED_CHANNELS = 12
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Each example is some ticks whose evidence adds up to one score. A stranger's class follows the last class."""
+
+    ticks: Ticks
+    counted: np.ndarray  # the numbers of the examples' ticks, example after example
+    lengths: np.ndarray
+    classes: np.ndarray
+    folds: np.ndarray
+    window: int | None = None  # in ticks. Only examples of this length have statistics.
+    _earlier: dict[int, np.ndarray] = field(default_factory=dict)
+    _symbols: dict[tuple[SymbolStream, int], np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """For each counted tick, the number of its example."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def where(self, chosen: np.ndarray) -> "Examples":
+        columns = (column[chosen] for column in (self.lengths, self.classes, self.folds))
+        return Examples(self.ticks, self.counted[chosen[self.owners]], *columns, self.window)  # type: ignore[call-arg]
+
+    def summed(self, values: np.ndarray) -> np.ndarray:
+        """For each example, the sum of `values` over its ticks. `values` has one item for every tick."""
+        return np.add.reduceat(values[self.counted], np.cumsum(self.lengths) - self.lengths, dtype=np.int64)
+
+    def cells(self, streams: Sequence[SymbolStream], view: View) -> np.ndarray:
+        """The cell of the view that each counted tick visits."""
+        return cell_of(*(self._tapped(streams[stream], lag) for stream, lag in view))
+
+    def _tapped(self, stream: SymbolStream, lag: int) -> np.ndarray:
+        if lag not in self._earlier:
+            self._earlier[lag] = self.ticks.earlier(self.counted, lag)
+        if (stream, lag) not in self._symbols:
+            self._symbols[stream, lag] = self.ticks.symbols(stream).take(self._earlier[lag])
+        return self._symbols[stream, lag]
+
+    def view_visits(self, streams: Sequence[SymbolStream], view: View) -> np.ndarray:
+        """The share of each example's ticks in each cell, as (cells, examples)."""
+        places = self.cells(streams, view) * np.int64(len(self)) + self.owners
+        counts = np.bincount(places, minlength=CELLS * len(self)).reshape(CELLS, -1)
+        return counts.astype(np.float32) / self.lengths.astype(np.float32)
+
+    def measured(self, invariant: bool) -> np.ndarray:
+        """The statistics of the examples that fill a window, as (measures, channels, examples)."""
+        assert self.window
+        starts = self.counted[np.cumsum(self.lengths) - self.lengths][self.lengths == self.window]
+        return window_statistics(self.ticks, starts, self.window // 2, MEASURED_CHANNELS, invariant)
+
+    def bin_visits(self, statistics: Sequence[Statistic]) -> Iterator[np.ndarray]:
+        """For each statistic, (bins, examples): 1 in the example's bin, or an even spread if it fills no window."""
+        values = self.measured(statistics[0].invariant) if statistics else np.zeros(0)
+        for statistic in statistics:
+            visits = np.full((BINS, len(self)), 1 / BINS, np.float32)
+            visits[:, self.lengths == self.window] = bins_of(values, statistic) == np.arange(BINS)[:, None]
+            yield visits
 
 
 class Embedding(NamedTuple):
-    streams: Sequence[SymbolStream]
-    views: Sequence[View]
-    statistics: tuple[Statistic, ...]
-
-    def visits(self, examples: Examples, timing: Timing) -> np.ndarray:
-        """The share of each example that falls in each cell of each view, and then in each bin of each statistic.
-
-        The result has a row for each cell or bin, and a column for each example.
-        """
-        cells = (examples.ticks.cells(self.streams, view)[examples.counted] for view in self.views)
-        bins = bin_visits(examples, self.statistics, timing.window)
-        return np.vstack([*(visits_of(each, examples.lengths) for each in cells), bins])
-
-
-def choose_embedding(
-    job: Job, preset: Preset, timing: Timing, known: Pieces, strangers: Strangers, rng: np.random.Generator
-) -> tuple[Embedding, Pieces]:
-    """The bank's symbol streams, views and statistics, and the strangers to fit its tables against.
-
-    The statistics are chosen first, as they cost least. Most views are then chosen to tell the classes apart where the
-    statistics do not. The last views are chosen against the hard strangers: those that a rough model most easily takes
-    for a class. The strangers that are returned include the hard ones.
-    """
-    some = known.first(min(SEARCH_EXAMPLES, preset.examples // 2))
-
-    def with_some(others: Pieces) -> Examples:
-        return examples_of(shuffled([some, others.first(round(SEARCH_STRANGERS * len(some)))], rng), job, timing)
-
-    plain = examples_of(some, job, timing) if len(job.labels) > 1 else with_some(strangers.usual)
-    offered = streams_for(plain, job.signal, job.worn)
+    streams: Sequence[SymbolStream]  # all that the search may tap, whether or not a view does
+    views: Sequence[View] = ()
     statistics: tuple[Statistic, ...] = ()
-    if timing.window and preset.statistics:
-        ranked = ranked_statistics(plain, timing.window, invariant=job.worn == "any")
-        statistics = affordable(job, timing, offered, ranked[: preset.statistics])
-    within_budget = budget(job, offered, timing.tick_shift, timing.way, statistics)
 
-    def extended(views: list[View], examples: Examples, share: float) -> list[View]:
-        def fits(views: list[View]) -> bool:
-            return history_bytes(offered, views) <= share * preset.history and within_budget(views)
+    @property
+    def cells(self) -> int:
+        return len(self.views) * CELLS
 
-        search = Search(examples, offered, round(share * preset.streams), fits, rng)
-        search.go_on_from(views)
-        given = Embedding(offered, views, statistics).visits(examples, timing)
-        given[len(views) * CELLS :] *= BIN_WEIGHT
-        count = round(share * preset.views)
-        return search.run(count, job.jobs, lambda done: job.progress(0.1 + 0.6 * share * done), given)
+    def visits(self, examples: Examples) -> Iterator[np.ndarray]:
+        """The visits to each view and then to each statistic, with a column for each example."""
+        yield from (examples.view_visits(self.streams, view) for view in self.views)
+        yield from examples.bin_visits(self.statistics)
 
-    if strangers.pool is None:
-        return Embedding(*tapped(offered, extended([], plain, 1)), statistics), strangers.usual
-    early = extended([], plain, 1 - LATE_SHARE)
-    rough, examples = Embedding(offered, early, statistics), with_some(strangers.usual)
-    everyone = np.ones(len(examples.classes), bool)
-    tables = fit_tables(rough.visits(examples, timing), everyone, examples.classes, len(job.labels), len(early))
-    scores = tables @ rough.visits(examples_of(strangers.pool, job, timing), timing)
-    hardest = np.argsort(scores[-1] - scores[:-1].max(axis=0), kind="stable")[: round(HARD_SHARE * scores.shape[1])]
-    hard = strangers.pool.take(rng.permutation(hardest))
-    views = extended(early, with_some(hard), 1)
-    return Embedding(*tapped(offered, views), statistics), shuffled([strangers.usual, hard], rng)
+    def scores(self, tables: np.ndarray, examples: Examples) -> np.ndarray:
+        """The examples' scores per tick, as (..., columns, examples). `tables` is (..., columns, inputs)."""
+        scores, first = np.zeros((*tables.shape[:-1], len(examples)), np.float32), 0
+        for visits in self.visits(examples):
+            scores += tables[..., first : first + len(visits)] @ visits
+            first += len(visits)
+        return scores
+
+    def tapped(self) -> tuple[tuple[SymbolStream, ...], tuple[View, ...]]:
+        """Only the streams that the views tap, and the views renumbered to match."""
+        used = sorted({stream for view in self.views for stream, _ in view})
+        number = used.index
+        renumbered = (((number(a), i), (number(b), j), (number(c), k)) for (a, i), (b, j), (c, k) in self.views)
+        return tuple(self.streams[stream] for stream in used), tuple(renumbered)

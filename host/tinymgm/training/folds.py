@@ -4,6 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+FOLDS = 3
+
+
+def drawn_evenly(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` indices into `weights`, in random order. Each comes as nearly as often as its weight asks as it can."""
+    order = rng.permutation(len(weights))
+    sums = np.cumsum(weights[order], dtype=float)
+    return rng.permutation(order[np.searchsorted(sums, (np.arange(count) + 0.5) / max(count, 1) * sums[-1])])
+
 
 def share_out(classes: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray:
     """A fold for each recording, out of `most` or fewer.

@@ -19,7 +19,7 @@ def log_shares(scores: np.ndarray) -> np.ndarray:
 
 
 def refine(
-    visits: np.ndarray, truth: np.ndarray, base: np.ndarray | float, start: np.ndarray, ridge: float, steps: int
+    visits: np.ndarray, truth: np.ndarray, start: np.ndarray, ridge: float, steps: int, base: np.ndarray | float = 0
 ) -> np.ndarray:
     """Fit (classes, cells) weights so that the softmax of `base + weights @ visits` best matches `truth`.
 

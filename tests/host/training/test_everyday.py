@@ -24,8 +24,9 @@ def draw(rate_hz, recording=HELD, seconds=4, gravity=True, **options):
 def test_the_excerpt_is_small_and_holds_odd_people_on_one_side_each():
     splits = [shipped_clips(split) for split in ("training", "validation", "test")]
     people = [person for clips in splits for person in set(clips.people)]
-    assert EXCERPT.stat().st_size <= 2_000_000
+    assert EXCERPT.stat().st_size <= 2_500_000
     assert all(person % 2 == 1 for person in people) and len(people) == len(set(people))
+    assert all(shipped_clips("vigorous").people % 2 == 1)
     assert all(len(set(clips.people)) >= 5 and set(clips.kinds) == set(splits[0].kinds) for clips in splits)
 
 

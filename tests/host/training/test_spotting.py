@@ -5,7 +5,6 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import tinymgm
-from tests.motions import motion
 from tests.test_docs import ROOT, blocks, commands, run
 from tests.trials import write_folder
 from tinymgm.demo.gestures import GESTURES, RATE_HZ, as_recorded, gesture, pause, take
@@ -13,8 +12,7 @@ from tinymgm.reference import Stream
 from tinymgm.signals.resample import resampled
 from tinymgm.training.everyday import Everyday, scenes
 from tinymgm.training.everyday.turning import rate_of_turn
-from tinymgm.training.spotting.suiting import suits_spotting
-from tinymgm.training.spotting.threshold import threshold_for
+from tinymgm.training.threshold import Peaks
 from tinymgm_codegen.build.sizes import footprint
 from tinymgm_codegen.model.arrays import to_int16
 
@@ -96,18 +94,5 @@ def test_the_page_runs_and_its_options_do_what_it_says(tmp_path, monkeypatch):
 def test_the_threshold_gives_the_wanted_rate_even_where_peaks_are_too_rare_to_count(false_events):
     """Of these peaks, 100 an hour are over 2 nats, and e times fewer over each further nat."""
     heights = 2 - np.log((np.arange(2000) + 0.5) / 2000)
-    rate = 100 * np.exp(2 - threshold_for(heights, 20, false_events))
+    rate = 100 * np.exp(2 - Peaks(heights, np.zeros(0), 20).at_rate(false_events))
     assert rate == pytest.approx(false_events, rel=0.1)
-
-
-def test_phases_of_one_movement_and_raw_channels_are_not_spotted():
-    def job(recordings, labels, unit="mg"):
-        items = [tinymgm.Recording(each, RATE_HZ, unit, ("x", "y", "z")) for each in recordings]
-        return tinymgm.Classifier(window=None).job(items, np.array(labels), np.arange(len(labels)))
-
-    rng, labels = np.random.default_rng(0), list(GESTURES)
-    phases = [motion(rng, "wave", 2), motion(rng, "shake", 2), rng.normal([0, 0, 1000], 8, (40, 3))]
-    assert suits_spotting(job(made(labels, 0), labels))
-    assert suits_spotting(job(phases[:2], labels[:2]))
-    assert not suits_spotting(job(phases, labels))
-    assert not suits_spotting(job(made(labels, 0), labels, "raw"))

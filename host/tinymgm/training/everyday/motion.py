@@ -8,6 +8,7 @@ import numpy as np
 
 from tinymgm.training.everyday.clips import CLIP_SAMPLES, RATE_HZ, Split, shipped_clips
 from tinymgm.training.everyday.turning import any_directions, gravity_in, mountings, rate_of_turn
+from tinymgm.training.folds import drawn_evenly
 from tinymgm_codegen.model.signal import Signal
 
 LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 5, 2000
@@ -40,9 +41,14 @@ class Everyday:
     """
 
     def __init__(
-        self, signal: Signal, recordings: Sequence[np.ndarray], held_out: bool = False, split: Split = "training"
+        self,
+        signal: Signal,
+        recordings: Sequence[np.ndarray],
+        held_out: bool = False,
+        splits: tuple[Split, ...] = ("training",),
     ) -> None:
-        self.signal, self.clips = signal, shipped_clips("test" if held_out else split)
+        self.signal, self.clips = signal, shipped_clips(*(("test",) if held_out else splits))
+        self.weights = np.ones(len(self.clips.kinds))  # how often each clip is drawn
         some = [each[:MEASURED_SAMPLES] for each in recordings[:: len(recordings) // MEASURED_RECORDINGS + 1]]
         self.postures = np.array([each[place, :3] for each in some for place in (0, -1)], np.float32)
         self._recorded = np.concatenate(some, dtype=np.float32)
@@ -53,23 +59,25 @@ class Everyday:
         """Whether the signal is an acceleration, at a rate that could show a limb's motion."""
         return signal.spatial and LOWEST_RATE_HZ <= signal.rate_hz <= HIGHEST_RATE_HZ
 
-    def draw(self, count: int, length: int, rng: np.random.Generator, anyhow: float = 0.3) -> Drawn:
+    def draw(self, count: int, length: int, rng: np.random.Generator, anyhow: float = 0.3, reuse: int = 1) -> Drawn:
         """`count` pieces of `length` samples, spread evenly over the clips.
 
         The share `anyhow` of them is turned any way round. The others are turned to a posture (a direction of gravity)
         in which a recording starts or ends, as that makes them hardest to tell from the user's motion. A piece longer
-        than a clip plays the clip back and forth.
+        than a clip plays the clip back and forth. To save time, `reuse` pieces may differ only in how they are turned.
         """
-        milli_g, clips = self.accelerations(count, length, rng)
+        played, clips = self.accelerations(-(-count // reuse), length, rng)
+        downs = np.median(played[:, :: length // 16 + 1], axis=1)
+        milli_g, clips, downs = (each.repeat(reuse, axis=0)[:count] for each in (played, clips, downs))
         wanted = self.postures[rng.integers(len(self.postures), size=count)]
         loose = (rng.random(count) < anyhow) | (self.signal.gravity is False)
         wanted[loose] = any_directions(count, rng)[loose]
-        mounted = milli_g @ mountings(np.median(milli_g[:, :: length // 16 + 1], axis=1), wanted, rng)
+        mounted = milli_g @ mountings(downs, wanted, rng)
         return Drawn(self.measured(mounted, rng), self.clips.kinds[clips], self.clips.people[clips])
 
     def accelerations(self, count: int, length: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Pieces in milli-g, with gravity and in the recording watch's own axes, and each piece's clip number."""
-        clips = rng.permutation(np.resize(rng.permutation(len(self.clips.kinds)), count))
+        clips = drawn_evenly(self.weights, count, rng)
         milli_g = np.empty((count, length, 3), np.float32)
         for group, speed in enumerate(SPEEDS):
             rows = slice(group, None, len(SPEEDS))

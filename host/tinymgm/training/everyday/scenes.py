@@ -6,29 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tinymgm.signals.bursts import moving_span
 from tinymgm.training.everyday.motion import SENSOR_NOISE_MG, Everyday
 from tinymgm.training.everyday.turning import any_directions, mountings
 
 BLEND_SECONDS = 0.3
-# A gesture's calm ends are the stretches at its start and its end that each hold this share of its squared changes.
-CALM_SHARE = 0.02
 
 
 class Scene(NamedTuple):
     samples: np.ndarray  # float32 (samples, channels), in the scorer's units
     start: int  # The gesture moves in samples[start:stop].
     stop: int
-
-
-def moving_span(gesture: np.ndarray, rate_hz: float) -> tuple[int, int]:
-    """The start and stop, in samples, of a gesture without its calm ends. Changes are measured over 0.1 s."""
-    step = max(round(rate_hz / 10), 1)
-    if len(gesture) <= 2 * step:
-        return 0, len(gesture)
-    changes = gesture[step:, :3].astype(np.float32) - gesture[:-step, :3]
-    motion = np.einsum("sc,sc->s", changes, changes).cumsum()
-    first, last = np.searchsorted(motion, [CALM_SHARE * motion[-1], (1 - CALM_SHARE) * motion[-1]]).tolist()
-    return max(first - step, 0), min(last + 2 * step, len(gesture))
 
 
 def scenes(

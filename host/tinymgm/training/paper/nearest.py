@@ -9,11 +9,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from tinymgm.reference.paper.nearest import Embedder
+from tinymgm.training.examples.timing import spans_for
 from tinymgm.training.job import Job, one_thread
 from tinymgm.training.paper.delays import choose_embedding
 from tinymgm.training.paper.options import check_spans, check_width
 from tinymgm.training.paper.trials import finished, make_folds, slots_for, try_out
-from tinymgm.training.spans import spans_for
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.decider import Windows

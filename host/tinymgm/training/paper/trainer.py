@@ -12,14 +12,14 @@ import numpy as np
 
 from tinymgm.reference.paper.embed import transitions
 from tinymgm.reference.scorer import BLOCK_VALUES
-from tinymgm.training.calibrate import Trials
+from tinymgm.training.examples.timing import spans_for
 from tinymgm.training.job import Job, spread
 from tinymgm.training.paper.cap import capped, search_work
 from tinymgm.training.paper.delays import choose_embedding
 from tinymgm.training.paper.nearest import train_nearest
 from tinymgm.training.paper.options import check_spans, check_width, checked_options
 from tinymgm.training.paper.trials import Fold, accuracy, distorted, fewer, finished, make_folds, slots_for, try_out
-from tinymgm.training.spans import spans_for
+from tinymgm.training.threshold import Trials
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_MODEL_BYTES
 from tinymgm_codegen.model import Model

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tinymgm.reference.scorers import reference_for
-from tinymgm.training.augment import stretch
-from tinymgm.training.calibrate import Trials, calibrate, temperature_of
+from tinymgm.training.examples.variation import stretch
 from tinymgm.training.folds import folds_of, lone_classes
 from tinymgm.training.job import Job
+from tinymgm.training.threshold import Trials, calibrate, temperature_of
 from tinymgm_codegen.limits import MAX_CLASSES
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.arrays import to_int16
@@ -56,8 +56,8 @@ def distorted(job: Job) -> Fold:
     """A fold that trains on all the recordings, and is tried on copies of them in another tempo and size."""
     tempos, swings, sources = map(np.array, zip(*product(CHANGES, CHANGES, range(len(job.recordings))), strict=True))
     sizes = np.ceil(np.minimum(job.lengths[sources], LONGEST_TRIAL) / tempos).astype(np.int64)
-    copies = stretch(job.recordings, sources, np.zeros(len(sources)), tempos, sizes) * swings.repeat(sizes)[:, None]
-    return Fold(job, np.split(to_int16(copies), np.cumsum(sizes)[:-1]), job.classes[sources])
+    copies = stretch(job.recordings, sources, np.zeros(len(sources)), tempos, sizes)
+    return Fold(job, [to_int16(copy * swing) for copy, swing in zip(copies, swings, strict=True)], job.classes[sources])
 
 
 def fewer(fold: Fold, values: int) -> Fold:

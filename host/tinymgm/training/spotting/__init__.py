@@ -1,1 +1,0 @@
-"""Training a model that spots gestures in everyday motion. docs/gestures.md describes the method."""
