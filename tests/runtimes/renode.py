@@ -67,17 +67,26 @@ def hex_on_microbit_v2(folder, last_words):
     (folder / "board.repl").write_text(_platform(environment))
     (folder / "erased.bin").write_bytes(b"\xff" * 0x80000)
     (folder / "erased-page.bin").write_bytes(b"\xff" * 0x1000)
-    (folder / "run.resc").write_text(_SCRIPT.format(folder=folder))
-    variables = {"CONDA_PREFIX": environment, "DOTNET_ROOT": environment / "lib/dotnet", "XDG_CONFIG_HOME": folder}
-    command = [environment / "bin/renode", "--disable-gui", "--console", "--plain", folder / "run.resc"]
     output, printed, deadline = folder / "printed.txt", "", time.monotonic() + 300
-    with subprocess.Popen(command, env=os.environ | variables | {"TMPDIR": folder}, stdin=subprocess.PIPE) as process:
+    with renode(_SCRIPT.format(folder=folder), folder) as process:
+        while last_words not in printed:
+            assert "Error" not in printed and process.poll() is None and time.monotonic() < deadline, printed
+            time.sleep(0.1)
+            printed = output.read_text("utf-8", "replace") if output.exists() else ""
+        time.sleep(1)  # The last bytes are still on their way to the terminal, where they would precede an answer.
+        yield printed, str(folder / "serial")
+
+
+@contextmanager
+def renode(script, folder):
+    """Runs a script in that folder until the block ends."""
+    environment = installed("renode") / "environment"
+    (folder / "run.resc").write_text(script)
+    variables = {"CONDA_PREFIX": environment, "DOTNET_ROOT": environment / "lib/dotnet", "XDG_CONFIG_HOME": folder}
+    variables = os.environ | variables | {"TMPDIR": folder}
+    command = [environment / "bin/renode", "--disable-gui", "--console", "--plain", folder / "run.resc"]
+    with subprocess.Popen(command, cwd=folder, env=variables, stdin=subprocess.PIPE) as process:
         try:
-            while last_words not in printed:
-                assert "Error" not in printed and process.poll() is None and time.monotonic() < deadline, printed
-                time.sleep(0.1)
-                printed = output.read_text("utf-8", "replace") if output.exists() else ""
-            time.sleep(1)  # The last bytes are still on their way to the terminal, where they would precede an answer.
-            yield printed, str(folder / "serial")
+            yield process
         finally:
             process.kill()

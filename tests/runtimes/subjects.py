@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from tests.boards import wrist_model
 from tests.commands import tinymgm
-from tests.models import random_model
+from tests.models import random_machine, random_model, random_samples
 from tinymgm import Classifier
 from tinymgm.demo import excerpt
 from tinymgm.demo.gestures import GESTURES, take
@@ -48,4 +48,8 @@ def gesture_subject():
     return model, np.concatenate([take(label, 1, rng).samples for label in GESTURES])
 
 
-SUBJECTS = {"windows": window_subject, "gestures": gesture_subject}
+def machine_subject():
+    return random_machine(1, modes=20), random_samples(1, 600)
+
+
+SUBJECTS = {"windows": window_subject, "gestures": gesture_subject, "machine": machine_subject}

@@ -53,7 +53,7 @@ class Interface:
         if self.hears and len(self.request) == 4 and self.request[0] == 0x12:
             self.board.after(2000, self.obey, *self.request[1:])
         elif self.hears and self.request == [0x10, POWER_SOURCE]:
-            self.board.after(2000, self.call, bytes([0x11, POWER_SOURCE, 1, 3 if getattr(self.board, "usb", 0) else 2]))
+            self.board.after(2000, self.call, bytes([0x11, POWER_SOURCE, 1, 3 if self.board.usb else 2]))
 
     def obey(self, setting, size, value):
         assert size == 1 and (setting == LED_IN_SLEEP or (setting, value) == (POWER_MODE, POWER_DOWN))

@@ -52,7 +52,7 @@ void radio_interrupt(void)
     channel = 0;
     delay_noise = delay_noise * 1664525u + 1013904223u;
     const uint32_t delay = delay_noise >> 16 & MOST_DELAY_COUNTS;
-    if (--repeats_left) set_alarm(RTC_COUNTS(REPEAT_MS) - CHANNELS * PACKET_COUNTS + delay);
+    if (--repeats_left) set_alarm(RTC_COUNTS(REPEAT_MS) + 1 - CHANNELS * PACKET_COUNTS + delay);
     else clock_stop_crystal();
 }
 

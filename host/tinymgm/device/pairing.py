@@ -12,7 +12,7 @@ import platformdirs
 
 from tinymgm.device.link import Link
 from tinymgm.device.protocol import Kind
-from tinymgm_codegen.errors import InputError
+from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.files import write_file
 
 _SECRET = struct.Struct("<16sI")
@@ -71,39 +71,36 @@ def changing_paired_boards() -> Iterator[dict[str, PairedBoard]]:
 
 def identity_of(link: Link, adopt: bytes = b"") -> Identity | None:
     """None if the board's firmware does not broadcast. The board first takes the key and counter in `adopt`, if any."""
-    answer = link.offers(Kind.BROADCAST_KEY, adopt) if link.status.version >= 3 else None
+    answer = link.offers(Kind.BROADCAST_KEY, adopt)
     if not answer or len(answer) != 6 + _SECRET.size:
         return None
     return Identity(answer[5::-1].hex(":").upper(), *_SECRET.unpack(answer[6:]))
 
 
-def pair(link: Link, identity: Identity) -> bool:
-    """Keep a board's key and labels. Returns whether the key differs from the one that was kept."""
-    labels, key = link.labels(), identity.key.hex()
+def pair(link: Link, identity: Identity) -> None:
+    """Keep a board's key and labels. Packets that it sent before now will not be acted on."""
+    board = PairedBoard(identity.key.hex(), link.status.model_hash, link.labels(), identity.counter)
     with changing_paired_boards() as boards:
-        known = boards.get(identity.address)
-        counter = max(identity.counter, known.counter if known and known.key == key else 0)
-        boards[identity.address] = PairedBoard(key, link.status.model_hash, labels, counter)
-    return known is None or known.key != key
+        boards[identity.address] = board
 
 
-def carry_over(link: Link, before: Identity | None) -> tuple[Identity | None, bool]:
-    """Give freshly flashed firmware the key that the board had `before`, and pair it.
+def carry_over(link: Link, before: Identity | None, broadcasts: bool) -> str:
+    """Give freshly flashed firmware the key that the board had `before`, pair it, and return what to tell the user.
 
-    Returns its identity, and whether its key is a new one. If the firmware does not broadcast, the key waits in the
-    file for firmware that does. It is given back only once, since after that the board's counter moves on unseen.
+    If the firmware does not broadcast, the key waits in the file for firmware that does. It is given back only once,
+    since after that the board's counter moves on unseen.
     """
-    now = identity_of(link)
-    if not (before or now):
-        return None, False
+    now, secret = identity_of(link), b""
+    if bool(now) != broadcasts:
+        raise TinymgmError(f"{link.name}: flashing did not take; plug the board in again, and flash again")
     with changing_paired_boards() as boards:
         if before:
             resume = min(before.counter + _COUNTER_LEAP, 2**32 - 1)
-            kept = boards.get(before.address, PairedBoard("", 0, [], 0))
-            boards[before.address] = PairedBoard(before.key.hex(), kept.model_hash, kept.labels, before.counter, resume)
-        waiting = boards.get(now.address) if now else None
-        secret = b""
-        if waiting and waiting.resume is not None:
+            boards[before.address] = PairedBoard(before.key.hex(), 0, [], before.counter, resume)
+        if now and (waiting := boards.get(now.address)) and waiting.resume is not None:
             secret, waiting.resume = _SECRET.pack(bytes.fromhex(waiting.key), waiting.resume), None
-    now = identity_of(link, secret) if secret else now
-    return now, bool(now and pair(link, now))
+    if not (now := identity_of(link, secret)):
+        return "The board no longer broadcasts. To have it do so again, with the same key, flash with --broadcast."
+    pair(link, now)
+    key = "its old key" if secret else "a new key (for Home Assistant: tinymgm pair --show-key)"
+    return f"The board broadcasts as {now.address}, with {key}. Listen with: tinymgm monitor --port ble://"

@@ -26,10 +26,10 @@ class BroadcastEvent(NamedTuple):
 def boards_named(port: str) -> dict[str, PairedBoard]:
     """The paired boards that `port` means: all for ble://, or one for ble://ADDRESS."""
     address = port[len(SCHEME) :].upper().replace("-", ":")
-    boards = {each: board for each, board in paired_boards().items() if address in ("", each)}
+    boards = {each: board for each, board in paired_boards().items() if address in ("", each) and board.labels}
     if not boards:
         raise InputError(
-            f"{port}: this computer has the key of no {'such ' * bool(address)}board; "
+            f"{port}: this computer has the key of no {'such ' * bool(address)}board that broadcasts; "
             "plug one in, and run: tinymgm flash MODEL --broadcast (or, if it broadcasts already: tinymgm pair)"
         )
     return boards

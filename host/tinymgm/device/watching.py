@@ -25,22 +25,25 @@ class Report(NamedTuple):
     sample: int  # the number of the deciding sample, as the board counts them since it was switched on
     label: str | None
     event: str | None
-    confidence: int | None  # from 0 to 100, or None if the board's firmware is too old to send it
+    confidence: int  # from 0 to 100
     repetitions: int | None  # None if the model does not count them
     scores: dict[str, int]
-    near_miss: str | None = None  # the gesture that nearly gave an event
+    near_miss: str | None = None  # the gesture that nearly gave an event, in a report that is no decision
 
 
 def watch(
-    link: Link, seconds: float | None = None, on_poll: Callable[[list[Sample], list[Report]], None] | None = None
+    link: Link,
+    seconds: float | None = None,
+    on_poll: Callable[[list[Sample], list[Report]], None] | None = None,
+    sensitivity: int | None = None,
 ) -> Iterator[Report | str]:
     """Yields each decision, and each warning once. Raises if the sensor is still faulty when the time is up.
 
-    `on_poll` is called many times a second, with the samples and decisions that have come since, if any.
+    `on_poll` is called many times a second, with any samples, decisions and near misses that have come since.
     """
     link.require_model()
     signal, labels = link.description.signal, link.labels()
-    listener = Listener(link)
+    listener = Listener(link, sensitivity=sensitivity)
     if link.status.store in STORE_TROUBLES:
         yield STORE_TROUBLES[link.status.store]
     if signal.gravity is False:
@@ -52,15 +55,18 @@ def watch(
     while place < end - 1:
         samples = listener.poll()
         place = samples[-1][0] if samples else place
+        if link.status.classes != len(labels):  # A new class was taught with the buttons.
+            labels = link.labels()
         reports, counts = [], link.description.repetitions
         for number, decision in listener.decisions:
-            if link.status.classes != len(labels):  # A new class was taught with the buttons.
-                labels = link.labels()
             if (count := listener.place_of(number) + 1) <= end:
                 reports.append(_report(round(count / signal.rate_hz, 3), number, decision, labels, counts))
         yield from reports
+        for number, index, confidence in listener.near_misses:
+            time_s = round((listener.place_of(number) + 1) / signal.rate_hz, 3)
+            reports += [Report(time_s, number, None, None, confidence, None, {}, each) for each in labels[index:][:1]]
         if on_poll:
-            on_poll(samples, reports)
+            on_poll(samples, sorted(reports, key=lambda report: report.time_s))
         recent += [values for _, values in samples]
         if len(recent) >= _CHECKED_SECONDS * signal.rate_hz:
             warnings = {each.kind: str(each) for each in signal_warnings(np.array(recent, np.int16), signal)}

@@ -67,6 +67,24 @@ def test_keys_mark_a_wrong_event_and_a_missed_one_and_ctrl_c_loses_no_clip(bench
     assert notes == [("wrong", "punch"), ("missed", None), ("event", "circle")]
 
 
+def test_at_a_lower_sensitivity_a_doubtful_gesture_is_kept_as_a_near_miss(bench, tmp_path):
+    model, punch = gesture_model(), made(["punch"])
+    rest = punch[:50].mean(axis=0)
+    weakened = (np.rint(rest + (punch - rest) * share).astype(np.int16) for share in np.arange(1, 0, -0.02))
+    samples, confidence = next(
+        (samples, each.confidence)
+        for samples in weakened
+        for each in Stream(model, 100).push(samples)
+        if each.confidence < 95
+    )
+    for sensitivity, why in [(105 - confidence, "event"), (95 - confidence, "near miss")]:
+        bench.plug(BoardWire(DesktopBoard(model, samples)))
+        options = ["--save", tmp_path / why, "--sensitivity", sensitivity, "--seconds", len(samples) / 50]
+        result = tinymgm("monitor", "--port", "wire", "--json", *options)
+        assert len(result.stdout.splitlines()) == (why == "event")
+        assert [(clip.note.why, clip.note.said) for clip in waiting_clips(tmp_path / why)] == [(why, "punch")]
+
+
 def test_a_model_of_windows_keeps_the_window_at_each_change(bench, tmp_path):
     model, samples = random_model(3, window=64), random_samples(0, 1500) // 16 + np.int16([0, 0, -1000])
     bench.plug(BoardWire(DesktopBoard(model, samples)))

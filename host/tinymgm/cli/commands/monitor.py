@@ -7,6 +7,7 @@ import click
 
 from tinymgm.cli.board import SECONDS, port_option
 from tinymgm.cli.output import UNKNOWN_MOTION, json_option, note, say, say_json
+from tinymgm.cli.sensitivity import sensitivity_option
 
 if TYPE_CHECKING:
     from tinymgm.device.link import Link
@@ -42,9 +43,16 @@ Pairs = tuple[tuple[str, str], ...]
     type=click.Path(file_okay=False, path_type=Path),
     help="Keep a clip of each event and near miss in FOLDER/inbox. Press w if one was wrong, or m if one was missed.",
 )
+@sensitivity_option
 @json_option
 def monitor(
-    port: str | None, seconds: float | None, commands: Pairs, keys: Pairs, folder: Path | None, as_json: bool
+    port: str | None,
+    seconds: float | None,
+    commands: Pairs,
+    keys: Pairs,
+    folder: Path | None,
+    sensitivity: int | None,
+    as_json: bool,
 ) -> None:
     """Show a board's decisions as it makes them, and run commands or press keys on its events.
 
@@ -65,6 +73,8 @@ def monitor(
     if port and port.lower().startswith(SCHEME):
         if folder:
             raise click.UsageError("a broadcast carries only events, so --save needs the cable; or use: tinymgm fetch")
+        if sensitivity is not None:
+            raise click.UsageError("a board hears nothing over the air; give --sensitivity to flash instead")
         _listen(port, seconds, commands, keys, as_json)
         return
     with open_link(port) as link, suppress(KeyboardInterrupt), ExitStack() as stack:
@@ -72,12 +82,12 @@ def monitor(
         activities, previous = link.description.window is not None, None
         labels = [*link.labels(), *[UNKNOWN_MOTION] * activities]
         reactions = stack.enter_context(Reactions(commands, keys, labels, keep_stdout_clean=as_json))
-        for news in watch(link, seconds, stack.enter_context(_saving(link, folder)) if folder else None):
+        for news in watch(link, seconds, stack.enter_context(_saving(link, folder)) if folder else None, sensitivity):
             if isinstance(news, str):
                 note(f"{link.name}: {news}")
                 continue
             if as_json:
-                say_json(news._asdict())
+                say_json({name: value for name, value in news._asdict().items() if name != "near_miss"})
             else:
                 say(_line(news))
             # An activity's event marks its end, but its command should run when it begins.
@@ -116,6 +126,9 @@ def _saving(link: "Link", folder: Path) -> Iterator[Callable[[list["Sample"], li
 
     def on_poll(samples: list["Sample"], reports: list["Report"]) -> None:
         keeper.add(samples, reports)
+        for report in reports:
+            if report.near_miss:
+                note(f"{report.time_s:7.2f} s  near miss: {report.near_miss}  confidence: {report.confidence:3}")
         for key in typed().lower():
             if key in "wm":
                 clip = keeper.wrong() if key == "w" else keeper.missed()
@@ -134,13 +147,10 @@ def _saving(link: "Link", folder: Path) -> Iterator[Callable[[list["Sample"], li
 def _line(report: "Report") -> str:
     width = max(map(len, [*report.scores, UNKNOWN_MOTION]))
     parts = [f"{report.time_s:7.2f} s", f"{report.label or UNKNOWN_MOTION:<{width}}"]
-    if report.confidence is not None:
-        parts.append(f"confidence: {report.confidence:3}")
+    parts.append(f"confidence: {report.confidence:3}")
     if report.repetitions is not None:
         parts.append(f"repetitions: {report.repetitions}")
     parts += [f"{label}={score}" for label, score in report.scores.items()]
     if report.event:
         parts.append(f"event: {report.event}")
-    if report.near_miss:
-        parts.append(f"near miss: {report.near_miss}")
     return "  ".join(parts)
