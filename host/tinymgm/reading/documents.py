@@ -120,7 +120,7 @@ def _of_takes(takes: list[pd.DataFrame], labels: list[str | None]) -> Document:
 
 def _has_one_value_a_line(text: TextIO) -> bool:
     """Whether each line holds one named value, as MakeCode and Teleplot print them: x:12, then y:-40, then z:998."""
-    start = cast(io.BufferedReader, text.buffer).peek()[:1024].replace(b"\0", b"").decode("latin-1")
+    start = cast(io.BufferedReader, text.buffer).peek()[:1024].decode(text.encoding, errors="ignore")
     names = [name for name, _ in _SINGLE_VALUE.findall(start)]
     return len(names) > 0.7 * start.count("\n") and 1 < len(set(names)) < len(names) / 2
 
