@@ -60,3 +60,10 @@ def gesture_model(learnable=False):
     rng = np.random.default_rng(0)
     takes = [gestures.take(label, 5, rng) for label in ("circle", "punch")]
     return tinymgm.Classifier(learnable=learnable).fit(takes).model_
+
+
+def made(labels, pause_s=1.2):
+    """The samples of those gestures of the demo, each followed by a pause."""
+    rng = np.random.default_rng(1)
+    parts = [part for label in labels for part in (gestures.gesture(label, rng), gestures.pause(pause_s))]
+    return gestures.as_recorded([gestures.pause(0.5), *parts], None, rng).samples

@@ -10,6 +10,7 @@
 enum { NOISE, REQUEST, WAIT, BUTTONS, SENSOR, RESTART, ACTIONS };
 
 static uint8_t storage[2 * (APP_COUNTS_SIZE / 1024 + 3) * 1024];
+static uint8_t journal[3 * 1024];
 static int16_t samples[128];
 static mgm_receiver_t host;
 
@@ -58,8 +59,11 @@ static void play(const uint8_t *bytes, uint8_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     memset(storage, 0, sizeof storage);
+    memset(journal, 0, sizeof journal);
+    memcpy(journal, data, size < sizeof journal ? size : sizeof journal);
     *desktop() = (desktop_t){.millis = UINT32_MAX - 2000, .samples = samples, .rate_millihz = 50000, .channels = 3,
-                             .storage = storage, .storage_size = sizeof storage, .page_size = 1024};
+                             .storage = storage, .storage_size = sizeof storage, .page_size = 1024,
+                             .journal = journal, .journal_size = sizeof journal};
     restart();
     for (uint32_t time_left = 20000; size >= 2 && size - 2 >= data[1]; size -= 2u + data[1], data += 2 + data[1]) {
         const uint8_t *bytes = data + 2, count = data[1];

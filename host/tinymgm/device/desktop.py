@@ -56,6 +56,10 @@ class DesktopBoard:
         if samples is not None:
             self.world.samples = self._samples = _ffi().from_buffer("int16_t[]", np.ascontiguousarray(samples))
             self.world.sample_count = len(samples)
+        self.restart()
+
+    def restart(self) -> None:
+        """Start the firmware again on the storage and the journal as they are."""
         self._library.c.desktop_start()
 
     @property
