@@ -114,7 +114,7 @@ def anomalies(model, samples):
 
 @pytest.mark.parametrize("learnable", [False, True])
 def test_the_wearer_calls_an_event_wrong_reports_a_miss_and_records_a_take(learnable):
-    played = np.vstack([made(["circle", "punch"]), *[STILL] * 6, made(["punch"] * 5, pause_s=2), *[STILL] * 9])
+    played = np.vstack([made(["circle", "punch"]), *[STILL] * 7, made(["punch"] * 5, pause_s=2), *[STILL] * 9])
     board = DesktopBoard(gesture_model(learnable=learnable), played.astype(np.int16))
     board.run(20_000)
     board.world.buttons = B
@@ -175,7 +175,7 @@ def test_other_clips_give_way_to_the_wearers_and_a_journal_full_of_those_refuses
     press(board, B, 1100)
     board.run(120_000)
     numbers = [clip.number for clip in held(board)]
-    assert whys(board)[0] == Why.WRONG and numbers[1] > 100 and len(numbers) > 5
+    assert whys(board).count(Why.WRONG) == 1 and numbers[whys(board).index(Why.WRONG)] < 10 and numbers[-5] > 80
 
 
 def erases_while(board, run, steps):

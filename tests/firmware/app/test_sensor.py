@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from tests.models import random_model
 from tests.simulated.bench import with_gyroscope
 from tests.wires import BoardWire
-from tinymgm.bridge import open_link
+from tinymgm.bridge import open_link, verify
 from tinymgm.device.desktop import DesktopBoard
 from tinymgm.device.listener import Listener
 from tinymgm.device.protocol import Kind, Sensor
@@ -130,3 +130,27 @@ def test_a_model_of_raw_channels_is_not_given_acceleration(bench):
     with open_link("wire") as link:
         wire.board.run(5000)
         assert (link.status.sensor, wire.board.shown) == (Sensor.UNSUITED, "!")
+
+
+def test_a_listening_host_sets_the_sensitivity_and_the_board_takes_its_own_back(bench):
+    model = MODEL.with_sensitivity(20)
+    assert expected(model, SAMPLES[:1400]) != expected(model.with_sensitivity(100), SAMPLES[:1400])
+    bench.plug(BoardWire(DesktopBoard(model, SAMPLES)))
+    for level in (100, None):
+        with open_link("wire") as link:
+            link.hold()  # This starts the stream afresh.
+            samples, decisions = listen(bench, Listener(link, sensitivity=level), 30)
+        assert [each for _, each in decisions] == [each for _, each in expected(model.with_sensitivity(level), samples)]
+    assert verify(MODEL, [SAMPLES], "wire").passed
+
+
+def test_a_host_asks_for_another_rate_and_the_model_rests_meanwhile(bench):
+    board = bench.plug(BoardWire(DesktopBoard(MODEL, SAMPLES, 200))).board
+    with open_link("wire") as link:
+        samples, decisions = listen(bench, Listener(link, rate_hz=200), 5)
+    assert len(samples) >= 999 and samples.tobytes() in SAMPLES.tobytes() and not decisions
+    board.run(3000)
+    assert board.shown in (*MODEL.labels, "?")
+    for rate_hz, words in [(300, "cannot record at 300 Hz"), (401, "1 to 400 Hz")]:
+        with open_link("wire") as link, pytest.raises(TinymgmError, match=words):
+            Listener(link, rate_hz=rate_hz)

@@ -8,10 +8,12 @@ from pathlib import Path
 import cffi
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from tinymgm.bridge import open_link, read_taught
 from tinymgm.device.protocol import Store
 from tinymgm_codegen.build.desktop import compile_library
+from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.file import load_model
 from tinymgm_codegen.sources import firmware_files
 from tinymgm_codegen.targets.link import link_files
@@ -148,6 +150,20 @@ def test_worn_out_flash_is_reported_and_the_old_record_stays():
     image = use("app_store_save", blank(), body(1))[1]
     state, after, _, _ = use("app_store_save", image, body(2), worn_out_bits=1)
     assert (state, load(after)) == (Store.FAILED, body(1))
+
+
+def test_a_store_that_0_2_0_wrote_opens_with_its_lesson_and_another_model_is_refused(tmp_path):
+    with tarfile.open(HERE / "version-2/taught-microbit.tar.xz") as archive:
+        for name in ("model.mgm", "taught.mgm", "store.bin"):
+            (tmp_path / name).write_bytes(archive.extractfile(name).read())
+    model, expected = load_model(tmp_path / "model.mgm"), load_model(tmp_path / "taught.mgm")
+    port = f"emu://?store={tmp_path / 'store.bin'}"
+    with open_link(port, model) as link:
+        opened = read_taught(link, model)
+    assert (opened.taught_labels, opened.counts) == (("twist",), expected.counts) and any(opened.counts)
+    renamed = replace(model, labels=("punch", "ring"), inherited_hash=0)
+    with pytest.raises(InputError, match="lessons of another model"), open_link(port, renamed):
+        pass
 
 
 def test_a_store_that_0_1_0_wrote_opens_with_its_lesson(tmp_path):

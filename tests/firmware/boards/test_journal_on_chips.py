@@ -1,5 +1,7 @@
 """The journal in the HEX that users flash, against the simulated chips and their flash."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -109,7 +111,7 @@ def test_a_power_cut_at_any_step_loses_at_most_the_clip_that_was_being_written(c
     monkeypatch.setattr(desktop, "PAGE_SIZE", board.wiring.page)
     rng, restarted = np.random.default_rng(0), desktop.DesktopBoard(None, SHAKES, journal=images[0].tobytes())
     whole = {(number, samples) for image in images for number, (_, samples) in by_number(image.tobytes()).items()}
-    for before, after in zip(images, images[1:], strict=False):
+    for before, after in pairwise(images):
         safe = by_number(before.tobytes()).items() & by_number(after.tobytes()).items()
         few = (rng.random(len(before)) < 0.1).astype(np.uint32) << rng.integers(32, size=len(before), dtype=np.uint32)
         for done in (np.uint32(0), rng.integers(2**32, size=len(before), dtype=np.uint32), few, few ^ ONES):

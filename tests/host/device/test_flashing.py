@@ -18,10 +18,12 @@ import psutil
 import pytest
 import serial
 from intelhex import IntelHex
+from msgspec.structs import replace
 from serial.tools import list_ports
 
-from tests.boards import firmware, require_emulator
+from tests.boards import firmware, gesture_model, made, require_emulator
 from tests.commands import tinymgm
+from tests.firmware.app.test_journal import worn_board
 from tests.models import random_model, random_samples
 from tests.simulated.uno import Uno
 from tests.tools import require
@@ -31,6 +33,8 @@ from tinymgm.device import flashing, uploading
 from tinymgm.device.desktop import DesktopBoard
 from tinymgm.device.teaching import teach
 from tinymgm.emulators import emulate
+from tinymgm.folder.inbox import waiting_clips
+from tinymgm.reference import Stream
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.model.file import load_model, save_model
 
@@ -172,6 +176,63 @@ def test_nothing_is_flashed_if_what_was_learned_cannot_be_saved(microbit, monkey
         result = microbit.flash(OLD)
     assert result.exit_code == 1 and "not flashed" in result.output and not microbit.received
     assert microbit.flash(NEW, "--erase").exit_code == 0 and microbit.received
+
+
+def test_the_journal_is_fetched_first_and_nothing_is_flashed_if_that_fails(microbit):
+    for options, inbox in [((), "recordings"), (("-o", "elsewhere"), "elsewhere")]:
+        microbit.connect(BoardWire(worn_board()))
+        assert json.loads(microbit.flash(NEW, "--json", *options).stdout)["clips"] == 4
+        assert len(waiting_clips(Path(inbox))) == 4
+    Path("blocked").mkdir()
+    Path("blocked/inbox").write_text("a file")
+    microbit.connect(BoardWire(worn_board()))
+    result = microbit.flash(NEW, "-o", "blocked")
+    assert result.exit_code == 1 and "not flashed" in result.output and not microbit.received
+
+
+def test_lessons_follow_their_label_through_one_update_after_another_or_are_named(microbit, monkeypatch):
+    def upload(path, target):
+        microbit.connect(BoardWire(DesktopBoard(built[path])))
+
+    def flash(model, *options):
+        result = microbit.flash(model, *options)
+        with bridge.open_link("COM5") as link:
+            return result.stderr, bridge.read_taught(link, model)
+
+    built, model = {}, gesture_model(learnable=True)
+    monkeypatch.setattr(flashing, "build_firmware", lambda model, board, path, *_: built.update({path: model}))
+    monkeypatch.setattr(flashing, "upload", upload)
+    flash(model)
+    with bridge.open_link("COM5") as link:
+        teach(link, "twist", [made(["twist"] * 3)])
+    for labels in [("loop", "punch"), ("jab", "loop")]:
+        said, on_board = flash(replace(model, labels=labels))
+        assert "follow their labels" in said and on_board.all_labels == (*labels, "twist")
+        assert [each.event for each in Stream(on_board).push(made(["twist"] * 2))] == ["twist"] * 2
+    assert "cannot take the board's lessons of twist" in flash(OLD)[0]
+    assert [load_model(path).taught_labels for path in Path().glob("learned-*")] == [("twist",)]
+
+
+class HungWire(BoardWire):
+    """The board answers only after a break has reset it."""
+
+    def open(self):
+        super().open()
+        self.deaf_seconds = 1e9
+
+    def send_break(self):
+        self.deaf_seconds = 0
+
+
+def test_a_silent_board_is_reset_and_greeted_again_and_its_silence_is_told(microbit):
+    result = microbit.flash(NEW)
+    assert result.exit_code == 0 and "did not answer, even after a reset, so nothing was saved" in result.stderr
+
+    microbit.connect(BoardWire(board := DesktopBoard(OLD)))
+    counts = microbit.teach(random_samples(0, 200))
+    microbit.connect(HungWire(board))
+    result = microbit.flash(OLD, "--json")
+    assert load_model(json.loads(result.stdout)["saved"]).counts == counts and "did not answer" not in result.stderr
 
 
 def test_nothing_is_flashed_through_a_port_that_cannot_be_opened(microbit):

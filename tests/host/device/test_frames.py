@@ -1,7 +1,9 @@
 import random
+import struct
 
 import pytest
 
+from tinymgm.device import protocol
 from tinymgm.device.desktop import DesktopBoard
 from tinymgm.device.frames import MAX_BODY, Decoder, Message, encode
 from tinymgm.device.protocol import Kind, Refusal, pack_steps
@@ -42,3 +44,9 @@ def test_steps_take_the_narrowest_width():
     assert pack_steps([-128, 127], MAX_BODY) == bytes([8, 0, 255])
     assert pack_steps([1, -2, 300], MAX_BODY).hex(" ") == "0a 01 fa c7 32"
     assert pack_steps([-32768] * 99, MAX_BODY) == bytes([16]) + bytes(54)
+
+
+def test_repetitions_pass_65_535_and_version_2_is_still_read():
+    start = struct.pack("<bbHiB", 1, -1, 5, -7, 88)
+    assert protocol.unpack_decision(start) == (1, -1, 5, (-7,), 88)
+    assert protocol.unpack_decision(start + b"\2\0").repetitions == 2 * 65_536 + 5
