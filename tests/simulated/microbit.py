@@ -19,9 +19,10 @@ from unicorn.unicorn_py3.unicorn import uclib
 
 from tests.simulated import nrf
 from tests.simulated.interface import Interface
+from tests.simulated.radio import radio_blocks
 from tinymgm_codegen.build.desktop import compile_library
 
-RAM, RETURN = 0x2000_0000, 0x1000_0000
+RAM, RETURN = 0x2000_0000, 0x1800_0000
 WFI = b"\x30\xbf"
 SLICE = 500  # instructions between looks at the interrupts
 CYCLES_PER_INSTRUCTION = 1.5
@@ -120,7 +121,7 @@ class Microbit:
             None,
         )
         blocks = {0: self.clock, 2: self.uart, 3: self.twi, 6: self.gpiote, 11: self.rtc, 0x1E: self.nvmc}
-        self.blocks = blocks | {8: nrf.Timer(self), 0x10000: self.gpio}
+        self.blocks = blocks | {8: nrf.Timer(self), 0x10000: self.gpio} | radio_blocks(self)
         for number in self.blocks:
             core.mmio_map(0x4000_0000 + 4096 * number, 4096, self._read, number, self._write, number)
         core.mmio_map(0xE000_E000, 4096, None, None, self._write_system, None)

@@ -89,7 +89,8 @@ class Timer(Peripheral):
 class Rtc(Peripheral):
     """It counts the 32 kHz RC oscillator, which runs 2% slow until it has been calibrated."""
 
-    COUNTER, MASK = 0x504, 2**24 - 1
+    STOP, COUNTER, MASK = 0x004, 0x504, 2**24 - 1
+    is_steadied = False  # whether 0 was written to STOP between the two starts, as the nRF52's anomaly 20 demands
     tasks, events, settings = {0x000: "start"}, (0x140, 0x144, 0x148), (0x540, 0x544, 0x548)
     hz, since, counted = 0, 0.0, MASK - 32_768 * 2  # so that every run of over two seconds sees it wrap
 
@@ -113,6 +114,9 @@ class Rtc(Peripheral):
         return int(self.count()) & self.MASK if offset == self.COUNTER else super().read(offset)
 
     def write(self, offset, value):
+        if (offset, value) == (self.STOP, 0):
+            self.is_steadied = self.board.clock.read(Clock.SLOW_STARTED) and not self.hz
+            return
         super().write(offset, value)
         if offset in self.settings:
             self.arm(offset, 2)

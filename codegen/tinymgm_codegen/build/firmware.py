@@ -17,6 +17,7 @@ from tinymgm_codegen.targets.journal import clip_config
 
 _OWN_RAM = 2048  # a little more than the firmware's own variables take, without the model and the journal's ring
 _KEY_PAGES = 2
+_MOST_BROADCAST_CLASSES = 21  # three of BTHome's buttons, with seven kinds of press each
 _CLOCK_ERROR = 1.1  # A sensor's clock may be 10% out, and so may the rate that was measured from it.
 
 
@@ -35,11 +36,25 @@ def _check_rate(model: Model | None, board: Board, rate_hz: float) -> None:
         raise InputError(f"the {board.title} records at 1 to {board.rate_hz} Hz; give a --rate in that range")
 
 
+def _broadcast_sources(model: Model | None, board: Board) -> dict[str, str]:
+    if "nrf5/*" not in board.shares:
+        raise InputError(f"the {board.title} has no radio; only a micro:bit can --broadcast")
+    if not model:
+        raise InputError("a recorder has no events to --broadcast; give a model")
+    if model.slots > _MOST_BROADCAST_CLASSES:
+        raise InputError(
+            f"the model has {model.slots} classes, counting any spare slots, and a broadcast can tell only"
+            f" {_MOST_BROADCAST_CLASSES} apart; train it with fewer, or leave out --broadcast"
+        )
+    return firmware_files("boards/broadcast/*")
+
+
 def firmware_sources(
     model: Model | None, board: Board, broadcast: bool = False, rate_hz: float | None = None
 ) -> dict[str, str]:
     own = [f"{board.name}/*.{suffix}" for suffix in ("c", "h", "cpp", "ino")]
     files = firmware_files("sensors/*.h", *(f"boards/{pattern}" for pattern in (*board.shares, *own)))
+    files |= _broadcast_sources(model, board) if broadcast else {}
     if board.builder == "bare-metal":
         store, key = storage_size(model, board.flash.page), broadcast * _KEY_PAGES * board.flash.page
         files["link.ld"] = render("boards/link.ld.j2", board=board, storage_size=store, key_size=key)

@@ -1,4 +1,5 @@
 /* The start-up, interrupts, buttons and sleep of both micro:bits. */
+#include "app_config.h"
 #include "nrf5.h"
 
 enum { SENSOR_BOOT_US = 7000, PORT_INTERRUPT_BIT = 31 };
@@ -28,6 +29,9 @@ INTERRUPT_HANDLERS = {
     [TWI0_IRQ] = twi_interrupt,
     [GPIOTE_IRQ] = pin_interrupt,
     [RTC0_IRQ] = rtc_interrupt,
+#if APP_BROADCASTS
+    [RTC1_IRQ] = radio_interrupt,
+#endif
 };
 
 void board_init(void)

@@ -69,6 +69,7 @@ static inline __attribute__((always_inline)) bool sleep_until(bool (*done)(void)
 
 void clock_start(void);
 void clock_sleep(uint32_t counts);
+/* The crystal runs until each call of clock_start_crystal has had its clock_stop_crystal. */
 void clock_start_crystal(void);
 void clock_stop_crystal(void);
 
@@ -98,6 +99,8 @@ void matrix_start(void);
 void matrix_wake(void);
 void matrix_stop(void);
 void matrix_interrupt(void);
+
+void radio_interrupt(void); /* only in firmware that broadcasts */
 
 /* Each board's power.c defines these. On a v2, power_check switches the board off if its reset button was held. */
 void power_start(void);

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tinymgm.device import history
+from tinymgm.device import history, pairing
 from tinymgm.device.fetching import copy_journal
 from tinymgm.device.frames import MAX_FRAME, Decoder
-from tinymgm.device.link import Link
+from tinymgm.device.link import Link, open_link
 from tinymgm.device.ports import open_port
 from tinymgm.device.protocol import VERSION, Kind, Status, Store
 from tinymgm.device.session import LinkError, NoAnswerError, Session
@@ -42,6 +42,7 @@ class _Rescued:
     taught: Model | None = None  # the board's model, with its lessons
     saved: Path | None = None
     clips: int = 0
+    identity: pairing.Identity | None = None  # None if the board does not broadcast
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,13 @@ class Flasher:
     erase: bool  # whether to erase a board's lessons and clips without saving them
     firmware_for: Callable[[str, Model | None], Path]  # from a board's name and a model to a HEX file
     report: Callable[[str], None]
+    broadcast: bool
 
     def flash(self, target: Target) -> Flashed:
         self.firmware_for(target.board.name, self.model)  # A model that cannot be built fails before the slow steps.
-        rescued = _Rescued() if self.erase else self._rescue(target.port)
+        rescued = _Rescued(identity=_identity_if_told(target)) if self.erase else self._rescue(target.port)
+        if rescued.identity or self.broadcast:
+            pairing.paired_boards()  # A damaged file of keys must stop this while the board still has its key.
         model = self._with_lessons(rescued.taught)
         firmware = self.firmware_for(target.board.name, model)
         learns = model is not None and model.learns
@@ -75,6 +79,9 @@ class Flasher:
             )
         if not learns:
             history.unmark_learner(target.port)
+        if rescued.identity or self.broadcast:
+            with open_link(target.port) as link:
+                self.report(pairing.carry_over(link, rescued.identity, self.broadcast))
         return Flashed(status, rescued.saved, rescued.clips)
 
     def _rescue(self, port: str) -> _Rescued:
@@ -91,6 +98,7 @@ class Flasher:
                     if rescued.taught and link.status.taught:
                         rescued.saved = self._save(rescued.taught, port)
                     rescued.clips = len(copy_journal(link, self.inbox_folder))
+                    rescued.identity = pairing.identity_of(link)
         except TinymgmError as error:
             raise TinymgmError(
                 f"not flashed, since the board's lessons or clips could not be saved: {error}"
@@ -141,7 +149,16 @@ def flasher_for(
             build_firmware(built, board, path, broadcast, rate_hz)
             return path
 
-        yield Flasher(model, folder, inbox_folder, erase, firmware_for, report)
+        yield Flasher(model, folder, inbox_folder, erase, firmware_for, report, broadcast)
+
+
+def _identity_if_told(target: Target) -> pairing.Identity | None:
+    """Even --erase spares a board's key. But it is the way out for a board that fails, so no failure may stop it."""
+    if target.drive:
+        with suppress(TinymgmError), open_port(target.port) as opened:
+            (session := Session(opened)).request(Kind.HELLO, limit=_BOOT_SECONDS)
+            return pairing.identity_of(Link(session))
+    return None
 
 
 def _greet_old_firmware(session: Session) -> Link | None:
