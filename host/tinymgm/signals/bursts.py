@@ -186,10 +186,10 @@ def _swings(axes: np.ndarray, rate_hz: float) -> np.ndarray:
 def _bends(axes: np.ndarray, rate_hz: float) -> np.ndarray:
     """The bend at each sample: how far the acceleration, plotted against time, is from a straight line."""
     reach = max(round(_SWING_SECONDS * rate_hz / 2), 1)
-    bends = np.zeros(len(axes))
-    for lag in (reach, -(-2 * reach // 3)):  # One lag alone would miss a shake whose period it happens to be.
-        padded = np.pad(axes, ((lag, lag), (0, 0)), mode="edge")
-        bends += np.linalg.norm(padded[: -2 * lag] + padded[2 * lag :] - 2 * axes, axis=1)
+    padded = np.pad(axes, ((reach, reach), (0, 0)), mode="edge")
+    # The line through two neighbours alone would miss a shake whose period is their distance.
+    lines = padded[: -2 * reach] + padded[2 * reach :] + _running_mean(axes, 2 * reach + 1)
+    bends = np.linalg.norm(lines - 3 * axes, axis=1)
     return _running_mean(bends, reach | 1)
 
 
