@@ -13,10 +13,12 @@ from tinymgm.device.saving import TakeFile
 from tinymgm.device.source import LiveSource
 from tinymgm.device.takes import recordings_of
 from tinymgm.folder.settings import SETTINGS_FILE, add_ignored, read_settings, update_settings
+from tinymgm.reading.convert import signal_for, to_samples
 from tinymgm.reading.options import Options
+from tinymgm.signals.aliasing import may_be_aliased
 from tinymgm.signals.bursts import ENOUGH_REPETITIONS, LONGEST_GESTURE_SECONDS, MARGIN_SECONDS, FoundBursts, find_bursts
 from tinymgm.signals.recording import Recording
-from tinymgm.training.task import Motion, plain_task, seen_in
+from tinymgm.training.task import TOO_FAST, Motion, plain_task, seen_in
 from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.model import check_label
 
@@ -94,13 +96,17 @@ def record_take(
         raise TinymgmError(
             f"{error}. What came before the failure is in {file.path}" if file.path else error
         ) from error
-    repetitions, motion = _motion_in(recordings)
+    (repetitions, motion), task = _motion_in(recordings), plain_task({label: recordings})
+    if task == "machine" and repetitions is None and motion:
+        signal, motion = signal_for(recordings, None, None), "It holds a steady vibration."
+        if may_be_aliased([to_samples(each, signal) for each in recordings], signal):
+            notes.append(TOO_FAST.format(signal.rate_hz / 2))
     try:
         if ignore or already_ignored:
             add_ignored(folder, label)
             repetitions, motion = None, f"Models will say nothing about {label}, as {SETTINGS_FILE} lists it to ignore."
         else:
-            _note_take(folder, paths, (repetitions or 0) > 2 and plain_task({label: recordings}) == "gestures")
+            _note_take(folder, paths, (repetitions or 0) > 2 and task == "gestures")
     except TinymgmError as error:
         failure = failure or error
     samples = sum(map(len, recordings))

@@ -24,7 +24,7 @@ from tinymgm_codegen.model.signal import Signal
 
 FEWEST_FALSE_EVENTS, MOST_FALSE_EVENTS = 0.001, 3600
 WINDOW_SECONDS = 2.56
-MACHINE_WINDOW_SAMPLES = 1024  # At a high rate, this many samples already show a vibration well.
+MACHINE_WINDOW_SAMPLES, MACHINE_WINDOW_SECONDS = 1024, 0.2  # A window that reaches both shows a vibration well.
 
 
 @dataclass(eq=False, kw_only=True)
@@ -108,9 +108,6 @@ class Settings(PaperSettings):
         spots = task == "gestures" and self.preset != "paper" and all(each.unit == "mg" for each in recordings)
         return cut_takes(recordings, task, self._checked_ignores(recordings, labels), spots)
 
-    def still_labels(self, takes: Takes) -> list[str]:
-        return list(takes.ignored)
-
     def job(
         self,
         recordings: list[Recording],
@@ -140,7 +137,8 @@ class Settings(PaperSettings):
             task = "clips"  # Spotting needs a bank, and everyday motion to train against.
         if task in ("activities", "machine") and not window:
             window = _usual_window(np.array(list(map(len, samples))), np.array(classes), signal.rate_hz)
-            window = min(window, MACHINE_WINDOW_SAMPLES) if task == "machine" else window
+            if task == "machine":
+                window = min(window, max(MACHINE_WINDOW_SAMPLES, round(MACHINE_WINDOW_SECONDS * signal.rate_hz)))
 
         owners = people[takes.origins]
         if len(takes.origins) > len(set(people.tolist())) == len(people) and not takes.streams:

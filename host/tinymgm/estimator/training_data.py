@@ -9,13 +9,23 @@ from msgspec import structs
 
 from tinymgm.estimator.classifier import Classifier
 from tinymgm.estimator.labels import LabelUse, labels_in
-from tinymgm.folder.settings import FACTS, READING, SETTINGS_FILE, read_settings, settings_for, update_settings
+from tinymgm.folder.settings import (
+    FACTS,
+    READING,
+    SETTINGS_FILE,
+    keywords,
+    read_settings,
+    settings_for,
+    update_settings,
+)
+from tinymgm.reading.convert import to_samples
 from tinymgm.reading.labelled import read_all
+from tinymgm.signals.aliasing import may_be_aliased
 from tinymgm.signals.bursts import ENOUGH_REPETITIONS
 from tinymgm.signals.doubts import Doubt
 from tinymgm.signals.recording import Recording
 from tinymgm.training.takes import Takes
-from tinymgm.training.task import Motion, plain_task, question_about, seen_in
+from tinymgm.training.task import TOO_FAST, Motion, plain_task, question_about, seen_in
 from tinymgm_codegen.model import Model, Task
 from tinymgm_codegen.model.signal import Signal
 
@@ -85,11 +95,6 @@ class TrainingData:
         )
 
 
-def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Options as the keywords of `Classifier`, or of `tinymgm.read`."""
-    return {"rate_hz" if name.endswith("rate") else name.replace("-", "_"): value for name, value in options.items()}
-
-
 def read_training_data(
     paths: Iterable[str | Path],
     options: Mapping[str, Any] | None = None,
@@ -143,6 +148,14 @@ def _notes(classifier: Classifier, recordings: list[Recording]) -> Iterable[str]
     longest_s = max(len(each) / each.rate_hz for each in recordings)
     if model.window and model.window / model.signal.rate_hz > 1.1 * longest_s:
         yield f"No recording fills one window: the longest has {longest_s:.3g} s. A shorter --window would be better."
+    if model.task == "machine":
+        states = classifier.classes(recordings).items()
+        if folded := [
+            label
+            for label, takes in states
+            if may_be_aliased([to_samples(t, model.signal) for t in takes[:12]], model.signal)
+        ]:
+            yield f"{', '.join(folded)}: {TOO_FAST.format(model.signal.rate_hz / 2)}"
     for first, second, share in classifier.confusions_:
         yield (
             f"Worn in all the ways that --worn and --mirror allow, {first} and {second} can hardly be told apart: "

@@ -50,6 +50,11 @@ FACTS: dict[str, Any] = {"task-kept-for": tuple[str, ...], "days": dict[datetime
 _TYPES = READING | TRAINING | FACTS
 
 
+def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Options as the keywords of `Classifier`, or of `tinymgm.read`."""
+    return {"rate_hz" if name.endswith("rate") else name.replace("-", "_"): value for name, value in options.items()}
+
+
 def parse_size(text: str | int) -> int:
     size = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?(|k|m)i?b?", str(text).strip().lower())
     if not size:

@@ -36,8 +36,8 @@ _WIND_UP_SECONDS = 2.5  # A wearer may rest this long between getting into posit
 # A burst ends in another posture if it turns the wrist by 35 degrees, or by far more than the burst's own swing.
 _OTHER_POSTURE_MG, _OTHER_POSTURE_SWINGS = 600, 3
 _MOST_TIME_IN_BURSTS = 0.85
-# Shapes are compared in this many steps. Repetitions correlate by more than _ALIKE, and fidgets seldom do.
-_SHAPE_STEPS, _ALIKE, _COMPARED = 8, 0.7, 24
+# Shapes are compared in this many steps. Among _COMPARED repetitions, most correlate with another by over _ALIKE.
+_SHAPE_STEPS, _ALIKE, _COMPARED = 8, 0.84, 6
 _JUMP_MG, _JUMP_STEPS = (
     300,
     4,
@@ -131,8 +131,11 @@ def shape_of(gesture: np.ndarray, rate_hz: float) -> np.ndarray:
 
 def are_alike(gestures: list[tuple[np.ndarray, float]]) -> bool:
     """Whether there are several gestures, each given with its rate, and most have one shape."""
-    shapes = [shape_of(*gesture) for gesture in gestures[:: len(gestures) // _COMPARED + 1]]
-    return len(shapes) > 1 and bool(np.median(1 - scipy.spatial.distance.pdist(shapes, "cosine")) > _ALIKE)
+    shapes = [shape_of(*gesture) for gesture in gestures[:: max(len(gestures) // _COMPARED, 1)][:_COMPARED]]
+    if len(shapes) < 2:
+        return False
+    correlations = 1 - scipy.spatial.distance.cdist(shapes, shapes, "cosine") - np.eye(len(shapes))
+    return bool(np.median(correlations.max(axis=1)) > _ALIKE)
 
 
 def capture_length(samples: np.ndarray, rate_hz: float) -> int | None:

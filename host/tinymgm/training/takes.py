@@ -13,7 +13,7 @@ from tinymgm.training.task import Motion, Seen, seen_in
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Task
 
-ASKED = "as asked"  # why a label is ignored, if the user said so
+ASKED, STILL = "as asked", "as it is stillness"  # two of the reasons for which a label is ignored
 # A take of one gesture that is no longer than this stays whole, since someone has chosen where it starts and ends.
 _CLIP_SECONDS = 6
 _MOST_TIME_MARKED = 0.8  # Marks that cover more of their recording may be steps of an activity, however brief.
@@ -29,10 +29,6 @@ class Takes:
     ignored: dict[str, str]  # the labels to say nothing about, each with the reason
     streams: dict[int, Recording] = field(default_factory=dict)  # the marked recordings, whole, by their numbers
     doubts: list[Doubt] = field(default_factory=list)  # what was left out, and why
-
-    @property
-    def gestures(self) -> bool:
-        return self.task == "gestures"
 
     def check_learns(self) -> None:
         if all(each.label in self.ignored for each in self.recordings):
@@ -76,7 +72,7 @@ def cut_takes(recordings: list[Recording], task: Task, asked: Collection[str], s
     seen = {label: seen_in(takes) for label, takes in classes_of(recordings, asked, task).items() if whole}
     for label, each in seen.items():
         if spots and each.motion is Motion.STILL:
-            ignored[label] = "as it is stillness"
+            ignored[label] = STILL
         elif spots and each.motion is Motion.CONTINUOUS and each.take_s > LONGEST_GESTURE_SECONDS:
             ignored[label] = "as it never pauses"
     pieces, origins, doubts = [], [], []

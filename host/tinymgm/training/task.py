@@ -27,12 +27,13 @@ TASKS: dict[Task, str] = {
     "machine": "the vibration of a machine, in one state or several",
     "clips": "whole recordings that each get one label, or channels that are no acceleration",
 }
+TOO_FAST = "the vibration may be faster than {:g} Hz, half the rate, so its pitch is lost; record with a higher --rate"
 _JUDGED_TAKES, _JUDGED_SECONDS = 12, 120  # More of a class than this would only cost time.
-_SHORT_BURST_SECONDS = 4  # A gesture that is made unevenly stays under this. Most bursts of eating or typing do not.
+_UNEVENNESS = 0.4  # A gesture whose shape varies still lasts about as long each time. Bursts of eating do not.
 # Motion has a rhythm if it swings to and fro this often without a pause. A gesture does so only if it is over at once.
 _RHYTHM_CYCLES, _RHYTHM_SECONDS = 5, 1.5
 _SHORTEST_ACTIVITY_SECONDS, _LONG_TAKE_SECONDS = 4, 15
-_FASTEST_LIMB_HZ = 8
+_FASTEST_SWEEP_HZ, _FASTEST_LIMB_HZ = 2.5, 8
 _MOUNTED_MG = 500  # A sensor on a machine turns by less than this, which is 30 degrees, and swings slowly by less.
 
 
@@ -55,7 +56,7 @@ class Seen(NamedTuple):
     several: bool = True  # whether a typical take holds several bursts
     rhythmic: bool = False
     fast: bool = False
-    peak_mg: float = 0
+    sweeping: bool = False  # whether it is so strong and slow that the sensor must travel further than a machine lets it
 
 
 class UnclearTaskError(InputError):
@@ -88,7 +89,7 @@ def plain_task(classes: Mapping[str, list[Recording]]) -> Task | None:
         fast = [each.fast for each in moving]
         if all(fast) and set(kinds) <= {Motion.CONTINUOUS, Motion.CLIPPED}:
             return "machine"
-        if any(fast) or not any(each.peak_mg > _MOUNTED_MG and each.motion is Motion.CONTINUOUS for each in moving):
+        if any(fast) or not any(each.sweeping and each.motion is Motion.CONTINUOUS for each in moving):
             return None  # A slow machine, one that cycles, or a fast one as a slow sensor sees it, looks like a limb.
     if set(kinds) <= {Motion.REPEATED, Motion.SHORT} and Motion.REPEATED in kinds:
         return "gestures" if still < max(2, len(kinds)) else None  # Several kinds of stillness may be postures.
@@ -117,11 +118,12 @@ def seen_in(takes: list[Recording]) -> Seen:
     alike = are_alike(pieces)
     if np.mean([bursts.are_still for bursts in found]) > 0.5 and not (alike and 2 * len(pairs) > len(takes)):
         return Seen(Motion.STILL, take_s)
-    burst_s = np.median(np.concatenate([bursts.seconds for _, bursts in pairs] or [[0]]))
+    seconds = np.concatenate([bursts.seconds for _, bursts in pairs] or [[0]])
+    burst_s, even = np.median(seconds), len(seconds) > 2 and seconds.std() <= _UNEVENNESS * seconds.mean()
     pace_hz = np.median([_pace_hz(*piece) for piece in pieces[:_JUDGED_TAKES]] or [0])
     rhythmic = bool(burst_s >= _RHYTHM_SECONDS and burst_s * pace_hz >= _RHYTHM_CYCLES)
     if 2 * sum(bursts.are_brief for _, bursts in pairs) >= len(pairs):
-        short = take_s <= LONGEST_GESTURE_SECONDS or (len(pieces) > 2 and burst_s < _SHORT_BURST_SECONDS)
+        short = take_s <= LONGEST_GESTURE_SECONDS or (even and burst_s < _SHORTEST_ACTIVITY_SECONDS)
         in_sets = rhythmic and burst_s > _SHORTEST_ACTIVITY_SECONDS  # as an exercise is, with a rest after each
         motion = Motion.REPEATED if alike and not in_sets else Motion.SHORT if short else Motion.IRREGULAR
     elif take_s > (_SHORTEST_ACTIVITY_SECONDS if rhythmic else LONGEST_GESTURE_SECONDS):
@@ -129,7 +131,8 @@ def seen_in(takes: list[Recording]) -> Seen:
     else:
         motion = Motion.SHORT if alike and not rhythmic else Motion.CLIPPED
     several, peak_mg = np.median(list(map(len, found))) >= 2, np.median([bursts.peak_mg for bursts in found])
-    return Seen(motion, take_s, bool(several), rhythmic, bool(pace_hz > _FASTEST_LIMB_HZ), float(peak_mg))
+    sweeping = peak_mg > _MOUNTED_MG and pace_hz < _FASTEST_SWEEP_HZ
+    return Seen(motion, take_s, bool(several), rhythmic, bool(pace_hz > _FASTEST_LIMB_HZ), bool(sweeping))
 
 
 def _lasts(seen: Seen) -> bool:
