@@ -19,7 +19,7 @@ from tinymgm_codegen.model import Task
 SETTINGS_FILE = "tinymgm.toml"
 MAX_SETTINGS_BYTES = 256 * 2**10
 
-_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**63)]
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
 READING: dict[str, Any] = {
     "rate": float,
     "unit": Literal["g", "mg", "m/s2", "raw"],

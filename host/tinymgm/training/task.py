@@ -29,9 +29,9 @@ TASKS: dict[Task, str] = {
 }
 TOO_FAST = "the vibration may be faster than {:g} Hz, half the rate, so its pitch is lost; record with a higher --rate"
 _JUDGED_TAKES, _JUDGED_SECONDS = 12, 120  # More of a class than this would only cost time.
-_UNEVENNESS = 0.4  # A gesture whose shape varies still lasts about as long each time. Bursts of eating do not.
-# Motion has a rhythm if it swings to and fro this often without a pause. A gesture does so only if it is over at once.
-_RHYTHM_CYCLES, _RHYTHM_SECONDS = 5, 1.5
+_UNEVENNESS = 0.35  # A gesture whose shape varies still lasts about as long each time. Bursts of eating do not.
+# A machine that runs for a moment swings to and fro at least _HUM_CYCLES times, and a rhythm at least _RHYTHM_CYCLES.
+_HUM_CYCLES, _RHYTHM_CYCLES, _AT_ONCE_SECONDS = 2.5, 5, 1.5
 _SHORTEST_ACTIVITY_SECONDS, _LONG_TAKE_SECONDS = 4, 15
 _FASTEST_SWEEP_HZ, _FASTEST_LIMB_HZ = 2.5, 8
 _MOUNTED_MG = 500  # A sensor on a machine turns by less than this, which is 30 degrees, and swings slowly by less.
@@ -54,9 +54,9 @@ class Seen(NamedTuple):
     motion: Motion
     take_s: float  # how long a typical take lasts
     several: bool = True  # whether a typical take holds several bursts
-    rhythmic: bool = False
+    cycles: float = 0  # how often a burst swings to and fro; 0 if it is over at once, as a knock is
     fast: bool = False
-    sweeping: bool = False  # whether it is so strong and slow that the sensor must travel further than a machine lets it
+    sweeping: bool = False  # whether it is so strong and slow that the sensor must travel far
 
 
 class UnclearTaskError(InputError):
@@ -85,7 +85,7 @@ def plain_task(classes: Mapping[str, list[Recording]]) -> Task | None:
         if max(each.take_s for each in seen) > LONGEST_GESTURE_SECONDS:
             return "machine" if len(seen) == 1 else None
         return "clips" if len(seen) > 1 and np.mean(list(map(_has_a_calm_end, takes))) > 0.5 else None
-    if all(each.rhythmic for each in moving) and not _turns(takes):
+    if all(each.cycles >= _HUM_CYCLES for each in moving) and not _turns(takes):
         fast = [each.fast for each in moving]
         if all(fast) and set(kinds) <= {Motion.CONTINUOUS, Motion.CLIPPED}:
             return "machine"
@@ -121,7 +121,8 @@ def seen_in(takes: list[Recording]) -> Seen:
     seconds = np.concatenate([bursts.seconds for _, bursts in pairs] or [[0]])
     burst_s, even = np.median(seconds), len(seconds) > 2 and seconds.std() <= _UNEVENNESS * seconds.mean()
     pace_hz = np.median([_pace_hz(*piece) for piece in pieces[:_JUDGED_TAKES]] or [0])
-    rhythmic = bool(burst_s >= _RHYTHM_SECONDS and burst_s * pace_hz >= _RHYTHM_CYCLES)
+    cycles = float(burst_s * pace_hz * (burst_s >= _AT_ONCE_SECONDS))
+    rhythmic = cycles >= _RHYTHM_CYCLES
     if 2 * sum(bursts.are_brief for _, bursts in pairs) >= len(pairs):
         short = take_s <= LONGEST_GESTURE_SECONDS or (even and burst_s < _SHORTEST_ACTIVITY_SECONDS)
         in_sets = rhythmic and burst_s > _SHORTEST_ACTIVITY_SECONDS  # as an exercise is, with a rest after each
@@ -132,7 +133,7 @@ def seen_in(takes: list[Recording]) -> Seen:
         motion = Motion.SHORT if alike and not rhythmic else Motion.CLIPPED
     several, peak_mg = np.median(list(map(len, found))) >= 2, np.median([bursts.peak_mg for bursts in found])
     sweeping = peak_mg > _MOUNTED_MG and pace_hz < _FASTEST_SWEEP_HZ
-    return Seen(motion, take_s, bool(several), rhythmic, bool(pace_hz > _FASTEST_LIMB_HZ), bool(sweeping))
+    return Seen(motion, take_s, bool(several), cycles, bool(pace_hz > _FASTEST_LIMB_HZ), bool(sweeping))
 
 
 def _lasts(seen: Seen) -> bool:

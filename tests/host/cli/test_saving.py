@@ -53,3 +53,14 @@ def test_merge_keeps_the_lessons_of_a_file_that_it_did_not_merge(folder):
     assert tinymgm("merge", "other.mgm", "model.mgm", "-o", "taught.mgm").exit_code == 0
     assert tinymgm("merge", "taught.mgm", "other.mgm", "-o", "taught.mgm").exit_code == 0
     assert [load_model(path).counts for path in folder.glob("*earlier*")] == [taught(0).counts]
+
+
+def test_lessons_that_are_saved_while_train_runs_are_kept(folder, monkeypatch):
+    def train_while_another_teaches(job):
+        save_model(taught(3), "model.mgm")
+        return MODEL
+
+    monkeypatch.setattr("tinymgm.training.pipeline.train", train_while_another_teaches)
+    result = tinymgm("train", "wave.csv", "-o", "model.mgm", "--task", "activities", "--labels", "names", "--no-estimate")
+    assert result.exit_code == 0 and "model-earlier-1.mgm" in result.stderr
+    assert load_model("model-earlier-1.mgm").counts == taught(3).counts

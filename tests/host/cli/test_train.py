@@ -12,7 +12,7 @@ from tinymgm.cli import main
 def train(tmp_path):
     def run(*options, people=3, output="model.mgm", status=0):
         data = write_folder(tmp_path / "data", labelled(people=people, seconds=3))
-        arguments = ["train", data, "-o", str(tmp_path / output), "--preset", "tiny", *options]
+        arguments = ["train", data, "-o", str(tmp_path / output), "--preset", "tiny", "--task", "activities", *options]
         result = CliRunner().invoke(main, arguments, catch_exceptions=False)
         assert result.exit_code == status, result.output
         return result
@@ -22,7 +22,9 @@ def train(tmp_path):
 
 def test_it_ends_with_an_estimate_and_says_how_that_was_made(train):
     text = train("--window", "128").stdout
-    assert "Accuracy  about 100.0% of 3 windows" in text and "without 1 of 3 people" in text
+    lines = text.splitlines()
+    assert lines[0].startswith("Task      activities") and lines[-1].startswith("Next") and len(lines) <= 8
+    assert "Accuracy  about 100% of 3 windows" in text and "Holds for new wearers" in text
 
 
 def test_the_estimate_is_optional_and_leaves_the_model_as_it_is(train, tmp_path):

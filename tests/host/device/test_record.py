@@ -1,3 +1,4 @@
+import datetime
 import json
 import re
 import signal
@@ -14,6 +15,7 @@ from tests.motions import motion
 from tests.wires import BoardWire, LinesWire, Wire, ctrl_c, unplug
 from tinymgm.demo import gestures
 from tinymgm.device.desktop import DesktopBoard
+from tinymgm.estimator.training_data import read_training_data
 from tinymgm.reading import Recording
 from tinymgm.reading.plain import plain_csv
 
@@ -298,3 +300,17 @@ def test_a_minute_at_1_khz_leaves_no_backlog(record):
 
 def test_a_forwarder_at_twice_the_given_rate_has_both_reported(record):
     assert "come at 100.0 Hz, but should come at 50 Hz" in record(LinesWire(lines(moved()), 100), "--rate", 50).stderr
+
+
+def test_the_folder_learns_its_task_the_day_and_what_to_ignore(record, tmp_path):
+    samples = gestures.take("circle", 9, np.random.default_rng(0)).samples
+    assert record(BoardWire(DesktopBoard(None, samples)), label="circle", seconds=18).exit_code == 0
+    assert record(BoardWire(DesktopBoard(None, moved())), "--ignore", label="cooking").exit_code == 0
+    data = read_training_data([tmp_path])
+    assert data.from_folder == {"task": "gestures", "ignore": ("cooking",)} and data.task() == "gestures"
+    assert datetime.date.today() - datetime.date.fromisoformat(data.recordings[0].day) <= datetime.timedelta(1)
+
+
+def test_a_board_records_at_the_rate_that_is_asked_for(record):
+    result = record(BoardWire(DesktopBoard(None, moved())), "--rate", "200", seconds=2)
+    assert (result.exit_code, result.takes[0].rate_hz, result.report["samples"]) == (0, 200, 400)

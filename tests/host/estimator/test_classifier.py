@@ -59,11 +59,12 @@ def test_a_stream_says_what_predict_does_however_it_is_fed(trained, compiled):
 def test_noise_rest_and_untrained_motion_are_unknown(trained):
     """A minute of each."""
     rng = np.random.default_rng(0)
-    untrained = np.sin(2 * np.pi * 0.4 * np.arange(3000) / 50)[:, None] * [0, 200, 500] + [0, -1000, 0]
-    for samples in (rng.normal([0, 0, 1000], 600, (3000, 3)), rng.normal([0, 0, 1000], 5, (3000, 3)), untrained):
+    upside_down = motion(rng, "wave", 60) * [-1, 1, 1]
+    for samples in (rng.normal([0, 0, 1000], 600, (3000, 3)), rng.normal([0, 0, 1000], 5, (3000, 3)), upside_down):
         decisions = trained.stream().push(samples)
         assert np.mean([each.label is None for each in decisions]) >= 0.9
-    assert np.mean([each.label == "wave" for each in trained.stream().push(motion(rng, "wave", 60))]) >= 0.9
+        assert sum(each.event is not None for each in decisions) <= 1
+    assert {each.label for each in trained.stream().push(motion(rng, "wave", 60))} == {"wave"}
 
 
 def test_five_gestures_from_one_person_give_a_model_that_finds_them_in_a_stream():
@@ -74,7 +75,9 @@ def test_five_gestures_from_one_person_give_a_model_that_finds_them_in_a_stream(
         return [0, 0, 1000] + swing * np.hanning(len(swing))[:, None] ** 0.5
 
     labels = list(MOTIONS) * 5
-    gestures = classifier(window="auto").fit([gesture(label) for label in labels], labels, groups=["me"] * 15)
+    gestures = classifier(window="auto", task="gestures").fit(
+        [gesture(label) for label in labels], labels, groups=["me"] * 15
+    )
     assert gestures.model_.window is None
     performed = [part for label in labels for part in (gesture(label), rng.normal([0, 0, 1000], 8, (120, 3)))]
     ends, events = np.cumsum([len(part) for part in performed])[1::2], gestures.stream().push(np.concatenate(performed))
@@ -113,7 +116,8 @@ def test_still_classes_are_known_on_a_noisier_sensor():
 def test_short_takes_of_steady_motion_are_no_gestures_and_a_scrap_does_not_set_the_window():
     recordings, labels, _ = motions(0, people=2, seconds=5)
     assert classifier(window="auto").fit(recordings, labels).model_.window == 128
-    assert classifier(window="auto").fit([*recordings, recordings[0][:6]], [*labels, "scrap"]).model_.window == 48
+    scrappy = classifier(window="auto", task="activities").fit([*recordings, recordings[0][:6]], [*labels, "scrap"])
+    assert scrappy.model_.window == 48
 
 
 def test_two_recordings_of_each_class_calibrate_soundly():

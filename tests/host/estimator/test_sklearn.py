@@ -92,7 +92,7 @@ import sys
 sys.modules["sklearn"] = None
 import numpy, tinymgm, tinymgm.cli.evaluation
 data = [numpy.sin(numpy.arange(100) * pace)[:, None] for pace in (0.1, 0.9)]
-classifier = tinymgm.Classifier("tiny", rate_hz=50, unit="raw").fit(data, [0, 1])
+classifier = tinymgm.Classifier("tiny", rate_hz=50, unit="raw", task="activities").fit(data, [0, 1])
 print(classifier.score(data, [0, 1]), classifier.predict_proba(data).shape)
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "1.0 (2, 2)\n"

@@ -1,13 +1,11 @@
 """Finding repetitions, and telling takes of gestures from takes of activities."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from tests.commands import tinymgm
-from tests.motions import motion
 from tinymgm import Classifier
 from tinymgm.demo import excerpt
 from tinymgm.demo.gestures import GESTURES, as_recorded, gesture, pause, take
@@ -94,8 +92,6 @@ def test_activities_and_postures_keep_their_windows_and_their_stillness(rng):
     still = as_recorded([pause(20)], "sitting", rng)
     job = job_for([*excerpt()[:20], still])
     assert job.window == 128 and "sitting" in job.labels and len(job.recordings) == 21
-    lying = replace(still, samples=still.samples[:, ::-1], label="lying")
-    assert job_for([still, lying, replace(take("circle", 1, rng), label="standing")]).window
 
 
 def test_cutting_twice_changes_nothing(rng):
@@ -118,15 +114,8 @@ def test_train_says_what_it_found(tmp_path):
     still = [as_recorded([pause(20)], label, rng) for label in ("rest", "punch")]
     result, notes = train(tmp_path, [take("circle", 6, rng), take("punch", 2, rng), take("punch", 1, rng), *still])
     assert result["repetitions_found"] == {"circle": 6, "punch": 3}
-    assert "circle 6, punch 3" in notes and "more of punch" in notes and "silent for rest" in notes
+    assert result["ignored"] == {"rest": "as it is stillness"} and "more of punch" in notes
     assert "punch.4.csv: holds no motion" in notes
-
-
-def test_train_explains_a_mix_of_gestures_and_continuous_motion(tmp_path):
-    rng = np.random.default_rng(0)
-    shake = as_recorded([motion(rng, "shake", 20)], "shake", rng)
-    result, notes = train(tmp_path, [take("circle", 5, rng), take("punch", 5, rng), shake])
-    assert result["repetitions_found"] is None and "record shake again with a pause" in notes
 
 
 def test_a_gesture_that_the_end_of_the_take_cut_short_is_left_out(rng):
