@@ -95,7 +95,8 @@ def find_bursts(samples: np.ndarray, rate_hz: float) -> FoundBursts:
     if found.peak_mg >= _FIDGET_MG:
         return found
     gentle = _bursts_above(_GENTLE_MG, _running_mean(axes, _SMOOTHING_SECONDS * rate_hz), rate_hz)
-    return gentle if len(gentle) > 2 and gentle.are_repetitions else found
+    survived = gentle.peak_mg > found.peak_mg / 2  # Of a fast vibration, smoothing leaves only the start and the end.
+    return gentle if survived and len(gentle) > 2 and gentle.are_repetitions else found
 
 
 def is_still(samples: np.ndarray, rate_hz: float) -> bool:

@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,7 +44,7 @@ def inspect(paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> 
         key: stored.get(name) if reading[key] is None else reading[key] for name, key in READING_SETTINGS.items()
     }
     notes: list[tuple[str, str]] = []
-    recordings = [_describe(pieces, notes) for pieces in stream_all(paths, reading, notes)]
+    recordings = [_describe(pieces, notes) for pieces in stream_all(paths, reading, notes, marks=True)]
     say_notes(notes)
     if as_json:
         say_json({"recordings": recordings})
@@ -51,7 +52,10 @@ def inspect(paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> 
         header = ("recording", "label", "subject", "samples", "seconds", "Hz", "channels", "first sample")
         say_table(header, map(_row, recordings))
         for facts in recordings:
-            if spans := facts["repetitions"]:
+            if facts["marks"] is not None:
+                counts = ", ".join(f"{label} {n}" for label, n in Counter(m["label"] for m in facts["marks"]).items())
+                say(f"{facts['source']}: marks of {counts or 'nothing'}")
+            elif spans := facts["repetitions"]:
                 places = ", ".join(f"{start:.1f}-{stop:.1f}" for start, stop in spans)
                 say(f"{facts['source']}: {len(spans)} repetition{'s' * (len(spans) > 1)}, at {places} s")
 
@@ -64,6 +68,7 @@ def _describe(pieces: "Iterator[Recording]", notes: list[tuple[str, str]]) -> di
     return {
         "samples": length,
         "repetitions": repetitions,
+        "marks": None if first.marks is None else [mark._asdict() for mark in first.marks],
         "rate_hz": first.rate_hz,
         "label": first.label,
         "first_mg": [round(value) for value in values[:3]] if first.unit == "mg" else None,
