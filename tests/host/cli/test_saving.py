@@ -61,6 +61,6 @@ def test_lessons_that_are_saved_while_train_runs_are_kept(folder, monkeypatch):
         return MODEL
 
     monkeypatch.setattr("tinymgm.training.pipeline.train", train_while_another_teaches)
-    result = tinymgm("train", "wave.csv", "-o", "model.mgm", "--task", "activities", "--labels", "names", "--no-estimate")
+    result = tinymgm("train", "wave.csv", "-o", "model.mgm", "--task=activities", "--labels=names", "--no-estimate")
     assert result.exit_code == 0 and "model-earlier-1.mgm" in result.stderr
     assert load_model("model-earlier-1.mgm").counts == taught(3).counts
