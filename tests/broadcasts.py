@@ -1,12 +1,17 @@
-"""Advertisements made apart from the firmware, and Home Assistant's reading of any."""
+"""Firmware that broadcasts, advertisements made apart from it, and Home Assistant's reading of any."""
 
+import functools
+import tempfile
 import time
+from pathlib import Path
 
 import platformdirs
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 
+from tests.boards import require_compiler
 from tinymgm.device import pairing
+from tinymgm_codegen.build.firmware import build_firmware
 
 ADDRESS, KEY, HASH = "F1:22:33:44:55:66", bytes(range(16)), 0x1234ABCD
 PRESSES = (
@@ -18,6 +23,15 @@ PRESSES = (
     "long_triple_press",
     "hold_press",
 )
+_FOLDER = tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def broadcasting_hex(name, model):
+    require_compiler(name)
+    path = Path(tempfile.mkdtemp(dir=_FOLDER.name), "firmware.hex")
+    build_firmware(model, name, path, broadcast=True)
+    return path
 
 
 @pytest.fixture(autouse=True)

@@ -14,18 +14,10 @@ from tests.boards import gesture_model, wrist_model
 from tests.models import random_model
 from tests.simulated.bench import MICROBITS, take, unattended
 from tests.simulated.endurance import endure
-from tests.simulated.power import PARTS, SETTLING_SECONDS, shares_on
+from tests.simulated.power import PARTS, SETTLING_SECONDS, days, microamps, shares_on, with_events
 from tests.simulated.sensors import Mpu6050
 
 SECONDS = 12.8  # a whole number of windows and of ticks
-TWO_AAA_MAH = 1000  # alkaline cells, down to about 1.1 V each
-# Typical microamps from the data sheets, without a DC/DC converter. Those of the LEDs are a guess for one letter.
-# The rest of the board is left out: the bus's pull-up resistors, the supply's own losses and a v2's sleeping USB chip.
-MICROAMPS = {
-    "microbit-v1": {"asleep": 4, "core": 4400, "bus": 1150, "crystal": 470, "uart": 240, "leds": 2500},
-    "microbit-v2": {"asleep": 3, "core": 6000, "bus": 450, "crystal": 250, "uart": 600, "leds": 6000},
-}
-SENSOR_MICROAMPS = {"Mma8653": 27, "Lsm303agr": 15}  # at 50 Hz, with the magnetometer idle
 
 
 def motions():
@@ -33,11 +25,6 @@ def motions():
     count = round(50 * (SETTLING_SECONDS + SECONDS + 2))
     noise = np.random.default_rng(0).normal(0, 4, (count, 3))
     return {"moving": np.resize(take("1", "PEN")[:64], (count, 3)), "at rest": noise + np.array([0, 0, -1000])}
-
-
-def microamps(name, chip, shares):
-    drawn = MICROAMPS[name]
-    return drawn["asleep"] + SENSOR_MICROAMPS[chip.__name__] + sum(drawn[part] * shares[part] for part in PARTS)
 
 
 def print_shares():
@@ -51,8 +38,27 @@ def print_shares():
                 shares = shares_on(board, SECONDS)
                 current = microamps(name, chip, shares)
                 figures = [f"{100 * shares[part]:.3f}" for part in PARTS]
-                days = 1000 * TWO_AAA_MAH / current / 24
-                print(name, chip.__name__, kind, wrist, *figures, round(current), round(days), sep=" | ", flush=True)
+                print(
+                    name,
+                    chip.__name__,
+                    kind,
+                    wrist,
+                    *figures,
+                    round(current),
+                    round(days(current)),
+                    sep=" | ",
+                    flush=True,
+                )
+
+
+def print_events():
+    print(
+        "board", "sensor", "µA: no events", "with only their LEDs", "with clips and broadcasts too", "days", sep=" | "
+    )
+    for name, chip in MICROBITS:
+        quiet, shown, sent = with_events(name, chip).microamps
+        lives = f"{days(shown):.0f} to {days(sent):.0f}, {100 - 100 * shown / sent:.1f}% fewer"
+        print(name, chip.__name__, *(f"{each:.1f}" for each in (quiet, shown, sent)), lives, sep=" | ", flush=True)
 
 
 def print_uno():
@@ -81,4 +87,5 @@ if __name__ == "__main__":
         print_endurance(minutes)
     else:
         print_shares()
+        print_events()
         print_uno()

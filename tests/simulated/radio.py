@@ -133,6 +133,7 @@ class SecondRtc(Rtc):
     alarm_number = 0
 
     def start(self):
+        assert self.is_steadied, "anomaly 20"
         super().start()
         self.first_count = self.board.rtc.count()
         self.count = lambda: self.MASK - 32_768 * 4 + int(self.board.rtc.count()) - int(self.first_count)

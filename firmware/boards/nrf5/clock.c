@@ -11,6 +11,7 @@ void clock_start(void)
     CLOCK_TASKS_LFCLKSTART = 1;
     /* The oscillator starts in under a millisecond. The core cannot sleep meanwhile, as no clock would wake it. */
     while (!CLOCK_EVENTS_LFCLKSTARTED) {}
+    RTC0_TASKS_STOP = 0; /* or an nRF52833's RTC may read back wrong values (Nordic's anomaly 20) */
     RTC0_INTENSET = SLEEP_ALARM | (NRF51 ? BUS_ALARM : 0);
     RTC0_TASKS_START = 1;
 }

@@ -46,8 +46,9 @@ def described(chip):
 @pytest.mark.parametrize("chip", CHIPS)
 def test_each_register_has_the_address_that_nordic_gives_its_name(chip):
     header = (FIRMWARE / "boards/nrf5/registers.h").read_text("utf-8")
-    if chip != "nrf51":
-        header = re.sub(r"#if NRF51\n.*?#endif", "", header, flags=re.DOTALL)
+    header += (FIRMWARE / "boards/broadcast/broadcast.h").read_text("utf-8")
+    other_chips = "!NRF51" if chip == "nrf51" else "NRF51"
+    header = re.sub(rf"#if {other_chips}\n.*?#endif", "", header, flags=re.DOTALL)
     ours = {name: int(address, 0) for name, address in re.findall(r"#define (\w+) REGISTER\((\w+)\)", header)}
     for name, address in re.findall(r"#define GPIO_(\w+)\(port.*\) REGISTER\((\w+)u \+ 0x300u \* \(port\)", header):
         for port, peripheral in enumerate(["GPIO"] if chip == "nrf51" else ["P0", "P1"]):
@@ -64,4 +65,5 @@ def test_the_running_firmware_uses_no_register_that_its_chip_lacks(name, sensor)
     host.listen(0.3)
     host.ask(Kind.RESET)
     host.ask(Kind.SAVE)
+    assert board.rtc.is_steadied, "anomaly 20"
     assert len(board.addresses) > 50 and not board.addresses - set(described(board.wiring.chip)[0].values())
