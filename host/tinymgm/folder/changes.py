@@ -53,21 +53,30 @@ class Change:
     def move(self, source: Path, target: Path) -> None:
         if os.path.lexists(target):
             raise InputError(f"{target}: exists already; choose another name")
-        source, target = (inside(self.folder, path) for path in (source, target))
-        # The log comes first, so that even a change that was killed half-way can be undone.
-        self._log.moves.append((source.relative_to(self.folder).as_posix(), target.relative_to(self.folder).as_posix()))
-        write_file(self._bin / _LOG, msgspec.json.encode(self._log))
+        self._note(source, target)  # The log comes first, so that even a change that is killed half-way can be undone.
         _move(self.folder, source, target)
 
     def remove(self, path: Path) -> None:
         self.move(path, free_path(self._bin / "removed" / inside(self.folder, path).relative_to(self.folder)))
 
     def write(self, path: Path, content: str | bytes) -> None:
-        draft = self._bin / "written" / str(len(self._log.moves)) / inside(self.folder, path).name
+        draft = self._draft_of(path)
         write_file(draft, content)
         if os.path.lexists(path):
             self.remove(path)
         self.move(draft, path)
+
+    def adopt(self, path: Path) -> None:
+        """Count a file that was just made in some other way, so that undoing the change takes it away."""
+        self._note(self._draft_of(path), path)
+
+    def _draft_of(self, path: Path) -> Path:
+        return self._bin / "written" / str(len(self._log.moves)) / inside(self.folder, path).name
+
+    def _note(self, *move: Path) -> None:
+        source, target = (inside(self.folder, path).relative_to(self.folder).as_posix() for path in move)
+        self._log.moves.append((source, target))
+        write_file(self._bin / _LOG, msgspec.json.encode(self._log))
 
 
 def last_change(folder: Path) -> str | None:
