@@ -129,7 +129,7 @@ def _listed(mistakes: Sequence[Mistake], link: str, most: int) -> list[str]:
 
 
 def rate(per_hour: float | None) -> str:
-    return "-" if per_hour is None else f"{per_hour:.{per_hour < 10:d}f}"
+    return "-" if per_hour is None else f"{per_hour:.{(per_hour < 10) + (0 < per_hour < 0.1)}f}"
 
 
 def summary(trial: Trial, scores: Scores) -> dict[str, str]:

@@ -1,16 +1,20 @@
 import base64
+import json
 import shutil
 import subprocess
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from tests.commands import tinymgm
 from tests.models import random_model, random_samples
 from tests.tools import require
-from tests.trials import HOSTILE_LABELS, labelled
+from tests.trials import HOSTILE_LABELS, labelled, write_folder
 from tinymgm import Classifier
+from tinymgm.demo.machine import FAULT, running
 from tinymgm.evaluation.estimate import Evaluation
 from tinymgm.evaluation.trial import try_model
 from tinymgm.reading import Recording
@@ -99,3 +103,13 @@ def test_every_kind_of_model(settings):
 def test_twenty_classes_and_three_hours_stay_under_a_megabyte():
     model = random_model(3, classes=20, window=128)
     assert len(page_of(model, noise(model, [27_000] * 20))) < 2**20
+
+
+def test_a_machine_s_report_says_in_which_octave_and_on_which_axis_a_fault_is_strange(tmp_path):
+    rng, report = np.random.default_rng(0), tmp_path / "report.html"
+    data = write_folder(tmp_path / "data", [running(state, 20, rng) for state in ("washing", "spinning", FAULT) * 2])
+    result = tinymgm("evaluate", data, "--task", "machine", "--ignore", FAULT, "--report", report, "--json")
+    figures = json.loads(result.stdout)
+    assert figures["task"] == "machine" and figures["accuracy"] > 0.9 and figures["untrained"][FAULT] > 0.9
+    said = f"unknown windows of '{FAULT}' are stronger than usual on x, at 12 to 25 Hz"
+    assert any(said in text for text in Parsed(report.read_text("utf-8")).texts)
