@@ -40,7 +40,7 @@ class Evaluation(NamedTuple):
             lines["Caught"] = f"about {text.percent(scores.caught, 0)} of {tried} gestures, {place}"
             shares = {label: each.caught for label, each in scores.gestures.items() if each.caught is not None}
             if scores.false_events_are:
-                lines["False"] = f"about {text.false_events_text(scores)}"
+                lines["False"] = text.false_events_text(scores)
         if scores.task != "gestures":
             lines = {"Accuracy": f"about {text.accuracy_text(scores, 0)}"} | lines
         if scores.window or scores.task != "gestures":

@@ -46,7 +46,7 @@ def split_text(trial: Trial, scores: Scores) -> str:
 def accuracy_text(scores: Scores, digits: int = 1) -> str:
     low, high = scores.interval
     tested = f"{scores.decisions} {decisions_are(scores)}"
-    figure = f"{percent(scores.accuracy, digits)} of {tested} (likely {low:.0%} to {high:.0%})"
+    figure = f"{percent(scores.accuracy, digits)} of {tested} (likely {percent(low, 0)} to {percent(high, 0)})"
     if len(scores.labels) == 1:
         text = f"{figure} are recognised as '{scores.labels[0]}'; the rest would be taken for anomalies"
         why = ". A state that only the tested recordings hold is new to this test, so record each state several times"
@@ -80,7 +80,7 @@ def headlines(scores: Scores) -> dict[str, str]:
 
 
 def _stream_lines(scores: Scores) -> dict[str, str]:
-    lines, made_up = {}, scores.made_up
+    lines = {}
     if scores.caught is not None and scores.caught_is == "recorded":
         count = round(scores.caught * scores.marks)
         lines["Caught"] = f"{percent(scores.caught)}: {count} of {scores.marks} marks, in your recordings"
@@ -96,19 +96,22 @@ def _stream_lines(scores: Scores) -> dict[str, str]:
         lines["False"] = "events are not counted, since everyday motion is known only for acceleration on a wrist"
     if scores.delay_s is not None:
         lines["Delay"] = f"{abs(scores.delay_s):.2f} s {'after' if scores.delay_s >= 0 else 'before'} a gesture's end"
-    others = [f"{_share(made_up.caught)} of the takes' gestures caught"] * (
-        made_up.caught_is not in (None, scores.caught_is)
-    )
-    if made_up.false_events_are not in (None, scores.false_events_are):
-        others.append(false_events_text(made_up))
-    return lines | ({"Made up": "; ".join(others)} if others else {})
+    if scores.made_up.caught_is not in (None, scores.caught_is):
+        lines["Takes"] = f"{_share(scores.made_up.caught)} of their gestures are caught in made-up scenes"
+    return lines
 
 
-def false_events_text(score: StreamScore) -> str:
-    hours, per_hour = score.everyday_hours, score.false_events_per_hour or 0
-    length = f"{hours:.1f} hours" if hours > 1.5 else f"{hours * 60:.1f} minutes".replace(".0", "")
-    whose = "your recordings" if score.false_events_are == "recorded" else "made-up days, from other people's motion"
-    return f"{rate(per_hour)} events an hour: {round(per_hour * hours)} in {length} of {whose}"
+def false_events_text(scores: Scores) -> str:
+    """The false events in each kind of motion that was tried, starting with the kind that gives the figure."""
+    tried = [each for each in (scores.recorded, scores.made_up) if each.everyday_hours]
+    texts = []
+    for each in sorted(tried, key=lambda each: each.false_events_are != scores.false_events_are):
+        hours, per_hour = each.everyday_hours, each.false_events_per_hour
+        length = f"{hours:.1f} hours" if hours > 1.5 else f"{hours * 60:.1f} minutes".replace(".0", "")
+        whose = "your recordings" if each is scores.recorded else "other people's motion, in made-up postures"
+        count = f"{rate(per_hour)} events an hour: {round(per_hour * hours)}" if per_hour else "no event"
+        texts.append(f"{count} in {length} of {whose}")
+    return "; ".join(texts)
 
 
 def mistake_lines(scores: Scores, most: int, made_up: bool = True) -> dict[str, list[str]]:

@@ -1,8 +1,6 @@
 """Made-up streams for a gesture model: its gestures set into everyday motion, and that motion alone."""
 
-from collections import Counter
 from collections.abc import Sequence
-from types import SimpleNamespace
 
 import numpy as np
 
@@ -90,14 +88,3 @@ def _attempt(model: Model, decisions: Decisions, scene: Scene, gesture: Recordin
     (attempt,) = score_stream(model, decisions, Recording(scene.samples, rate_hz, "raw", ()), [mark]).attempts
     place = Mark(0, len(gesture) / gesture.rate_hz, label)
     return attempt._replace(recording=gesture, mark=place, caught=attempt.caught and not attempt.others)
-
-
-def wear(model: Model, made: list[np.ndarray], classes: np.ndarray, numbers: np.ndarray, share: float) -> dict:
-    """Only the demo still calls this."""
-    signal = model.signal
-    gestures = [
-        Recording(made[n], signal.rate_hz, "mg", signal.channels, model.labels[k]) for n, k in enumerate(classes)
-    ]
-    card = try_made_up(model, gestures, [50], share * 5 / 3)[50]
-    delays_s = np.array([0 if each.caught else np.nan for each in card.attempts])
-    return {50: SimpleNamespace(delays_s=delays_s, hours=card.hours, false_events=Counter(card.false_events))}
