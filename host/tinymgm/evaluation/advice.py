@@ -233,7 +233,7 @@ def _people(trial: Trial, scores: Scores) -> Iterator[Advice]:
     if scores.split in ("recording", "repetition", "part"):
         text = "To learn how it does on new wearers, record every class from several people, named in a subject column."
         yield Advice("people", [], text)
-    elif scores.split == "person" and NOBODY in people_of(trial.recordings):
+    elif scores.split == "person" and NOBODY in people_of([each for each in trial.recordings if not each.reviewed]):
         text = "Recordings without a subject count as one more person. If they are of the same people, name them."
         yield Advice("people", [], text)
 

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ def predict_then_learn(
     names = None if labels is None else one_each(labels, len(recordings), "labels")
     if names is None or all(isinstance(each, Recording) for each in recordings):
         takes = classifier.takes(recordings, names)
-        classifier = Classifier(**classifier.get_params() | {"task": takes.task})
+        classifier = replace(classifier, task=takes.task)
         kept = [number for number, each in enumerate(takes.recordings) if each.label not in takes.ignored]
         recordings = [takes.recordings[number] for number in kept]
         names = np.array([each.label for each in recordings]) if names is None else names[takes.origins[kept]]

@@ -18,6 +18,7 @@ _MOST_EXAMPLES = 20  # of each label
 _POINTS = 24  # A gesture's shape is compared at this many points.
 _STRETCHES = (0.65, 0.8, 1, 1.25, 1.55)  # how much longer than a take's gesture the clip's may last
 _STEP_SECONDS, _MARGIN_SECONDS, _LEAD_IN_SECONDS = 0.04, 0.3, 2.5
+_GOOD_MATCH = 0.15  # Everyday motion is seldom less unlike a gesture than this.
 _EVENT_SECONDS = (-1.5, 1)  # when a gesture ends, counted from its event
 
 
@@ -58,8 +59,10 @@ class Reviewer:
         likest = min(unlikeness, key=unlikeness.__getitem__, default=None)
         if note.why == "wrong":
             others = {label: value for label, value in unlikeness.items() if label != note.said}
-            # Among activities something is always going on, so a wrong label is most likely another one.
-            likest = IGNORED if self._gestures else min(others, key=others.__getitem__, default=IGNORED)
+            likest = min(others, key=others.__getitem__, default=IGNORED)
+            # Among activities something is always going on. But a wrong gesture was nothing, unless another fits well.
+            if self._gestures and others.get(likest, np.inf) > min(_GOOD_MATCH, unlikeness.get(str(note.said), np.inf)):
+                likest = IGNORED
         elif note.why == "anomaly":
             likest = None  # It may be a real fault, which must not become normal by a careless key.
         elif note.why in ("event", "near miss"):

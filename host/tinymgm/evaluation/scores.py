@@ -8,10 +8,10 @@ from math import nan
 import numpy as np
 
 from tinymgm.evaluation.split import people_of
-from tinymgm.evaluation.trial import STILL, Trial
+from tinymgm.evaluation.trial import Trial
 from tinymgm.evaluation.yardstick import Attempt, Scorecard
 from tinymgm.signals.recording import Recording
-from tinymgm.training.takes import ASKED
+from tinymgm.training.takes import ASKED, STILL
 from tinymgm_codegen.model.decider import UNKNOWN
 
 Z_95 = 1.96

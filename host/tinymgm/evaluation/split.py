@@ -117,7 +117,7 @@ def split_of(
     # Reviewed clips were picked for being hard, so they would skew a test. They always train.
     reviewed = np.array([each.reviewed for each in recordings])
     if reviewed.any() and (classes[~reviewed] != UNKNOWN).any():
-        others = np.flatnonzero(~reviewed)
+        others = np.flatnonzero(~reviewed).tolist()
         split = split_of([recordings[i] for i in others], classes[others], originals[others], most_folds, gestures)
         folds, testable = np.full(len(classes), ALWAYS_TRAINED), np.full(len(classes), False)
         folds[others], testable[others] = split.folds, split.testable

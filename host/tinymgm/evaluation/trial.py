@@ -16,7 +16,7 @@ from tinymgm.reading.convert import to_samples
 from tinymgm.signals.bursts import is_still
 from tinymgm.signals.recording import Recording
 from tinymgm.training.job import Job, spread
-from tinymgm.training.takes import ASKED, Takes, cut_takes, sittings_of
+from tinymgm.training.takes import ASKED, STILL, Takes, cut_takes, sittings_of
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model, Task
 from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
@@ -24,7 +24,6 @@ from tinymgm_codegen.model.signal import Signal
 
 Progress = Callable[[float], None]
 LACKING = "as the model lacks it"
-STILL = "as it is stillness"
 # A gesture model that learns from marked streams is also tried at these sensitivities, to see what its threshold costs.
 EAGER = (60, 70, 80, 90, 100)
 SWEEP = (5, 20, 30, 40, AS_TRAINED, 60, 70, 80, 95)  # the sensitivities at which a report tries a gesture model
@@ -64,13 +63,13 @@ def try_model(
     # A reviewed clip has trained the model, or soon will, and was picked for being hard.
     recordings = [each for each in recordings if not each.reviewed] or recordings
     labels, names = model.all_labels, set(labels_in(recordings))
-    ignore = {*ignore, *np.atleast_1d(model.options.get("ignore", ())).tolist()}
-    if not set(labels) & names - ignore and names - ignore:
+    asked = {*ignore, *np.atleast_1d(model.options.get("ignore", ())).tolist()}
+    if not set(labels) & names - asked and names - asked:
         raise InputError(
             f"{recordings[0].name}: no recording or mark has one of the model's labels ({', '.join(labels)}), but only "
             f"{', '.join(sorted(names))}; rename them, --ignore them to count false events, or use predict"
         )
-    left_out = {label: ASKED if label in ignore else LACKING for label in sorted(names - (set(labels) - ignore))}
+    left_out = {label: ASKED if label in asked else LACKING for label in sorted(names - (set(labels) - asked))}
     if not model.window:
         takes = [each for each in recordings if left_out.get(str(each.label)) == LACKING]
         moving = {each.label for each in takes if each.unit != "mg" or not is_still(each.samples, each.rate_hz)}
@@ -107,13 +106,14 @@ def try_training(
     sittings, takes = sittings_of(recordings), classifier.takes(recordings)
     left_out = {use.label: use.why for use in label_uses(recordings, takes) if use.why}
     ignored = sorted(takes.ignored)
-    classifier = Classifier(**classifier.get_params() | {"task": takes.task})
+    classifier = replace(classifier, task=takes.task)
     if len(parts := in_parts(recordings, ignored, takes.task in ("gestures", "clips"))) > len(recordings):
         recordings, takes = parts, classifier.takes(parts)
     pieces, wholes = _pieces(takes, recordings)
     # A marked stream trains whole, but a take trains as the repetitions that are not held out.
     units = [piece if whole.marks is None else whole for piece, whole in zip(pieces, wholes, strict=True)]
-    job = _job_of(classifier, [each for each in dict.fromkeys(units) if not each.held_out], ignored)
+    learned = [each for each in dict.fromkeys(units) if not each.held_out]
+    job = _ignoring(classifier, learned, ignored).job(learned, None, people_of(learned))
     classes = _classes_of(pieces, job.labels, ignored)
     samples = [to_samples(each, job.signal) for each in pieces]
     split = split_of(wholes, classes, originals_of(samples), folds, job.window is None)
@@ -127,7 +127,7 @@ def try_training(
         sensitivities = sensitivities or EAGER
 
     # Each fold gets the kind of model, the window and the rate that all the recordings would give.
-    settings = classifier.get_params() | {"window": job.window, "rate_hz": job.signal.rate_hz}
+    settings: dict[str, Any] = classifier.get_params() | {"window": job.window, "rate_hz": job.signal.rate_hz}
     settings["jobs"] = classifier.jobs if len(held) == 1 else None
     kind = _QuickClassifier if len(held) > 1 and not ignored else Classifier
     tally = _SharedProgress(len(held), progress)
@@ -146,8 +146,9 @@ def try_training(
             share=len(held) ** -0.5,
             seed=part,
         )
-        learner = kind(**settings | {"ignore": sorted({*labels_in(training)} & {*ignored})})
-        tasks.append((learner, training, sensitivity, test, partial(tally, part)))
+        tasks.append(
+            (_ignoring(kind(**settings), training, ignored), training, sensitivity, test, partial(tally, part))
+        )
     windows, found = zip(*spread(_train_and_answer, tasks, classifier.jobs if held[1:] else None), strict=True)
     answers = zip(np.concatenate(held).tolist(), (each for part in found for each in part.answers), strict=True)
     cards = _joined([each.recorded for each in found]), _joined([each.made_up for each in found])
@@ -168,9 +169,9 @@ def _pieces(takes: Takes, recordings: list[Recording]) -> tuple[list[Recording],
     return takes.recordings + empty, wholes + empty
 
 
-def _job_of(classifier: Classifier, training: list[Recording], ignored: list[str]) -> Job:
-    settings = classifier.get_params() | {"ignore": sorted({*labels_in(training)} & {*ignored})}
-    return Classifier(**settings).job(training, None, people_of(training))
+def _ignoring(classifier: Classifier, training: list[Recording], ignored: list[str]) -> Classifier:
+    """A fresh copy that ignores those of the labels that `training` has, since it would refuse any other."""
+    return replace(classifier, ignore=sorted({*labels_in(training)} & {*ignored}))
 
 
 def _classes_of(recordings: list[Recording], labels: tuple[str, ...], left_out: Collection[str]) -> np.ndarray:

@@ -101,10 +101,8 @@ def draw_strangeness(page: Page, trial: Trial, model: Model) -> None:
         caption = f"The {len(joined[label])} unknown windows of '{label}' are {described}."
         with page.figure(caption, height=1.5 + 0.3 * len(found.channels), width=7) as figure:
             axes = figure.subplots()
-            limits = {"vmin": -STRANGE_DEVIATIONS, "vmax": STRANGE_DEVIATIONS}
-            image = axes.imshow(
-                joined[label].mean(axis=0), cmap="RdBu_r", aspect="auto", interpolation="none", **limits
-            )
+            image = axes.imshow(joined[label].mean(axis=0), cmap="RdBu_r", aspect="auto", interpolation="none")
+            image.set_clim(-STRANGE_DEVIATIONS, STRANGE_DEVIATIONS)
             axes.set_xticks(range(len(found.names)), found.names, rotation=30, ha="right", rotation_mode="anchor")
             axes.set_yticks(range(len(found.channels)), short(found.channels))
             axes.set_title(short([label])[0])

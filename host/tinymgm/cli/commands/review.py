@@ -103,7 +103,8 @@ def _ask(clip: "InboxClip", reviewer: "Reviewer", keys: Iterator[str]) -> str | 
             return None if key == "l" else key
         if key == "t":
             note("  Label:")
-            choices |= {"t": typed} if (typed := sys.stdin.readline().strip()) else {}
+            if typed := sys.stdin.readline().strip():
+                choices["t"] = next((each for each in reviewer.labels if each.casefold() == typed.casefold()), typed)
         if key not in choices:
             note(f"  {_KEYS}")
             continue
