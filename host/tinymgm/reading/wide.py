@@ -46,7 +46,7 @@ def one_sample_a_row(table: TextTable, options: Options, notes: list[str]) -> st
             while values and not values[-1]:
                 values.pop()
             if len(values) > len(names) and not len(values) % len(names) and table.dialect.kind(values[0]) == "number":
-                texts = (cells[key + more * (key > columns[0])].replace('"', '""') for key in keys)
+                texts = (cells[max(key + more * (key > columns[0]), 0)].replace('"', '""') for key in keys)
                 ending = [*(f'"{text}"' for text in texts), str(good := good + 1)]
                 lines += ["\t".join(values[at : at + len(names)] + ending) for at in range(0, len(values), len(names))]
                 unusable[index] = False
