@@ -101,6 +101,8 @@ class SpottingRecipe(Recipe):
     # The shares of those that are given up halfway, or take a detour. The rest are turned into other directions.
     given_up: float = 0.45
     detours: float = 0.25
+    late: float = 1
+    idle: float = 1.5  # For each scene, the first fit has this many moments that should give no event.
     hard: float = 0.6  # For each scene, each round of the tables adds this many moments that are hard to tell from one.
     # Given marked streams, this share of the gestures and of the other motion comes from them, varied by this much.
     in_streams: float = 0.8

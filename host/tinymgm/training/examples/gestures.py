@@ -58,7 +58,8 @@ class GestureSupply(Supply):
         others = self._others(count * recipe.everyday_ticks[0], round(count * recipe.strangers))
         self.stage = self.staged(self.gestures(count) + others)
         self.best, self._late = rng.integers(self.stage.due, self.stage.stops + 1, (2, len(self.stage.due)))
-        self._idle = self.stage.idle_moments(count * 3 // 2, rng)
+        self._idle = self.stage.idle_moments(round(count * recipe.idle), rng)
+        self._late = self._late[: int(recipe.late * len(self._late))]
 
     def typical(self) -> Examples:
         moving = [each[slice(*moving_span(each, self._signal.rate_hz))] for each in self._typical]
@@ -106,7 +107,7 @@ class GestureSupply(Supply):
 
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Each gesture's best moment and a random one at which its event is due, and the idle moments."""
-        classes = [self.stage.classes, self.stage.classes, np.full(len(self._idle), len(self.job.labels))]
+        classes = [self.stage.classes, self.stage.classes[: len(self._late)], np.full(len(self._idle), len(self.job.labels))]
         return np.concatenate([self.best, self._late, self._idle]), np.concatenate(classes)
 
     def _gather_takes(self) -> None:
