@@ -10,11 +10,21 @@ from joblib import Parallel, delayed
 
 import tinymgm
 from tests.benchmarks.protocol import ACTIVITY_SETS, GESTURE_SETS, SETS, balanced, split
+from tinymgm.reading.convert import as_recording
+
+
+def untrained(part, window, **settings):
+    settings = {"task": part.task or ("activities" if window else "gestures")} | settings
+    return tinymgm.Classifier(rate_hz=part.rate_hz, unit=part.unit, window=window, **settings)
 
 
 def trained(part, window, **settings):
-    classifier = tinymgm.Classifier(rate_hz=part.rate_hz, unit=part.unit, window=window, **settings)
-    return classifier.fit(part.recordings, part.labels, groups=part.people)
+    return untrained(part, window, **settings).fit(part.recordings, part.labels, groups=part.people)
+
+
+def job_of(part, window, **settings):
+    recordings = [as_recording(each, part.rate_hz, part.unit) for each in part.recordings]
+    return untrained(part, window, **settings).job(recordings, part.labels, part.people)
 
 
 def percent_right(classifier, part):
@@ -32,7 +42,8 @@ def accuracy(folder, name, channels=3, **settings):
 
 def print_row(title, cells):
     print(
-        f"| {title} | " + " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |"
+        f"| {title} | " + " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |",
+        flush=True,
     )
 
 

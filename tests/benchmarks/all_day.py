@@ -10,17 +10,18 @@ from scipy.spatial.transform import Rotation
 
 import tinymgm
 from tests.benchmarks import cortex, wearing
-from tests.benchmarks.accuracy import percent_right, print_header, print_row, trained
+from tests.benchmarks.accuracy import job_of, percent_right, print_header, print_row, trained
 from tests.benchmarks.costs import BLOCK, resting_samples
 from tests.benchmarks.forest_spotter import ForestSpotter
 from tests.benchmarks.protocol import split
-from tests.benchmarks.wearing import detector, everyday_minutes, new_wearers, own_gestures
+from tests.benchmarks.wearing import detector, everyday_minutes, new_wearers, other_people, own_gestures
 from tinymgm.training.everyday.turning import any_directions
 
 UTD, GRWD, TEV = "utd_mhad_wrist", "grwd_gestures", "tev_gestures"
 TASKS = {f"New wearers: `{name}`": (new_wearers, name) for name in (UTD, GRWD, TEV)} | {
     f"Own gestures: `{name}`": (own_gestures, name) for name in (GRWD, TEV)
 }
+VIGOROUS = ("shoulder_watch", "swim_turns")
 FIGURES = ["after a pause, %", "out of motion, %", "false events an hour", "delay, s"]
 LESSONS, NEW_GESTURES, COSTED_GESTURES, LOOSE_DEGREES = 3, 5, 7, 45
 
@@ -47,15 +48,50 @@ def tasks(folder, seeds):
         print_mean(title, rows)
 
 
+def later(folder, seeds):
+    """How the models of own gestures fare with other people, with gestures half made or in a row, and in exercise."""
+    columns = ["others, after a pause, %", "out of motion, %", "given up, yet fire, %", "in a row, %"]
+    print_header("Own gestures", [*columns, *(f"false events an hour: `{name}`" for name in VIGOROUS)])
+    for name in (GRWD, TEV):
+        rows = []
+        for (training, own), (_, others) in zip(own_gestures(folder, name), other_people(folder, name), strict=True):
+            minutes = everyday_minutes(folder, own.rate_hz)
+            for detect in (detector(trained(training, None, seed=seed)) for seed in seeds):
+                row = [*wearing.measure(detect, others, minutes)[:2], wearing.percent_given_up(detect, own, minutes)]
+                vigorous = (wearing.minutes_of(folder, each, own.rate_hz) for each in VIGOROUS)
+                row += [
+                    wearing.percent_in_a_row(detect, own),
+                    *(wearing.false_events(detect, own, m) for m in vigorous),
+                ]
+                rows.append(row)
+        print_mean(f"`{name}`", rows)
+
+
+def rival(title, spotter_of, folder, seeds):
+    print_header(
+        f"{title}, with its threshold set on the test motion",
+        [*FIGURES, "others, after a pause, %", "out of motion, %"],
+    )
+    for row_title, (trials, name) in TASKS.items():
+        rows = []
+        for number, (training, testing) in enumerate(trials(folder, name)):
+            minutes = everyday_minutes(folder, testing.rate_hz)
+            for seed in seeds:
+                detect = spotter_of(job_of(training, None, seed=seed)).detector(testing, minutes)
+                rows.append([*wearing.measure(detect, testing, minutes)])
+                if trials is own_gestures:
+                    rows[-1] += wearing.measure(detect, other_people(folder, name)[number][1], minutes)[:2]
+        print_mean(row_title, rows)
+
+
 def forest(folder, seeds):
-    print_header("Forest, with its threshold set on the test motion", FIGURES)
-    for title, (trials, name) in TASKS.items():
-        rows = [
-            ForestSpotter(training, seed).measure(testing, everyday_minutes(folder, testing.rate_hz))
-            for training, testing in trials(folder, name)
-            for seed in seeds
-        ]
-        print_mean(title, rows)
+    rival("Forest", ForestSpotter, folder, seeds)
+
+
+def gru(folder, seeds):
+    from tests.benchmarks.gru import GruSpotter  # PyTorch is slow to import.
+
+    rival("GRU", GruSpotter, folder, seeds)
 
 
 def cost(folder, seeds):
@@ -67,7 +103,7 @@ def cost(folder, seeds):
     )
     programs = {
         "tinymgm": lambda seed: cortex.harness(trained(training, None, seed=seed).model_),
-        "forest": lambda seed: ForestSpotter(training, seed).harness(),
+        "forest": lambda seed: ForestSpotter(job_of(training, None, seed=seed)).harness(),
     }
     columns = ["instructions a sample, moving", "at a desk", "flash, B", "RAM with stack, B"]
     print_header("Seven gestures at 50 Hz on a Cortex-M0", columns)
@@ -79,11 +115,6 @@ def cost(folder, seeds):
         print_row(title, np.rint(np.mean(rows, axis=0)).astype(int))
 
 
-def percent_firing(detect, part, minutes):
-    rng = np.random.default_rng(0)
-    return 100 * np.mean([bool(events) for events in wearing.heard_in_scenes(detect, part, minutes, True, rng)])
-
-
 def untrained(folder, seeds):
     print_header("Every other gesture is trained", ["trained ones caught, %", "the others give an event, %"])
     for name in (GRWD, UTD):
@@ -93,7 +124,7 @@ def untrained(folder, seeds):
         for seed in seeds:
             detect = detector(trained(training.where(np.isin(training.labels, labels)), None, seed=seed))
             rows.append(
-                [wearing.measure(detect, known, minutes).after_a_pause, percent_firing(detect, others, minutes)]
+                [wearing.measure(detect, known, minutes).after_a_pause, wearing.percent_firing(detect, others, minutes)]
             )
         print_mean(f"`{name}`", rows)
 
@@ -159,7 +190,7 @@ def worn(folder, seeds):
             print_mean(f"{title}: `{name}`", rows)
 
 
-TABLES = {table.__name__: table for table in (tasks, forest, cost, untrained, lessons, falls, worn)}
+TABLES = {table.__name__: table for table in (tasks, later, forest, gru, cost, untrained, lessons, falls, worn)}
 
 
 @click.command()

@@ -1,49 +1,44 @@
 """tinymgm beside its rivals, on new wearers: python -m tests.benchmarks.compare DATA_FOLDER"""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
 import numpy as np
 from joblib import Memory
 
-import tinymgm
-from tests.benchmarks import forest, network
-from tests.benchmarks.accuracy import accuracy, print_header, print_row
+from tests.benchmarks import forest
+from tests.benchmarks.accuracy import accuracy, job_of, print_header, print_row
 from tests.benchmarks.costs import PRESETS, costs
+from tests.benchmarks.gru import GruClassifier
 from tests.benchmarks.protocol import ACTIVITY_SETS, GESTURE_SETS, SETS, balanced, split
-from tinymgm.reading.convert import as_recording
-from tinymgm.training.augment import ACTIVE_WEARER, WEARER
-from tinymgm.training.pieces import cut
-from tinymgm.training.spans import Timing, spans_for
-from tinymgm.training.wearing import as_worn
+from tinymgm.training.examples.timing import Timing, spans_for
+from tinymgm.training.examples.windows import worn_pieces
+from tinymgm.training.recipes import ACTIVITIES, CLIPS
 
 GROUPS = {"activities": ACTIVITY_SETS, "gestures": GESTURE_SETS}
 FORESTS = [f"forest, {trees} trees" for trees in forest.DEPTHS]
-NETWORK = "convolutional network"
+NETWORK = "GRU"
 COPIES = 8000
 
 
-def varied_copies(part, window, rng):
-    """Tilted, stretched and scaled copies as tinymgm trains on, equally many of each class; and their classes."""
-    recordings = [as_recording(each, part.rate_hz, part.unit) for each in part.recordings]
-    job = tinymgm.Classifier(window=window or 2).job(recordings, part.labels, part.people)
-    job = replace(job, window=window)  # It was given a window above so that its gestures would stay whole.
-    variety = ACTIVE_WEARER if window else WEARER
-    pieces = cut(job, Timing(0, spans_for(job, 0)), COPIES, variety.speed, rng)
-    as_worn(pieces.samples, job, rng, variety)
-    return [piece[lead:] for piece, lead in zip(pieces.samples, pieces.leads, strict=True)], pieces.classes
+def forests(folder, name, seed):
+    """Percent right for each forest, trained on varied and balanced copies as tinymgm's windows and clips are."""
+    (training, testing), window = split(folder, name), SETS[name]
+    job, testing = job_of(training, window), testing.windows(window)
+    recipe, timing = ACTIVITIES if window else CLIPS, Timing(0, spans_for(job, 0))
+    pieces = worn_pieces(job, recipe, timing, COPIES, np.random.default_rng(seed))
+    known = forest.features_of([piece[lead:] for piece, lead in zip(pieces.samples, pieces.leads, strict=True)])
+    labels, unseen = np.array(job.labels), forest.features_of(testing.recordings)
+    answers = [forest.grown(known, pieces.classes, trees, seed).predict(unseen) for trees in forest.DEPTHS]
+    return [balanced(labels[each], testing.labels) for each in answers]
 
 
-def rivals(folder, name, seed):
-    """Percent right for each forest and for the network, and then the network's multiply-adds for a decision."""
-    (training, testing), rng = split(folder, name), np.random.default_rng(seed)
-    (pieces, classes), testing = varied_copies(training, SETS[name], rng), testing.windows(SETS[name])
-    labels, (known, unseen) = np.unique(training.labels), map(forest.features_of, (pieces, testing.recordings))
-    answers = [forest.grown(known, classes, trees, seed).predict(unseen) for trees in forest.DEPTHS]
-    trained = network.Network(len(labels), SETS[name] is not None, rng).fit(network.inputs_of(pieces), classes)
-    answers.append(trained.predict(network.inputs_of(testing.recordings)))
-    return [*(balanced(labels[each], testing.labels) for each in answers), trained.multiply_adds]
+def network(folder, name, seed):
+    """The GRU's percent right, its multiply-adds a sample, and the epochs that it trained for."""
+    training, testing = split(folder, name)
+    gru, testing = GruClassifier(job_of(training, SETS[name], seed=seed)), testing.windows(SETS[name])
+    multiply_adds = gru.network.multiply_adds / (1 << gru.timing.tick_shift)
+    return balanced(gru.predict(testing.recordings), testing.labels), multiply_adds, gru.network.epochs
 
 
 def compare(folder, group, presets, seeds, memory):
@@ -54,13 +49,13 @@ def compare(folder, group, presets, seeds, memory):
         return np.mean(runs, axis=1).T
 
     sets = GROUPS[group]
-    *others, multiply_adds = means(rivals)
+    right, multiply_adds, _ = means(network)
     rows = {preset: means(accuracy, preset=preset)[0] for preset in presets}
-    rows |= dict(zip([*FORESTS, NETWORK], others, strict=True))
+    rows |= dict(zip(FORESTS, means(forests), strict=True)) | {NETWORK: right}
     print_header(f"Percent right: {group}", [*sets, "mean"])
     for name, row in rows.items():
         print_row(name, [*row, row.mean()])
-    print_row("the network's multiply-adds a decision", [round(each) for each in multiply_adds] + [""])
+    print_row("the GRU's multiply-adds a sample", [round(each) for each in multiply_adds] + [""])
     return {name: row.mean() for name, row in rows.items()}, multiply_adds[0]
 
 
@@ -70,13 +65,13 @@ def draw_picture(right, cost, multiply_adds, path):
 
     figure = Figure(figsize=(7, 3.6), layout="constrained")
     axes = figure.subplots()
-    places = {name: each.mean for name, each in cost.items()} | {NETWORK: multiply_adds / (SETS["shoulder_watch"] // 2)}
+    places = {name: each.mean for name, each in cost.items()} | {NETWORK: multiply_adds}
     texts = {name: f"{name} ({each.flash / 1000:.0f} kB)" for name, each in cost.items()}
-    texts[NETWORK] = "network\n(multiply-adds only)"
+    texts[NETWORK] = "GRU\n(multiply-adds only)"
     for names, colour, title in (
         (PRESETS, "#0b6bcb", "tinymgm"),
         (FORESTS, "#b8590a", "random forest, by emlearn"),
-        ([NETWORK], "#5a6570", "small convolutional network"),
+        ([NETWORK], "#5a6570", "GRU of 48 units, by PyTorch"),
     ):
         axes.plot([places[name] for name in names], [right[name] for name in names], "o-", color=colour, label=title)
         for name in names:

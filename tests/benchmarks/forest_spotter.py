@@ -1,19 +1,18 @@
 """The rival in the all-day protocol: a forest with an everyday class, on a window as long as a gesture.
 
-It trains on the scenes that tinymgm does, and twice more on the everyday motion that fools it most. Unlike tinymgm,
-it gets its threshold from the test motion itself.
+It trains on the scenes that tinymgm does, and twice more on the everyday motion that fools it most.
 """
 
 import cffi
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.signal import find_peaks
 
-import tinymgm
-from tests.benchmarks import forest, wearing
-from tinymgm.reading.convert import as_recording
-from tinymgm.training.everyday import Everyday, moving_span, scenes
-from tinymgm.training.spotting.variants import Variants
+from tests.benchmarks import forest
+from tests.benchmarks.spotter import PeakSpotter
+from tinymgm.signals.bursts import moving_span
+from tinymgm.training.everyday import Everyday, scenes
+from tinymgm.training.examples.gestures import GestureSupply
+from tinymgm.training.recipes import GESTURES
 from tinymgm_codegen.build.desktop import compile_library
 from tinymgm_codegen.model.arrays import to_int16
 
@@ -30,26 +29,23 @@ void slide(const int16_t *samples, size_t count, int16_t *rows) {
 }"""
 
 
-class ForestSpotter:
-    def __init__(self, part, seed=0):
-        length = np.median([np.diff(moving_span(each, part.rate_hz))[0] for each in part.recordings])
-        self.hop = round(HOP_S * part.rate_hz)
+class ForestSpotter(PeakSpotter):
+    apart = APART_HOPS
+
+    def __init__(self, job):
+        length = np.median([np.diff(moving_span(each, job.signal.rate_hz))[0] for each in job.recordings])
+        self.hop = round(HOP_S * job.signal.rate_hz)
         self.window = self.hop * round(length / self.hop)
         self.source = f"#define FEATURES_WINDOW {self.window}\n#define FEATURES_HOP {self.hop}\n"
         self.source += forest.FEATURES_C.read_text()
         self._ffi = cffi.FFI()
         self._ffi.cdef("void slide(const int16_t *samples, size_t count, int16_t *rows);")
         self._c = self._ffi.dlopen(str(compile_library({"window_features.h": self.source, "main.c": _SLIDER})))
-        self._train(part, seed)
+        self._train(job)
 
-    def _train(self, part, seed):
-        recordings, rng = (
-            [as_recording(each, part.rate_hz, "mg") for each in part.recordings],
-            np.random.default_rng(seed),
-        )
-        job = tinymgm.Classifier(window=None).job(recordings, part.labels, part.people)
-        variants, classes = Variants(job, 1, rng), np.arange(SCENES) % len(job.labels)
-        gestures, self.labels = variants.gestures(variants.sources(classes)), job.labels
+    def _train(self, job):
+        rng, self.labels = np.random.default_rng(job.seed), job.labels
+        gestures, classes = GestureSupply(job, GESTURES, rng).copies(SCENES)
         everyday, rows = Everyday(job.signal, gestures), []
         for scene in scenes(everyday, gestures, rng.random((SCENES, 1)) < 0.5, rng):
             last = (scene.stop - self.window) // self.hop
@@ -59,12 +55,12 @@ class ForestSpotter:
         self.rows = np.concatenate(rows)
         self.classes = np.column_stack([classes, classes, np.full(SCENES, len(job.labels))]).ravel()
         for done in range(HARD_ROUNDS + 1):
-            pieces = everyday.draw(EVERYDAY_PIECES, round(PIECE_S * part.rate_hz), rng).samples
+            pieces = everyday.draw(EVERYDAY_PIECES, round(PIECE_S * job.signal.rate_hz), rng).samples
             idle = self.features(to_int16(pieces.reshape(-1, 3)))
             order = np.argsort(-self._leads(idle).max(axis=1)) if done else rng.permutation(len(idle))
             self.rows = np.concatenate([self.rows, idle[order[:SCENES]]])
             self.classes = np.pad(self.classes, (0, SCENES), constant_values=len(job.labels))
-            self.forest = forest.grown(self.rows, self.classes, TREES, seed)
+            self.forest = forest.grown(self.rows, self.classes, TREES, job.seed)
 
     def features(self, samples):
         """A row for each hop: the features of c/features.c, and then how far each sixth lies from the mean."""
@@ -79,21 +75,10 @@ class ForestSpotter:
         shares = np.mean([tree.predict_proba(rows.astype("f4"), check_input=False) for tree in self.forest], axis=0)
         return shares[:, :-1] - shares[:, -1:]
 
-    def peaks(self, samples, least=-1):
-        """The sample, the label and the height of each peak in the lead over everyday motion."""
-        leads = self._leads(self.features(samples))
-        leads = (leads[1:] + leads[:-1]) / 2
-        return [
-            (self.window + (hop + 1 + WAIT_HOPS) * self.hop, self.labels[leads[hop].argmax()], leads[hop].max())
-            for hop in find_peaks(leads.max(axis=1), height=least, distance=APART_HOPS)[0]
-        ]
-
-    def measure(self, part, minutes):
-        """At one false event an hour."""
-        streams = wearing.idle_streams(part, minutes)
-        heights = np.sort([height for samples in streams for *_, height in self.peaks(samples, -0.8)])
-        least = heights[-round(sum(map(len, minutes)) / part.rate_hz / 3600) - 1] + 1e-9
-        return wearing.measure(lambda samples: [peak[:2] for peak in self.peaks(samples, least)], part, minutes)
+    def leads(self, streams):
+        for samples in streams:
+            leads = self._leads(self.features(samples))
+            yield (leads[1:] + leads[:-1]) / 2, self.window + (np.arange(1, len(leads)) + WAIT_HOPS) * self.hop
 
     def harness(self):
         """Its C, without the features of the sixths and without the search for peaks, so its cost is a lower bound."""

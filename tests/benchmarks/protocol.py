@@ -19,6 +19,7 @@ SETS = {
 ACTIVITY_SETS = [name for name, window in SETS.items() if window]
 # The characters have one writer, so they say nothing of new wearers.
 GESTURE_SETS = [name for name, window in SETS.items() if not window and name != "character_trajectories"]
+CLIP_SETS = ["spsw_watch", "character_trajectories", "msr_action3d"]
 MOST_TEST_WINDOWS = 6000
 
 
@@ -29,10 +30,11 @@ class Part:
     people: np.ndarray
     rate_hz: float
     unit: str
+    task: str | None = None
 
     def where(self, mask):
         kept = [self.recordings[i] for i in np.flatnonzero(mask)]
-        return Part(kept, self.labels[mask], self.people[mask], self.rate_hz, self.unit)
+        return Part(kept, self.labels[mask], self.people[mask], self.rate_hz, self.unit, self.task)
 
     def windows(self, length, most=MOST_TEST_WINDOWS):
         """Half-overlapping windows, thinned evenly to `most`."""
@@ -45,7 +47,9 @@ class Part:
                 pieces.append(recording[start : start + length])
         kept = np.linspace(0, len(pieces) - 1, min(most or len(pieces), len(pieces))).astype(int)
         owners = np.array(owners)[kept]
-        return Part([pieces[i] for i in kept], self.labels[owners], self.people[owners], self.rate_hz, self.unit)
+        return Part(
+            [pieces[i] for i in kept], self.labels[owners], self.people[owners], self.rate_hz, self.unit, self.task
+        )
 
 
 def balanced(answers, truth):
@@ -64,7 +68,8 @@ def load(folder, name, channels=3):
     with np.load(folder / f"{name}.npz") as data:
         recordings = np.split(data["x"][:, :channels], data["offsets"][1:-1])
         unit = "mg" if data["unit"] == "g" else "raw"
-        return Part(recordings, data["labels"], data["subjects"], float(data["rate_hz"]), unit)
+        task = "clips" if name in CLIP_SETS else "activities" if SETS.get(name) else None
+        return Part(recordings, data["labels"], data["subjects"], float(data["rate_hz"]), unit, task)
 
 
 def split(folder, name, channels=3):

@@ -3,8 +3,10 @@
 The everyday motion here comes straight from the data sets, and is of people who are not in the shipped excerpt.
 """
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ from tinymgm_codegen.model.arrays import to_int16
 
 MINUTES = {"wisdm_everyday": 300, "wisdm_watch": 100, "exam_wrist": 150}
 AROUND_S, BLEND_S, LATEST_S = 4, 0.3, 1.5
+GIVEN_UP_AFTER, IN_A_ROW_S, OTHERS_GESTURES = 0.55, 0.3, 100
 TEST_GESTURES, OWNERS, OWN_CLASSES, OWN_TAKES, MOST_OWN_TAKES = 400, 4, 5, 5, 30
 
 
@@ -28,16 +31,22 @@ class Figures(NamedTuple):
 
 
 @cache
+def minutes_of(folder, name, rate_hz, side=1):
+    """The recordings of a set's even people, or with side 0 its odd ones, in pieces of up to a minute."""
+    part, minutes = split(folder, name)[side], []
+    up, down = Fraction(rate_hz / part.rate_hz).limit_denominator(50).as_integer_ratio()
+    for recording in part.recordings:
+        if len(recording) >= 1.5 * AROUND_S * part.rate_hz:
+            motion = resample_poly(recording.astype(np.float32), up, down, padtype="edge")
+            minutes += np.array_split(motion, int(np.ceil(len(motion) / rate_hz / 60)))
+    return minutes
+
+
 def everyday_minutes(folder, rate_hz):
-    """About eight hours of the even people, in pieces of up to a minute."""
+    """About eight hours of the even people."""
     chosen = []
     for name, count in MINUTES.items():
-        part, minutes = split(folder, name)[1], []
-        up, down = Fraction(rate_hz / part.rate_hz).limit_denominator(50).as_integer_ratio()
-        for recording in part.recordings:
-            if len(recording) >= 1.5 * AROUND_S * part.rate_hz:
-                motion = resample_poly(recording.astype(np.float32), up, down, padtype="edge")
-                minutes += np.array_split(motion, int(np.ceil(len(motion) / rate_hz / 60)))
+        minutes = minutes_of(folder, name, rate_hz)
         chosen += [minutes[index] for index in np.random.default_rng(0).permutation(len(minutes))[:count]]
     return chosen
 
@@ -99,6 +108,38 @@ def measure(detect, part, minutes):
     return Figures(*shares, false_events(detect, part, minutes), np.median(delays) if delays else np.nan)
 
 
+def percent_firing(detect, part, minutes):
+    rng = np.random.default_rng(0)
+    return 100 * np.mean([bool(events) for events in heard_in_scenes(detect, part, minutes, True, rng)])
+
+
+def percent_given_up(detect, part, minutes):
+    """The gestures that give an event although they are broken off, and the hand then glides back in half a second."""
+    broken = []
+    for gesture in part.recordings:
+        start, stop = moving_span(gesture, part.rate_hz)
+        begun = gesture[: start + int(GIVEN_UP_AFTER * (stop - start))]
+        broken.append(np.concatenate([begun, np.linspace(begun[-1], gesture[0], round(part.rate_hz / 2))]))
+    return percent_firing(detect, replace(part, recordings=broken), minutes)
+
+
+def percent_in_a_row(detect, part):
+    """The repetitions, one just after another, that give their own event and no other before the next is half done."""
+    right, gap, calm = 0, round(IN_A_ROW_S * part.rate_hz), round(2 * part.rate_hz)
+    for label in np.unique(part.labels):
+        gestures = [
+            each[slice(*moving_span(each, part.rate_hz))] for each in part.where(part.labels == label).recordings
+        ]
+        samples, middles = np.tile(gestures[0][0], (calm, 1)), []
+        for gesture in gestures:
+            samples = np.concatenate([samples, np.linspace(samples[-1], gesture[0], gap), gesture])
+            middles.append(len(samples) - len(gesture) / 2)
+        events = detect(to_int16(np.pad(samples, ((0, calm), (0, 0)), mode="edge")))
+        for begins, ends in pairwise([*middles, np.inf]):
+            right += [said for at, said in events if begins < at <= ends] == [label]
+    return 100 * right / len(part.labels)
+
+
 def detector(classifier, sensitivity=50):
     stream = classifier.stream(compiled=True, sensitivity=sensitivity)
 
@@ -133,4 +174,13 @@ def own_gestures(folder, name, side=1):
         own = everyone.where((everyone.people == person) & np.isin(everyone.labels, labels))
         own.people, takes = np.arange(len(own.labels)), take_numbers(own)
         trials.append((own.where(takes < OWN_TAKES), own.where((takes >= OWN_TAKES) & (takes < MOST_OWN_TAKES))))
+    return trials
+
+
+def other_people(folder, name, side=1):
+    """A stand-in for later days: the models of `own_gestures` are tested on the same gestures of the other people."""
+    everyone, trials = split(folder, name)[side], []
+    for person, (training, _) in zip(np.unique(everyone.people), own_gestures(folder, name, side), strict=False):
+        others = everyone.where((everyone.people != person) & np.isin(everyone.labels, training.labels))
+        trials.append((training, some_of(others, OTHERS_GESTURES)))
     return trials

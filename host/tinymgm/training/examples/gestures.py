@@ -54,12 +54,15 @@ class GestureSupply(Supply):
         self._everyday.weights = self._everyday.clips.liveliness**0.7
         self._everyday.weights[self._everyday.clips.splits == "vigorous"] *= recipe.vigorous
 
-        count = self.preset.examples
-        others = self._others(count * recipe.everyday_ticks[0], round(count * recipe.strangers))
-        self.stage = self.staged(self.gestures(count) + others)
+        self.stage = self.first_stage()
         self.best, self._late = rng.integers(self.stage.due, self.stage.stops + 1, (2, len(self.stage.due)))
-        self._idle = self.stage.idle_moments(round(count * recipe.idle), rng)
+        self._idle = self.stage.idle_moments(round(self.preset.examples * recipe.idle), rng)
         self._late = self._late[: int(recipe.late * len(self._late))]
+
+    def first_stage(self) -> Stage:
+        count, recipe = self.preset.examples, self.recipe
+        others = self._others(count * recipe.everyday_ticks[0], round(count * recipe.strangers))
+        return self.staged(self.gestures(count) + others)
 
     def typical(self) -> Examples:
         moving = [each[slice(*moving_span(each, self._signal.rate_hz))] for each in self._typical]
@@ -107,7 +110,11 @@ class GestureSupply(Supply):
 
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Each gesture's best moment and a random one at which its event is due, and the idle moments."""
-        classes = [self.stage.classes, self.stage.classes[: len(self._late)], np.full(len(self._idle), len(self.job.labels))]
+        classes = [
+            self.stage.classes,
+            self.stage.classes[: len(self._late)],
+            np.full(len(self._idle), len(self.job.labels)),
+        ]
         return np.concatenate([self.best, self._late, self._idle]), np.concatenate(classes)
 
     def _gather_takes(self) -> None:
@@ -138,9 +145,9 @@ class GestureSupply(Supply):
         return sameness / (1 + (self.job.sittings - 1) / self.recipe.halving_sittings)
 
     def copies(self, count: int) -> tuple[list[np.ndarray], np.ndarray]:
-        """Varied copies of the takes, equally many of each class, and the number of each one's take."""
+        """Varied copies of the takes, equally many of each class, and their classes."""
         sources = drawn_evenly(self._weights, count, self.rng)
-        return self._varied(self._takes, self._spans, sources), sources
+        return self._varied(self._takes, self._spans, sources), self._classes[sources]
 
     def _varied(self, takes: list[np.ndarray], spans: np.ndarray, sources: np.ndarray) -> list[np.ndarray]:
         pieces = remade(takes, spans, sources, self._stride, self.variety, self.rng)
@@ -222,13 +229,14 @@ class GestureSupply(Supply):
             [each for each, part in broken if part is not None],
             [part for _, part in broken if part is not None],
         )
-        gestures, sources = self.copies(count - len(parts))
+        gestures, _ = self.copies(count - len(parts))
         detours, estranged = round(count * recipe.detours), max(count // 10, 1)
         detour(gestures[:detours], job, self._signal.rate_hz, rng)
         redirect(gestures[detours:-estranged], job, rng)
         estrange(gestures[-estranged:], job, rng)
-        made = zip(self._scenes(gestures, recipe.paused), sources, strict=True)
-        passages = [Passage(samples, self._folds[source]) for (samples, _, _), source in made]
+        passages = [
+            Passage(each[0], number % FOLDS) for number, each in enumerate(self._scenes(gestures, recipe.paused))
+        ]
         if parts:
             spans = np.column_stack([self._spans[begun, 0], [len(part) for part in parts]])
             made = zip(self._scenes(self._varied(parts, spans, np.arange(len(parts))), 0.8), begun, strict=True)
