@@ -41,11 +41,11 @@ MGM_STEP void mgm_find_levels(mgm_state_t *state)
     const unsigned count = MGM_BLOCK + MGM_READ(mgm_modes(state)->low_octaves);
     const uint32_t *sum = (const uint32_t *)mgm_memory(state, mgm_sums_at(MGM_FIELD(state, channels)));
     uint8_t *level = (uint8_t *)mgm_memory(state, 0);
-    /* A base is added before each log, so that the least vibrations, and small shifts of the mean, count for little. */
+    /* A base is added before each log, so that the least vibrations, and the least shifts of the mean, count for little. */
     const uint32_t base = (uint32_t)mgm_tick_samples(state) >> 2;
     const int least = mgm_log(base);
     for (unsigned left = MGM_FIELD(state, channels); left; left--) {
-        const int mean = mgm_log(mgm_abs(*sum) + (base << 12)) - least - 16 * 12;
+        const int mean = mgm_log(mgm_abs(*sum) + (base << 10)) - least - 16 * 10;
         *level++ = (uint8_t)(*sum++ >> 31 ? 128 - mean : 128 + mean);
         for (unsigned number = 1; number < count; sum += number++ < MGM_BLOCK ? 1 : 2) {
             *level++ = (uint8_t)mgm_capped_level(mgm_log(*sum + base) - least);

@@ -38,7 +38,7 @@ def levels_of(ticks: np.ndarray, low_octaves: int) -> np.ndarray:
         bands.append(np.diff(sums))
         sums = sums[:, :, :-1:2] + sums[:, :, 1::2]
     strengths = [level_of(np.abs(band).sum(axis=2), tick >> 2) for band in bands]
-    return np.stack([128 + np.sign(mean) * level_of(np.abs(mean), tick << 10), *strengths], axis=2)
+    return np.stack([128 + np.sign(mean) * level_of(np.abs(mean), tick << 8), *strengths], axis=2)
 
 
 def costs_of(modes: Modes, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

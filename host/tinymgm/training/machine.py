@@ -33,7 +33,8 @@ class MachineRecipe:
     most_values: int = 2**23  # in a class's examples, which bounds memory
     loose_radians: float = 0.5  # about each axis, with `--worn loose`
     most_modes: int = 16  # of each class; enough for a motor at ten speeds and loads
-    least_spread: float = 1  # allows for a strength that drifts by 4%
+    price: float = 0.5  # of a mode, as a share of the usual penalty: overlapping examples tell more than their ticks
+    least_spread: float = 1  # A level is a whole number, and each step is about 4%.
     prior_ticks: int = 4  # A mode of few ticks takes its spreads mostly from its whole class.
     # Unknown begins `margin` above the distance that the `flagged` share of the examples exceed. Even a machine that
     # never varied may stray by `least_variances` at each level.
@@ -86,7 +87,10 @@ def train_machine(job: Job) -> Model:
         usual = np.quantile(np.concatenate([costs_of(modes, each)[1] for each in levels]), 1 - MACHINE.flagged)
     least = level_of(np.array(MACHINE.least_variances * levels[0][0].size << WEIGHT_SHIFT), 1 << WEIGHT_SHIFT)
     modes = replace(modes, limit=int(np.clip(usual + MACHINE.margin, least, LEVEL_MAX)))
-    decider = Decider(way, ((0, MOTION_CAP),) * classes, confidence_step=POINT << SCORE_SHIFT)
+    # No window is sure, so every change of label waits for a second window, and a brief fault keeps its length.
+    decider = Decider(
+        way, ((0, MOTION_CAP),) * classes, sure_margin=modes.tick_bound, confidence_step=POINT << SCORE_SHIFT
+    )
     return Model(job.signal, job.labels, modes, decider, preset=job.preset, temperature=MACHINE.temperature)
 
 
@@ -95,14 +99,13 @@ def _check(job: Job) -> None:
         raise InputError("a machine's model cannot be taught; leave out --learnable, and train again with more takes")
     if job.mirror:
         raise InputError("a machine has no other wrist; leave out --mirror")
-    # A resampled vibration is unlike what a sensor measures at that rate, so a board would flag normal running.
-    rate_hz = job.signal.rate_hz
-    for recorded_hz in job.recorded_rates_hz:
-        if abs(recorded_hz / rate_hz - 1) > MACHINE.rate_tolerance:
-            raise InputError(
-                f"a machine's vibration at {recorded_hz:.4g} samples a second does not show what a sensor measures at "
-                f"{rate_hz:.4g}; record it all at one rate, on the board that will watch it, and leave out --model-rate"
-            )
+    # Slower samples can only be repeated, so a board's own top octave would be flagged in normal running.
+    rate_hz, slowest_hz = job.signal.rate_hz, min(job.recorded_rates_hz, default=np.inf)
+    if slowest_hz < (1 - MACHINE.rate_tolerance) * rate_hz:
+        raise InputError(
+            f"a machine's vibration at {slowest_hz:.4g} samples a second does not show what a sensor measures at "
+            f"{rate_hz:.4g}; record it all at one rate, on the board that will watch it"
+        )
 
 
 def _examples(job: Job, number: int, tick: int, rng: np.random.Generator) -> tuple[np.ndarray, float]:
@@ -151,21 +154,26 @@ def _as_mounted(pieces: np.ndarray, job: Job, rng: np.random.Generator) -> np.nd
 
 def _mixtures(points: np.ndarray, ticks: float) -> Iterator[ClassModes]:
     """ClassModess of one mode, two and so on, by Ward's clustering of `points`, which has a row for each example."""
-    # Neighbours in time are mostly of one mode, so their differences show how much each level varies within a mode.
-    # For a Gaussian, the median of such differences is about one standard deviation.
-    steps = np.abs(points[MACHINE.overlap :] - points[: -MACHINE.overlap])
-    usual = np.median(steps, axis=0) ** 2 + MACHINE.least_spread**2
-    tree, worth = linkage(points / np.sqrt(usual), "ward"), ticks / len(points)
-    for count in range(1, MACHINE.most_modes + 1):
+    # Neighbours in time are mostly alike, so their differences give a scale on which noisy levels count for less.
+    steps = np.median(np.abs(points[MACHINE.overlap :] - points[: -MACHINE.overlap]), axis=0)
+    tree, worth = linkage(points / np.hypot(steps, MACHINE.least_spread), "ward"), ticks / len(points)
+
+    def clusters(count: int) -> list[np.ndarray]:
         owners = fcluster(tree, count, "maxclust")
-        groups = [points[owners == mode] for mode in np.unique(owners)]
+        return [points[owners == mode] for mode in np.unique(owners)]
+
+    # How much each level varies within the mode of a typical example, if the modes are as fine as the ticks allow.
+    finest = clusters(int(np.clip(ticks / (MACHINE.prior_ticks + 1), 1, MACHINE.most_modes)))
+    within = np.repeat([group.var(axis=0) for group in finest], list(map(len, finest)), axis=0)
+    usual = np.median(within, axis=0) + MACHINE.least_spread**2
+    for groups in map(clusters, range(1, MACHINE.most_modes + 1)):
         sizes = worth * np.array([[len(group)] for group in groups])
         middles = np.array([group.mean(axis=0) for group in groups])
         own = np.array([group.var(axis=0) for group in groups]) + MACHINE.least_spread**2
         # The fewer ticks a middle was measured on, the further new ticks will lie from it.
         variances = (sizes * own + MACHINE.prior_ticks * usual) / (sizes + MACHINE.prior_ticks) * (1 + 2 / sizes)
         misfit = (sizes * (own / variances + np.log(variances))).sum() - 2 * (sizes * np.log(sizes / ticks)).sum()
-        yield ClassModes(middles, variances, misfit + middles.size * np.log(ticks))
+        yield ClassModes(middles, variances, misfit + MACHINE.price * middles.size * np.log(ticks))
 
 
 def _modes(mixtures: Sequence[ClassModes], tick: int, low_octaves: int) -> Modes:
