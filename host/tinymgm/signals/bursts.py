@@ -20,6 +20,7 @@ _SWING_SECONDS = 0.3
 _STILL_MG = 50  # The swing of a hand that is held still, and a sensor's noise, stay under this.
 # A take in which nothing swings by _FIDGET_MG is smoothed and searched again, down to _GENTLE_MG, for gentle gestures.
 _FIDGET_MG, _GENTLE_MG, _SMOOTHING_SECONDS = 150, 15, 0.1
+_CONTRAST = 3  # Weak bursts are only the ups and downs of a noise, unless they swing this many times as far.
 _MOST_TIME_FIDGETING = 0.3
 _BRISK_QUANTILE = 0.9
 # A sample is in motion only if its swing exceeds this share of the take's brisk swing, which is the _BRISK_QUANTILE
@@ -154,7 +155,7 @@ def capture_length(samples: np.ndarray, rate_hz: float) -> int | None:
 
 
 def _bursts_above(least_mg: float, axes: np.ndarray, rate_hz: float) -> FoundBursts:
-    swings = _swings(axes, rate_hz)
+    swings, calm_mg = _swings(axes, rate_hz)
     brisk = swings > least_mg
     moving = brisk.any() and _moving(swings, _bends(axes, rate_hz), brisk) & (swings > least_mg / 2)
     if not np.any(moving & brisk):
@@ -166,6 +167,8 @@ def _bursts_above(least_mg: float, axes: np.ndarray, rate_hz: float) -> FoundBur
     # Weighing each burst by its energy keeps many small fidgets, or one sharp knock, from passing for the usual burst.
     sizes = np.array([amounts, spans[:, 1] - spans[:, 0], peaks])
     usual = np.quantile(sizes, 0.5, axis=1, weights=amounts * peaks, method="inverted_cdf")
+    if usual[-1] < min(_FIDGET_MG, _CONTRAST * calm_mg):
+        return FoundBursts(np.array([[0, len(axes)]]), len(axes), rate_hz, usual[-1])
     strong = (np.multiply(_WEAK_SHARES, usual) <= sizes.T).all(axis=1) & (peaks > least_mg)
     spans = _joined(spans[strong], _held_between(spans[strong], axes, rate_hz, usual[-1]))
     spans = spans[~_cut_short(spans, len(axes))]
@@ -177,14 +180,14 @@ def _running_mean(values: np.ndarray, width: float) -> np.ndarray:
     return scipy.ndimage.uniform_filter1d(values, max(round(width), 1), axis=0, mode="nearest")
 
 
-def _swings(axes: np.ndarray, rate_hz: float) -> np.ndarray:
-    """The swing at each sample: the standard deviation of the acceleration around it, less the sensor's noise."""
+def _swings(axes: np.ndarray, rate_hz: float) -> tuple[np.ndarray, float]:
+    """The swing at each sample, less the sensor's noise; and the swing of the calmest moments, with that noise."""
     width = max(_SWING_SECONDS * rate_hz, 3)
     variances = (_running_mean(axes**2, width) - _running_mean(axes, width) ** 2).sum(axis=1)
     # Noise is what remains in the calmest moments, and differs from one sample to the next as slow motion does not.
-    jitter = np.square(np.diff(axes, axis=0)).sum() / len(axes) / 2
-    noise = 2 * min(np.quantile(variances, 0.1), jitter)  # Twice the calmest level covers most of its ups and downs.
-    return np.sqrt((variances - min(noise, _STILL_MG**2)).clip(0))
+    calm, jitter = max(np.quantile(variances, 0.1), 0), np.square(np.diff(axes, axis=0)).sum() / len(axes) / 2
+    noise = 2 * min(calm, jitter)  # Twice the calmest level covers most of its ups and downs.
+    return np.sqrt((variances - min(noise, _STILL_MG**2)).clip(0)), np.sqrt(calm)
 
 
 def _bends(axes: np.ndarray, rate_hz: float) -> np.ndarray:
@@ -253,5 +256,5 @@ def finished_gesture(samples: np.ndarray, rate_hz: float, go: int) -> slice | No
     # Wait for a whole pause after the last burst, and a little more, since a swing depends on later samples too.
     if len(samples) < max(deadline, stop + (pause_s + _SWING_SECONDS / 2) * rate_hz):
         return None
-    swings = _swings(samples[:, :3].astype(float), rate_hz)
+    swings, _ = _swings(samples[:, :3].astype(float), rate_hz)
     return bursts.with_margins()[max(candidates, key=lambda number: swings[starts[number] : stops[number]].sum())]

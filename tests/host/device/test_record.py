@@ -311,6 +311,8 @@ def test_the_folder_learns_its_task_the_day_and_what_to_ignore(record, tmp_path)
     assert datetime.date.today() - datetime.date.fromisoformat(data.recordings[0].day) <= datetime.timedelta(1)
 
 
-def test_a_board_records_at_the_rate_that_is_asked_for(record):
-    result = record(BoardWire(DesktopBoard(None, moved())), "--rate", "200", seconds=2)
+def test_a_board_records_at_the_rate_that_is_asked_for_or_says_that_it_cannot(record):
+    result = record(BoardWire(DesktopBoard(None, moved(rate_hz=200), 200)), "--rate", "200", seconds=2)
     assert (result.exit_code, result.takes[0].rate_hz, result.report["samples"]) == (0, 200, 400)
+    assert "not used" not in result.stderr
+    assert "cannot record at 200 Hz" in record(BoardWire(DesktopBoard(None, moved())), "--rate", "200").stderr

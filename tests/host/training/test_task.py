@@ -92,6 +92,12 @@ def test_a_fast_or_faint_vibration_is_a_machine(window, rng):
     assert Classifier(window=window).task_for([hum("off", 3, 0, rng), hum("on", 3, 20, rng)]) == "machine"
 
 
+@pytest.mark.parametrize("noise_mg", [12, 16, 20, 25, 35, 40, 60])
+def test_noise_holds_no_repetitions(noise_mg, rng):
+    takes = [as_recorded([rng.normal(REST, noise_mg, (1000, 3))], "normal", rng) for _ in range(3)]
+    assert Classifier().task_for(takes) == "machine"
+
+
 UNCLEAR = {
     "a washer": lambda rng: [hum("wash", 3, 150, rng), hum("spin", 5, 300, rng)],
     "a motor near the rate": lambda rng: [hum("normal", 48.3, 150, rng)],
