@@ -121,6 +121,8 @@ def try_training(
     held = [np.flatnonzero(split.testable & (split.folds == fold)) for fold in tested_folds]
     if once and (job.window or split.by != "person"):
         held = [max(held, key=lambda numbers: (any(wholes[i].marks for i in numbers), len(set(classes[numbers]))))]
+    if job.task == "machine":  # A machine's model never learns from its faults, so even a lone one can be tested.
+        held[0] = np.append(held[0], np.flatnonzero((classes == UNKNOWN) & ~split.testable))
     sensitivity = AS_TRAINED if sensitivity is None else sensitivity
     balanced = job.false_events == "balanced"
     if job.task == "gestures" and any(each.marks for each in wholes) and not balanced:

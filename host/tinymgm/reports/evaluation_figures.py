@@ -87,11 +87,11 @@ def draw_trade_off(page: Page, trial: Trial) -> None:
 def draw_strangeness(page: Page, trial: Trial, model: Model) -> None:
     """For a machine: in which octave and on which axis each label's unknown windows differ from all that it knows."""
     by_label: dict[str, list[np.ndarray]] = {}
-    for number in trial.answers:
-        if (found := strangeness(model, trial.samples[number])) is None:
+    for recording, samples in zip(trial.recordings, trial.samples, strict=True):
+        if (found := strangeness(model, samples)) is None:
             return
-        if (odd := Stream(model).push_block(trial.samples[number]).index == UNKNOWN).any():
-            by_label.setdefault(trial.recordings[number].label or "not marked", []).append(found.deviations[odd])
+        if (odd := Stream(model).push_block(samples).index == UNKNOWN).any():
+            by_label.setdefault(recording.label or "not marked", []).append(found.deviations[odd])
     if not (found and by_label):
         return
     page.heading("What is strange")
@@ -101,8 +101,9 @@ def draw_strangeness(page: Page, trial: Trial, model: Model) -> None:
         caption = f"The {len(joined[label])} unknown windows of '{label}' are {described}."
         with page.figure(caption, height=1.5 + 0.3 * len(found.channels), width=7) as figure:
             axes = figure.subplots()
-            image = axes.imshow(joined[label].mean(axis=0), cmap="RdBu_r", aspect="auto", interpolation="none")
-            image.set_clim(-STRANGE_DEVIATIONS, STRANGE_DEVIATIONS)
+            mean = joined[label].mean(axis=0)
+            most = max(np.abs(mean).max(), STRANGE_DEVIATIONS)
+            image = axes.imshow(mean, cmap="RdBu_r", vmin=-most, vmax=most, aspect="auto", interpolation="none")
             axes.set_xticks(range(len(found.names)), found.names, rotation=30, ha="right", rotation_mode="anchor")
             axes.set_yticks(range(len(found.channels)), short(found.channels))
             axes.set_title(short([label])[0])

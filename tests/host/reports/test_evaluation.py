@@ -107,7 +107,7 @@ def test_twenty_classes_and_three_hours_stay_under_a_megabyte():
 
 def test_a_machine_s_report_says_in_which_octave_and_on_which_axis_a_fault_is_strange(tmp_path):
     rng, report = np.random.default_rng(0), tmp_path / "report.html"
-    data = write_folder(tmp_path / "data", [running(state, 20, rng) for state in ("washing", "spinning", FAULT) * 2])
+    data = write_folder(tmp_path / "data", [running(state, 20, rng) for state in (*("washing", "spinning") * 2, FAULT)])
     result = tinymgm("evaluate", data, "--task", "machine", "--ignore", FAULT, "--report", report, "--json")
     figures = json.loads(result.stdout)
     assert figures["task"] == "machine" and figures["accuracy"] > 0.9 and figures["untrained"][FAULT] > 0.9
