@@ -11,6 +11,7 @@ import numpy as np
 from tinymgm.bridge import Verification, verify
 from tinymgm.demo import RATE_HZ, credit, excerpt
 from tinymgm.demo.all_day import AllDay, wear_all_day
+from tinymgm.demo.examples import example_stream, example_takes
 from tinymgm.estimator.classifier import Classifier
 from tinymgm.reading.plain import plain_csv
 from tinymgm.signals.recording import Recording
@@ -56,6 +57,7 @@ def run_demo(folder: Path, progress: Callable[[float], None]) -> DemoResult:
     files |= _csv_files("train", training) | tests
     files |= {f"c/{name}": text for name, text in c_files(model, "model").items()}
     files |= {f"gestures/{name}": content for name, content in all_day.files.items()}
+    files |= _machine_files()
     write_files({folder / name: content for name, content in files.items()})
 
     cuts = [(each, start) for each in testing for start in range(0, len(each) - WINDOW + 1, WINDOW // 2)]
@@ -64,6 +66,15 @@ def run_demo(folder: Path, progress: Callable[[float], None]) -> DemoResult:
     verification = verify(model, [np.asarray(each) for each in testing], "emu://")
     all_day_verification = verify(all_day.model, [all_day.day], "emu://")
     return DemoResult(model, accuracy, len(windows), verification, min(tests), all_day, all_day_verification)
+
+
+def _machine_files() -> dict[str, str]:
+    """Takes of a made-up washing machine's states, and a day on which it goes through them and then loses balance."""
+    files, takes = {"machine/day.csv": plain_csv(example_stream("machine"))}, Counter[str | None]()
+    for take in example_takes("machine"):
+        takes[take.label] += 1
+        files[f"machine/takes/{take.label}.{takes[take.label]:03}.csv"] = plain_csv(take)
+    return files
 
 
 def _csv_files(part: str, recordings: list[Recording]) -> dict[str, str]:

@@ -121,3 +121,9 @@ def test_twelve_gestures_run_twelve_commands_though_each_comes_four_times_in_a_r
     port = "emu://?model=gestures/model.mgm&sensor=twelve.csv"
     run(["monitor", "--seconds", str(len(day) / 50), "--port", port, *reactions])
     assert Path("log").read_text().split() == made
+
+
+def test_the_page_on_machines_finds_each_state_and_the_fault_without_a_board(in_a_copy):
+    train, predict = commands(ROOT / "docs/machines.md")[:2]
+    run(train)
+    assert re.search(r"off.*washing.*spinning.*unknown", run(predict), re.DOTALL)

@@ -101,8 +101,9 @@ def test_strangeness_names_the_axis_and_the_octave():
         return strangeness(model, samples.astype(np.int16))
 
     assert found(normal).deviations.shape == (14, 3, 8) and np.abs(found(normal).deviations).mean() < 1.5
-    rattle = 30 * np.sin(2 * np.pi * 18 * np.arange(len(normal)) / 200)[:, None] * [0, 1, 0]
-    assert found(normal + rattle).describe() == "stronger than usual on y, at 12 to 25 Hz"
+    for hz, octave in {2.2: "1.6 to 3.1", 4.5: "3.1 to 6.2", 9: "6.2 to 12", 18: "12 to 25", 70: "50 to 100"}.items():
+        rattle = 30 * np.sin(2 * np.pi * hz * np.arange(len(normal)) / 200)[:, None] * [0, 1, 0]
+        assert found(normal + rattle).describe() == f"stronger than usual on y, at {octave} Hz"
     assert found(normal + np.array([900, 0, 0])).describe().startswith("a steady shift on x")
     assert found(normal[:10]).describe() == ""
 
