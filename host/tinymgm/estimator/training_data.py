@@ -10,9 +10,9 @@ from msgspec import structs
 from tinymgm.estimator.classifier import Classifier
 from tinymgm.estimator.labels import LabelUse, labels_in
 from tinymgm.folder.settings import (
-    FACTS,
     READING,
     SETTINGS_FILE,
+    TRAINING,
     keywords,
     read_settings,
     settings_for,
@@ -28,6 +28,8 @@ from tinymgm.training.takes import Takes
 from tinymgm.training.task import TOO_FAST, Motion, plain_task, question_about, seen_in
 from tinymgm_codegen.model import Model, Task
 from tinymgm_codegen.model.signal import Signal
+
+_RIVALS = ({"task", "window"}, {"unit", "counts-per-g"})  # An option replaces a folder's setting of either.
 
 
 class Trained(NamedTuple):
@@ -108,13 +110,9 @@ def read_training_data(
     With `signal`, the recordings are for a finished model, so the folders give only what to ignore and how to read.
     """
     places, given = list(map(Path, paths)), dict(options or {})
-    stored = settings_for(places)
-    overridden = {*given, *FACTS}
-    for rivals in ({"task", "window"}, {"unit", "counts-per-g"}):
-        overridden |= rivals if rivals & given.keys() else set()
-    taken = {name: value for name, value in stored.items() if name not in overridden}
-    if signal:
-        taken = {name: value for name, value in taken.items() if name in (*READING, "ignore")}
+    left_out = set(given).union(*(rivals for rivals in _RIVALS if rivals & given.keys()))
+    taken = settings_for(places, left_out | (TRAINING.keys() - {"ignore"} if signal else set()))
+    kept_for = taken.pop("task-kept-for", ())
     reading = keywords({name: value for name, value in (taken | given).items() if name in READING})
     labels = reading.pop("labels", None)
     recordings = read_all(
@@ -134,7 +132,7 @@ def read_training_data(
         dated = zip(recordings, (days.get((file.parent, file.stem)) for file in files), strict=True)
         recordings = [replace(each, day=each.day or day) for each, day in dated]
     folder = places[0] if len(places) == 1 and places[0].is_dir() else None
-    return TrainingData(recordings, taken | given, taken, folder, stored.get("task-kept-for", ()))
+    return TrainingData(recordings, taken | given, taken, folder, kept_for)
 
 
 def _notes(classifier: Classifier, recordings: list[Recording]) -> Iterable[str]:

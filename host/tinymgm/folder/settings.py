@@ -6,18 +6,20 @@ Folders are passed around, so no setting names a path, a port or a command.
 import datetime
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 
+from tinymgm.reading.options import parse_options
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.files import write_file
 from tinymgm_codegen.model import Task
 
 SETTINGS_FILE = "tinymgm.toml"
 MAX_SETTINGS_BYTES = 256 * 2**10
+_HEADING = "# The options with which tinymgm trains on this folder.\n"
 
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
 READING: dict[str, Any] = {
@@ -81,6 +83,10 @@ def parse_settings(content: bytes, source: object) -> dict[str, Any]:
                 settings[name] = parse_size(value)
         except (msgspec.ValidationError, InputError) as error:
             raise InputError(f"{source}: {key} is wrong ({error}); tinymgm train --help says what it takes") from error
+    try:
+        parse_options(**keywords({name: settings[name] for name in settings.keys() & READING.keys() - {"labels"}}))
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
     if (ignore := settings.get("ignore")) is not None:
         settings["ignore"] = tuple(map(str, ignore if isinstance(ignore, tuple) else [ignore]))
     return settings
@@ -90,15 +96,17 @@ def read_settings(folder: Path) -> dict[str, Any]:
     return parse_settings(_content(folder), folder / SETTINGS_FILE)
 
 
-def settings_for(paths: Iterable[Path]) -> dict[str, Any]:
+def settings_for(paths: Iterable[Path], left_out: Collection[str] = ()) -> dict[str, Any]:
     """The settings of those paths that are folders. They are read as one, so they must agree on how."""
     each = {path: read_settings(path) for path in paths}
     merged: dict[str, Any] = {}
     for path, settings in each.items():
         for name, value in settings.items():
+            if name in left_out or name == "days":
+                continue
             if name in ("ignore", "task-kept-for"):
                 merged[name] = tuple(dict.fromkeys(merged.get(name, ()) + value))
-            elif name != "days":
+            else:
                 merged[name] = value
                 # Axes would turn every file, but the other options for reading only fill in what a file does not say.
                 if rival := next((p for p in each if each[p].get(name, None if name == "axes" else value) != value), 0):
@@ -112,7 +120,12 @@ def updated_text(folder: Path, changes: Mapping[str, Any]) -> str:
 
     content = _content(folder)
     parse_settings(content, folder / SETTINGS_FILE)
-    document = tomlkit.parse(content.decode("utf-8-sig") or "# The options with which tinymgm trains on this folder.\n")
+    try:
+        document = tomlkit.parse(content.decode("utf-8-sig") or _HEADING)
+    except ValueError as error:
+        raise InputError(
+            f"{folder / SETTINGS_FILE}: cannot be changed ({error}); write that line more plainly"
+        ) from error
     for name, value in changes.items():
         key = next((key for key in document if _spelt(key) == name), name)
         if value is None:

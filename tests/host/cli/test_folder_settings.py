@@ -94,6 +94,7 @@ def test_changes_keep_comments_and_labels_stay_text(tmp_path):
         ('port = "emu://"', "no setting 'port'"),
         ("task = gestures", "not TOML"),
         ('task = "dancing"', "task is wrong"),
+        ('axes = "x,x,z"', "once each"),
         ('flash = "lots"', "no size"),
         ("model_rate = 1\nmodel-rate = 2", "twice"),
         ("ignore = " + "[" * 5000, "not TOML"),

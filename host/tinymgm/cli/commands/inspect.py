@@ -27,7 +27,7 @@ def inspect(paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> 
       tinymgm inspect walk.csv
       tinymgm inspect model.mgm
     """
-    from tinymgm.folder.settings import settings_for
+    from tinymgm.folder.settings import TRAINING, settings_for
     from tinymgm_codegen.model.file import is_model_file, load_model
 
     if any(map(is_model_file, paths)):
@@ -37,9 +37,8 @@ def inspect(paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> 
             raise click.UsageError("inspect a model on its own")
         show_model(load_model(paths[0]), as_json)
         return
-    stored = settings_for(paths)
-    if reading["unit"] or reading["counts_per_g"]:
-        stored |= {"unit": None, "counts-per-g": None}
+    units = ("unit", "counts-per-g") if reading["unit"] or reading["counts_per_g"] else ()
+    stored = settings_for(paths, left_out=(*TRAINING, *units))
     reading = {
         key: stored.get(name) if reading[key] is None else reading[key] for name, key in READING_SETTINGS.items()
     }
