@@ -11,7 +11,7 @@ from tinymgm.device.pairing import PairedBoard, changing_paired_boards
 
 BTHOME_SERVICE = "0000fcd2-0000-1000-8000-00805f9b34fb"
 _SERVICE_DATA = struct.Struct("<c15s4s4s")  # its kind, the encrypted objects, the counter and the tag
-_OBJECTS = re.compile(rb"\x00.\x09(.)\x3a(.)\x3a(.)\x3a(.)\xf1(....)", re.DOTALL)
+_OBJECTS = re.compile(rb"\x00.\x09(.)" + 3 * rb"\x3a([\x00-\x06\x80])" + rb"\xf1(....)", re.DOTALL)
 _PRESSES = b"\x01\x02\x03\x04\x05\x06\x80"  # Each of the three buttons has one of these for each of seven classes.
 
 
@@ -37,8 +37,11 @@ def decrypt(data: bytes, address: str, key: bytes) -> Packet | None:
         return None
     confidence, *buttons, model_hash = objects.groups()
     pressed = [at * len(_PRESSES) + _PRESSES.index(press) for at, press in enumerate(buttons) if press in _PRESSES]
-    numbers = (int.from_bytes(each, "little") for each in (counter, model_hash))
-    return Packet(address, next(numbers), next(numbers), pressed[0], confidence[0]) if len(pressed) == 1 else None
+    if len(pressed) != 1:
+        return None
+    return Packet(
+        address, int.from_bytes(counter, "little"), int.from_bytes(model_hash, "little"), pressed[0], confidence[0]
+    )
 
 
 def fresh_packet(boards: dict[str, PairedBoard], sender: str, data: bytes) -> Packet | None:
