@@ -29,8 +29,8 @@ def boards_named(port: str) -> dict[str, PairedBoard]:
     boards = {each: board for each, board in paired_boards().items() if address in ("", each) and board.labels}
     if not boards:
         raise InputError(
-            f"{port}: this computer has the key of no {'such ' * bool(address)}board that broadcasts; "
-            "plug one in, and run: tinymgm flash MODEL --broadcast (or, if it broadcasts already: tinymgm pair)"
+            f"this computer has no key of {address or 'a board that broadcasts'}; "
+            "plug the board in, and run: tinymgm flash MODEL --broadcast (or, if it broadcasts already: tinymgm pair)"
         )
     return boards
 

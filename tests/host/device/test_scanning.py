@@ -81,7 +81,7 @@ def test_scans_start_often_enough_for_each_broadcast_to_meet_a_fresh_filter():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--port", "ble://C1:00:00:00:00:00"], "no such board"),
+        (["--port", "ble://C1:00:00:00:00:00"], "no key of C1:"),
         (["--port", "ble://", "--save", "folder"], "needs the cable"),
         (["--port", "ble://", "--sensitivity", "70"], "to flash instead"),
         (["--port", "ble://", "--key", "wave", "right"], "no class 'wave'"),
