@@ -12,8 +12,7 @@ from tinymgm.training.job import Job
 from tinymgm.training.recipes import Variety
 
 OUTLANDISH = Variety(tilt=60, speed=0.7, swing=0.7)
-# This share of the estranged pieces is white noise, of between these multiples of the data's standard deviation.
-NOISE_SHARE, NOISE_SIZES = 0.35, (0.08, 7)
+NOISE_SIZES = (0.08, 7)  # the least and the most white noise, as multiples of the data's standard deviation
 FAR_RADIANS = 1.3  # A gesture that is turned by more than this is another gesture.
 WHOLLY_TURNED_SHARE = 0.35
 DETOUR_RADIANS = (0.9, 2.0)
@@ -22,16 +21,17 @@ WAY_BACK_SECONDS = (0.2, 0.7)
 HELD = 0.25  # A pose is held if it wavers by under this share of how far it lies from the posture before it.
 
 
-def estrange(pieces: Sequence[np.ndarray], job: Job, rng: np.random.Generator) -> None:
-    """Change the pieces out of recognition, in place: some become white noise, and the rest are distorted heavily."""
+def estrange(pieces: list[np.ndarray], job: Job, rng: np.random.Generator) -> None:
+    """Change the pieces in place: a third become white noise, a third run backwards with some axes upside down, and
+    the rest are distorted heavily."""
     spread = spread_of(pieces)
-    for piece in pieces:
-        if rng.random() < NOISE_SHARE:
-            noise = rng.normal(0, spread * np.exp(rng.uniform(*np.log(NOISE_SIZES))), piece.shape)
-            piece[:] = noise + piece.mean(axis=0) * (rng.random() < 0.7)
-        elif not job.vectors or job.worn != "fixed":  # No turn would make these strange.
-            piece[:] = piece[:: rng.choice([-1, 1])] * rng.choice([-1, 1], piece.shape[1])
-    vary(pieces, job, OUTLANDISH, rng)
+    for piece in pieces[::3]:
+        noise = rng.normal(0, spread * np.exp(rng.uniform(*np.log(NOISE_SIZES))), piece.shape)
+        piece[:] = noise + piece.mean(axis=0) * (rng.random() < 0.7)
+    for piece in [*pieces[1::3], *pieces[2::3] * (not job.vectors)]:
+        piece[:] = piece[::-1] * rng.choice([-1, 1], piece.shape[1])
+    if len(pieces) > 2:
+        vary(pieces[2::3], job, OUTLANDISH, rng)
 
 
 def redirect(gestures: Sequence[np.ndarray], job: Job, rng: np.random.Generator) -> None:

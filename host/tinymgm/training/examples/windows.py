@@ -100,7 +100,10 @@ class WindowSupply(Supply):
     def _strangers(self) -> list[Pieces]:
         """The strangers that are always learnt from, and the pool of those of which only the hardest are."""
         job, recipe, count = self.job, self.recipe, len(self._known)
-        made_up = _cut(job, recipe, self.timing, round(recipe.made_up * count), OUTLANDISH, self.rng)
+        # A few recordings need as many strangers to fence them in as many do.
+        made_up = _cut(
+            job, recipe, self.timing, round(recipe.made_up * max(count, TYPICAL_PIECES)), OUTLANDISH, self.rng
+        )
         estrange(made_up.samples, job, self.rng)
         usual, pool = [made_up], [made_up.first(0)]
         if Everyday.serves(job.signal):
