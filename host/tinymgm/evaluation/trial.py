@@ -75,7 +75,9 @@ def try_model(
         moving = {each.label for each in takes if each.unit != "mg" or not is_still(each.samples, each.rate_hz)}
         left_out |= {str(each.label): STILL for each in takes if each.label not in moving}
     # Only takes of the model's own gestures are cut into repetitions. Those with other labels are played whole.
-    pieces, wholes = _pieces(cut_takes(recordings, model.task, left_out, spots=False), recordings)
+    cut = cut_takes(recordings, model.task, left_out, spots=False)
+    left_out = {use.label: use.why for use in label_uses(recordings, cut) if use.why} | left_out
+    pieces, wholes = _pieces(cut, recordings)
     classes = _classes_of(pieces, labels, left_out)
     samples = [to_samples(each, model.signal) for each in pieces]
     # A marked gesture that the model lacks is missed. But any other unknown motion should get no label.
