@@ -130,6 +130,6 @@ def random_machine(seed, classes=3, channels=3, blocks=4, low_octaves=2, modes=9
     middles[-1], weights[-1], offsets[-1] = middles[0], weights[0], offsets[0]  # a tie
     owners = rng.permutation(np.arange(modes) % classes).astype(np.uint8)
     scorer = Modes(blocks, low_octaves, int(rng.integers(60, 130)), owners, offsets, middles, weights)
-    decider = Decider(Windows(1), ((0, MOTION_CAP),) * classes, confidence_step=1024)
+    decider = Decider(Windows(1, seed % 3), ((0, MOTION_CAP),) * classes, 0, seed % 2 * 4096, 1024)
     labels = tuple(f"class{index:03}" for index in range(classes))
     return Model(plain_signal(channels), labels, scorer, decider, task="machine")

@@ -14,16 +14,22 @@ typedef struct MGM_ANY_TYPE {
     uint8_t hops;     /* how many have ended, counted up to 2 */
     int8_t held;      /* the label that was last announced */
     int8_t candidate; /* the last window's own label */
+    uint8_t agreed;   /* how many windows in a row before it had that label too, counted up to 255 */
 } mgm_windows_state_t;
 
 /* Steadies the label: it changes only when two windows in a row agree, or when this one is `sure`, which means that its
- * class leads by a wide margin. When the label does change, the class that has just ended becomes the event. */
+ * class leads by a wide margin. The way's only setting, if it has one, is how many more it takes to become unknown.
+ * When the label does change, the class that has just ended becomes the event. */
 MGM_INLINE void mgm_smooth(mgm_state_t *state, mgm_windows_state_t *own, bool sure)
 {
     const int8_t candidate = state->label;
     state->event = MGM_UNKNOWN;
+    if (candidate != own->candidate) own->agreed = 0;
+    else if (own->agreed < UINT8_MAX) own->agreed++;
     if (own->hops == 1) own->held = candidate;
-    if (candidate != own->held && (sure || candidate == own->candidate)) {
+    const uint32_t *const patience = (const uint32_t *)MGM_SECTION(state, MGM_WAY);
+    const bool waits = candidate == MGM_UNKNOWN && (const void *)patience != MGM_SECTION(state, MGM_WAY + 1);
+    if (candidate != own->held && (sure || own->agreed > (waits ? MGM_READ(*patience) : 0))) {
         state->event = own->held;
         own->held = candidate;
     }
@@ -65,7 +71,7 @@ MGM_INLINE void mgm_windows_finish(mgm_state_t *state)
 
 MGM_INLINE bool mgm_windows_fits(const mgm_header_t *model, uint32_t size, uint32_t words)
 {
-    return mgm_spans_fit(model, size, 0, words);
+    return mgm_spans_fit(model, size, size ? 4 : 0, words);
 }
 
 #endif

@@ -80,7 +80,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         if isinstance(self.scorer, Bank):
             require(not (self.scorer.learning if follows_paths else self.scorer.lessons), "it learns in the wrong way")
         hop = self.scorer.hop
-        require(hop is None or self.decider.way == Windows(hop), "the statistics are of other windows")
+        require(hop is None or self.window == 2 * hop * self.scorer.tick, "the scorer is made for other windows")
         require(self.decider.way.longest < self.most_ticks, "a window this long could overflow a score")
 
     @property

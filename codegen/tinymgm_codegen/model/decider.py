@@ -41,12 +41,14 @@ class WaySettings(Struct, frozen=True, forbid_unknown_fields=True):
 class Windows(WaySettings, frozen=True, tag="windows"):
     """Decide every `hop` ticks, on the last two hops."""
 
-    name, number, layout = "windows", 0, ""
+    name, number, layout = "windows", 0, "<I"
 
     hop: Span
+    # Two windows in a row change the label. To make it unknown takes this many more.
+    patience: Annotated[int, Meta(ge=0, le=100)] = 0
 
     def packed(self) -> bytes:
-        return b""  # The only setting is the hop, which is stored in the header of the model's bytes instead.
+        return struct.pack(self.layout, self.patience) if self.patience else b""  # The hop is in the header instead.
 
     @property
     def longest(self) -> int:

@@ -10,7 +10,7 @@ from tinymgm.signals.recording import Recording
 
 _REPETITIONS = 5
 _EXERCISES = ("ABD", "PEN", "ROW")
-_MACHINE_TAKES, _MACHINE_SECONDS = 2, 20
+_MACHINE_TAKES, _MACHINE_SECONDS = 3, 20
 
 
 def example_takes(task: str) -> list[Recording]:

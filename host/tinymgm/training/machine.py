@@ -60,7 +60,8 @@ def train_machine(job: Job) -> Model:
     _check(job)
     assert job.window
     tick = max(job.window // (2 * BLOCK), 1) * BLOCK  # half a window, in whole blocks
-    rng, way = np.random.default_rng(job.seed), Windows(1)
+    # The tick in which one state gives way to another is like neither, and spoils two windows. That is no fault.
+    rng, way = np.random.default_rng(job.seed), Windows(1, patience=int(len(job.labels) > 1))
     low_octaves = min((tick // BLOCK // 3).bit_length(), MOST_LOW_OCTAVES)  # The lowest needs three sums in a tick.
     channels, classes = len(job.signal.channels), len(job.labels)
 

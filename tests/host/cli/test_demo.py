@@ -49,8 +49,8 @@ def test_the_demo_verifies_both_models(demo):
     folder, printed = demo
     assert "980 of 980 decisions identical" in printed and printed.count("decisions identical") == 2
     assert float(printed.split("Accuracy")[1].split("%")[0]) > 78
-    caught, false_events = re.search(r"Caught +(\d+) of 24 .*\nIgnored +60 .* (\d+) false", printed).groups()
-    assert int(caught) >= 22 and int(false_events) <= 4
+    caught, false_events = re.search(r"Caught +(\d+) of 48 .*\nIgnored +60 .* (\d+) false", printed).groups()
+    assert int(caught) >= 44 and int(false_events) <= 4
     assert (folder / "c/model.h").is_file()
     assert free_folder(folder).name == "tinymgm-demo-2"
     assert "is in use" in tinymgm("demo", "-o", folder).stderr
@@ -87,7 +87,7 @@ def test_the_tutorial_works_without_a_board(in_a_copy, monkeypatch):
     steps = TUTORIAL[[step[0] for step in TUTORIAL].index("monitor") + 1 : -1]
     results = {step[0]: tinymgm(*step) for step in steps}
     assert [result.exit_code for result in results.values()] == [0] * 4
-    assert "circle 5, punch 5, twist 5" in results["train"].stderr
+    assert "circle 5, punch 5, twist 5" in results["train"].stdout
     assert 11 <= len(events_in(results["monitor"].stdout)) <= 13 and not results["monitor"].stderr
 
 

@@ -1,11 +1,14 @@
 """Training on a machine's states."""
 
+from itertools import groupby
+
 import numpy as np
 import pytest
 
 import tinymgm
 from tests.models import plain_signal
 from tinymgm.demo import machine
+from tinymgm.demo.examples import example_stream, example_takes
 from tinymgm.reference.strangeness import strangeness
 from tinymgm.signals.aliasing import may_be_aliased
 from tinymgm.signals.recording import AXES, Recording
@@ -141,6 +144,13 @@ def test_an_ignored_state_is_unknown():
     fitted = tinymgm.Classifier(task="machine", ignore=[machine.FAULT]).fit(takes)
     for state in (*machine.STATES, machine.FAULT):
         assert share(fitted, machine.running(state, 30, rng), None if state == machine.FAULT else state) >= 0.95
+
+
+def test_a_change_of_state_is_no_fault():
+    fitted, day = tinymgm.Classifier(task="machine").fit(example_takes("machine")), example_stream("machine").samples
+    for start in range(0, 256, 32):
+        labels = [label for label, _ in groupby(each.label for each in fitted.stream().push(day[start:]))]
+        assert labels == [*machine.STATES, None]
 
 
 def test_what_cannot_work_is_refused():
