@@ -91,17 +91,19 @@ def draw_strangeness(page: Page, trial: Trial, model: Model) -> None:
         if (found := strangeness(model, samples)) is None:
             return
         if (odd := Stream(model).push_block(samples).index == UNKNOWN).any():
-            by_label.setdefault(recording.label or "not marked", []).append(found.deviations[odd])
+            both = np.array([found.deviations[odd], found.changes[odd]])
+            by_label.setdefault(recording.label or "not marked", []).append(both)
     if not (found and by_label):
         return
     page.heading("What is strange")
-    joined = {label: np.concatenate(parts) for label, parts in by_label.items()}
-    for label in sorted(joined, key=lambda label: -len(joined[label]))[:MOST_STRANGE_LABELS]:
-        described = found._replace(deviations=joined[label]).describe()
-        caption = f"The {len(joined[label])} unknown windows of '{label}' are {described}."
+    joined = {label: np.concatenate(parts, axis=1) for label, parts in by_label.items()}
+    for label in sorted(joined, key=lambda label: -joined[label].size)[:MOST_STRANGE_LABELS]:
+        deviations, changes = joined[label]
+        described = found._replace(deviations=deviations, changes=changes).describe()
+        caption = f"The {len(deviations)} unknown windows of '{label}' are {described}."
         with page.figure(caption, height=1.5 + 0.3 * len(found.channels), width=7) as figure:
             axes = figure.subplots()
-            mean = joined[label].mean(axis=0)
+            mean = deviations.mean(axis=0)
             most = max(np.abs(mean).max(), STRANGE_DEVIATIONS)
             image = axes.imshow(mean, cmap="RdBu_r", vmin=-most, vmax=most, aspect="auto", interpolation="none")
             axes.set_xticks(range(len(found.names)), found.names, rotation=30, ha="right", rotation_mode="anchor")

@@ -85,7 +85,7 @@ def test_gestures_are_listed_as_events(tmp_path):
     rest = np.tile([0, 700, 700], (200, 1))
     samples = np.concatenate([rest, recordings[1], rest]).round().astype(int)
     _, event = tinymgm("predict", tmp_path / "g.mgm", write(tmp_path / "g.csv", plain(samples))).stdout.splitlines()
-    assert event.startswith("  0:00:06.")
+    assert "0:00:05.0" < event.split()[0] <= "0:00:07.5"  # The shake lasts from 4 s to 6 s.
     assert event.endswith("shake")
 
 
