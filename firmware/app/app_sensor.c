@@ -96,6 +96,7 @@ static bool fetch_reading(uint32_t now, bool promptly)
     const board_reading_t reading = board_sensor_read(sensor.reading);
     if (reading == BOARD_START_AGAIN) {
         start_chip();
+        sensor.overran = true;
         return false;
     }
     sensor.asked_at = now;

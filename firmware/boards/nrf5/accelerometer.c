@@ -17,15 +17,20 @@ static const fitting_t fittings[] = {
 };
 
 static const fitting_t *fitted;
-static bool started_on_usb;
+static board_sensor_t settings;
+
+/* An LSM303AGR keeps its settings through a reflash, and MakeCode and MicroPython never switch its FIFO off. A reflash
+ * needs USB, where power is no concern, so there the FIFO is used only for rates that cannot do without it. */
+static board_keeping_t keeping(void)
+{
+    const bool can_do_without = settings.rate_millihz <= UNBUFFERED_MILLIHZ;
+    return can_do_without && power_from_usb() ? BOARD_KEEPS_ONE : BOARD_KEEPS_MANY;
+}
 
 bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native)
 {
-    /* The sensor keeps its settings through a reflash, and MakeCode and MicroPython never switch its FIFO off. A reflash
-     * needs USB, where power is no concern, so there the FIFO is used only for rates that cannot do without it. */
-    board_sensor_t settings = *wanted;
-    started_on_usb = power_from_usb();
-    settings.keeping = started_on_usb && wanted->rate_millihz <= UNBUFFERED_MILLIHZ ? BOARD_KEEPS_ONE : BOARD_KEEPS_MANY;
+    settings = *wanted;
+    settings.keeping = keeping();
     fitted = 0;
     for (uint8_t i = 0; i < SENSOR_COUNT(fittings) && !fitted; i++)
         if (fittings[i].start(&settings, native)) fitted = &fittings[i];
@@ -34,7 +39,7 @@ bool board_sensor_start(const board_sensor_t *wanted, board_sensor_t *native)
 
 board_reading_t board_sensor_read(int16_t *sample)
 {
-    if (power_from_usb() != started_on_usb) return BOARD_START_AGAIN;
+    if (fitted && fitted->start == lsm303agr_start && keeping() != settings.keeping) return BOARD_START_AGAIN;
     const board_reading_t reading = fitted ? fitted->read(sample) : BOARD_NO_SAMPLE;
     if (reading != BOARD_NO_SAMPLE)
         for (int axis = 0; axis < 3; axis++) sample[axis] = (int16_t)(sample[axis] * fitted->signs[axis]);

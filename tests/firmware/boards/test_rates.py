@@ -42,14 +42,13 @@ def test_a_v2_records_a_minute_at_400_hz_without_loss_and_then_runs_the_model(be
     samples = record(bench, board, "hum", tmp_path, 400, 60)
     board.run(0.1)
     assert board.sensor.rate_hz == 50 and not board.sensor.buffers  # The host has left.
-    board.sensor.registers[0x23] = 0x20
     assert samples.tobytes() in as_measured(board.sensor, motion).tobytes()
 
     classifier = library.Classifier(task="machine", rate_hz=400, unit="mg")
     model = classifier.fit([samples[:11_000], samples[13_000:]], ["slow", "fast"]).model_
-    motion = humming([30, 110, 60, 30], 4)
+    motion = humming([30, 110, 60], 6)
     board, host = switch_on("microbit-v2", model, Lsm303agr(motion))
-    host.listen(16.1)
+    host.listen(18.1)
     assert_measures(host, board.sensor, motion)  # even while the anomaly's clip is written
     decisions = Stream(model).push(host.samples())
     assert host.decisions() == {each.sample: as_on_board(each) for each in decisions}
