@@ -66,7 +66,19 @@ def write_trimmed(gestures, folder):
 
 
 def trained(folder, seed, *options):
-    run("train", folder, "-o", f"{folder}.mgm", "--no-estimate", "--jobs", 1, "--seed", seed, *options)
+    run(
+        "train",
+        folder,
+        "-o",
+        f"{folder}.mgm",
+        "--task=gestures",
+        "--no-estimate",
+        "--jobs",
+        1,
+        "--seed",
+        seed,
+        *options,
+    )
     return f"{folder}.mgm"
 
 

@@ -122,7 +122,9 @@ def training_data(
     options = {"model-rate" if name == "rate_hz" else name.replace("_", "-"): settings[name] for name in settings}
     options |= {name: reading[key] for name, key in READING_SETTINGS.items()} | {"labels": labels}
     given = {name: value for name, value in options.items() if value is not None}
-    data = read_training_data(paths, given, note=note, with_held_out=with_held_out, signal=model and model.signal)
+    data = read_training_data(
+        paths, given, note=note, with_held_out=with_held_out, signal=model.signal if model else None
+    )
     if data.from_folder:
         note(f"From {SETTINGS_FILE}: {as_arguments(data.from_folder)}")
     if model:

@@ -131,7 +131,10 @@ class Settings(PaperSettings):
             raise InputError(f"jobs is {self.jobs!r}; give a number of cores, or -1 for all")
         signal = signal_for(takes.recordings, self.rate_hz, self.unit)
         self._check_wearing(signal)
-        samples, classes = [to_samples(each, signal) for each in pieces], [texts.index(each.label) for each in pieces]
+        samples, classes = (
+            [to_samples(each, signal) for each in pieces],
+            [texts.index(str(each.label)) for each in pieces],
+        )
         task, window = takes.task, self.window_samples(signal.rate_hz)
         if task == "gestures" and (self.preset == "paper" or not Everyday.serves(signal)):
             task = "clips"  # Spotting needs a bank, and everyday motion to train against.

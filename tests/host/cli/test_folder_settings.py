@@ -6,6 +6,7 @@ import pty
 import shlex
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -45,10 +46,16 @@ def test_on_a_terminal_it_is_asked_once_and_the_model_can_say_how_it_was_trained
     ours, theirs = pty.openpty()
     os.write(ours, b"dancing\n1\n\n")
     command = [sys.executable, "-m", "tinymgm", "train", folder, "-o", tmp_path / "asked.mgm", "--axes=-y,x,z", *QUICK]
-    asked = subprocess.run(command, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, text=True, timeout=300)
-    assert b"What should the model recognise?" in os.read(ours, 4096)
-    os.close(ours), os.close(theirs)
-    assert asked.stdout.startswith("Task      gestures") and f"Ignored   {COOKING}, as asked" in asked.stdout
+    with subprocess.Popen(command, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, text=True) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # Reading fails once the command has closed its terminal.
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+        summary = process.stdout.read()
+    os.close(ours)
+    assert b"What should the model recognise?" in shown
+    assert summary.startswith("Task      gestures") and f"Ignored   {COOKING}, as asked" in summary
     assert read_settings(folder) == {"task": "gestures", "ignore": (COOKING,)}
 
     facts = json.loads(tinymgm("inspect", tmp_path / "asked.mgm", "--json").stdout)
