@@ -15,9 +15,9 @@
 #define MGM_REST_TICKS 16U /* at rest, one tick in this many is still scored */
 
 /* Where each pass's sums are kept. They overwrite the levels, which are not needed once they have become symbols. */
-MGM_INLINE mgm_lanes_t *mgm_view_sums(const mgm_state_t *state)
+MGM_INLINE mgm_lanes_t *mgm_view_sums(const mgm_state_t *state, bool usual)
 {
-    return (mgm_lanes_t *)(void *)mgm_levels(state);
+    return (mgm_lanes_t *)(void *)mgm_levels(state, usual);
 }
 
 MGM_INLINE uint32_t mgm_row_at(const uint8_t *rows, size_t offset)
@@ -87,14 +87,14 @@ MGM_STEP uint64_t mgm_look_up_pass(const mgm_pass_t *pass, const uint8_t *histor
     return sums.both;
 }
 
-MGM_INLINE void mgm_look_up_views(const mgm_state_t *state)
+MGM_INLINE void mgm_look_up_views(const mgm_state_t *state, bool usual)
 {
     const mgm_pass_t *pass = (const mgm_pass_t *)MGM_SECTION(state, MGM_VIEWS);
-    for (unsigned number = 0; number < (unsigned)MGM_FIELD(state, view_passes); number++, pass = mgm_next_pass(pass)) {
+    for (unsigned number = 0; number < MGM_SHAPE(state, usual, view_passes); number++, pass = mgm_next_pass(pass)) {
         mgm_returned_lanes_t sums;
         sums.both = mgm_look_up_pass(pass, mgm_history(state));
-        mgm_view_sums(state)[number].even = sums.lanes.even;
-        mgm_view_sums(state)[number].odd = sums.lanes.odd;
+        mgm_view_sums(state, usual)[number].even = sums.lanes.even;
+        mgm_view_sums(state, usual)[number].odd = sums.lanes.odd;
     }
 }
 
@@ -127,12 +127,17 @@ MGM_INLINE bool mgm_is_awake(mgm_state_t *state, uint32_t motion)
     return true;
 }
 
+MGM_STEP void mgm_add_pass(uint32_t *sums, const mgm_lanes_t *lanes)
+{
+    mgm_add_lanes(sums, lanes);
+}
+
 MGM_STEP void mgm_add_passes(mgm_state_t *state)
 {
     const mgm_pass_t *pass = (const mgm_pass_t *)MGM_SECTION(state, MGM_VIEWS);
-    const mgm_lanes_t *lanes = mgm_view_sums(state), *const end = lanes + MGM_FIELD(state, view_passes);
+    const mgm_lanes_t *lanes = mgm_view_sums(state, false), *const end = lanes + MGM_FIELD(state, view_passes);
     do {
-        mgm_add_lanes(mgm_columns_of(pass, mgm_total(state)), lanes);
+        mgm_add_pass(mgm_columns_of(pass, mgm_total(state)), lanes);
         pass = mgm_next_pass(pass);
     } while (++lanes != end);
 }
@@ -140,34 +145,37 @@ MGM_STEP void mgm_add_passes(mgm_state_t *state)
 /* Adds the sums of the latest look-up to the total. At rest nothing is looked up, so the same sums are added again. */
 MGM_INLINE void mgm_add_views(mgm_state_t *state)
 {
-    if (MGM_UNROLLED >= 2) mgm_add_lanes(mgm_total(state) + MGM_FIRST_COLUMN, mgm_view_sums(state));
+    if (MGM_UNROLLED >= 2) mgm_add_lanes(mgm_total(state) + MGM_FIRST_COLUMN, mgm_view_sums(state, false));
     else mgm_add_passes(state);
 }
 
 /* Adds the tick that ends with `sample` to the total, and returns its motion. */
-MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, const int16_t *sample, int taught, uint8_t *counts)
+MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, bool usual, const int16_t *sample, int taught, uint8_t *counts)
 {
     const bool first = !state->started;
     if (first) mgm_start_channels(state);
-    const uint32_t motion = mgm_average(state);
-    if (MGM_FIELD(state, parts) & MGM_HAS_INVARIANTS) mgm_find_invariants(state, sample);
+    const uint32_t motion = mgm_average(state, usual);
+    if (MGM_SHAPE(state, usual, parts) & MGM_HAS_INVARIANTS) mgm_find_invariants(state, sample);
     const bool awake = mgm_is_awake(state, motion);
     if (awake) {
-        mgm_levels(state)->motion = motion;
-        mgm_find_details(state, sample);
-        mgm_combine_channels(state);
+        mgm_levels(state, usual)->motion = motion;
+        (usual ? mgm_find_usual_details : mgm_find_any_details)(state, sample);
+        mgm_combine_channels(state, usual);
         mgm_embed(state);
         if (!state->started) mgm_fill_history(state);
+        const unsigned channels = MGM_SHAPE(state, usual, channels);
         MGM_UNROLL
-        for (unsigned number = 0; number < (unsigned)MGM_FIELD(state, channels); number++) mgm_channel(state, number)->sum = 0;
-        mgm_look_up_views(state);
+        for (unsigned number = 0; number < channels; number++) mgm_channel_of(state, usual, number)->sum = 0;
+        mgm_look_up_views(state, usual);
     }
-    if (MGM_FIELD(state, parts) & MGM_HAS_LESSONS) mgm_attend(state, counts, motion, taught, first);
+    if (MGM_SHAPE(state, usual, parts) & MGM_HAS_LESSONS) mgm_attend(state, counts, motion, taught, first);
     if (!awake && state->rest == MGM_MUTED) return motion;
     state->rest = awake ? MGM_AWAKE : MGM_AT_REST;
-    const bool learns = MGM_FIELD(state, parts) & MGM_HAS_LEARNING;
+    const bool learns = MGM_SHAPE(state, usual, parts) & MGM_HAS_LEARNING;
     const uint32_t before = learns ? mgm_sum_classes(state) : 0;
-    mgm_add_views(state);
+    const mgm_pass_t *const pass = (const mgm_pass_t *)MGM_SECTION(state, MGM_VIEWS);
+    if (usual) mgm_add_pass(mgm_columns_of(pass, mgm_total(state)), mgm_view_sums(state, usual));
+    else mgm_add_views(state);
     if (learns) mgm_add_taught(state, counts, mgm_sum_classes(state) - before, taught);
     return motion;
 }

@@ -24,75 +24,79 @@ MGM_INLINE uint32_t *mgm_level(const mgm_state_t *state, size_t at)
     return (uint32_t *)mgm_memory(state, at);
 }
 
-MGM_INLINE mgm_levels_t *mgm_levels(const mgm_state_t *state)
+MGM_INLINE mgm_levels_t *mgm_levels(const mgm_state_t *state, bool usual)
 {
-    return (mgm_levels_t *)mgm_memory(state, mgm_levels_at(MGM_FIELD(state, channels), MGM_FIELD(state, parts)));
+    const size_t at = mgm_levels_at(MGM_SHAPE(state, usual, channels), MGM_SHAPE(state, usual, parts));
+    return (mgm_levels_t *)mgm_memory(state, at);
 }
 
 /* Sets each channel's previous mean to that of the first tick, so that the first tick has no motion. */
 MGM_RARE void mgm_start_channels(mgm_state_t *state)
 {
     mgm_channel_t *channel = mgm_channel(state, 0);
-    MGM_EACH_CHANNEL(state, channel, left) {
+    MGM_EACH_CHANNEL(state, false, channel, left) {
         channel->mean = (uint32_t)((int32_t)channel->sum >> MGM_FIELD(state, tick_shift));
-        if (mgm_measures_input(state)) mgm_start_hop(channel);
+        if (mgm_measures_input(state, false)) mgm_start_hop(channel);
     }
 }
 
 /* Sets each channel's mean, and returns the motion. This much is done on every tick, even at rest. */
-MGM_INLINE uint32_t mgm_average(mgm_state_t *state)
+MGM_INLINE uint32_t mgm_average(mgm_state_t *state, bool usual)
 {
     mgm_channel_t *channel = mgm_channel(state, 0);
     uint32_t motion = 0, zero = 0;
     MGM_HOLD(zero);
     MGM_UNROLL
-    MGM_EACH_CHANNEL(state, channel, left) {
+    MGM_EACH_CHANNEL(state, usual, channel, left) {
         const uint32_t mean = (uint32_t)((int32_t)channel->sum >> MGM_FIELD(state, tick_shift));
         const uint32_t change = mgm_abs(mean - channel->mean);
         channel->mean = mean;
         channel->sum = zero;
-        if (left > (unsigned)MGM_FIELD(state, other_channels)) motion += change;
-        if (mgm_measures_input(state)) mgm_measure_mean(state, channel, mean, change);
+        if (left > MGM_SHAPE(state, usual, other_channels)) motion += change;
+        if (mgm_measures_input(state, usual)) mgm_measure_mean(state, channel, mean, change);
         MGM_HOLD(motion);
     }
-    return mgm_capped(motion >> MGM_FIELD(state, motion_shift));
+    return mgm_capped(motion >> MGM_SHAPE(state, usual, motion_shift));
 }
 
 /* Stores each channel's detail in its `sum`. Sets the roughness, which is the sum of the details' magnitudes, and adds
  * the jitter, which is the roughness scaled, to the total. */
-MGM_STEP void mgm_find_details(mgm_state_t *state, const int16_t *sample)
+MGM_INLINE void mgm_find_details(mgm_state_t *state, bool usual, const int16_t *sample)
 {
     mgm_channel_t *channel = mgm_channel(state, 0);
     uint32_t roughness = 0, middle = MGM_MIDDLE;
     MGM_HOLD(middle);
     MGM_UNROLL
-    MGM_EACH_CHANNEL(state, channel, left) {
+    MGM_EACH_CHANNEL(state, usual, channel, left) {
         uint32_t mean = channel->mean;
         channel->sum = mgm_widen(*sample++) - mean;
         const uint32_t size = mgm_abs(channel->sum);
-        if (left > (unsigned)MGM_FIELD(state, other_channels)) roughness += size;
+        if (left > MGM_SHAPE(state, usual, other_channels)) roughness += size;
         MGM_HOLD(roughness);
-        if (mgm_measures_input(state)) {
+        if (mgm_measures_input(state, usual)) {
             channel->hop[MGM_DETAIL] = (uint16_t)(channel->hop[MGM_DETAIL] + size);
             mean += middle;
             MGM_BARRIER(mean);
             mgm_measure_extremes(channel, mean);
         }
     }
-    mgm_levels(state)->roughness = roughness;
-    const uint32_t jitter = roughness * MGM_FIELD(state, jitter_scale) >> 8 >> MGM_FIELD(state, motion_shift);
+    mgm_levels(state, usual)->roughness = roughness;
+    const uint32_t jitter = roughness * MGM_FIELD(state, jitter_scale) >> 8 >> MGM_SHAPE(state, usual, motion_shift);
     mgm_total(state)[MGM_FIELD(state, columns) - 1U] += mgm_capped(jitter);
 }
 
-MGM_INLINE void mgm_combine_channels(mgm_state_t *state)
+MGM_STEP void mgm_find_any_details(mgm_state_t *state, const int16_t *sample) { mgm_find_details(state, false, sample); }
+MGM_STEP void mgm_find_usual_details(mgm_state_t *state, const int16_t *sample) { mgm_find_details(state, true, sample); }
+
+MGM_INLINE void mgm_combine_channels(mgm_state_t *state, bool usual)
 {
     const mgm_source_t *source = (const mgm_source_t *)MGM_SECTION(state, MGM_SOURCES);
     MGM_UNROLL
     for (; (const void *)source != MGM_SECTION(state, MGM_SOURCES + 1); source++) {
         const uint8_t *level = (const uint8_t *)mgm_level(state, MGM_READ(source->first_at));
         uint32_t sum = 0;
-        MGM_UNROLL
-        for (int axis = 0; axis < 3; axis++, level += mgm_channels_end(1, MGM_FIELD(state, parts))) {
+        MGM_UNROLL_FIXED
+        for (int axis = 0; axis < 3; axis++, level += mgm_channels_end(1, MGM_SHAPE(state, usual, parts))) {
             sum += mgm_abs(*(const uint32_t *)(const void *)level);
         }
         *mgm_level(state, MGM_READ(source->result_at)) = sum >> MGM_READ(source->shift);
@@ -120,12 +124,11 @@ MGM_INLINE unsigned mgm_symbol(int32_t value, const mgm_stream_t *stream)
 #define MGM_OVER_CUT(cut) (value > (int32_t)MGM_READ(stream->cuts[cut]))
 #if defined(__thumb__) || defined(__AVR__)
     unsigned symbol = 0;
-    MGM_UNROLL
-    for (int cut = 0; cut < 3; cut++) {
-        MGM_HOLD(symbol);
-        if (!MGM_LIKELY(MGM_OVER_CUT(cut))) break;
-        symbol += 4;
-    }
+#define MGM_PASS_CUT(cut)                              \
+    MGM_HOLD(symbol);                                  \
+    if (!MGM_LIKELY(MGM_OVER_CUT(cut))) return symbol; \
+    symbol += 4;
+    MGM_PASS_CUT(0) MGM_PASS_CUT(1) MGM_PASS_CUT(2)
     return symbol;
 #else /* a larger processor loses more by guessing a branch wrongly than by comparing with every cut */
     return (unsigned)(MGM_OVER_CUT(0) + MGM_OVER_CUT(1) + MGM_OVER_CUT(2)) << 2;
@@ -142,7 +145,8 @@ MGM_STEP void mgm_embed(mgm_state_t *state)
     MGM_HOLD(history);
     const mgm_stream_t *stream = (const mgm_stream_t *)MGM_SECTION(state, MGM_STREAMS);
     MGM_UNROLL
-    for (; (const void *)stream != MGM_SECTION(state, MGM_STREAMS + 1); stream++) {
+    for (const void *const end = MGM_SECTION(state, MGM_STREAMS + 1); (const void *)stream != end; stream++) {
+        if (!MGM_UNROLLED) MGM_HOLD(stream);
         uint32_t value = *mgm_level(state, MGM_READ(stream->level_at));
         if (MGM_READ(stream->before)) {
             *(int16_t *)(void *)(history + MGM_READ(stream->keep)) = (int16_t)value;

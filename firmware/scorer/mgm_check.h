@@ -200,7 +200,8 @@ MGM_INLINE bool mgm_header_fits(const mgm_header_t *model)
 MGM_INLINE bool mgm_bank_fits(const mgm_header_t *model, unsigned parts)
 {
     const unsigned channels = MGM_READ(model->channels);
-    const uint32_t history_at = MGM_READ(model->history_at), copy_at = mgm_way_at(model) + UINT32_C(4) * MGM_READ(model->columns);
+    const uint32_t history_at = MGM_READ(model->history_at);
+    const uint32_t copy_at = mgm_way_at(model) + UINT32_C(4) * MGM_READ(model->columns);
     const uint32_t passes = mgm_count_passes(model, MGM_VIEWS, sizeof(mgm_view_t), mgm_taps_fit, MGM_READ(model->total_at));
     return MGM_READ(model->depth) && MGM_READ(model->tick_shift) <= 14 && !MGM_READ(model->tick_extra) &&
            (MGM_READ(model->motion_shift) | MGM_READ(model->mean_shift)) < 16 &&

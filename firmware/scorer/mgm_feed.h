@@ -41,9 +41,14 @@ MGM_INLINE size_t mgm_levels_at(unsigned channels, unsigned parts)
     return mgm_channels_end(channels, parts);
 }
 
+MGM_INLINE mgm_channel_t *mgm_channel_of(const mgm_state_t *state, bool usual, unsigned number)
+{
+    return (mgm_channel_t *)mgm_memory(state, mgm_channels_end(number, MGM_SHAPE(state, usual, parts)));
+}
+
 MGM_INLINE mgm_channel_t *mgm_channel(const mgm_state_t *state, unsigned number)
 {
-    return (mgm_channel_t *)mgm_memory(state, mgm_channels_end(number, MGM_FIELD(state, parts)));
+    return mgm_channel_of(state, false, number);
 }
 
 MGM_INLINE mgm_past_t *mgm_past(const mgm_state_t *state)
@@ -52,21 +57,21 @@ MGM_INLINE mgm_past_t *mgm_past(const mgm_state_t *state)
 }
 
 /* Whether statistics are taken of the input channels. A bank with invariants takes them of the invariants instead. */
-MGM_INLINE bool mgm_measures_input(const mgm_state_t *state)
+MGM_INLINE bool mgm_measures_input(const mgm_state_t *state, bool usual)
 {
-    return (MGM_FIELD(state, parts) & (MGM_HAS_STATISTICS | MGM_HAS_INVARIANTS)) == MGM_HAS_STATISTICS;
+    return (MGM_SHAPE(state, usual, parts) & (MGM_HAS_STATISTICS | MGM_HAS_INVARIANTS)) == MGM_HAS_STATISTICS;
 }
 
-MGM_INLINE mgm_channel_t *mgm_next_channel(const mgm_state_t *state, mgm_channel_t *channel)
+MGM_INLINE mgm_channel_t *mgm_next_channel(const mgm_state_t *state, bool usual, mgm_channel_t *channel)
 {
-    channel = (mgm_channel_t *)(void *)((uint8_t *)channel + mgm_channels_end(1, MGM_FIELD(state, parts)));
+    channel = (mgm_channel_t *)(void *)((uint8_t *)channel + mgm_channels_end(1, MGM_SHAPE(state, usual, parts)));
     MGM_BARRIER(channel);
     return channel;
 }
 
 /* Steps the variable `channel` through all the input channels. `left` counts down to 1. */
-#define MGM_EACH_CHANNEL(state, channel, left) \
-    for (unsigned left = MGM_FIELD(state, channels); left; left--, channel = mgm_next_channel(state, channel))
+#define MGM_EACH_CHANNEL(state, usual, channel, left) \
+    for (unsigned left = MGM_SHAPE(state, usual, channels); left; left--, channel = mgm_next_channel(state, usual, channel))
 
 #define MGM_MIDDLE 32768U /* adding this turns a mean into a number from 0 to 65,535 */
 
@@ -173,16 +178,12 @@ MGM_INLINE void mgm_gather_one(mgm_state_t *state, const int16_t *sample)
     }
 }
 
-/* Adds the samples from `sample` up to `end`, of which there is at least one, to each channel's sum. */
-MGM_STEP void mgm_gather(mgm_state_t *state, const int16_t *sample, const int16_t *end)
+/* Adds the samples from `sample` up to `end`, of which there is at least one, to the sums of a model's three channels.
+ * Those fit in registers. A Cortex-M0 needs the byte offsets of y and z in registers too. */
+MGM_INLINE void mgm_gather_three(mgm_state_t *state, bool usual, const int16_t *sample, const int16_t *end)
 {
-    const unsigned channels = MGM_FIELD(state, channels);
-    if (channels != 3) {
-        for (; sample != end; sample += channels) mgm_gather_one(state, sample);
-        return;
-    }
-    /* With three channels the sums fit in registers. A Cortex-M0 needs the byte offsets of y and z in registers too. */
-    uint32_t x = mgm_channel(state, 0)->sum, y = mgm_channel(state, 1)->sum, z = mgm_channel(state, 2)->sum;
+    uint32_t x = mgm_channel_of(state, usual, 0)->sum, y = mgm_channel_of(state, usual, 1)->sum;
+    uint32_t z = mgm_channel_of(state, usual, 2)->sum;
     ptrdiff_t y_offset = 2, z_offset = 4;
     MGM_HOLD(y_offset);
     MGM_HOLD(z_offset);
@@ -197,9 +198,21 @@ MGM_STEP void mgm_gather(mgm_state_t *state, const int16_t *sample, const int16_
         sample += 3;
         MGM_HOLD(sample);
     } while (sample != end);
-    mgm_channel(state, 0)->sum = x;
-    mgm_channel(state, 1)->sum = y;
-    mgm_channel(state, 2)->sum = z;
+    mgm_channel_of(state, usual, 0)->sum = x;
+    mgm_channel_of(state, usual, 1)->sum = y;
+    mgm_channel_of(state, usual, 2)->sum = z;
+}
+
+MGM_STEP void mgm_gather(mgm_state_t *state, const int16_t *sample, const int16_t *end)
+{
+    const unsigned channels = MGM_FIELD(state, channels);
+    if (channels == 3) mgm_gather_three(state, false, sample, end);
+    else for (; sample != end; sample += channels) mgm_gather_one(state, sample);
+}
+
+MGM_STEP void mgm_gather_usual(mgm_state_t *state, const int16_t *sample, const int16_t *end)
+{
+    mgm_gather_three(state, true, sample, end);
 }
 
 #define MGM_MOST_UNROLLED_SAMPLES 8U
@@ -232,7 +245,9 @@ MGM_INLINE bool mgm_feed(mgm_state_t *state, const int16_t *sample, int taught, 
     const unsigned channels = MGM_FIELD(state, channels);
     if (mgm_counts_turns(state)) mgm_count_repetitions(state, sample, sample + channels);
     if (MGM_FIELD(state, parts) & MGM_HAS_BANK) mgm_gather_one(state, sample);
-    if (MGM_FIELD(state, parts) & MGM_HAS_MODES) mgm_keep_sample(state, sample, (unsigned)mgm_tick_samples(state) - state->samples_left);
+    if (MGM_FIELD(state, parts) & MGM_HAS_MODES) {
+        mgm_keep_sample(state, sample, (unsigned)mgm_tick_samples(state) - state->samples_left);
+    }
     unsigned left = state->samples_left - 1U;
     MGM_HOLD(left);
     state->samples_left = (uint16_t)left;
@@ -240,9 +255,10 @@ MGM_INLINE bool mgm_feed(mgm_state_t *state, const int16_t *sample, int taught, 
 }
 
 /* Takes up to `count` samples, stopping early at a decision, and returns how many it took. */
-MGM_INLINE size_t mgm_feed_block(mgm_state_t *state, const int16_t *sample, size_t count, int taught, mgm_tick_t *tick)
+MGM_INLINE size_t mgm_feed_block(mgm_state_t *state, bool usual, const int16_t *sample, size_t count, int taught,
+                                 mgm_tick_t *tick)
 {
-    const unsigned channels = MGM_FIELD(state, channels);
+    const unsigned channels = MGM_SHAPE(state, usual, channels);
     size_t left = count;
     state->decided = false;
     while (left) {
@@ -255,7 +271,9 @@ MGM_INLINE size_t mgm_feed_block(mgm_state_t *state, const int16_t *sample, size
         sample += taken * channels;
         MGM_HOLD(sample);
         if (mgm_counts_turns(state)) mgm_count_repetitions(state, first, sample);
-        if (MGM_UNROLLED && taken == mgm_tick_samples(state) && taken <= MGM_MOST_UNROLLED_SAMPLES) {
+        if (usual) {
+            mgm_gather_usual(state, first, sample);
+        } else if (MGM_UNROLLED && taken == mgm_tick_samples(state) && taken <= MGM_MOST_UNROLLED_SAMPLES) {
             mgm_gather_tick(state, first);
         } else if (MGM_FIELD(state, parts) & MGM_HAS_BANK) {
             mgm_gather(state, first, sample);

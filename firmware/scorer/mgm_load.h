@@ -22,7 +22,8 @@ MGM_STEP bool mgm_loaded_tick(mgm_state_t *state, const int16_t *sample, int tau
 {
     mgm_begin_tick(state);
     uint32_t motion = 0;
-    if (MGM_FIELD(state, parts) & MGM_HAS_BANK) motion = mgm_score_tick(state, sample, taught, ((const mgm_t *)(const void *)state - 1)->counts);
+    const mgm_t *const model = (const mgm_t *)(const void *)state - 1;
+    if (MGM_FIELD(state, parts) & MGM_HAS_BANK) motion = mgm_score_tick(state, false, sample, taught, model->counts);
     else if (MGM_FIELD(state, parts) & MGM_HAS_MODES) motion = mgm_score_modes(state);
 #define MGM_DECIDE(number, name, counts_events) \
     if (MGM_FIELD(state, way) == number) mgm_##name##_decide(state, motion);
@@ -32,7 +33,28 @@ MGM_STEP bool mgm_loaded_tick(mgm_state_t *state, const int16_t *sample, int tau
 
 MGM_STEP size_t mgm_loaded_push(mgm_state_t *state, const int16_t *samples, size_t count, int taught)
 {
-    return mgm_feed_block(state, samples, count, taught, mgm_loaded_tick);
+    return mgm_feed_block(state, false, samples, count, taught, mgm_loaded_tick);
+}
+
+MGM_STEP bool mgm_usual_tick(mgm_state_t *state, const int16_t *sample, int taught)
+{
+    mgm_begin_tick(state);
+    mgm_windows_tick(state, true, mgm_score_tick(state, true, sample, taught, NULL));
+    return mgm_end_tick(state);
+}
+
+MGM_STEP size_t mgm_usual_push(mgm_state_t *state, const int16_t *samples, size_t count, int taught)
+{
+    return mgm_feed_block(state, true, samples, count, taught, mgm_usual_tick);
+}
+
+/* Whether the quicker copy of the code, which has constants for some fields, suits the model. A build for size has none. */
+MGM_INLINE bool mgm_is_usual(const mgm_state_t *state)
+{
+#define MGM_IS_USUAL(field) ((unsigned)MGM_FIELD(state, field) == MGM_USUAL_##field)
+    return MGM_FOR_SPEED && MGM_IS_USUAL(channels) && MGM_IS_USUAL(other_channels) && MGM_IS_USUAL(motion_shift) &&
+           MGM_IS_USUAL(view_passes) && !MGM_FIELD(state, way) &&
+           (MGM_FIELD(state, parts) | MGM_HAS_COUNTER) == (MGM_USUAL_parts | MGM_HAS_COUNTER);
 }
 
 MGM_RARE void mgm_loaded_finish(mgm_state_t *state)
@@ -78,12 +100,12 @@ MGM_RARE mgm_t *mgm_load(void *memory, size_t memory_size, const void *bytes, si
     model->description = (const uint8_t *)mgm_section(header, MGM_DESCRIPTION);
     model->description_size = (size_t)mgm_section_size(header, MGM_DESCRIPTION);
     model->counts = NULL;
-    model->push = mgm_loaded_push;
     model->finish = mgm_loaded_finish;
     model->forget = mgm_loaded_forget;
     model->counts_restored = NULL;
     model->loaded = true;
     mgm_start(model->state, model->state_size, header);
+    model->push = mgm_is_usual(model->state) ? mgm_usual_push : mgm_loaded_push;
     if (MGM_FIELD(model->state, parts) & (MGM_HAS_LEARNING | MGM_HAS_LESSONS)) {
         model->counts = (uint8_t *)model->state + model->state_size + MGM_STAMP_SIZE(mgm_slots(model));
         const uint8_t *const taught = (const uint8_t *)mgm_section(header, MGM_COUNTS);

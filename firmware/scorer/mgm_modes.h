@@ -66,11 +66,11 @@ MGM_STEP uint32_t mgm_mode_cost(const mgm_state_t *state, const mgm_mode_t *mode
     uint32_t cost = (uint32_t)MGM_READ(mode->offset) << MGM_GAP_SHIFT;
     for (; cost < bound; level += 4, pair += 8) {
         if (pair == end) return cost;
-#define MGM_ADD_LEVEL(at)                                                        \
-    {                                                                            \
+#define MGM_ADD_LEVEL(at)                                                            \
+    {                                                                                \
         const uint32_t away = (uint32_t)level[at] - (uint8_t)MGM_READ(pair[2 * at]); \
         cost += away * away * (uint8_t)MGM_READ(pair[2 * at + 1]);                   \
-        MGM_BARRIER(cost);                                                        \
+        MGM_BARRIER(cost);                                                           \
     }
         MGM_ADD_LEVEL(0) MGM_ADD_LEVEL(1) MGM_ADD_LEVEL(2) MGM_ADD_LEVEL(3)
     }
@@ -122,8 +122,9 @@ MGM_INLINE uint32_t mgm_score_modes(mgm_state_t *state)
     volatile uint32_t *costs = mgm_class_costs(state);
     uint32_t *column = mgm_total(state) + MGM_FIRST_COLUMN;
     for (unsigned slot = 0; slot < (unsigned)MGM_FIELD(state, slots); slot++) {
-        const uint32_t gap = costs[slot] - least;
-        *column++ += MGM_POINT * MGM_READ(mgm_modes(state)->limit) - ((gap < MGM_MOST_GAP ? gap : MGM_MOST_GAP) >> MGM_GAP_SHIFT);
+        uint32_t gap = costs[slot] - least;
+        if (gap > MGM_MOST_GAP) gap = MGM_MOST_GAP;
+        *column++ += MGM_POINT * MGM_READ(mgm_modes(state)->limit) - (gap >> MGM_GAP_SHIFT);
     }
     const uint32_t distance = least - ((uint32_t)MGM_READ(mgm_mode_at(state, *mgm_nearest(state))->offset) << MGM_GAP_SHIFT);
     *column += MGM_POINT * mgm_capped_level(mgm_log(distance + MGM_VARIANCE) - mgm_log(MGM_VARIANCE));

@@ -55,11 +55,11 @@ MGM_INLINE uint32_t mgm_add_bands(uint32_t *sums, const int16_t *sample, unsigne
 {
     volatile uint32_t low[4]; /* kept in memory, as a small core has registers only for the differences */
     uint32_t a, b, c, d, sum;
-#define MGM_PAIR(number, difference)                          \
-    sum = mgm_widen(sample[2 * number * channels]);           \
-    MGM_HOLD(sum);                                            \
+#define MGM_PAIR(number, difference)                             \
+    sum = mgm_widen(sample[2 * number * channels]);              \
+    MGM_HOLD(sum);                                               \
     difference = mgm_widen(sample[(2 * number + 1) * channels]); \
-    mgm_butterfly(&sum, &difference);                         \
+    mgm_butterfly(&sum, &difference);                            \
     low[number] = sum;
     MGM_PAIR(0, a) MGM_PAIR(1, b) MGM_PAIR(2, c) MGM_PAIR(3, d)
     mgm_butterfly(&a, &b);

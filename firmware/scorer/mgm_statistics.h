@@ -5,23 +5,23 @@
 #include "mgm_feed.h"
 #include "mgm_tables.h"
 
-MGM_INLINE mgm_channel_t *mgm_first_measured(const mgm_state_t *state)
+MGM_INLINE mgm_channel_t *mgm_first_measured(const mgm_state_t *state, bool usual)
 {
-    return mgm_channel(state, mgm_measures_input(state) ? 0U : MGM_FIELD(state, channels));
+    return mgm_channel_of(state, usual, mgm_measures_input(state, usual) ? 0U : MGM_FIELD(state, channels));
 }
 
 /* Steps the variable `channel` through the channels, or the invariants, that statistics are taken of. */
-#define MGM_EACH_MEASURED(state, channel)                                                                 \
-    for (unsigned left = mgm_measures_input(state) ? MGM_FIELD(state, channels) : MGM_INVARIANTS; left; \
-         left--, channel = mgm_next_channel(state, channel))
+#define MGM_EACH_MEASURED(state, usual, channel)                                                                      \
+    for (unsigned left = mgm_measures_input(state, usual) ? MGM_SHAPE(state, usual, channels) : MGM_INVARIANTS; left; \
+         left--, channel = mgm_next_channel(state, usual, channel))
 
 /* Combines the measures of this hop and the one before into the window's statistics. Each channel's are left in its
  * field `hop`, except the range, which is left in `sum`. This hop's measures go to `last_hop`, for the next window. */
-MGM_INLINE void mgm_measure_window(mgm_state_t *state)
+MGM_INLINE void mgm_measure_window(mgm_state_t *state, bool usual)
 {
-    mgm_channel_t *channel = mgm_first_measured(state);
-    MGM_EACH_MEASURED(state, channel) {
-        MGM_UNROLL
+    mgm_channel_t *channel = mgm_first_measured(state, usual);
+    MGM_EACH_MEASURED(state, usual, channel) {
+        MGM_UNROLL_FIXED
         for (int measure = MGM_MEAN; measure < MGM_RANGE; measure++) {
             const uint32_t now = channel->hop[measure], before = channel->last_hop[measure];
             channel->last_hop[measure] = (uint16_t)now;
@@ -80,15 +80,15 @@ MGM_STEP void mgm_add_to_window(const mgm_state_t *state, const mgm_pass_t *pass
 
 /* Adds the window's statistics to the evidence, and starts the next hop's. Call when a hop has ended, before its window
  * is judged. `hops` is how many ended before it, counted up to 2. */
-MGM_INLINE void mgm_add_statistics(mgm_state_t *state, unsigned hops)
+MGM_INLINE void mgm_add_statistics(mgm_state_t *state, bool usual, unsigned hops)
 {
-    mgm_measure_window(state);
+    mgm_measure_window(state, usual);
     const mgm_pass_t *pass = (const mgm_pass_t *)MGM_SECTION(state, MGM_STATISTICS);
     for (unsigned left = MGM_FIELD(state, statistic_passes); left && hops; left--, pass = mgm_next_pass(pass)) {
         mgm_add_to_window(state, pass, hops == 1);
     }
-    mgm_channel_t *channel = mgm_first_measured(state);
-    MGM_EACH_MEASURED(state, channel) {
+    mgm_channel_t *channel = mgm_first_measured(state, usual);
+    MGM_EACH_MEASURED(state, usual, channel) {
         channel->sum = 0;
         mgm_start_hop(channel);
     }

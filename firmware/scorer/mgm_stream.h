@@ -35,12 +35,21 @@ typedef enum { MGM_AWAKE, MGM_AT_REST, MGM_MUTED } mgm_rest_t;
     ((const void *)((const uint8_t *)MGM_FIXED_BYTES + (size_t)MGM_FIELD(state, sections[section])))
 #else
 #define MGM_IS(field, name) (offsetof(mgm_header_t, field) == offsetof(mgm_header_t, name))
-#define MGM_FIELD(state, field)                                                 \
-    (MGM_IS(field, way) && MGM_KEPT_WAY >= 0 ? (uint8_t)MGM_KEPT_WAY            \
+#define MGM_FIELD(state, field)                                                             \
+    (MGM_IS(field, way) && MGM_KEPT_WAY >= 0 ? (uint8_t)MGM_KEPT_WAY                        \
      : MGM_IS(field, parts) ? (uint8_t)(MGM_READ((state)->model->parts) & (MGM_KEPT_PARTS)) \
                             : MGM_READ((state)->model->field))
 #define MGM_SECTION(state, section) mgm_section((state)->model, section)
 #endif
+
+/* mgm_load has a second copy of the code that runs on every tick, for the usual model of activities. In that copy
+ * `usual` is true, and these fields are constants, as they are in an export. */
+#define MGM_USUAL_channels 3U
+#define MGM_USUAL_other_channels 0U
+#define MGM_USUAL_motion_shift 0U
+#define MGM_USUAL_view_passes 1U
+#define MGM_USUAL_parts ((unsigned)MGM_HAS_BANK | MGM_HAS_STATISTICS)
+#define MGM_SHAPE(state, usual, field) ((usual) ? MGM_USUAL_##field : (unsigned)MGM_FIELD(state, field))
 
 /* Stops the build unless >> rounds a negative number down, which C99 leaves to the compiler. */
 typedef char mgm_shifts_round_down[(INT32_C(-3) >> 1) == -2 ? 1 : -1];
@@ -59,12 +68,19 @@ typedef char mgm_shifts_round_down[(INT32_C(-3) >> 1) == -2 ? 1 : -1];
 /* The export of a small model sets MGM_UNROLLED: 1 unrolls the loops over its channels and symbol streams, and 2 the
  * loop over its views too. The compiler then turns what those loops read from the model into constants, which saves a
  * quarter of the instructions for a tenth more flash. A build for size, such as Arduino's, keeps the loops. */
-#if !defined(MGM_UNROLLED) || defined(__OPTIMIZE_SIZE__) || defined(__AVR__) || !(defined(__clang__) || __GNUC__ >= 8)
+#if defined(__OPTIMIZE_SIZE__) || defined(__AVR__) || !(defined(__clang__) || __GNUC__ >= 8)
+#define MGM_FOR_SPEED 0
+#define MGM_UNROLL_FIXED
+#else
+#define MGM_FOR_SPEED 1
+#define MGM_UNROLL_FIXED _Pragma("GCC unroll 64") /* for a loop that is as long in every model */
+#endif
+#if !defined(MGM_UNROLLED) || !MGM_FOR_SPEED
 #undef MGM_UNROLLED
 #define MGM_UNROLLED 0
 #endif
 #if MGM_UNROLLED >= 1
-#define MGM_UNROLL _Pragma("GCC unroll 64")
+#define MGM_UNROLL MGM_UNROLL_FIXED
 #else
 #define MGM_UNROLL
 #endif

@@ -53,15 +53,20 @@ MGM_INLINE void mgm_end_hop(mgm_state_t *state, mgm_windows_state_t *own)
     if (own->hops < 2) own->hops++;
 }
 
-MGM_INLINE void mgm_windows_decide(mgm_state_t *state, uint32_t motion)
+MGM_INLINE void mgm_windows_tick(mgm_state_t *state, bool usual, uint32_t motion)
 {
     mgm_windows_state_t *const own = (mgm_windows_state_t *)state->way;
     mgm_count_tick(state, motion);
     if (++own->ticks == MGM_FIELD(state, hop)) {
-        if (MGM_FIELD(state, parts) & MGM_HAS_STATISTICS) mgm_add_statistics(state, own->hops);
+        if (MGM_SHAPE(state, usual, parts) & MGM_HAS_STATISTICS) mgm_add_statistics(state, usual, own->hops);
         mgm_end_hop(state, own);
     }
     mgm_prevent_overflow(state);
+}
+
+MGM_INLINE void mgm_windows_decide(mgm_state_t *state, uint32_t motion)
+{
+    mgm_windows_tick(state, false, motion);
 }
 
 MGM_INLINE void mgm_windows_finish(mgm_state_t *state)

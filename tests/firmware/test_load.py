@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.benchmarks import avr, cortex
-from tests.models import random_model, random_samples, with_invariants, with_modes
+from tests.models import random_model, random_samples, random_statistics, with_invariants, with_modes
 from tests.paper_models import random_paper_model
 from tests.tools import require
 from tinymgm.reference import Stream
@@ -158,3 +158,18 @@ def test_on_an_avr_a_loaded_model_decides_and_gives_its_labels_from_program_memo
     letter = "int step(const int16_t *sample) { return mgm_name_byte(model, mgm_class_name(model, *sample)); }"
     files["harness.c"] = files["harness.c"].replace("int step(", "int unused(") + letter
     assert bytes(avr.measure(files, np.arange(3).repeat(3).reshape(3, 3)).answers) == b"abe"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_quicker_code_for_the_usual_model_agrees_and_stays_near_a_compiled_one(seed):
+    require("arm-none-eabi-gcc")
+    model, samples = random_model(seed, classes=7, window=128, views=13), random_samples(seed, 2000)
+    statistics = random_statistics(np.random.default_rng(seed), 7, 3, model.decider.way.hop)
+    model = replace(model, scorer=replace(model.scorer, statistics=statistics))
+    compiled, loaded = (
+        cortex.measure(each(model), samples, block=32) for each in (cortex.harness, cortex.loading_harness)
+    )
+    assert loaded.answers == compiled.answers and loaded.mean < 1.7 * compiled.mean
+    assert loaded.profile["mgm_usual_push"][0] > 0
+    model = replace(model, counter=counter_for(50)) if seed % 2 else model
+    assert Loaded(model).push(samples) == rows_of(Stream(model).push(samples))

@@ -31,7 +31,8 @@ PIECES = {
     "bursts": Footprint(1130, 138),
     "spotting": Footprint(1590, 146),
     "bank": Footprint(391, 0),
-    "modes": Footprint(910, 51),
+    "modes": Footprint(950, 51),
+    "bank in loops": Footprint(44, 0),
     "statistics": Footprint(498, 8),
     "learning": Footprint(1400, 68),
     "lessons": Footprint(2010, 104),
@@ -63,6 +64,7 @@ def _bank_pieces(layout: BankLayout) -> Counter[str]:
         pieces["unrolled view"] = len(bank.views) if layout.unrolled > 1 else 0
         pieces["unrolled statistics"] = bool(bank.statistics)
     else:
+        pieces["bank in loops"] = 1
         pieces["sources"] = bool(layout.combined)
         pieces["invariants in loops"] = bank.has_invariants
     return pieces
