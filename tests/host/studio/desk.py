@@ -1,9 +1,11 @@
 """Runs the tinymgm command on a computer whose only USB port may hold a micro:bit. That board is really emu://.
 
 Usage: desk.py DESK ARGUMENTS... The board is plugged in while DESK/sensor.csv exists, and feels the motion in it.
+For benchmarks, DESK/speed speeds it up, DESK/opened tells when it started, and DESK/played how many ms it has run.
 """
 
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,13 +20,21 @@ def pretend(desk):
     from tinymgm.device import flashing, protocol_emu
 
     sensor, drive, flashed = desk / "sensor.csv", desk / "drive", {"model": None}
+    speed = desk / "speed"
     drive.mkdir(exist_ok=True)
     (drive / "DETAILS.TXT").write_text(f"Unique ID: {UNIQUE_ID}\n")
     port = SimpleNamespace(device=PORT, name=PORT, vid=0x0D28, pid=0x0204, serial_number=UNIQUE_ID)
     port.description = "micro:bit"
 
     class Cable(protocol_emu.Serial):
+        def open(self):
+            super().open()
+            (desk / "opened").write_text(str(time.time() - (time.monotonic() - self._clock)))
+
         def read(self, size=1):
+            if speed.exists():
+                (desk / "played.new").write_text(str(self.board.world.millis))
+                (desk / "played.new").replace(desk / "played")
             if not sensor.exists():
                 raise OSError("device disconnected")
             return super().read(size)
@@ -33,7 +43,7 @@ def pretend(desk):
         if url != PORT:
             return real(url, *arguments, do_not_open=do_not_open, **options)
         cable = Cable(None, *arguments, **options)
-        cable.port, cable.model = f"emu://?sensor={sensor}", flashed["model"]
+        cable.port, cable.model = f"emu://?sensor={sensor}&speed={speed.read_text() if speed.exists() else 1}", flashed["model"]
         return cable
 
     def build_firmware(model, board, path, *_):
