@@ -44,6 +44,7 @@ def serve(folder: Path, announce: Callable[[str], None]) -> None:
         for path, screen in _SCREENS.items():
             _add_page(path, screen.show, bench)
         ui.add_css(Path(__file__).with_name("look.css"), shared=True)
+        app.config.quasar_config["loadingBar"] = {"skipHijack": True}  # Its bar has no name for a screen reader.
         app.on_startup(lambda: announce(f"http://{host}/{token}/"))
         app.on_shutdown(bench.close)  # After SIGTERM, uvicorn ends the process before this block does.
 

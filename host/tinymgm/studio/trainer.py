@@ -70,7 +70,7 @@ def in_a_process(work: Callable[..., None], cancelled: Event, *arguments: Any) -
             yield message
         raise CancelledError("Cancelled. Nothing was changed.")
     except EOFError:
-        raise TinymgmError("training stopped suddenly, perhaps for want of memory; nothing was changed") from None
+        raise TinymgmError("training stopped suddenly, and nothing was changed; the terminal may say why") from None
     finally:
         process.kill()
         process.join()
