@@ -37,7 +37,7 @@ def trace(page, studio):
     take, period_s = example_stream("gestures"), 1.02
     count = round(period_s * take.rate_hz)
     steps = np.random.default_rng(0).integers(-9, 9, (count, 3)) + np.outer(np.arange(count) > count / 2, [1000, 0, 0])
-    studio.sensor.write_text(plain_csv(replace(take, samples=steps + [0, 0, -1000])))
+    studio.sensor.write_text(plain_csv(replace(take, samples=steps - np.array([0, 0, 1000]))))
     visit(page, studio)
     press(page, CONNECT)
     page.locator(".plot polyline").first.wait_for(state="attached")

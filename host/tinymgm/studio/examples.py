@@ -1,11 +1,10 @@
 """The small pictures of examples, and the dialogs in which one is looked at and changed."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
-from nicegui import ui
+from nicegui import events, ui
 
 from tinymgm.folder.editing import Times
 from tinymgm.folder.inbox import IGNORED
@@ -15,7 +14,7 @@ from tinymgm.studio import pictures
 from tinymgm.studio.frame import Tab
 from tinymgm.studio.shelf import Shelf
 from tinymgm.studio.widgets import axes_key, box, button, callout, chips, field, link, picture, text
-from tinymgm.studio.words import duration
+from tinymgm.studio.words import counted, duration
 
 _CONTEXT_SECONDS = 12  # shown on either side of an example
 _DOUBTS = {
@@ -45,23 +44,29 @@ def marks_address(tab: Tab, source: str) -> str:
 
 
 def tiles(tab: Tab, examples: list[Recording], most: int) -> None:
-    """A picture of each example. Past the `most` that show at first, the odd ones come first."""
-    shelf = tab.bench.shelf
-    odd = {each for each in examples if doubt_about(shelf, each.source, times_of(each))}
-    numbered = sorted(enumerate(examples, 1), key=lambda pair: len(examples) > most and pair[1] not in odd)
+    """A picture of each example. If there are more than the `most` that show at first, the odd ones come first."""
+    shelf, shown = tab.bench.shelf, 0
+    odd = [bool(doubt_about(shelf, each.source, times_of(each))) for each in examples]
+    order = sorted(range(len(examples)), key=lambda number: len(examples) > most and not odd[number])
 
-    def add() -> None:
-        with grid:
-            for number, each in numbered[:most]:
-                tile = ui.html(pictures.sketch(each.samples, shelf.scale), sanitize=False, tag="button")
-                tile.classes("tile odd" if each in odd else "tile")
-                tile.props["aria-label"] = f"{each.label}, example {number}" + ", odd" * (each in odd)
-                tile.on("click", partial(look_at, tab, each.source, times_of(each), each.label), [])
-        del numbered[:most]
-        more.set_visibility(bool(numbered))
+    def show_more() -> None:
+        nonlocal shown
+        shown += most
+        # Hundreds of pictures show much sooner as one piece of markup, which holds only numbers, than as elements.
+        grid.content = "".join(
+            f'<button class="tile{" odd" * odd[n]}" value="{n}" aria-label="Example {n + 1}{", odd" * odd[n]}">'
+            f"{pictures.sketch(examples[n].samples, shelf.scale)}</button>"
+            for n in order[:shown]
+        )
+        more.set_visibility(shown < len(examples))
 
-    grid, more = box("tiles"), button("Show more", add, "quiet")
-    add()
+    def clicked(event: events.GenericEventArguments) -> None:
+        example = examples[int(event.args)]
+        look_at(tab, example.source, times_of(example), example.label)
+
+    grid, more = ui.html(sanitize=False).classes("tiles"), button("Show more", show_more, "quiet")
+    grid.on("click", clicked, js_handler="(e) => e.target.closest('button') && emit(e.target.closest('button').value)")
+    show_more()
 
 
 def look_at(tab: Tab, source: str, times: Times, label: str | None, remark: str = "") -> None:
@@ -119,16 +124,20 @@ def name_chooser(title: str, labels: Iterable[str], choose: Callable[[str], Any]
 
 
 def ask_for_name(tab: Tab, sources: list[str]) -> None:
+    """Ask which motion each of these files holds."""
     bench, shelf = tab.bench, tab.bench.shelf
-    recordings = shelf.files[sources[0]]
-    what = bench.shorter(sources[0]) if len(sources) == 1 else f"{len(sources)} files"
+    recordings, first = shelf.files[sources[0]], bench.shorter(sources[0])
 
-    def name(label: str) -> Any:
-        return tab.do(bench.edit, f"Named {what} “{label}”", lambda editor: [editor.relabel(s, label) for s in sources])
+    async def name(label: str) -> None:
+        named = sources if together and together.value else sources[:1]
+        what = f"Named {first if len(named) == 1 else counted(len(named), 'file')} “{label}”"
+        await tab.do(bench.edit, what, lambda editor: [editor.relabel(source, label) for source in named])
+        if left := [source for source in sources[len(named) :] if source in bench.shelf.unnamed]:
+            ask_for_name(tab, left)
 
-    with tab.dialog(f"Which motion is in {what}?"):
+    with tab.dialog(f"Which motion is in {first}?"):
         scale = pictures.scale_for([each.samples for each in recordings], recordings[0].unit == "raw")
         picture(pictures.stretch(recordings, 0, times_of(recordings[-1])[1], scale), "The recording", "plot low")
+        together = ui.checkbox(f"All {len(sources)} files hold the same motion") if len(sources) > 1 else None
         name_chooser("It is:", shelf.labels, name)
-        if len(sources) == 1:
-            link("It holds several motions, and I will mark them", marks_address(tab, sources[0]), "quiet")
+        link("It holds several motions, and I will mark them", marks_address(tab, sources[0]), "quiet")

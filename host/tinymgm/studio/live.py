@@ -13,6 +13,7 @@ import numpy as np
 from tinymgm.device.capture import Capture
 from tinymgm.device.forwarder import Forwarder
 from tinymgm.device.recorder import Watch
+from tinymgm.device.session import NoAnswerError
 from tinymgm.device.source import LiveSource, Sample
 from tinymgm.device.takes import as_recording
 from tinymgm.reading.options import Options
@@ -85,7 +86,10 @@ class LiveBoard:
                 while not self._stop.wait(_POLL_SECONDS):
                     self._step(source)
         except (TinymgmError, OSError) as error:
-            self._on_problem(str(error).removeprefix(f"{self.source.name}: " if self.source else ""))
+            if choice.flashable and not self.source and isinstance(error.__cause__, NoAnswerError):
+                self._on_problem("the board does not answer. If it is new, or runs another program, set it up first")
+            else:
+                self._on_problem(str(error).removeprefix(f"{self.source.name}: " if self.source else ""))
         finally:
             self.choice = self.source = self.take = self.tryout = None
 

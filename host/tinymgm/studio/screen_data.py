@@ -7,10 +7,11 @@ from tinymgm.folder.editing import Editor
 from tinymgm.folder.files import marks_in
 from tinymgm.folder.inbox import IGNORED
 from tinymgm.studio import pictures
-from tinymgm.studio.examples import ask_for_name, in_words, look_at, marks_address, tiles, times_of
+from tinymgm.studio.examples import in_words, look_at, marks_address, tiles, times_of
 from tinymgm.studio.frame import Tab
+from tinymgm.studio.own_files import remove_file, troubles
 from tinymgm.studio.widgets import box, button, callout, empty, field, link, picture, text
-from tinymgm.studio.words import counted, duration, sentence
+from tinymgm.studio.words import counted, duration
 from tinymgm.training.takes import ASKED
 
 _MOST_TILES = 600  # in all, until the user asks for more
@@ -22,19 +23,6 @@ def show(tab: Tab) -> None:
     with tab.heading("Your data", "Each picture is one example. Click one to look closer, rename it or remove it."):
         tab.part(lambda: bool(bench.shelf.labels), lambda: link("Train", "./train") if bench.shelf.labels else None)
     tab.part(lambda: bench.shelf, lambda: _everything(tab))
-
-
-def troubles(tab: Tab) -> None:
-    """The files that training would stop at, each with a way out."""
-    bench, shelf = tab.bench, tab.bench.shelf
-    for source, problem in list(shelf.problems.items())[:_MOST_ROWS]:
-        with callout(sentence(bench.shorter(problem)), "problem"):
-            if source:
-                button("Remove the file", partial(_remove_file, tab, source), "quiet")
-    for source in shelf.unnamed[:_MOST_ROWS]:
-        with callout(f"{bench.shorter(source)} does not say which motion it holds.", "doubt"):
-            button("Name it", partial(ask_for_name, tab, [source]), "quiet")
-            button("Remove it", partial(_remove_file, tab, source), "quiet")
 
 
 def _everything(tab: Tab) -> None:
@@ -66,7 +54,7 @@ def _marked_row(tab: Tab, source: str) -> None:
         text(name, "grow")
         text(f"{duration(end_s)}, {counted(len(marks_in(recordings)), 'mark')}", "soft small")
         link("Open", marks_address(tab, source), "quiet")
-        button("Remove", partial(_remove_file, tab, source), "quiet", aria_label=f"Remove {name}")
+        button("Remove", partial(remove_file, tab, source), "quiet", aria_label=f"Remove {name}")
 
 
 def _class_card(tab: Tab, label: str) -> None:
@@ -116,7 +104,3 @@ def _ask_to_rename(tab: Tab, old: str) -> None:
 def _remove_class(tab: Tab, label: str) -> Any:
     sources = tab.bench.shelf.sources_of(label)
     return tab.do(tab.bench.edit, f"Removed “{label}”", lambda editor: editor.rename(label, None, sources))
-
-
-def _remove_file(tab: Tab, source: str) -> Any:
-    return tab.do(tab.bench.edit, f"Removed {tab.bench.shorter(source)}", lambda editor: editor.relabel(source, None))

@@ -9,10 +9,10 @@ from tinymgm.device.recorder import TAKE_SECONDS
 from tinymgm.studio import chores
 from tinymgm.studio.board_panel import example_of, listen, live_card, real_boards
 from tinymgm.studio.boards import EXAMPLES, example_labels, pretend_board
-from tinymgm.studio.dropping import drop_zone
 from tinymgm.studio.examples import tiles
 from tinymgm.studio.frame import Tab
 from tinymgm.studio.live import LiveTake
+from tinymgm.studio.own_files import drop_zone
 from tinymgm.studio.widgets import box, button, chips, empty, field, link, meter, text
 from tinymgm.studio.words import counted
 
@@ -48,14 +48,14 @@ def show(tab: Tab) -> None:
 
 def _welcome(tab: Tab) -> None:
     bench = tab.bench
-    if bench.boards:
-        with empty("usb", "A board is plugged in", "Connect to it, and you will see it move."):
-            real_boards(tab)
-        return
-    with empty("usb", "Plug in a board", "Use a USB cable that carries data. The board will show up here by itself."):
+    words = "Plug in a board", "Use a USB cable that carries data. The board will show up here by itself."
+    with empty(
+        "usb", *("A board is plugged in", "Connect to it, and you will see it move.") if bench.boards else words
+    ):
+        real_boards(tab)
         example = example_of(bench) or "gestures"
         pretend = pretend_board(example, example_labels(example)[0])
-        button("Use a pretend board", lambda: tab.do(listen, bench, pretend), symbol="smart_toy")
+        button("Use a pretend board", lambda: tab.do(listen, bench, pretend), "quiet" * bool(bench.boards), "smart_toy")
     if bench.shelf.files:
         return
 
@@ -64,10 +64,10 @@ def _welcome(tab: Tab) -> None:
         tab.go("./data")
 
     with box("card"):
-        text("No board? Start with examples", tag="h2")
+        text("Or start with examples", tag="h2")
         with box("line"):
             for task, title in EXAMPLES.items():
-                button(title, partial(start_with, task), "main" * (task == "gestures"))
+                button(title, partial(start_with, task), "main" * (task == "gestures" and not bench.boards))
 
 
 def _recorder(tab: Tab, typed: dict[str, str]) -> None:

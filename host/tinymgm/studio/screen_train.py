@@ -9,7 +9,7 @@ from tinymgm.folder.editing import Editor
 from tinymgm.studio import chores, pictures
 from tinymgm.studio.examples import look_at, times_of
 from tinymgm.studio.frame import Tab
-from tinymgm.studio.screen_data import troubles
+from tinymgm.studio.own_files import troubles
 from tinymgm.studio.trainer import Slip, Verdict
 from tinymgm.studio.widgets import box, button, callout, empty, link, meter, picture, text
 from tinymgm.studio.words import counted, sentence

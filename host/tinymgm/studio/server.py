@@ -4,7 +4,7 @@ import secrets
 import socket
 import tempfile
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import uvicorn
@@ -33,12 +33,10 @@ _ICON = (
 
 def serve(folder: Path, announce: Callable[[str], None]) -> None:
     """Run until Ctrl-C. `announce` gets the address, with its token, once the studio listens."""
-    with (
-        socket.create_server(("127.0.0.1", 0)) as listener,
-        tempfile.TemporaryDirectory(prefix="studio-", dir=cache_folder()) as scratch,
-        closing(Workbench(folder, Path(scratch))) as bench,
-        suppress(KeyboardInterrupt),
-    ):
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="studio-", dir=cache_folder()))
+        bench = stack.enter_context(closing(Workbench(folder, Path(scratch))))
         tempfile.tempdir = scratch  # Large uploads pass through it.
         host, token = f"127.0.0.1:{listener.getsockname()[1]}", secrets.token_hex(16)
         for path, screen in _SCREENS.items():
@@ -46,7 +44,7 @@ def serve(folder: Path, announce: Callable[[str], None]) -> None:
         ui.add_css(Path(__file__).with_name("look.css"), shared=True)
         app.config.quasar_config["loadingBar"] = {"skipHijack": True}  # Its bar has no name for a screen reader.
         app.on_startup(lambda: announce(f"http://{host}/{token}/"))
-        app.on_shutdown(bench.close)  # After SIGTERM, uvicorn ends the process before this block does.
+        app.on_shutdown(stack.close)  # After SIGTERM, uvicorn ends the process before this block does.
 
         site = FastAPI(openapi_url=None)
         ui.run_with(

@@ -1,6 +1,7 @@
 """What the folder holds, as the screens show it. The folder is the only state, so it is read again when it changes."""
 
 import hashlib
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Hashable
@@ -73,6 +74,9 @@ class ShelfReader:
                 self._cut(shelf, [each for each in recordings if not each.held_out])
         except (TinymgmError, OSError) as error:
             shelf.problems[""] = str(error)
+        except Exception as error:  # Even then the page must stay, so that the user can undo what led to it.
+            logging.exception("Reading %s failed", self._folder)
+            shelf.problems[""] = f"something went wrong in tinymgm itself, as it read the folder: {error!r}"
         return shelf
 
     def _read_files(self, shelf: Shelf) -> None:

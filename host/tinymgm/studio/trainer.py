@@ -1,6 +1,7 @@
 """Trains in a process of its own, which writes nothing. So the page stays alive, and Cancel works at once."""
 
 import multiprocessing
+import os
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,6 +17,7 @@ from tinymgm.evaluation.estimate import Evaluation, estimate_of
 from tinymgm.evaluation.trial import SWEEP, try_training
 from tinymgm.reports.evaluation import evaluation_page
 from tinymgm.studio.words import counted
+from tinymgm_codegen.compilers import cache_folder
 from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.file import encode_model
@@ -94,6 +96,7 @@ def train(send: Send, folder: Path, stamp: str) -> None:
 
 def report(send: Send, folder: Path, model: Model) -> None:
     """Sends the share done, and then the page that `evaluate` would write."""
+    os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))  # It keeps a list of fonts there.
     data = read_training_data([folder], {"jobs": -1}, with_held_out=True)
     classifier = data.classifier.set_params(task=data.task())
     trial = try_training(classifier, data.recordings, sensitivities=SWEEP, progress=send)

@@ -43,7 +43,8 @@ def pretend(desk):
         if url != PORT:
             return real(url, *arguments, do_not_open=do_not_open, **options)
         cable = Cable(None, *arguments, **options)
-        cable.port, cable.model = f"emu://?sensor={sensor}&speed={speed.read_text() if speed.exists() else 1}", flashed["model"]
+        cable.port = f"emu://?sensor={sensor}&speed={speed.read_text() if speed.exists() else 1}"
+        cable.model = flashed["model"]
         return cable
 
     def build_firmware(model, board, path, *_):

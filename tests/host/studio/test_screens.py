@@ -40,9 +40,9 @@ def drop(page, name, text):
     page.get_by_label("Drop the files here").set_input_files({"name": name, "mimeType": "", "buffer": text.encode()})
 
 
-def train(page, studio, button="Train"):
+def train(page, studio):
     visit(page, studio, "train")
-    press(page, button)
+    press(page, "Train")
     expect(page.get_by_role("link", name="Try it", exact=True)).to_be_visible()
 
 
@@ -125,12 +125,13 @@ def test_data_is_edited_marked_dropped_in_and_undone(page, studio, accessible):
     write(studio.folder, [circle, replace(punch, samples=np.vstack([punch.samples, circle.samples[:200]])), twist])
     expect(page.locator(".tile.odd")).to_have_count(1)
     accessible()
-    press(page, "punch, example 6, odd")
+    press(page, "Example 6, odd")
     see(page, "does not look like the others")
     accessible()
     press(page, "circle")
     expect(tiles(page, "circle")).to_have_count(6)
-    press(page, "twist, example 2")
+    tiles(page, "twist").nth(1).press("Enter")
+    see(page, "An example of “twist”")
     press(page, "Remove")
     expect(tiles(page, "twist")).to_have_count(4)
     press(page, "Undo: Removed an example of “twist”")
@@ -146,7 +147,7 @@ def test_data_is_edited_marked_dropped_in_and_undone(page, studio, accessible):
     see(page, "Nothing was added. notes.csv")
     drop(page, "day.csv", "".join(f"{x},{y},{z}\n" for x, y, z in example_stream("gestures").samples))
     page.get_by_label("Samples a second", exact=True).fill("50")
-    press(page, "Add")
+    press(page, "OK")
     see(page, "Which motion is in day.csv?")
     press(page, re.compile("I will mark them"), "link")
     see(page, "0 marks")
@@ -250,6 +251,9 @@ def test_clips_of_raw_channels_ask_for_their_task_and_are_tried_without_a_board(
     press(page, re.compile("^Whole clips"))
     see(page, "Whole clips: fast, slow")
     train(page, studio)
+    with page.expect_download() as download:
+        press(page, "Download the full report")
+    assert "<h1>Evaluation</h1>" in download.value.path().read_text("utf-8")
     visit(page, studio, "try")
     press(page, "Play my recordings")
     expect(page.locator(".big")).to_have_text("fast")
