@@ -110,7 +110,7 @@ class Editor:
             tables = {marks_path(asked): marks_path(given) for asked, given in paths.items()}
             paths[path] = tables.get(path, path) if ".marks." in name else free_path(path)
             self.change.write(paths[path], files[name].read_bytes())
-        listed, added = files_of(self._folder), {}
+        listed, added = files_of(self._folder), dict[object, RecordingFile]()
         for path in paths.values():
             own = [each for each in listed if path in (on_disk(each.path), each.marks and each.marks.file.path)]
             if not own:

@@ -1,6 +1,7 @@
 """Choosing a board, and its live trace, as the Record and Try screens both show them."""
 
 from dataclasses import replace
+from functools import partial
 
 from nicegui import ui
 
@@ -43,9 +44,9 @@ def real_boards(tab: Tab) -> None:
         return
     for board in bench.boards:
         with box("line"):
-            button(f"Connect to {board.title}", lambda board=board: tab.do(listen, bench, board), "main", "usb")
+            button(f"Connect to {board.title}", partial(tab.do, listen, bench, board), "main", "usb")
             if board.flashable:
-                button("New board? Set it up", lambda board=board: _ask_to_set_up(tab, board), "quiet")
+                button("New board? Set it up", partial(_ask_to_set_up, tab, board), "quiet")
 
 
 def live_card(tab: Tab, classes: str = "plot") -> None:

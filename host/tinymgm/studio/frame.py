@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Self, TypeVar
 
 from nicegui import Client, ui
 
 from tinymgm.studio.trainer import CancelledError
-from tinymgm.studio.widgets import box, button, callout, icon, text
+from tinymgm.studio.widgets import box, button, callout, icon, link, text
 from tinymgm.studio.words import counted, sentence
 from tinymgm.studio.workbench import Workbench
 from tinymgm_codegen.errors import TinymgmError
@@ -99,24 +100,24 @@ class Tab:
             yield
         self._dialog.open()
 
-    @contextmanager
-    def heading(self, title: str, lead: str) -> Iterator[None]:
-        """The screen's title. Put its next step inside."""
+    def heading(self, title: str, lead: str, *onward: str, when: Callable[[], object] = lambda: True) -> None:
+        """The screen's title. `onward` describes a link to the next step, which shows only `when` it is due."""
         with box("line spread"):
             with box("grow"):
                 text(title, tag="h1")
                 text(lead, "soft")
-            yield
+            if onward:
+                self.part(lambda: bool(when()), lambda: link(*onward) if when() else None)
 
     def _side(self) -> None:
         bench = self.bench
         text("tinymgm studio", "brand")
         for path, (title, symbol) in _STEPS.items():
-            with box("step", "a", href=f".{path}", **{"aria_current": "page"} if path == self._step else {}):
+            with box("step", "a", href=f".{path}", aria_current="page" if path == self._step else None):
                 icon(symbol)
                 with box():
                     text(title, tag="b")
-                    self.words(lambda path=path: self._status(path), "soft small")  # type: ignore[misc]
+                    self.words(partial(self._status, path), "soft small")
         with box("stack tight foot"):
             self.part(lambda: bench.undoable, self._undo_button)
             self.words(self._remark, "soft small")

@@ -20,8 +20,8 @@ _MOST_ROWS = 20
 
 def show(tab: Tab) -> None:
     bench = tab.bench
-    with tab.heading("Your data", "Each picture is one example. Click one to look closer, rename it or remove it."):
-        tab.part(lambda: bool(bench.shelf.labels), lambda: link("Train", "./train") if bench.shelf.labels else None)
+    lead = "Each picture is one example. Click one to look closer, rename it or remove it."
+    tab.heading("Your data", lead, "Train", "./train", when=lambda: bench.shelf.labels)
     tab.part(lambda: bench.shelf, lambda: _everything(tab))
 
 

@@ -13,14 +13,14 @@ from tinymgm.signals.recording import Mark, Recording
 from tinymgm.studio import pictures
 from tinymgm.studio.examples import times_of
 from tinymgm.studio.frame import Tab
-from tinymgm.studio.widgets import axes_key, box, button, callout, chips, empty, field, link, text
+from tinymgm.studio.widgets import axes_key, box, button, callout, chips, empty, field, text
 from tinymgm.studio.words import counted
 
 _CLOSE_UP_SECONDS = 20
 _NARROWEST_SAMPLES = 20
 
 
-class Timeline(ui.element, component="timeline.js"):
+class MarksPlot(ui.element, component="timeline.js"):
     pass
 
 
@@ -28,8 +28,8 @@ def show(tab: Tab) -> None:
     bench, asked = tab.bench, tab.client.request.query_params
     # The name is only ever looked up among the folder's recordings.
     source = str(bench.folder / asked.get("file", ""))
-    with tab.heading(bench.shorter(source), "Scroll over the picture to zoom. Drag across a motion to mark it."):
-        link("Back to your data", "./data", "")
+    lead = "Scroll over the picture to zoom. Drag across a motion to mark it."
+    tab.heading(bench.shorter(source), lead, "Back to your data", "./data", "")
 
     def draw() -> None:
         if source in bench.shelf.files:
@@ -53,7 +53,7 @@ class MarksView:
         centred = tab.bench.shelf.scale.centred or self._recordings[0].unit == "raw"
         self._scale = pictures.scale_for([each.samples for each in self._recordings], centred)
         with box("card"):
-            self._timeline = Timeline()
+            self._timeline = MarksPlot()
             self._timeline.on("zoom", lambda event: self._zoom(event.args["factor"], event.args["around"]))
             self._timeline.on("choose", lambda event: self._choose(self._numbered(event.args["number"])))
             self._timeline.on("place", lambda event: self._place(**event.args))
@@ -95,7 +95,7 @@ class MarksView:
         self._draw()
 
     def _draw(self) -> None:
-        marks = self._marks + [self._chosen] * (self._chosen is not None and self._chosen not in self._marks)
+        marks = [*self._marks, self._chosen] if self._chosen and self._chosen not in self._marks else self._marks
         seen = [[n, *mark] for n, mark in enumerate(marks) if mark.end_s > self._start_s and mark.start_s < self._end_s]
         digits = max(0, 1 - math.floor(math.log10(self._end_s - self._start_s)) + (self._end_s - self._start_s < 60))
         self._timeline.props.update(
@@ -103,7 +103,7 @@ class MarksView:
             view=self._view,
             marks=seen,
             chosen=marks.index(self._chosen) if self._chosen else -1,
-            times=[_clock(time_s, digits) for time_s in np.linspace(*self._view, 7)],
+            times=[_clock(time_s, digits) for time_s in np.linspace(self._start_s, self._end_s, 7)],
         )
 
     def _zoom_buttons(self) -> None:

@@ -13,7 +13,7 @@ from tinymgm.studio.examples import tiles
 from tinymgm.studio.frame import Tab
 from tinymgm.studio.live import LiveTake
 from tinymgm.studio.own_files import drop_zone
-from tinymgm.studio.widgets import box, button, chips, empty, field, link, meter, text
+from tinymgm.studio.widgets import box, button, chips, empty, field, meter, text
 from tinymgm.studio.words import counted
 
 _GESTURE, _ACTIVITY, _MACHINE, _IGNORED = "A gesture", "An activity", "A machine", "Motion to ignore"
@@ -29,8 +29,8 @@ _MACHINE_HZ = 200.0
 
 def show(tab: Tab) -> None:
     bench, live, typed = tab.bench, tab.bench.live, {"name": "", "person": ""}
-    with tab.heading("Record", "Show the computer each motion that it should know."):
-        tab.part(lambda: bool(bench.shelf.files), lambda: bench.shelf.files and link("Look at your data", "./data", ""))
+    lead = "Show the computer each motion that it should know."
+    tab.heading("Record", lead, "Look at your data", "./data", "", when=lambda: bench.shelf.files)
 
     def board() -> None:
         if live.choice and not live.choice.replayed:

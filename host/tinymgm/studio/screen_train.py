@@ -32,10 +32,8 @@ def show(tab: Tab) -> None:
     def is_fresh() -> bool:
         return bool(bench.model) and not bench.chore and (not bench.verdict or bench.verdict.stamp == bench.shelf.stamp)
 
-    with tab.heading(
-        "Train", "The computer studies your examples, and makes a model: a small program that knows them."
-    ):
-        tab.part(is_fresh, lambda: link("Try it", "./try") if is_fresh() else None)
+    lead = "The computer studies your examples, and makes a model: a small program that knows them."
+    tab.heading("Train", lead, "Try it", "./try", when=is_fresh)
     tab.part(lambda: (bench.shelf, bench.chore, is_fresh()), lambda: _start(tab, is_fresh()))
     tab.part(lambda: (bench.model, bench.verdict, bench.shelf, bench.chore), lambda: _result(tab))
 

@@ -4,6 +4,7 @@ from nicegui import ui
 
 from tinymgm.device.watching import Report
 from tinymgm.folder.changes import inside
+from tinymgm.folder.inbox import InboxClip
 from tinymgm.reading.sources import INBOX
 from tinymgm.studio.board_panel import example_of, listen, live_card, real_boards
 from tinymgm.studio.boards import BoardChoice, pretend_board
@@ -20,10 +21,8 @@ _REPLAYED_FILES = 12
 
 def show(tab: Tab) -> None:
     bench, live = tab.bench, tab.bench.live
-    with tab.heading("Try it", "Move, and watch the model answer. When it is wrong, tell it."):
-        tab.part(
-            lambda: bool(bench.model and live.choice), lambda: bench.model and live.choice and link("Use it", "./use")
-        )
+    lead = "Move, and watch the model answer. When it is wrong, tell it."
+    tab.heading("Try it", lead, "Use it", "./use", when=lambda: bench.model and live.choice)
 
     def draw() -> None:
         if not (model := bench.model):
@@ -95,7 +94,7 @@ def _answers(tab: Tab, tryout: Tryout, model: Model) -> None:
         return _said(tryout.latest, model) if tryout.latest else "Nothing yet"
 
     async def correct(missed: bool) -> None:
-        def keep() -> object:
+        def keep() -> InboxClip | None:
             with bench.changing():
                 inside(bench.folder, bench.folder / INBOX / "clip")
                 clip = tryout.keep_mistake(missed)

@@ -21,8 +21,8 @@ _FOR_ENGINEERS = {"c": "Plain C", "platformio": "PlatformIO", "zephyr": "Zephyr"
 
 def show(tab: Tab) -> None:
     bench = tab.bench
-    with tab.heading("Use it", "Put the model on a board, or take it into a project of your own."):
-        pass
+    lead = "Put the model on a board, or take it into a project of your own."
+    tab.heading("Use it", lead)
 
     def draw() -> None:
         if not bench.model:

@@ -8,8 +8,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from tinymgm.estimator.labels import labels_in
 from tinymgm.estimator.training_data import TrainingData
-from tinymgm.folder.files import files_of, marks_in, on_disk, options_of
+from tinymgm.folder.files import files_of, on_disk, options_of
 from tinymgm.folder.inbox import IGNORED
 from tinymgm.folder.settings import TRAINING, read_settings
 from tinymgm.reading.reader import read_files
@@ -54,9 +55,7 @@ class Shelf:
         return [source for source, found in self.files.items() if found[0].marks is not None]
 
     def sources_of(self, label: str) -> list[str]:
-        return [
-            source for source, found in self.files.items() if label in {each.label for each in found + marks_in(found)}
-        ]
+        return [source for source, found in self.files.items() if label in labels_in(found)]
 
 
 class ShelfReader:
@@ -80,7 +79,7 @@ class ShelfReader:
         return shelf
 
     def _read_files(self, shelf: Shelf) -> None:
-        options, known = options_of(self._folder), {}
+        options, known = options_of(self._folder), dict[Hashable, list[Recording] | str]()
         for file in files_of(self._folder):
             versions = file_stamp(file.path), file.marks and file_stamp(file.marks.file.path), repr(options)
             key = file.path, file.label, file.label_doubt, file.subject, file.held_out, versions
@@ -98,7 +97,7 @@ class ShelfReader:
 
     def _cut(self, shelf: Shelf, recordings: list[Recording]) -> None:
         settings = read_settings(self._folder)
-        present = {each.label for each in [*recordings, *marks_in(recordings)]}
+        present = labels_in(recordings)
         options = {name: value for name, value in settings.items() if name in TRAINING}
         options["ignore"] = tuple(label for label in options.get("ignore", ()) if label in present)
         shelf.data = TrainingData(recordings, options, options, self._folder, settings.get("task-kept-for", ()))

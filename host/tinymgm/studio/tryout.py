@@ -62,7 +62,9 @@ class Tryout:
     def keep_mistake(self, missed: bool) -> InboxClip | None:
         """Put the latest answer, or the last few seconds if a gesture was `missed`, into the folder's inbox."""
         with self._lock:
-            return self._keeper and (self._keeper.missed() if missed else self._keeper.wrong())
+            if not self._keeper:
+                return None
+            return self._keeper.missed() if missed else self._keeper.wrong()
 
     def _decide(self, batch: Recording, time_s: float) -> list[Report]:
         self._batches.append(batch)

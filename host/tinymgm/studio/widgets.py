@@ -9,9 +9,9 @@ from nicegui.elements.mixins.text_element import TextElement
 
 
 def box(classes: str = "", tag: str = "div", **attributes: Any) -> ui.element:
-    """A container. An attribute such as aria-label is given as aria_label."""
+    """A container. An attribute such as aria-label is given as aria_label, and left out if it is None."""
     element = ui.element(tag).classes(classes)
-    element.props.update({name.replace("_", "-"): value for name, value in attributes.items()})
+    element.props.update({name.replace("_", "-"): value for name, value in attributes.items() if value is not None})
     return element
 
 
@@ -51,7 +51,7 @@ def chips(title: str, choices: Iterable[str], choose: Callable[[str], Any], chos
 
     with box("line tight", role="group", aria_label=title):
         buttons = {
-            each: button(each, partial(press, each), "chip", **{"aria_pressed": each == chosen} if chosen else {})
+            each: button(each, partial(press, each), "chip", aria_pressed=each == chosen if chosen else None)
             for each in choices
         }
 
@@ -73,7 +73,7 @@ def axes_key(channels: Iterable[str] = "xyz") -> None:
 
 
 def meter(share: float | None, title: str) -> ui.element:
-    return box("meter", "progress", max=1, aria_label=title, **{} if share is None else {"value": round(share, 3)})
+    return box("meter", "progress", max=1, aria_label=title, value=share and round(share, 3))
 
 
 def callout(words: str, kind: str = "hint") -> ui.element:
