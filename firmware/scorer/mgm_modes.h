@@ -12,7 +12,7 @@
 #define MGM_VARIANCE 256U /* weights, distances and costs count 256ths of a variance */
 #define MGM_GAP_SHIFT 6   /* offsets and evidence count quarters of a variance */
 #define MGM_MOST_GAP (UINT32_C(256) << MGM_GAP_SHIFT) /* a class is at most this cost behind the best one */
-#define MGM_MOST_COST (UINT32_C(1) << 25)
+#define MGM_MOST_COST (UINT32_C(1) << 25) /* any distance near this has the highest level */
 #define MGM_POINT 64U /* the evidence that is worth one point of confidence */
 
 /* The start of a mode. For each level there follow a middle and a weight, of one byte each, in groups of four levels. */

@@ -33,6 +33,7 @@ class MachineRecipe:
     most_values: int = 2**23  # in a class's examples, which bounds memory
     loose_radians: float = 0.5  # about each axis, with `--worn loose`
     most_modes: int = 16  # of each class; enough for a motor at ten speeds and loads
+    tiny_modes: int = 4  # the most with the preset "tiny"
     price: float = 0.5  # of a mode, as a share of the usual penalty: overlapping examples tell more than their ticks
     least_spread: float = 1  # A level is a whole number, and each step is about 4%.
     prior_ticks: int = 4  # A mode of few ticks takes its spreads mostly from its whole class.
@@ -41,9 +42,7 @@ class MachineRecipe:
     flagged: float = 0.01
     margin: int = 8
     least_variances: int = 2
-    temperature: int = (
-        256  # Levels rise and fall together, so a tick holds about half the evidence that they add up to.
-    )
+    temperature: int = 256  # Levels rise and fall together, so they hold less evidence than they add up to.
 
 
 MACHINE = MachineRecipe()
@@ -79,19 +78,17 @@ def train_machine(job: Job) -> Model:
             levels.append(levels_of(examples, low_octaves))
             offered.append(list(_mixtures(levels[-1].reshape(len(examples), -1).astype(float), ticks)))
             job.progress((number + 1) / classes)
-        for most in range(MACHINE.most_modes, 0, -1):
-            modes = _modes(
-                [min(each[:most], key=lambda mixture: mixture.criterion) for each in offered], tick, low_octaves
-            )
+        for most in range(MACHINE.tiny_modes if job.preset == "tiny" else MACHINE.most_modes, 0, -1):
+            chosen = [min(each[:most], key=lambda mixture: mixture.criterion) for each in offered]
+            modes = _modes(chosen, tick, low_octaves)
             if job.fits(job.footprint(modes, way)):
                 break
         usual = np.quantile(np.concatenate([costs_of(modes, each)[1] for each in levels]), 1 - MACHINE.flagged)
     least = level_of(np.array(MACHINE.least_variances * levels[0][0].size << WEIGHT_SHIFT), 1 << WEIGHT_SHIFT)
     modes = replace(modes, limit=int(np.clip(usual + MACHINE.margin, least, LEVEL_MAX)))
     # No window is sure, so every change of label waits for a second window, and a brief fault keeps its length.
-    decider = Decider(
-        way, ((0, MOTION_CAP),) * classes, sure_margin=modes.tick_bound, confidence_step=POINT << SCORE_SHIFT
-    )
+    any_motion = ((0, MOTION_CAP),) * classes
+    decider = Decider(way, any_motion, sure_margin=modes.tick_bound, confidence_step=POINT << SCORE_SHIFT)
     return Model(job.signal, job.labels, modes, decider, preset=job.preset, temperature=MACHINE.temperature)
 
 
@@ -123,9 +120,8 @@ def _examples(job: Job, number: int, tick: int, rng: np.random.Generator) -> tup
     bounds = np.cumsum([0, *(len(each) - tick + 1 for each in recordings)])
     places = ((np.arange(count) + rng.random(count)) * bounds[-1] / count).astype(int)
     rows = np.searchsorted(bounds, places, "right") - 1
-    pieces = np.array(
-        [recordings[row][start : start + tick] for row, start in zip(rows, places - bounds[rows], strict=True)]
-    )
+    starts = zip(rows, places - bounds[rows], strict=True)
+    pieces = np.array([recordings[row][start : start + tick] for row, start in starts])
     pieces[::2] = _delayed(pieces[::2], rng)
     return _as_mounted(pieces, job, rng), min(ticks, count)
 
@@ -145,16 +141,15 @@ def _delayed(pieces: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _as_mounted(pieces: np.ndarray, job: Job, rng: np.random.Generator) -> np.ndarray:
     """The pieces, each turned at random unless the sensor is fixed."""
     if job.worn != "fixed":
-        turns = Rotation.from_rotvec(
-            rng.normal(0, MACHINE.loose_radians if job.worn == "loose" else 10, (len(pieces), 3))
-        )
+        radians = MACHINE.loose_radians if job.worn == "loose" else 2 * np.pi
+        turns = Rotation.from_rotvec(rng.normal(0, radians, (len(pieces), 3)))
         for first in range(0, 3 * job.vectors, 3):
             pieces[:, :, first : first + 3] = to_int16(pieces[:, :, first : first + 3] @ turns.as_matrix())
     return pieces
 
 
 def _mixtures(points: np.ndarray, ticks: float) -> Iterator[ClassModes]:
-    """ClassModess of one mode, two and so on, by Ward's clustering of `points`, which has a row for each example."""
+    """Mixtures of one mode, two and so on, by Ward's clustering of `points`, which has a row for each example."""
     # Neighbours in time are mostly alike, so their differences give a scale on which noisy levels count for less.
     steps = np.median(np.abs(points[MACHINE.overlap :] - points[: -MACHINE.overlap]), axis=0)
     tree, worth = linkage(points / np.hypot(steps, MACHINE.least_spread), "ward"), ticks / len(points)
