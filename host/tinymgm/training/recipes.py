@@ -94,16 +94,19 @@ class SpottingRecipe(Recipe):
     # A gesture's event is due in the last `due` of its length. It is false before the last `allowed`.
     due: float = 0.25
     allowed: float = 0.35
+    briefest: int = 8  # A gesture counts as at least this many ticks long: only what follows tells a tap from two.
     # For each scene: the ticks of everyday motion in the first stage, in each fresh one, and for the threshold.
-    everyday_ticks: tuple[int, int, int] = (55, 130, 300)
+    everyday_ticks: tuple[int, int, int] = (30, 130, 170)
+    lively: float = 0.7  # A clip is drawn in proportion to its motion, raised to this power: calm ones seldom mislead.
+    anyhow: float = 0.25  # This share of the clips is turned any way round, and the rest into the postures of the takes.
     vigorous: float = 1  # how much a clip of exercise or housework weighs beside an ordinary one that is as lively
-    strangers: float = 0.8  # For each scene, this many gestures of no class are made up.
+    strangers: float = 0.4  # For each scene, this many gestures of no class are made up.
     # The shares of those that are given up halfway, or take a detour. The rest are turned into other directions.
     given_up: float = 0.45
     detours: float = 0.25
-    late: float = 1
-    idle: float = 1.5  # For each scene, the first fit has this many moments that should give no event.
-    hard: float = 0.6  # For each scene, each round of the tables adds this many moments that are hard to tell from one.
+    late: float = 0.3
+    idle: float = 0.8  # For each scene, the first fit has this many moments that should give no event.
+    hard: float = 0.25  # For each scene, each round of the tables adds this many moments that are hard to tell from one.
     # Given marked streams, this share of the gestures and of the other motion comes from them, varied by this much.
     in_streams: float = 0.8
     stream_variety: Variety = Variety(tilt=10, speed=0.2, swing=0.25)
@@ -149,20 +152,21 @@ ACTIVITIES = replace(
 GESTURES = SpottingRecipe(
     presets={
         "tiny": Preset(views=15, streams=10, examples=2000, history=120),
-        "default": Preset(views=30, streams=15, examples=2400, history=230),
-        "max": Preset(views=48, streams=20, examples=4000),
+        "default": Preset(views=30, streams=15, examples=3600, history=230),
+        "max": Preset(views=48, streams=20, examples=6000),
     },
-    larger=Preset(views=36, streams=18, examples=2400),
+    larger=Preset(views=36, streams=18, examples=3600),
     variety=Variety(tilt=12, speed=0.25, swing=0.3, stroke=8, axis_swing=0.1, warp=0.04, wobble=0.3),
     widest=Variety(tilt=20, speed=0.4, swing=0.5, stroke=18, axis_swing=0.25, warp=0.07, wobble=0.6),
-    view_rounds=(0.25, 0.5, 0.75, 1),
-    searched=3000,
-    candidates=64,
+    view_rounds=(0.33, 0.67, 1),
+    searched=2400,
+    candidates=48,
+    patterns=24,
     delayed=0.5,
     ridge=4,
     smoothing=0.02,
     steps=16,
-    table_rounds=2,
+    table_rounds=4,
     calmer=0,  # A still board must never give an event.
 )
 

@@ -27,7 +27,7 @@ GRACE_SECONDS = 1.3  # An event may come this long after a gesture's end.
 AROUND_TICKS = 24  # the other motion before a gesture
 PASSAGE_TICKS = 160  # the length of a passage of other motion
 STAGE_TICKS = 120_000  # Long motion is tried in stages of about this many ticks, which bounds the memory.
-MOUNTINGS = 4  # Each piece of everyday motion is used this many times, turned in different ways.
+MOUNTINGS = 8  # Each piece of everyday motion is used this many times, turned in different ways.
 IGNORED_SHARE, MOST_IGNORED_COPIES = 0.25, 100
 SEARCHED_TICKS, FITTED_TICKS = 12, 32  # A moment is drawn as this many ticks, when searching and when fitting.
 TYPICAL_GESTURES = 400
@@ -50,8 +50,7 @@ class GestureSupply(Supply):
         self._grace = max(round(GRACE_SECONDS * self._signal.rate_hz / self._tick), 4)
         self._typical = self.copies(TYPICAL_GESTURES)[0]
         self._everyday = Everyday(self._signal, self._typical, splits=("training", "vigorous"))
-        # Calm motion is seldom taken for a gesture, so lively clips are drawn more often.
-        self._everyday.weights = self._everyday.clips.liveliness**0.7
+        self._everyday.weights = self._everyday.clips.liveliness**recipe.lively
         self._everyday.weights[self._everyday.clips.splits == "vigorous"] *= recipe.vigorous
 
         self.stage = self.first_stage()
@@ -194,7 +193,7 @@ class GestureSupply(Supply):
     def _others(self, ticks: int, strangers: int) -> list[Passage]:
         """About `ticks` ticks of motion that should give no event, and that many made-up gestures of no class."""
         own = round(ticks * self.recipe.in_streams) if self.sections else 0
-        passages = self._drawn(self._everyday, ticks - own, anyhow=0.25) + self._strangers(strangers)
+        passages = self._drawn(self._everyday, ticks - own, self.recipe.anyhow) + self._strangers(strangers)
         if own:
             lengths = np.array([len(each.samples) for each in self.sections])
             passages += self._sampled(self.sections, lengths, own // PASSAGE_TICKS)

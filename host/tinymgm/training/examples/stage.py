@@ -44,7 +44,8 @@ class Stage:
         marks = np.concatenate([each.marks for each in passages])
         owners = np.repeat(np.arange(len(passages)), [len(each.marks) for each in passages])
         firsts, lasts = ticks.starts[owners], (ticks.starts + ticks.lengths - 1)[owners]
-        starts, stops = np.clip(marks[:, :2].T // tick + firsts, firsts, lasts)
+        starts, stops = marks[:, :2].T // tick + firsts
+        starts, stops = np.clip([starts, np.maximum(stops, starts + recipe.briefest)], firsts, lasts)
         ends, whole = np.minimum(stops - starts, LONGEST_END), marks[:, 2] != NO_CLASS
         allowed = np.where(whole, stops - (ends * recipe.allowed).astype(np.int64), starts)
         changes = np.bincount(allowed, minlength=len(ticks) + 1)

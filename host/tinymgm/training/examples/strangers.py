@@ -18,6 +18,7 @@ WHOLLY_TURNED_SHARE = 0.35
 DETOUR_RADIANS = (0.9, 2.0)
 GIVEN_UP_AFTER = (0.4, 0.65)  # the least and the most of a gesture's length that is made before it is given up
 WAY_BACK_SECONDS = (0.2, 0.7)
+LEAST_LEFT = 0.15  # the least share of its motion that a gesture must lose
 HELD = 0.25  # A pose is held if it wavers by under this share of how far it lies from the posture before it.
 
 
@@ -59,7 +60,7 @@ def detour(gestures: Sequence[np.ndarray], job: Job, rate_hz: float, rng: np.ran
 def given_up(take: np.ndarray, span: np.ndarray, rate_hz: float, rng: np.random.Generator) -> np.ndarray | None:
     """The take, broken off halfway through `span`, where it moves. Half of a repeated stroke is a single stroke.
 
-    It is None for a pose that is held halfway through: to give that up is to finish it.
+    It is None if that would finish the gesture: if it is a held pose, or if it has all but died away, as a tap does.
     """
     start, stop = span
     earliest, latest = (start + int(share * (stop - start)) + 1 for share in GIVEN_UP_AFTER)
@@ -67,5 +68,8 @@ def given_up(take: np.ndarray, span: np.ndarray, rate_hz: float, rng: np.random.
     if np.ptp(halfway, axis=0).max() < HELD * np.abs(halfway.mean(axis=0)).max():
         return None
     end = rng.integers(earliest, latest + 1)
+    changes = np.square(np.diff(take[start:stop, :3].astype(np.float32), axis=0)).sum(axis=1)
+    if changes[end - start :].sum() <= LEAST_LEFT * changes.sum():
+        return None
     way_back = np.linspace(take[end - 1], take[0], round(rng.uniform(*WAY_BACK_SECONDS) * rate_hz) + 2)
     return np.concatenate([take[: end - 1], way_back], dtype=np.float32)
