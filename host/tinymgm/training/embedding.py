@@ -1,7 +1,7 @@
 """Examples, and the embedding that turns each into visits: its share in each cell of a view and bin of a statistic."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -27,8 +27,8 @@ class Examples:
     classes: np.ndarray
     folds: np.ndarray
     window: int | None = None  # in ticks. Only examples of this length have statistics.
-    _earlier: dict[int, np.ndarray] = field(default_factory=dict)
-    _symbols: dict[tuple[SymbolStream, int], np.ndarray] = field(default_factory=dict)
+    _earlier: dict[int, np.ndarray] = field(default_factory=dict, init=False)
+    _symbols: dict[tuple[SymbolStream, int], np.ndarray] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -39,8 +39,8 @@ class Examples:
         return np.repeat(np.arange(len(self)), self.lengths)
 
     def where(self, chosen: np.ndarray) -> "Examples":
-        columns = (column[chosen] for column in (self.lengths, self.classes, self.folds))
-        return Examples(self.ticks, self.counted[chosen[self.owners]], *columns, self.window)  # type: ignore[call-arg]
+        counted, lengths = self.counted[chosen[self.owners]], self.lengths[chosen]
+        return replace(self, counted=counted, lengths=lengths, classes=self.classes[chosen], folds=self.folds[chosen])
 
     def summed(self, values: np.ndarray) -> np.ndarray:
         """For each example, the sum of `values` over its ticks. `values` has one item for every tick."""
@@ -89,6 +89,7 @@ class Embedding(NamedTuple):
 
     def visits(self, examples: Examples) -> Iterator[np.ndarray]:
         """The visits to each view and then to each statistic, with a column for each example."""
+        examples = replace(examples)  # What the copy works out on the way is freed with it.
         yield from (examples.view_visits(self.streams, view) for view in self.views)
         yield from examples.bin_visits(self.statistics)
 

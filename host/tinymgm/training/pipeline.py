@@ -10,7 +10,7 @@ from tinymgm.training.examples.windows import WindowSupply
 from tinymgm.training.job import Job, one_thread
 from tinymgm.training.machine import train_machine
 from tinymgm.training.paper.trainer import train_paper
-from tinymgm.training.recipes import RECIPES, SpottingRecipe, WindowRecipe
+from tinymgm.training.recipes import MARKED_GESTURES, RECIPES, SpottingRecipe, WindowRecipe
 from tinymgm.training.tables import fit_tables
 from tinymgm.training.views import choose_views
 from tinymgm_codegen.errors import InputError
@@ -26,7 +26,8 @@ def train(job: Job) -> Model:
     elif job.task == "machine":
         model = train_machine(job)
     else:
-        model = train_bank(job, RECIPES[job.task])
+        mostly_marked = job.task == "gestures" and len(job.cut_out) > len(job.recordings) / 2
+        model = train_bank(job, MARKED_GESTURES if mostly_marked else RECIPES[job.task])
     return replace(model, task=job.task, signal=signal_as_worn(job))
 
 

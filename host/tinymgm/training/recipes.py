@@ -54,6 +54,7 @@ class Recipe:
     smoothing: float  # This share of each example's truth is spread over all classes, so that the fit is never certain.
     steps: int  # of the first fit; each later one takes half as many
     table_rounds: int = 0  # how often fresh strangers are sought out, and the tables fitted again
+    hard: float = 0.2  # how many of those are added each time, for each example of a class
     # A class is answered only within the range of its examples' motion, widened by this factor at both ends.
     motion_slack: float = 2
     # The least motion is then lowered by this share of a brisk example's, so that a calm class may be calmer still.
@@ -96,9 +97,11 @@ class SpottingRecipe(Recipe):
     allowed: float = 0.35
     briefest: int = 8  # A gesture counts as at least this many ticks long: only what follows tells a tap from two.
     # For each scene: the ticks of everyday motion in the first stage, in each fresh one, and for the threshold.
-    everyday_ticks: tuple[int, int, int] = (30, 130, 170)
+    everyday_ticks: tuple[int, int, int] = (30, 100, 170)
     lively: float = 0.7  # A clip is drawn in proportion to its motion, raised to this power: calm ones seldom mislead.
-    anyhow: float = 0.25  # This share of the clips is turned any way round, and the rest into the postures of the takes.
+    anyhow: float = (
+        0.25  # This share of the clips is turned any way round, and the rest into the postures of the takes.
+    )
     vigorous: float = 1  # how much a clip of exercise or housework weighs beside an ordinary one that is as lively
     strangers: float = 0.4  # For each scene, this many gestures of no class are made up.
     # The shares of those that are given up halfway, or take a detour. The rest are turned into other directions.
@@ -106,7 +109,6 @@ class SpottingRecipe(Recipe):
     detours: float = 0.25
     late: float = 0.3
     idle: float = 0.8  # For each scene, the first fit has this many moments that should give no event.
-    hard: float = 0.25  # For each scene, each round of the tables adds this many moments that are hard to tell from one.
     # Given marked streams, this share of the gestures and of the other motion comes from them, varied by this much.
     in_streams: float = 0.8
     stream_variety: Variety = Variety(tilt=10, speed=0.2, swing=0.25)
@@ -166,8 +168,12 @@ GESTURES = SpottingRecipe(
     ridge=4,
     smoothing=0.02,
     steps=16,
-    table_rounds=4,
+    table_rounds=5,
     calmer=0,  # A still board must never give an event.
 )
+
+# A mark says roughly where a gesture lies, and its most telling part may be anywhere in it. Longer ticks show more of
+# what surrounds it.
+MARKED_GESTURES = replace(GESTURES, due=0.6, allowed=0.7, late=0, ticks=17, tick_seconds=(0.1, 0.5))
 
 RECIPES: dict[str, SpottingRecipe | WindowRecipe] = {"gestures": GESTURES, "activities": ACTIVITIES, "clips": CLIPS}

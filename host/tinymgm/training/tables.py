@@ -96,11 +96,12 @@ class TableFit:
 
 def fit_tables(job: Job, recipe: Recipe, supply: Supply, embedding: Embedding, examples: Examples) -> TableFit:
     """A fit to the examples, and then to rounds of fresh strangers that it most easily takes for a class."""
-    fit = TableFit(embedding, len(job.labels), recipe, len(examples) + recipe.table_rounds * supply.preset.examples)
+    hard = round(recipe.hard * supply.preset.examples)
+    fit = TableFit(embedding, len(job.labels), recipe, len(examples) + recipe.table_rounds * hard)
     fit.add(examples)
     for done in range(recipe.table_rounds):
         job.progress(0.7 + 0.2 * done / recipe.table_rounds)
-        fit.add(supply.hard_strangers(embedding, fit.tables))
+        fit.add(supply.hard_strangers(embedding, fit.tables, hard))
     return fit
 
 

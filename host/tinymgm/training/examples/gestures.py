@@ -81,10 +81,10 @@ class GestureSupply(Supply):
     def everything(self) -> Examples:
         return self.stage.examples(*self._moments(), FITTED_TICKS, self.rng)
 
-    def hard_strangers(self, embedding: Embedding, tables: np.ndarray) -> Examples:
-        count, recipe = self.preset.examples, self.recipe
-        stage = self.staged(self._others(count * recipe.everyday_ticks[1], round(count * recipe.strangers / 2)))
-        hard = stage.hard_moments(stage.leads(embedding, tables), round(count * recipe.hard), self.rng)
+    def hard_strangers(self, embedding: Embedding, tables: np.ndarray, count: int) -> Examples:
+        scale, recipe = self.preset.examples, self.recipe
+        stage = self.staged(self._others(scale * recipe.everyday_ticks[1], round(scale * recipe.strangers / 2)))
+        hard = stage.hard_moments(stage.leads(embedding, tables), count, self.rng)
         return stage.examples(hard, np.full(len(hard), len(self.job.labels)), FITTED_TICKS, self.rng)
 
     def validation(self) -> Iterator[Stage]:

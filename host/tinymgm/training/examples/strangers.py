@@ -23,16 +23,19 @@ HELD = 0.25  # A pose is held if it wavers by under this share of how far it lie
 
 
 def estrange(pieces: list[np.ndarray], job: Job, rng: np.random.Generator) -> None:
-    """Change the pieces in place: a third become white noise, a third run backwards with some axes upside down, and
-    the rest are distorted heavily."""
+    """Change the pieces in place: a third become white noise, and the rest are distorted heavily or flipped over."""
     spread = spread_of(pieces)
     for piece in pieces[::3]:
         noise = rng.normal(0, spread * np.exp(rng.uniform(*np.log(NOISE_SIZES))), piece.shape)
         piece[:] = noise + piece.mean(axis=0) * (rng.random() < 0.7)
-    for piece in [*pieces[1::3], *pieces[2::3] * (not job.vectors)]:
-        piece[:] = piece[::-1] * rng.choice([-1, 1], piece.shape[1])
-    if len(pieces) > 2:
-        vary(pieces[2::3], job, OUTLANDISH, rng)
+    # Motion that is upside down is only strange if the device is always worn the same way.
+    flipped = pieces[1::3] if job.worn == "fixed" and not job.mirror else []
+    for piece in flipped if job.vectors else pieces:
+        signs = rng.choice([-1, 1], piece.shape[1])
+        signs[np.abs(piece[:, :3].mean(axis=0)).argmax()] = -1
+        piece[:] = piece[:: rng.choice([-1, 1])] * signs
+    if distorted := pieces[2::3] + pieces[1::3][len(flipped) :]:
+        vary(distorted, job, OUTLANDISH, rng)
 
 
 def redirect(gestures: Sequence[np.ndarray], job: Job, rng: np.random.Generator) -> None:

@@ -31,6 +31,6 @@ class Supply(ABC):
     @abstractmethod
     def everything(self) -> Examples: ...
 
-    def hard_strangers(self, embedding: Embedding, tables: np.ndarray) -> Examples:
-        """Fresh strangers that the tables easily take for a class: at most as many as the preset's examples."""
+    def hard_strangers(self, embedding: Embedding, tables: np.ndarray, count: int) -> Examples:
+        """At most `count` fresh strangers that the tables easily take for a class."""
         raise NotImplementedError

@@ -19,6 +19,7 @@ MEASURED_TICKS = 2000  # At most this many ticks of a recording are measured, as
 BURST_SHARE = 0.45  # A tick is part of a burst if it moves this share of what a gentle gesture does.
 BURST_GAP_SECONDS = 0.55
 FEWEST_GESTURE_TICKS = 5
+LONGEST_KNOCK_SECONDS = 1.2
 WAIT_SECONDS = 0.5  # An event waits this long for a higher peak.
 QUIET_SECONDS = (0.2, 0.8)  # After an event a model gives no other for half a gesture's length, within these limits.
 # Spotting rests after 6 ticks that move under 15% of what a gentle gesture does, and under 60.
@@ -43,7 +44,8 @@ def ticks_of(pieces: Sequence[np.ndarray], tick_shift: int, job: Job, rest: Rest
     """The ticks of the pieces, end to end. Each piece starts from a reset."""
     whole = [whole_ticks(piece, 1 << tick_shift) for piece in pieces]
     lengths = np.array([len(piece) for piece in whole]) >> tick_shift
-    samples = to_int16(np.concatenate(whole, dtype=np.float32))
+    # Rounding a few pieces at a time spares a copy of them all in floats.
+    samples = np.concatenate([to_int16(np.vstack(whole[at : at + 64], dtype="f4")) for at in range(0, len(whole), 64)])
     return Ticks(samples, lengths, tick_shift, job.signal.motion_channels, rest)
 
 
@@ -80,6 +82,10 @@ def spotting_timing(job: Job, recipe: SpottingRecipe, gestures: list[np.ndarray]
     seconds = float(np.exp(np.log(by_class).mean()))
     tick_seconds = np.clip(min(seconds / recipe.ticks, by_class.min() / FEWEST_GESTURE_TICKS), *recipe.tick_seconds)
     tick_shift = max(round(np.log2(tick_seconds * rate_hz)), 0)
+    # A tap or a knock is brief, and happens mostly within a tick, where averaging hides it. It gets a shorter one.
+    ticks = ticks_of(gestures, tick_shift, job)
+    excess = np.bincount(np.repeat(classes, ticks.lengths), ticks.jitter - ticks.motion)
+    tick_shift -= bool(((excess > 0) & (by_class < LONGEST_KNOCK_SECONDS)).any())
     gentle = _gentle(_motions(gestures, tick_shift, job))
     rest = Rest(int(min(SPOTTING_REST_SHARE * gentle, SPOTTING_REST.motion)), SPOTTING_REST.after)
     waits = WAIT_SECONDS, float(np.clip(seconds / 2, *QUIET_SECONDS))

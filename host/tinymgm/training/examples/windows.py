@@ -24,6 +24,7 @@ HISTORY_TICKS = 8  # A window in mid-stream has this many ticks before it.
 QUICK_EXAMPLES = 800  # A job that is marked `quick` has this many examples for each class, and for at least three.
 INVARIANT_STATISTICS = 28
 TYPICAL_PIECES = 2500
+FEWEST_MADE_UP = 300  # A few recordings need as many strangers to fence them in as many do.
 
 
 @dataclass(frozen=True)
@@ -100,10 +101,8 @@ class WindowSupply(Supply):
     def _strangers(self) -> list[Pieces]:
         """The strangers that are always learnt from, and the pool of those of which only the hardest are."""
         job, recipe, count = self.job, self.recipe, len(self._known)
-        # A few recordings need as many strangers to fence them in as many do.
-        made_up = _cut(
-            job, recipe, self.timing, round(recipe.made_up * max(count, TYPICAL_PIECES)), OUTLANDISH, self.rng
-        )
+        wanted = max(round(recipe.made_up * count), min(FEWEST_MADE_UP, count // 2))
+        made_up = _cut(job, recipe, self.timing, wanted, OUTLANDISH, self.rng)
         estrange(made_up.samples, job, self.rng)
         usual, pool = [made_up], [made_up.first(0)]
         if Everyday.serves(job.signal):
