@@ -36,12 +36,12 @@ def test_the_seed_alone_decides_the_bytes():
     assert first == again == threaded != other
 
 
-def test_the_search_gives_the_same_bytes_on_a_dask_cluster():
+def test_training_gives_the_same_bytes_on_a_dask_cluster():
     alone = classifier().fit(RECORDINGS[:6], LABELS[:6])
     local = {"host": "127.0.0.1", "dashboard_address": None, "n_workers": 1, "threads_per_worker": 2}
     with distributed.Client(**local), distributed.get_task_stream() as tasks, joblib.parallel_config(backend="dask"):
         spread = classifier(jobs=2).fit(RECORDINGS[:6], LABELS[:6])
-    assert any("_gains" in str(task["key"]) for task in tasks.data)
+    assert any("_alone" in str(task["key"]) for task in tasks.data)
     assert encode_model(spread.model_) == encode_model(alone.model_)
 
 
