@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from nicegui import events, ui
 
-from tinymgm.folder.editing import Times
+from tinymgm.folder.editing import Editor, Times
 from tinymgm.folder.inbox import IGNORED
 from tinymgm.signals.doubts import Doubt
 from tinymgm.signals.recording import Recording
@@ -83,7 +83,13 @@ def look_at(tab: Tab, source: str, times: Times, label: str | None, remark: str 
         everything = whole is not None and whole.value
         what = f"{verb} {'a recording' if everything else 'an example'} of “{label}”"
         what += f" to “{new}”" * (verb == "Moved")
-        return tab.do(bench.edit, what, lambda editor: editor.relabel(source, new, None if everything else times))
+
+        def edits(editor: Editor) -> None:
+            editor.relabel(source, new, None if everything else times)
+            if new == IGNORED:
+                editor.ignore(IGNORED)
+
+        return tab.do(bench.edit, what, edits)
 
     with tab.dialog(f"An example of “{label}”" if label else "A moment in a recording"):
         if remark or doubt:

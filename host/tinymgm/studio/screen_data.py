@@ -36,14 +36,14 @@ def _everything(tab: Tab) -> None:
     for doubt in [each for each in shelf.doubts if each.kind in ("empty", "long")][:_MOST_ROWS]:
         with callout(f"{bench.shorter(doubt.source)}: {in_words(doubt)}", "doubt"):
             button("Look", partial(look_at, tab, doubt.source, (doubt.start_s, doubt.end_s), doubt.label), "quiet")
+    for label in shelf.examples:
+        _class_card(tab, label)
     if shelf.marked:
         with box("card"):
             text("Marked recordings", tag="h2")
             with box("list"):
                 for source in shelf.marked:
                     _marked_row(tab, source)
-    for label in shelf.examples:
-        _class_card(tab, label)
 
 
 def _marked_row(tab: Tab, source: str) -> None:

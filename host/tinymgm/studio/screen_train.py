@@ -1,7 +1,6 @@
 """Train: the task in plain words, progress, and a result whose mistakes lead to their pictures."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -9,10 +8,12 @@ from tinymgm.folder.editing import Editor
 from tinymgm.studio import chores, pictures
 from tinymgm.studio.examples import look_at, times_of
 from tinymgm.studio.frame import Tab
+from tinymgm.studio.options import ask_for_options
 from tinymgm.studio.own_files import troubles
 from tinymgm.studio.trainer import Slip, Verdict
 from tinymgm.studio.widgets import box, button, callout, empty, link, meter, picture, text
 from tinymgm.studio.words import counted, sentence
+from tinymgm.studio.workbench import Workbench
 from tinymgm.training.task import TASKS
 from tinymgm_codegen.model import Model, Task
 
@@ -65,9 +66,17 @@ def _start(tab: Tab, is_fresh: bool) -> None:
                     text(f"{_TITLES[task]}: {', '.join(shelf.labels)}", tag="h2")
                     ignored = f" It will ignore {', '.join(shelf.ignored)}." * bool(shelf.ignored)
                     text(f"The model will look for {TASKS[task]}.{ignored}", "soft")
-            button("Something else?", lambda: _ask_for_task(tab), "quiet")
+            button("Change", lambda: _ask_for_task(tab), "quiet", aria_label="Change what it looks for")
+            button("Options", lambda: ask_for_options(tab), "quiet")
             words = "Train again" if bench.model else "Train"
             button(words, lambda: tab.do(chores.train, bench), "" if is_fresh else "main", "school")
+        if not bench.model:
+            with box("cards"):
+                for label in shelf.labels:
+                    with box("card"):
+                        text(label, tag="h2")
+                        picture(pictures.sketch(shelf.examples[label][0].samples, shelf.scale), label, "plot small")
+                        text(counted(len(shelf.examples[label]), "example"), "soft")
 
 
 def _ask_for_task(tab: Tab) -> None:
@@ -117,7 +126,7 @@ def _result(tab: Tab) -> None:
                 for advice in verdict.advice or ["Try it, and correct it whenever it is wrong."]:
                     text(sentence(bench.shorter(advice)), tag="li")
             if verdict.suggests_balanced:
-                button("Catch more, with more false alarms", lambda: _balance(tab))
+                button("Catch more, with more false alarms", lambda: tab.do(_balance, bench))
             button("Download the full report", lambda: tab.download(chores.report, bench, model), "quiet", "download")
 
 
@@ -162,5 +171,6 @@ def _slip_button(tab: Tab, slip: Slip) -> None:
         )
 
 
-def _balance(tab: Tab) -> Any:
-    return tab.do(tab.bench.edit, "Chose to catch more", lambda editor: editor.set({"false-events": "balanced"}))
+def _balance(bench: Workbench) -> None:
+    bench.edit("Chose to catch more", lambda editor: editor.set({"false-events": "balanced"}))
+    chores.train(bench)

@@ -2,7 +2,7 @@
 // Python draws the lines and keeps the marks. Times are in seconds, and a mark is [number, start, end, label].
 export default {
   template: `
-    <div class="timeline">
+    <div class="timeline" :class="{ crowded: marks.length > 16 }">
       <div class="plot" ref="plot" @wheel.prevent="zoom" @pointerdown="grab($event, null, [0, 1])"
            @pointermove="pull" @pointerup="release" @pointercancel="drag = null">
         <div v-html="lines" style="height: 100%"></div>

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from tests.commands import tinymgm
 from tests.host.studio.driving import press, see, visit
 from tinymgm.demo.examples import example_stream, example_takes
+from tinymgm.folder.settings import read_settings
 from tinymgm.reading import read
 from tinymgm.reading.marks import read_marks
 from tinymgm.reading.plain import label_to_name, plain_csv
@@ -136,11 +137,15 @@ def test_data_is_edited_marked_dropped_in_and_undone(page, studio, accessible):
     expect(tiles(page, "twist")).to_have_count(4)
     press(page, "Undo: Removed an example of “twist”")
     expect(tiles(page, "twist")).to_have_count(5)
+    tiles(page, "circle").first.press("Enter")
+    press(page, "It should be ignored")
+    expect(tiles(page, "ignored")).to_have_count(1)
+    assert read_settings(studio.folder)["ignore"] == ("ignored",)
     press(page, "Rename twist")
     page.get_by_role("textbox").fill(MARKUP)
     press(page, "Rename")
     press(page, f"Ignore {MARKUP}")
-    see(page, "· ignored")
+    see(page, f"The model will ignore “{MARKUP}”")
 
     visit(page, studio)
     drop(page, "notes.csv", "no numbers here")
@@ -250,9 +255,15 @@ def test_clips_of_raw_channels_ask_for_their_task_and_are_tried_without_a_board(
     accessible()
     press(page, re.compile("^Whole clips"))
     see(page, "Whole clips: fast, slow")
+    press(page, "Options")
+    press(page, "Tiny")
+    accessible()
+    press(page, "Save")
+    see(page, "Changed the options")
     train(page, studio)
     with page.expect_download() as download:
         press(page, "Download the full report")
+    assert load_model(studio.folder / "model.mgm").preset == "tiny"
     assert "<h1>Evaluation</h1>" in download.value.path().read_text("utf-8")
     visit(page, studio, "try")
     press(page, "Play my recordings")
