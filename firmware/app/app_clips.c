@@ -51,7 +51,8 @@ static clip_t *enqueue(mgm_link_why_t why, int index, uint32_t before, uint32_t 
     const uint32_t known = clips.place - clips.stream_start;
     if (before) before += known % APP_CLIP_STEP;
     clip_t *const clip = &clips.waiting[clips.count++];
-    *clip = (clip_t){clips.place - (before < known ? before : known), clips.place + after, 0, (uint8_t)why, 0, (int8_t)index, false};
+    const uint32_t first = clips.place - (before < known ? before : known);
+    *clip = (clip_t){.next = first, .end = clips.place + after, .why = (uint8_t)why, .index = (int8_t)index};
     return clip;
 }
 

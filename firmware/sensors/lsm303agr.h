@@ -69,7 +69,8 @@ static bool lsm303agr_start(const board_sensor_t *wanted, board_sensor_t *native
     uint8_t stale[6];
 
     lsm303agr.buffered = wanted->keeping != BOARD_KEEPS_ONE;
-    *native = (board_sensor_t){rates[rate], (uint16_t)ranges[range], 3, lsm303agr.buffered ? BOARD_KEEPS_MANY : BOARD_KEEPS_ONE};
+    *native = (board_sensor_t){rates[rate], (uint16_t)ranges[range], 3, BOARD_KEEPS_ONE};
+    if (lsm303agr.buffered) native->keeping = BOARD_KEEPS_MANY;
     lsm303agr.full_scale_mg = full_scales[range];
     lsm303agr.waiting = 0;
     lsm303agr.lost = false;
@@ -85,10 +86,12 @@ static bool lsm303agr_has_reading(void)
 {
     uint8_t status;
     if (lsm303agr.waiting) return true;
-    if (!i2c_read(LSM303AGR_ADDRESS, lsm303agr.buffered ? LSM303AGR_FIFO_SRC : LSM303AGR_STATUS, &status, 1)) return false;
+    const uint8_t source = lsm303agr.buffered ? LSM303AGR_FIFO_SRC : LSM303AGR_STATUS;
+    const uint8_t overrun = lsm303agr.buffered ? LSM303AGR_FIFO_OVERRUN : LSM303AGR_OVERRUN;
+    if (!i2c_read(LSM303AGR_ADDRESS, source, &status, 1)) return false;
     if (!lsm303agr.buffered) lsm303agr.waiting = !!(status & LSM303AGR_READY);
     else if (!(status & LSM303AGR_FIFO_EMPTY)) lsm303agr.waiting = status & LSM303AGR_FIFO_LEVEL;
-    if (lsm303agr.waiting && status & (lsm303agr.buffered ? LSM303AGR_FIFO_OVERRUN : LSM303AGR_OVERRUN)) lsm303agr.lost = true;
+    if (lsm303agr.waiting && status & overrun) lsm303agr.lost = true;
     return lsm303agr.waiting;
 }
 

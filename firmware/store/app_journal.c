@@ -1,5 +1,5 @@
 /* Blocks are written one after another, round and round, which spreads the wear. A page is erased just before its first
- * block is written, unless it holds a kept block: then it is passed over. Offsets here count from the journal's start. */
+ * block is written, unless it holds a kept block: then it is passed over. Offsets count from the journal's start. */
 #include "app_journal.h"
 
 #include "board.h"
@@ -12,7 +12,8 @@
 #define LAP_MS (UINT32_C(6) * 3600 * 1000)
 #define MOST_LAPS 8u
 
-enum { AT_MAGIC = 0, AT_NUMBER = 4, AT_INVERSE = 8, AT_KEEP = 12, AT_BODY = 16, AT_TAIL = BLOCK - 8, AT_CRC = BLOCK - 4 };
+enum { AT_MAGIC = 0, AT_NUMBER = 4, AT_INVERSE = 8, AT_KEEP = 12, AT_BODY = 16 };
+enum { AT_TAIL = BLOCK - 8, AT_CRC = BLOCK - 4 };
 enum { FIRST = 1, LAST = 2 };
 
 static struct {
@@ -36,7 +37,8 @@ static void program(uint32_t offset, uint32_t word)
 
 static bool is_whole(uint32_t block)
 {
-    return word_at(block + AT_MAGIC) == MAGIC(MGM_JOURNAL_VERSION) && word_at(block + AT_NUMBER) == ~word_at(block + AT_INVERSE);
+    return word_at(block + AT_MAGIC) == MAGIC(MGM_JOURNAL_VERSION) &&
+           word_at(block + AT_NUMBER) == ~word_at(block + AT_INVERSE);
 }
 
 static bool is_newer(uint32_t block)
@@ -53,7 +55,10 @@ static bool must_stay(uint32_t page)
 }
 
 /* The start of the page that is erased next, if nothing on it must stay. */
-static uint32_t next_page(void) { return (journal.block + journal.page - 1) / journal.page * journal.page % journal.size; }
+static uint32_t next_page(void)
+{
+    return (journal.block + journal.page - 1) / journal.page * journal.page % journal.size;
+}
 
 void app_journal_start(void (*before_erase)(void))
 {
@@ -62,7 +67,7 @@ void app_journal_start(void (*before_erase)(void))
     journal.size = board_journal_size();
     journal.page = board_storage_page_size();
     journal.block = journal.number = journal.filled = journal.owed_ms = 0;
-    journal.erasing = journal.erased = false; /* A power cut may have torn the rest of the latest page, so that is not used. */
+    journal.erasing = journal.erased = false; /* A power cut may have torn the rest of the latest page. */
     for (uint32_t block = 0; block < journal.size; block += BLOCK) {
         if (!is_whole(block) || word_at(block + AT_NUMBER) < journal.number) continue;
         journal.number = word_at(block + AT_NUMBER) + 1;

@@ -53,7 +53,8 @@ def test_six_channels_go_from_record_to_a_board_that_classifies_and_learns_with_
     for label in ("left", "right"):
         run("record", label, "--channels", 6, "--countdown", 0, "--port", f"emu://?{sensor(label)}")
     assert (read("recordings/left.001.csv", channels=6)[0].samples == turning("left")[:1000]).all()
-    run("train", "recordings", "--channels", 6, "--learnable", "--spare", 1, "--no-estimate", "-o", "turns.mgm")
+    options = ["--task", "activities", "--channels", 6, "--learnable", "--spare", 1, "--no-estimate"]
+    run("train", "recordings", *options, "-o", "turns.mgm")
     model = load_model("turns.mgm")
     assert not [text for text in cautions(model, BOARDS["uno"]) if "gyroscope" in text]
     assert "lacks" in cautions(model, BOARDS["microbit-v2"])[0]
