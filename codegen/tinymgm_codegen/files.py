@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from tinymgm_codegen.errors import TinymgmError
@@ -12,6 +13,14 @@ from tinymgm_codegen.errors import TinymgmError
 
 def cannot_write(path: Path, error: OSError) -> TinymgmError:
     return TinymgmError(f"{path}: cannot write ({error.strerror}); free some space or choose another place")
+
+
+def locked(path: Path) -> AbstractContextManager[object]:
+    """A context in which no other tinymgm reads, changes and writes that file, so that neither loses the other's work."""
+    from filelock import FileLock  # It is slow to import.
+
+    path = path.resolve()
+    return FileLock(path.with_name(f".{path.name.lstrip('.')}.lock"))
 
 
 def write_files(contents: Mapping[Path, str | bytes]) -> None:

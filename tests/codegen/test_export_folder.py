@@ -1,20 +1,19 @@
 """What an export is called, and what it may replace."""
 
 import json
-import tarfile
+import time
 import unicodedata
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.boards import require_emulator
 from tests.commands import tinymgm
 from tests.models import random_model
 from tinymgm_codegen.build.desktop import desktop_compiler, run_compiler
-from tinymgm_codegen.build.toolchains import compile_sketch
 from tinymgm_codegen.model.file import save_model
-from tinymgm_codegen.targets import plain_c
+from tinymgm_codegen.targets import export, plain_c
 from tinymgm_codegen.targets.names import default_name
+from tinymgm_codegen.targets.ownership import read_manifest
 from tinymgm_codegen.targets.plain_c import files
 
 MODEL = random_model(3, views=6)
@@ -154,36 +153,16 @@ def test_names_that_differ_only_in_case_do_not_share_a_folder(tmp_path):
     assert run_export(tmp_path, "--name", "wave").exit_code == 0
 
 
-def unpack_first_release(tmp_path, layout):
-    with tarfile.open(Path(__file__).parent / "version-1/exports.tar.xz") as archive:
-        archive.extractall(tmp_path / "old", filter="data")
-    return (tmp_path / "old" / layout).rename(tmp_path / "out")
+def test_two_exports_at_once_are_both_listed(tmp_path, monkeypatch):
+    def slowly(folder):
+        manifest = read_manifest(folder)
+        time.sleep(0.2)
+        return manifest
 
-
-@pytest.mark.parametrize("layout", C_FORMATS)
-def test_an_export_of_the_first_release_is_replaced_and_still_compiles(tmp_path, layout):
-    out = unpack_first_release(tmp_path, layout)
-    mine = out / ("mine.h" if layout == "c" else "src/mine.h")
-    mine.write_text("/* mine */")
-    assert run_export(tmp_path, "--format", layout, "--name", "wave").exit_code == 0
-    mine.unlink()
-    if layout == "arduino":
-        require_emulator("uno")
-        compile_sketch("arduino:avr:uno", out / "examples/Classify/Classify.ino", tmp_path)
-    elif layout != "c":
-        sources = [*out.rglob("*.c")]
-        run_compiler([*desktop_compiler(), "-Isrc", "-Dapp_main=main", *sources, "-o", tmp_path / "app.exe"], out)
-    replaced = contents(out.rename(tmp_path / "replaced"))
-    run_export(tmp_path, "--format", layout, "--name", "wave")
-    fresh = contents(out)
-    assert replaced.keys() == fresh.keys()
-    assert all(path.startswith(("examples", "samples")) for path in fresh if fresh[path] != replaced[path])
-
-
-def test_a_users_edit_to_the_first_releases_files_is_not_replaced(tmp_path):
-    edited = unpack_first_release(tmp_path, "esp-idf") / "CMakeLists.txt"
-    edited.write_text(edited.read_text().replace(")", " REQUIRES driver)"))
-    assert_refused(tmp_path, "CMakeLists.txt", "--format", "esp-idf", "--name", "wave")
+    monkeypatch.setattr(export, "read_manifest", slowly)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda name: export.write_package(MODEL, name, "c", tmp_path), ["one", "two"]))
+    assert [entry.name for entry in read_manifest(tmp_path)] == ["one", "two"]
 
 
 def test_a_model_whose_scorer_an_export_replaces_is_named(tmp_path, monkeypatch):

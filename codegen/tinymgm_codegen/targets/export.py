@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.files import write_files
+from tinymgm_codegen.files import locked, write_files
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.sources import FIRMWARE
 from tinymgm_codegen.targets import FORMATS
@@ -17,7 +17,6 @@ from tinymgm_codegen.targets.ownership import (
     MANIFEST,
     Entry,
     digest,
-    is_from_first_release,
     manifest_text,
     read_manifest,
     says_generated,
@@ -50,7 +49,9 @@ def write_package(
     files = format_named(layout).files(model, name, **options)
     entry = Entry(name, layout, {path: digest(content) for path, content in files.items()}, named_after)
     try:
-        return _write(folder, entry, files)
+        folder.mkdir(parents=True, exist_ok=True)
+        with locked(folder / MANIFEST):
+            return _write(folder, entry, files)
     except OSError as error:
         raise InputError(f"{error.filename}: cannot use it ({error.strerror}); export into another folder") from error
 
@@ -67,8 +68,6 @@ def _write(folder: Path, entry: Entry, files: Mapping[str, str | bytes]) -> Outc
     # A source that only an earlier export needed could clash with this export's, so it is deleted.
     unneeded = present.keys() - files.keys() - {path for other in others for path in other.files}
     stale = [path for path in unneeded if _is_listed(path, present[path], manifest)]
-    if models == {entry.name}:
-        stale += [path for path in unneeded - set(stale) if is_from_first_release(path, present[path], entry.name)]
     written = {folder / path: content for path, content in files.items() if path not in kept}
     write_files(written | {folder / MANIFEST: manifest_text([*others, entry])})
     for path in stale:
@@ -125,8 +124,6 @@ def _may_replace(folder: Path, path: str, content: bytes, entry: Entry, manifest
     """
     own = [each for each in manifest if each.name == entry.name]
     if _is_listed(path, content, manifest if _is_shared(path) else own):
-        return True
-    if is_from_first_release(path, content, entry.name):
         return True
     was_written = any(path in each.files for each in own)
     if path.startswith(_EXAMPLES) or (was_written and path.endswith(_BUILD_FILES)):

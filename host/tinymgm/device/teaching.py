@@ -41,6 +41,11 @@ def check_lesson(link: Link, label: str) -> None:
     require_learner(link)
     check_label(label)
     labels = link.labels()
+    if label not in labels and label.strip().casefold() == "unknown":
+        raise InputError(
+            f"{label!r} is what a model answers to motion of no class, and cannot be taught; "
+            "to have a motion ignored, record it with `tinymgm record --ignore LABEL` and train again"
+        )
     if label not in labels and len(labels) == link.status.slots:
         raise TinymgmError(f"{link.name}: the board has no room for a new class; teach one of: {', '.join(labels)}")
     if label not in labels and len(label.encode()) > MAX_TAUGHT_LABEL_BYTES:
@@ -66,6 +71,16 @@ def teach(link: Link, label: str, recordings: Sequence[np.ndarray]) -> int:
         raise InputError("the gesture is too brief or too gentle for a lesson, and was not taught; train on it instead")
     _keep(link)
     return index
+
+
+def doubts(link: Link, index: int, gestures: Sequence[np.ndarray]) -> list[str]:
+    """What is wrong with the lessons of class `index`, which has just been taught `gestures`, in the wearer's words."""
+    from tinymgm.evaluation.lessons import doubts_about  # It brings in the training modules, which are slow to import.
+
+    if not (lessons := link.description.lessons):
+        return []
+    counts = link.counts()[index * lessons.slot_size :][: lessons.slot_size]
+    return doubts_about(link.labels()[index], counts, link.description, gestures)
 
 
 def forget(link: Link, label: str) -> None:

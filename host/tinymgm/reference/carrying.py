@@ -18,7 +18,7 @@ def with_lessons_of(model: Model, taught: Model) -> tuple[Model, list[str]]:
     new, old = model.scorer, taught.scorer
     if not (isinstance(old, Bank) and old.lessons):
         return model, [] if model.counts == taught.counts else list(taught.all_labels)
-    slots = zip(taught.all_labels, Matcher(old, taught.counts).bytes, strict=False)
+    slots = zip(taught.all_labels, Matcher(old.lessons, taught.counts).bytes, strict=False)
     theirs = {label: lessons for label, lessons in slots if lessons.any()}
     ticks_a_second = model.signal.rate_hz / new.tick
     if (
@@ -28,7 +28,7 @@ def with_lessons_of(model: Model, taught: Model) -> tuple[Model, list[str]]:
         return model, list(theirs)
     newcomers = [label for label in taught.taught_labels if label in theirs and label not in model.all_labels]
     model = model.with_labels(newcomers[: model.slots - len(model.all_labels)])
-    matcher = Matcher(new, model.counts)
+    matcher = Matcher(new.lessons, model.counts)
     for slot, label in enumerate(model.all_labels):
         if label in theirs:
             matcher.merge(slot, theirs.pop(label))

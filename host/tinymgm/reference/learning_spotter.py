@@ -17,8 +17,8 @@ from tinymgm_codegen.model.bank import Bank
 
 class LearningSpotter(BankReference):
     def __init__(self, model: Model) -> None:
-        assert isinstance(model.scorer, Bank)
-        self.matcher = Matcher(model.scorer, model.counts)
+        assert isinstance(model.scorer, Bank) and model.scorer.lessons
+        self.matcher = Matcher(model.scorer.lessons, model.counts)
         super().__init__(model)
 
     def reset(self) -> None:
@@ -50,7 +50,7 @@ class LearningSpotter(BankReference):
         alike = other.signal == self.model.signal and set(other.labels) <= set(self.model.labels)
         if not (alike and isinstance(theirs, Bank) and theirs.lessons and theirs.tick == self.bank.tick):
             raise InputError(UNLIKE_BANKS)
-        for lessons, slot in zip(Matcher(theirs, other.counts).bytes, slots, strict=False):
+        for lessons, slot in zip(Matcher(theirs.lessons, other.counts).bytes, slots, strict=False):
             self.matcher.merge(slot, lessons)
         return self.model.with_taught(self.model.taught_labels, self.counts())
 
@@ -59,5 +59,5 @@ def lessons_of(model: Model) -> set[tuple[str, bytes]]:
     """The label and the bytes of each lesson that the model keeps. Only a model that spots gestures keeps any."""
     if not (isinstance(model.scorer, Bank) and model.scorer.lessons):
         return set()
-    slots = zip(model.all_labels, Matcher(model.scorer, model.counts).bytes, strict=False)
+    slots = zip(model.all_labels, Matcher(model.scorer.lessons, model.counts).bytes, strict=False)
     return {(label, lesson.tobytes()) for label, lessons in slots for lesson in lessons if lesson.any()}

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tinymgm.reference.leak import leaky_sums
-from tinymgm_codegen.model.bank import Bank
-from tinymgm_codegen.model.lessons import AXES, FEWEST_POINTS, LESSON_HEADER, LESSON_SIZE, MOST_POINTS
+from tinymgm_codegen.model.lessons import AXES, FEWEST_POINTS, LESSON_HEADER, LESSON_SIZE, MOST_POINTS, Lessons
 
 ENTRY_TOLLS = 2
 _ALL_CREDIT = 1 << 16  # More than any lesson's credit, so paying this much ends a match.
@@ -31,9 +30,8 @@ class Pupil:
 
 
 class Matcher:
-    def __init__(self, bank: Bank, counts: bytes) -> None:
-        assert bank.lessons
-        self.settings, self.slots = bank.lessons, bank.slots
+    def __init__(self, settings: Lessons, counts: bytes) -> None:
+        self.settings, self.slots = settings, len(counts) // settings.slot_size
         self.restore(counts)
 
     def restore(self, counts: bytes) -> None:
@@ -49,6 +47,15 @@ class Matcher:
         both = both[np.lexsort((ages, both[:, 0] == 0))]
         firsts = np.sort(np.unique(both, axis=0, return_index=True)[1])[: self.settings.kept]
         self.bytes[slot] = np.pad(both[firsts], ((0, self.settings.kept - len(firsts)), (0, 0)))
+
+    def agreement(self) -> np.ndarray:
+        """For each of the first slot's lessons, the highest confidence that the others give when its own path is made."""
+        lessons, found = self.bytes[0, self.bytes[0, :, 0] > 0], []
+        for number, lesson in enumerate(lessons):
+            others = Matcher(self.settings, np.delete(self.bytes[0], number, axis=0).tobytes() + bytes(LESSON_SIZE))
+            points = lesson[LESSON_HEADER:].reshape(-1, AXES)[: lesson[0]].astype(np.int64)
+            found.append(others._match(others.new_pupil().credits, points, np.zeros(len(points), bool)).max())
+        return np.array(found)
 
     def attend(
         self, pupil: Pupil, means: np.ndarray, motion: np.ndarray, fresh: np.ndarray, taught: int | None

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from tests.codegen.test_model_file import VERSION_2
 from tests.commands import tinymgm
 from tests.firmware.scorer.test_lessons import learner
 from tests.models import random_model, random_samples
@@ -135,7 +136,8 @@ def test_a_newer_store_is_refused_with_a_message(bench):
 
 def test_what_cannot_be_taught_is_refused_and_adds_no_class():
     with open_link("emu://", MODEL) as link:
-        for label, samples, words in [("x" * 32, WAVE, "31 bytes"), ("", WAVE, "empty"), ("x", WAVE[:31], "longer")]:
+        refused = [("x" * 32, WAVE, "31 bytes"), ("", WAVE, "empty"), ("x", WAVE[:31], "longer")]
+        for label, samples, words in [*refused, ("Unknown", WAVE, "no class")]:
             with pytest.raises(TinymgmError, match=words):
                 teach(link, label, [samples])
         spare = [f"{index:031}" for index in range(NEW, MODEL.slots)]
@@ -259,3 +261,18 @@ def test_an_interrupted_lesson_leaves_nothing_for_the_next_one_to_store(bench, m
     with open_link("wire") as link:
         teach(link, MODEL.labels[0], [WAVE])
         assert (link.labels(), link.counts()) == (list(MODEL.labels), stream.counts())
+
+
+def test_teach_asks_for_another_lesson_only_where_they_disagree_or_would_often_fire(tmp_path):
+    rng, port = np.random.default_rng(0), f"emu://?model={VERSION_2 / 'lessons.mgm'}&store={tmp_path / 'board.bin'}"
+
+    def doubts(label, motion):
+        (tmp_path / "take.csv").write_text(plain_csv(as_recorded([pause(2), motion, pause(2)], label, rng)))
+        return json.loads(tinymgm("teach", label, tmp_path / "take.csv", "--port", port, "--json").stdout)["doubts"]
+
+    assert doubts("circle", gesture("circle", rng)) == doubts("circle", gesture("circle", rng)) == []
+    (doubt,) = doubts("circle", gesture("twist", rng))
+    assert "disagree: 1 of 3" in doubt
+    nudge = pause(0.4) + 300 * np.sin(np.linspace(0, np.pi, 20))[:, None] * [1, 0, 0]
+    (doubt,) = doubts("twist", nudge)
+    assert "an hour in everyday motion" in doubt

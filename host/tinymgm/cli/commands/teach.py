@@ -71,7 +71,7 @@ def teach(
     if output:
         check_replaceable(output)
     model = load_model(model_path) if model_path else None
-    samples = []
+    samples, doubts = [], []
     with open_link(port, model) as link:
         link.require_model(model)
         teaching.require_learner(link)
@@ -86,7 +86,7 @@ def teach(
                 samples = _lessons(link, _of_label(read_all(paths, reading, signal=link.description.signal), label))
             else:
                 samples = _lessons(link, _from_sensor(link, label, countdown, seconds))
-            teaching.teach(link, label, samples)
+            doubts = teaching.doubts(link, teaching.teach(link, label, samples), samples)
             if usb_port_named(link.name):
                 # The board already has the lesson, so a read-only home folder must not fail the command.
                 with suppress(TinymgmError):
@@ -98,9 +98,11 @@ def teach(
 
     if label is not None and not kept:
         note(f"{link.name}: the board cannot store this, and loses it when reset; keep it with --model and --save")
+    for doubt in doubts:
+        note(doubt)
     count = sum(map(len, samples))
     if as_json:
-        lesson = {"label": label, "samples": count, "repetitions": gestures}
+        lesson = {"label": label, "samples": count, "repetitions": gestures, "doubts": doubts}
         say_json({**lesson, "labels": labels, "kept": kept, "saved": output and str(output)})
         return
     if label is not None:
