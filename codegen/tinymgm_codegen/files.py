@@ -1,9 +1,11 @@
 """Writing files in such a way that a killed process or a full disk cannot damage the files that they replace."""
 
+import hashlib
 import itertools
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -16,11 +18,12 @@ def cannot_write(path: Path, error: OSError) -> TinymgmError:
 
 
 def locked(path: Path) -> AbstractContextManager[object]:
-    """A context in which no other tinymgm reads, changes and writes that file, so that neither loses the other's work."""
+    """A context that keeps other commands from changing that file between this one's reading and writing it."""
     from filelock import FileLock  # It is slow to import.
 
-    path = path.resolve()
-    return FileLock(path.with_name(f".{path.name.lstrip('.')}.lock"))
+    # The lock is a file that stays behind, so it is kept out of the user's folders.
+    name = hashlib.sha256(os.fsencode(f"{Path.home()}\n{path.resolve()}")).hexdigest()[:16]
+    return FileLock(Path(tempfile.gettempdir(), f"tinymgm-{name}.lock"))
 
 
 def write_files(contents: Mapping[Path, str | bytes]) -> None:

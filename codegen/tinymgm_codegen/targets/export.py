@@ -49,7 +49,6 @@ def write_package(
     files = format_named(layout).files(model, name, **options)
     entry = Entry(name, layout, {path: digest(content) for path, content in files.items()}, named_after)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         with locked(folder / MANIFEST):
             return _write(folder, entry, files)
     except OSError as error:

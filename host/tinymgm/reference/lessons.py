@@ -49,7 +49,7 @@ class Matcher:
         self.bytes[slot] = np.pad(both[firsts], ((0, self.settings.kept - len(firsts)), (0, 0)))
 
     def agreement(self) -> np.ndarray:
-        """For each of the first slot's lessons, the highest confidence that the others give when its own path is made."""
+        """For each of the first slot's lessons, the confidence that the others give when its own path is made."""
         lessons, found = self.bytes[0, self.bytes[0, :, 0] > 0], []
         for number, lesson in enumerate(lessons):
             others = Matcher(self.settings, np.delete(self.bytes[0], number, axis=0).tobytes() + bytes(LESSON_SIZE))
