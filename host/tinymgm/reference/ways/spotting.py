@@ -53,6 +53,7 @@ class SpottingWay(Way):
         best, tops = self._best(sums, counted)
         self._sums, self._latest, self._elapsed = sums[-1], heights[-1], self._elapsed + len(sums)
         self._areas = np.minimum(self._areas + self._weighed(counted).sum(axis=0), LARGEST_AREA)
+        self.confidences = np.minimum(counted.max(axis=0) // self._step, 100)
         self._highest = max(self._highest, int(tops.max()))
 
         ended, waiting = self._finder.push(tops, best)
