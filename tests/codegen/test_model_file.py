@@ -108,6 +108,6 @@ def test_version_2_files_and_their_bytes_keep_their_hash_and_answer_as_they_did(
     for stream in Stream(model), CompiledStream(model):
         decisions = [*stream.push(samples), stream.finish()]
         assert [[d.sample, d.index, d.event_index, d.repetitions, *d.scores] for d in decisions] == expected
-    if model.is_bank:
+    if model.has_bytes:
         rows = Loaded(model, (VERSION_2 / f"{name}.bin").read_bytes()).push(samples)
         assert [row[:4] + row[5:] for row in rows] == expected[:-1]
