@@ -118,7 +118,7 @@ def seen_in(takes: list[Recording]) -> Seen:
     alike = are_alike(pieces)
     if np.mean([bursts.are_still for bursts in found]) > 0.5 and not (alike and 2 * len(pairs) > len(takes)):
         return Seen(Motion.STILL, take_s)
-    seconds = np.concatenate([bursts.seconds for _, bursts in pairs] or [[0]])
+    seconds = np.concatenate([bursts.seconds for _, bursts in pairs] or [np.zeros(1)])
     burst_s, even = np.median(seconds), len(seconds) > 2 and seconds.std() <= _UNEVENNESS * seconds.mean()
     pace_hz = np.median([_pace_hz(*piece) for piece in pieces[:_JUDGED_TAKES]] or [0])
     cycles = float(burst_s * pace_hz * (burst_s >= _AT_ONCE_SECONDS))
