@@ -1,6 +1,7 @@
 """Runs the tinymgm command on a computer whose only USB port may hold a micro:bit. That board is really emu://.
 
 Usage: desk.py DESK ARGUMENTS... The board is plugged in while DESK/sensor.csv exists, and feels the motion in it.
+Its clock stands still while DESK/frozen exists.
 For benchmarks, DESK/speed speeds it up, DESK/opened tells when it started, and DESK/played how many ms it has run.
 """
 
@@ -32,6 +33,8 @@ def pretend(desk):
             (desk / "opened").write_text(str(time.time() - (time.monotonic() - self._clock)))
 
         def read(self, size=1):
+            if (desk / "frozen").exists():
+                self._clock = time.monotonic()
             if speed.exists():
                 (desk / "played.new").write_text(str(self.board.world.millis))
                 (desk / "played.new").replace(desk / "played")

@@ -108,6 +108,8 @@ def test_recording_survives_a_reload_a_second_tab_and_an_unplugged_board(page, s
     accessible()
     type_in(page, "Name of the motion", MARKUP)
     see(page, f"Recording “{MARKUP}”")
+    see(page, re.compile(r"\d so far"))
+    studio.sensor.with_name("frozen").touch()
     page.reload()
     see(page, re.compile(r"\d so far"))
     other = page.context.new_page()
@@ -117,6 +119,8 @@ def test_recording_survives_a_reload_a_second_tab_and_an_unplugged_board(page, s
     see(page, re.compile("The board was unplugged.*saved"))
     expect(tiles(other, MARKUP).first).to_be_visible()
     assert [take.label for take in read(studio.folder)] == [MARKUP]
+    press(other, f"Undo: Recorded “{MARKUP}”")
+    see(other, "Nothing here yet")
 
 
 def test_data_is_edited_marked_dropped_in_and_undone(page, studio, accessible):
@@ -185,15 +189,13 @@ def test_data_is_edited_marked_dropped_in_and_undone(page, studio, accessible):
 
 
 def test_training_that_fails_or_is_cancelled_loses_nothing(page, studio, accessible):
-    takes = example_takes("activities")
-    # One person's takes of two exercises have each other's labels, so that the test has mistakes to show.
-    swap = {"ABD": "ROW", "ROW": "ABD"}
-    people = sorted({each.subject for each in takes})[:3]
-    takes = [replace(each, samples=each.samples[:600]) for each in takes if each.subject in people]
-    write(studio.folder, [replace(t, label=swap.get(t.label, t.label)) if t.subject == people[0] else t for t in takes])
+    takes = [replace(each, samples=each.samples[:600]) for each in example_takes("activities") if each.label != "ABD"]
+    # Two classes hold the same motion, so that any model has mistakes to show.
+    twins = [replace(each, samples=each.samples + 1, label="ABD") for each in takes if each.label == "ROW"]
+    write(studio.folder, [each for each in takes + twins if each.subject in ("1", "3", "5")])
     train(page, studio)
     see(page, "Activities: ABD, PEN, ROW")
-    press(page, re.compile("^Took “"))
+    press(page, re.compile("^(Took|Missed) “"))
     expect(page.get_by_role("dialog").locator("polyline")).to_have_count(3)
     press(page, "Close")
     model = (studio.folder / "model.mgm").read_bytes()
@@ -228,7 +230,7 @@ def test_training_that_fails_or_is_cancelled_loses_nothing(page, studio, accessi
 def test_a_machine_is_trained_flashed_and_found_strange(page, studio):
     visit(page, studio)
     press(page, "A washing machine")
-    expect(page.locator(".tile")).to_have_count(6)
+    expect(page.locator(".tile")).to_have_count(len(example_takes("machine")))
     train(page, studio)
     studio.sensor.write_text(plain_csv(example_stream("machine", "unbalanced")))
     visit(page, studio, "use")
