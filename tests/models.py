@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tinymgm.reference.modes import levels_of
-from tinymgm.training.learnable import learning_for
+from tinymgm.training.teaching import cell_counts_for
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, INVARIANTS, MAX_LAG, Bank, Rest, Source, SymbolStream
 from tinymgm_codegen.model.decider import MOTION_CAP, Bursts, Decider, Windows
@@ -91,7 +91,7 @@ def with_modes(model):
 
 
 def random_learning(rng, classes, views):
-    return learning_for(rng.dirichlet(np.full(CELLS, 0.3), (classes, views)), spare=2, temperature=30, lead=100)
+    return cell_counts_for(rng.dirichlet(np.full(CELLS, 0.3), (classes, views)), spare=2, temperature=30, lead=100)
 
 
 def random_decider(rng, slots, hop):
