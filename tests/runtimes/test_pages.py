@@ -46,15 +46,15 @@ def test_the_export_page_runs():
 
 def test_the_lesson_leads_from_a_recorder_to_a_program_that_a_v1_has_room_for(tmp_path):
     rng = np.random.default_rng(1)
-    *steps, train_again, export_again = commands(DOCS / "classroom.md")
-    for step in steps:
-        if step[0] == "record":
-            write_csv("sensor.csv", take(step[1], 8, rng).samples)
-            step += ["--countdown", "0", "--port", "emu://?sensor=sensor.csv&speed=20"]
-        run(step)
-    assert train_again in steps
+    studio, export_again = commands(DOCS / "classroom.md")
+    assert studio == ["studio"]  # It has tests of its own. These commands do what its buttons do.
+    for label in GESTURES:
+        write_csv("sensor.csv", take(label, 8, rng).samples)
+        run(["record", label, "--countdown", "0", "--port", "emu://?sensor=sensor.csv&speed=20"])
+    run(["train", "recordings", "-o", "recordings/model.mgm"])
+    run(["export", "recordings/model.mgm", "-o", "lesson", "--format", "makecode"])
     new_takes = np.concatenate([take(label, 1, rng).samples for label in GESTURES])
-    assert [decision.event for decision in Stream(load_model("model.mgm")).push(new_takes)] == list(GESTURES)
+    assert [each.event for each in Stream(load_model("recordings/model.mgm")).push(new_takes)] == list(GESTURES)
 
     (program,) = blocks(DOCS / "classroom.md", "typescript")
     edit_project(tmp_path / "lesson/model.mkcd", {"main.ts": program})

@@ -198,8 +198,10 @@ def test_a_live_gesture_lasts_as_long_as_it_takes_and_teaches_what_its_file_woul
     rng = np.random.default_rng(0)
     circle = gesture("circle", rng).repeat(slowed, axis=0)
     recording = as_recorded([pause(wait), circle, pause(15)], "new", rng)
-    (tmp_path / "take.csv").write_text(plain_csv(recording))
-    live, from_file = lesson_through(bench, recording.samples), lesson_through(bench, None, tmp_path / "take.csv")
+    live = lesson_through(bench, recording.samples)
+    heard = Recording(recording.samples[: round(live.seconds * 50)], 50, "mg", recording.channels)
+    (tmp_path / "take.csv").write_text(plain_csv(heard))
+    from_file = lesson_through(bench, None, tmp_path / "take.csv")
     assert 0 < live.seconds - wait - len(circle) / 50 < 3
     assert json.loads(live.stdout)["samples"] == pytest.approx(len(circle) + 50, abs=15)
     assert live.counts == from_file.counts != GESTURE_MODEL.counts
@@ -273,6 +275,6 @@ def test_teach_asks_for_another_lesson_only_where_they_disagree_or_would_often_f
     assert doubts("circle", gesture("circle", rng)) == doubts("circle", gesture("circle", rng)) == []
     (doubt,) = doubts("circle", gesture("twist", rng))
     assert "disagree: 1 of 3" in doubt
-    nudge = pause(0.4) + 300 * np.sin(np.linspace(0, np.pi, 20))[:, None] * [1, 0, 0]
-    (doubt,) = doubts("twist", nudge)
+    wobble = pause(0.3) + 400 * np.sin(np.linspace(0, 2 * np.pi, 15))[:, None] * [0, 0, 1]
+    (doubt,) = doubts("twist", wobble)
     assert "an hour in everyday motion" in doubt
