@@ -39,7 +39,9 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_commands_parse_and_links_lead_somewhere(page):
+def test_commands_parse_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "recordings").mkdir()
     for name, *arguments in commands(page):
         main.get_command(click.Context(main), name).make_context(name, arguments)
     text = page.read_text("utf-8")
