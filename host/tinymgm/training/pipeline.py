@@ -20,7 +20,7 @@ PRESETS = ("tiny", "default", "max", "paper")
 
 
 def train(job: Job) -> Model:
-    _check(job)
+    _check_options(job)
     if job.preset == "paper":
         model = train_paper(job)
     elif job.task == "machine":
@@ -43,7 +43,7 @@ def train_bank(job: Job, recipe: SpottingRecipe | WindowRecipe) -> Model:
         return gesture_model(supply, fit) if isinstance(supply, GestureSupply) else window_model(supply, fit, examples)
 
 
-def _check(job: Job) -> None:
+def _check_options(job: Job) -> None:
     if job.preset not in PRESETS:
         raise InputError(f"there is no preset {job.preset!r}; choose one of {', '.join(PRESETS)}")
     if job.preset == "paper":

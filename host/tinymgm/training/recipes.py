@@ -174,6 +174,6 @@ GESTURES = SpottingRecipe(
 
 # A mark says roughly where a gesture lies, and its most telling part may be anywhere in it. Longer ticks show more of
 # what surrounds it.
-MARKED_GESTURES = replace(GESTURES, due=0.6, allowed=0.7, late=0, ticks=17, tick_seconds=(0.1, 0.5))
+MARKED_GESTURES = replace(GESTURES, due=0.6, allowed=0.7, late=0, ridge=1.5, ticks=17, tick_seconds=(0.1, 0.5))
 
 RECIPES: dict[str, SpottingRecipe | WindowRecipe] = {"gestures": GESTURES, "activities": ACTIVITIES, "clips": CLIPS}

@@ -19,7 +19,7 @@ from tinymgm_codegen.model.decider import MOTION, TICKS, Bursts, Decider, Window
 from tinymgm_codegen.model.paper.nearest import Nearest
 from tinymgm_codegen.model.paper.scorer import Paper
 
-FOLDS = 4
+PAPER_FOLDS = 4
 SPARE_SLOTS = 2
 CHANGES = (0.9, 1.1)  # the factors by which distorted copies differ in tempo and in size
 LONGEST_TRIAL = 2048  # At most this many samples of a whole recording are tried, as more would only cost time.
@@ -37,7 +37,7 @@ def make_folds(job: Job, values: int) -> list[Fold]:
     The list is empty if no class has enough recordings to be both trained on and tried.
     """
     job, rng = _with_lone_recordings_cut(job), np.random.default_rng(job.seed)
-    numbers, folds = folds_of(job.classes, job.people, FOLDS), []
+    numbers, folds = folds_of(job.classes, job.people, PAPER_FOLDS), []
     for number in np.unique(numbers):
         kept = np.flatnonzero(numbers != number)
         tried = np.flatnonzero((numbers == number) & np.isin(job.classes, job.classes[kept]))
@@ -48,7 +48,7 @@ def make_folds(job: Job, values: int) -> list[Fold]:
             pieces = [job.recordings[i][start : start + length] for i, start in chosen]
             recordings = [job.recordings[i] for i in kept]
             training = replace(job, recordings=recordings, classes=job.classes[kept], people=job.people[kept])
-            folds.append(fewer(Fold(training, pieces, job.classes[[i for i, _ in chosen]]), values // FOLDS))
+            folds.append(fewer(Fold(training, pieces, job.classes[[i for i, _ in chosen]]), values // PAPER_FOLDS))
     return folds
 
 
@@ -113,6 +113,6 @@ def _with_lone_recordings_cut(job: Job) -> Job:
     """
     if not job.window or not lone_classes(job.classes, np.arange(len(job.classes))).any():
         return job
-    parts = [np.array_split(each, np.clip(len(each) // job.window, 1, FOLDS)) for each in job.recordings]
+    parts = [np.array_split(each, np.clip(len(each) // job.window, 1, PAPER_FOLDS)) for each in job.recordings]
     classes, people = job.classes.repeat(list(map(len, parts))), np.concatenate([range(len(each)) for each in parts])
     return replace(job, recordings=[part for each in parts for part in each], classes=classes, people=people)
