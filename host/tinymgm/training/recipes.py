@@ -98,11 +98,11 @@ class SpottingRecipe(Recipe):
     briefest: int = 8  # A gesture counts as at least this many ticks long: only what follows tells a tap from two.
     # For each scene: the ticks of everyday motion in the first stage, in each fresh one, and for the threshold.
     everyday_ticks: tuple[int, int, int] = (30, 100, 170)
-    lively: float = 0.7  # A clip is drawn in proportion to its motion, raised to this power: calm ones seldom mislead.
+    lively: float = 0.5  # A clip is drawn in proportion to its motion, raised to this power: calm ones seldom mislead.
     anyhow: float = (
         0.25  # This share of the clips is turned any way round, and the rest into the postures of the takes.
     )
-    vigorous: float = 1  # how much a clip of exercise or housework weighs beside an ordinary one that is as lively
+    vigorous: float = 2.5  # how much a clip of exercise or housework weighs beside an ordinary one that is as lively
     strangers: float = 0.4  # For each scene, this many gestures of no class are made up.
     # The shares of those that are given up halfway, or take a detour. The rest are turned into other directions.
     given_up: float = 0.45
@@ -165,7 +165,7 @@ GESTURES = SpottingRecipe(
     candidates=48,
     patterns=24,
     delayed=0.5,
-    ridge=4,
+    ridge=3,
     smoothing=0.02,
     steps=16,
     table_rounds=5,
