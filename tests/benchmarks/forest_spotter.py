@@ -12,7 +12,7 @@ from tests.benchmarks.spotter import PeakSpotter
 from tinymgm.signals.bursts import moving_span
 from tinymgm.training.everyday import Everyday, scenes
 from tinymgm.training.examples.gestures import GestureSupply
-from tinymgm.training.recipes import GESTURES
+from tinymgm.training.recipes import recipe_for
 from tinymgm_codegen.build.desktop import compile_library
 from tinymgm_codegen.model.arrays import to_int16
 
@@ -45,7 +45,7 @@ class ForestSpotter(PeakSpotter):
 
     def _train(self, job):
         rng, self.labels = np.random.default_rng(job.seed), job.labels
-        gestures, classes = GestureSupply(job, GESTURES, rng).copies(SCENES)
+        gestures, classes = GestureSupply(job, recipe_for(job)).copies(SCENES)
         everyday, rows = Everyday(job.signal, gestures), []
         for scene in scenes(everyday, gestures, rng.random((SCENES, 1)) < 0.5, rng):
             last = (scene.stop - self.window) // self.hop

@@ -13,7 +13,7 @@ from tinymgm.training.budget import preset_for
 from tinymgm.training.examples.gestures import GestureSupply
 from tinymgm.training.examples.timing import ticks_of, window_timing
 from tinymgm.training.examples.windows import worn_pieces
-from tinymgm.training.recipes import GESTURES, RECIPES
+from tinymgm.training.recipes import recipe_for
 
 UNITS, INPUTS, BATCH = 48, 6, 128
 # The learning rate steps down, and training at last stops, when this many epochs in a row gain under this share.
@@ -61,10 +61,10 @@ class GruClassifier:
     def __init__(self, job):
         self.job, self.network, rng = job, Network(len(job.labels), job.seed), np.random.default_rng(job.seed)
         if job.task == "gestures":
-            supply = GestureSupply(job, GESTURES, rng)
+            supply = GestureSupply(job, recipe_for(job))
             self.timing = supply.timing
         else:
-            recipe = RECIPES[job.task]
+            recipe = recipe_for(job)
             preset = preset_for(job, recipe.presets)
             self.timing = window_timing(job, recipe, preset)
 
@@ -97,7 +97,7 @@ class GruSpotter(PeakSpotter):
 
     def __init__(self, job):
         rng = np.random.default_rng(job.seed)
-        supply, self.network = GestureSupply(job, GESTURES, rng), Network(len(job.labels) + 1, job.seed)
+        supply, self.network = GestureSupply(job, recipe_for(job)), Network(len(job.labels) + 1, job.seed)
         self.job, self.labels, self.tick_shift = job, job.labels, supply.timing.tick_shift
         self.wait, self.apart = supply.timing.way.wait, supply.timing.way.wait + supply.timing.way.quiet
 

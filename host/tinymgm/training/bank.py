@@ -37,7 +37,8 @@ def gesture_model(supply: GestureSupply, fit: TableFit) -> Model:
     bank = _bank_of(embedding, timing, fit.tables, rounding)
     if job.learnable:
         bank = replace(bank, lessons=lessons_for(job, timing, Budget(job, timing).most_taught(embedding, MOST_KEPT)))
-    ranges = motion_ranges(stage.motion()[supply.best] + 1, stage.classes, len(job.labels), supply.recipe)
+    ranges = motion_ranges(stage.motion()[supply.best], stage.classes, len(job.labels), supply.recipe)
+    ranges = tuple((max(least, 1), most) for least, most in ranges)  # A still board must never give an event.
     # The board's score for a lead of one nat. It reads its sums after they have leaked.
     nat = KEPT * (1 << SCORE_SHIFT) / rounding.step
     bias = np.clip(round(spotting_threshold(supply, fit, rounding, ranges) * nat), -bank.tick_bound, bank.tick_bound)

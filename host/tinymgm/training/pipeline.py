@@ -1,6 +1,5 @@
 """From a job to a model: examples, views, tables, threshold."""
 
-import numpy as np
 from msgspec.structs import replace
 
 from tinymgm.training.bank import gesture_model, window_model
@@ -10,8 +9,8 @@ from tinymgm.training.examples.windows import WindowSupply
 from tinymgm.training.job import Job, one_thread
 from tinymgm.training.machine import train_machine
 from tinymgm.training.paper.trainer import train_paper
-from tinymgm.training.recipes import MARKED_GESTURES, RECIPES, SpottingRecipe, WindowRecipe
-from tinymgm.training.tables import fit_tables
+from tinymgm.training.recipes import SpottingRecipe, WindowRecipe, recipe_for
+from tinymgm.training.tables import TableFit
 from tinymgm.training.views import choose_views
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
@@ -26,21 +25,23 @@ def train(job: Job) -> Model:
     elif job.task == "machine":
         model = train_machine(job)
     else:
-        mostly_marked = job.task == "gestures" and len(job.cut_out) > len(job.recordings) / 2
-        model = train_bank(job, MARKED_GESTURES if mostly_marked else RECIPES[job.task])
+        model = train_bank(job, recipe_for(job))
     return replace(model, task=job.task, signal=signal_as_worn(job))
 
 
 def train_bank(job: Job, recipe: SpottingRecipe | WindowRecipe) -> Model:
-    rng = np.random.default_rng(job.seed)
     with one_thread():
-        supply = (
-            GestureSupply(job, recipe, rng) if isinstance(recipe, SpottingRecipe) else WindowSupply(job, recipe, rng)
-        )
-        embedding = choose_views(job, recipe, supply, rng)
-        examples = supply.everything()
-        fit = fit_tables(job, recipe, supply, embedding, examples)
-        return gesture_model(supply, fit) if isinstance(supply, GestureSupply) else window_model(supply, fit, examples)
+        if isinstance(recipe, WindowRecipe):
+            windows = WindowSupply(job, recipe)
+            embedding, examples = choose_views(windows), windows.everything()
+            return window_model(windows, TableFit(embedding, len(job.labels), recipe, examples), examples)
+        gestures = GestureSupply(job, recipe)
+        embedding, hard = choose_views(gestures), round(recipe.hard * gestures.preset.examples)
+        fit = TableFit(embedding, len(job.labels), recipe, gestures.everything(), room=recipe.table_rounds * hard)
+        for done in range(recipe.table_rounds):
+            job.progress(0.6 + 0.3 * done / recipe.table_rounds)
+            fit.add(gestures.hard_strangers(embedding, fit.tables, hard))
+        return gesture_model(gestures, fit)
 
 
 def _check_options(job: Job) -> None:

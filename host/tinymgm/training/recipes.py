@@ -7,6 +7,9 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
 from math import inf
 
+from tinymgm.training.job import Job
+from tinymgm_codegen.model.layout import LANES
+
 
 @dataclass(frozen=True)
 class Preset:
@@ -53,8 +56,6 @@ class Recipe:
     ridge: float  # how strongly the fit pulls each entry of the tables towards zero
     smoothing: float  # This share of each example's truth is spread over all classes, so that the fit is never certain.
     steps: int  # of the first fit; each later one takes half as many
-    table_rounds: int = 0  # how often fresh strangers are sought out, and the tables fitted again
-    hard: float = 0.2  # how many of those are added each time, for each example of a class
     # A class is answered only within the range of its examples' motion, widened by this factor at both ends.
     motion_slack: float = 2
     # The least motion is then lowered by this share of a brisk example's, so that a calm class may be calmer still.
@@ -80,9 +81,6 @@ class WindowRecipe(Recipe):
 class SpottingRecipe(Recipe):
     """For a model that spots gestures in motion that never has to pause."""
 
-    # The default for gestures that are hard to tell apart: those made with a loose strap, or of eight or more classes.
-    # From eight classes on, a row of a table no longer fits one 32-bit word, so the model is larger in any case.
-    larger: Preset
     # The takes of one sitting are far more alike than later ones will be, so they are varied this widely. Takes that
     # already differ need only `variety`, and lose by more.
     widest: Variety
@@ -94,7 +92,7 @@ class SpottingRecipe(Recipe):
     paused: float = 0.55  # This share of the scenes has a pause around its gesture.
     # A gesture's event is due in the last `due` of its length. It is false before the last `allowed`.
     due: float = 0.25
-    allowed: float = 0.35
+    allowed: float = 0.5
     briefest: int = 8  # A gesture counts as at least this many ticks long: only what follows tells a tap from two.
     # For each scene: the ticks of everyday motion in the first stage, in each fresh one, and for the threshold.
     everyday_ticks: tuple[int, int, int] = (30, 100, 170)
@@ -102,13 +100,16 @@ class SpottingRecipe(Recipe):
     anyhow: float = (
         0.25  # This share of the clips is turned any way round, and the rest into the postures of the takes.
     )
-    vigorous: float = 2.5  # how much a clip of exercise or housework weighs beside an ordinary one that is as lively
+    vigorous: float = 2.0  # how much a clip of exercise or housework weighs beside an ordinary one that is as lively
     strangers: float = 0.4  # For each scene, this many gestures of no class are made up.
     # The shares of those that are given up halfway, or take a detour. The rest are turned into other directions.
-    given_up: float = 0.45
+    given_up: float = 0.35
     detours: float = 0.25
     late: float = 0.3
     idle: float = 0.8  # For each scene, the first fit has this many moments that should give no event.
+    # The tables are fitted again in this many rounds, each of which adds the fresh moments that fool them most.
+    table_rounds: int = 5
+    hard: float = 0.2  # how many of those, for each scene
     # Given marked streams, this share of the gestures and of the other motion comes from them, varied by this much.
     in_streams: float = 0.8
     stream_variety: Variety = Variety(tilt=10, speed=0.2, swing=0.25)
@@ -157,7 +158,6 @@ GESTURES = SpottingRecipe(
         "default": Preset(views=30, streams=15, examples=3600, history=230),
         "max": Preset(views=48, streams=20, examples=6000),
     },
-    larger=Preset(views=36, streams=18, examples=3600),
     variety=Variety(tilt=12, speed=0.25, swing=0.3, stroke=8, axis_swing=0.1, warp=0.04, wobble=0.3),
     widest=Variety(tilt=20, speed=0.4, swing=0.5, stroke=18, axis_swing=0.25, warp=0.07, wobble=0.6),
     view_rounds=(0.33, 0.67, 1),
@@ -165,15 +165,25 @@ GESTURES = SpottingRecipe(
     candidates=48,
     patterns=24,
     delayed=0.5,
-    ridge=3,
+    ridge=2,
     smoothing=0.02,
     steps=16,
-    table_rounds=5,
-    calmer=0,  # A still board must never give an event.
+    calmer=0,
 )
 
-# A mark says roughly where a gesture lies, and its most telling part may be anywhere in it. Longer ticks show more of
-# what surrounds it.
-MARKED_GESTURES = replace(GESTURES, due=0.6, allowed=0.7, late=0, ridge=1.5, ticks=17, tick_seconds=(0.1, 0.5))
-
 RECIPES: dict[str, SpottingRecipe | WindowRecipe] = {"gestures": GESTURES, "activities": ACTIVITIES, "clips": CLIPS}
+
+
+def recipe_for(job: Job) -> SpottingRecipe | WindowRecipe:
+    recipe = RECIPES[job.task]
+    if isinstance(recipe, WindowRecipe):
+        return recipe
+    if len(job.cut_out) > len(job.recordings) / 2:
+        # A mark says only roughly where a gesture lies, and longer ticks show more of what surrounds it.
+        recipe = replace(recipe, due=0.6, allowed=0.7, late=0, ticks=17, tick_seconds=(0.1, 0.5))
+    if job.preset == "default" and (len(job.labels) >= LANES or job.worn == "loose"):
+        # These gestures are harder to tell apart. From eight classes on, a row of a table no longer fits one 32-bit
+        # word, so the model is larger in any case.
+        larger = {**recipe.presets, "default": Preset(views=36, streams=18, examples=7000)}
+        recipe = replace(recipe, presets=larger, searched=5000, candidates=80, patterns=40, everyday_ticks=(20, 55, 90))
+    return recipe

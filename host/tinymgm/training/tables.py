@@ -10,8 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tinymgm.training.embedding import Embedding, Examples
-from tinymgm.training.examples.supply import Supply
-from tinymgm.training.job import Job
 from tinymgm.training.logistic import one_hot, refine
 from tinymgm.training.recipes import Recipe
 from tinymgm_codegen.model.bank import ENTRY_MAX
@@ -42,17 +40,21 @@ def cell_patterns(count: int) -> np.ndarray:
 class TableFit:
     """A fit to examples that are added as they are found. Each fit starts where the one before it stopped."""
 
-    def __init__(self, embedding: Embedding, classes: int, recipe: Recipe, room: int) -> None:
-        """`room` is the most examples that will be added."""
+    def __init__(self, embedding: Embedding, classes: int, recipe: Recipe, examples: Examples, room: int = 0) -> None:
+        """`room` is the most examples that will be added later."""
         self.embedding, self.recipe = embedding, recipe
         cells, bins = cell_patterns(recipe.patterns), _alike(BINS, BIN_REACH) * np.float32(BIN_WEIGHT)
         self._blends = [cells] * len(embedding.views) + [bins] * len(embedding.statistics)
         self._bounds = np.cumsum([blend.shape[1] for blend in self._blends])
         # The fit needs far fewer steps if the usual visits are subtracted. A last input of ones makes up for that.
-        self._inputs, self._usual = np.empty((self._bounds[-1] + 1, room), np.float32), np.zeros(0, np.float32)
+        self._inputs, self._usual = (
+            np.empty((self._bounds[-1] + 1, len(examples) + room), np.float32),
+            np.zeros(0, np.float32),
+        )
         self._inputs[-1] = 1
         self._weights = np.zeros((classes + 1, len(self._inputs)), np.float32)
         self._classes, self._folds = np.zeros((2, 0), np.int64)
+        self.add(examples)
 
     def add(self, examples: Examples) -> None:
         """Add the examples, and fit again."""
@@ -92,17 +94,6 @@ class TableFit:
         centred = np.hstack([table - mean for table, mean in zip(tables, means, strict=True)])
         centred[:, : self.embedding.cells] += constants / len(self.embedding.views)
         return centred
-
-
-def fit_tables(job: Job, recipe: Recipe, supply: Supply, embedding: Embedding, examples: Examples) -> TableFit:
-    """A fit to the examples, and then to rounds of fresh strangers that it most easily takes for a class."""
-    hard = round(recipe.hard * supply.preset.examples)
-    fit = TableFit(embedding, len(job.labels), recipe, len(examples) + recipe.table_rounds * hard)
-    fit.add(examples)
-    for done in range(recipe.table_rounds):
-        job.progress(0.7 + 0.2 * done / recipe.table_rounds)
-        fit.add(supply.hard_strangers(embedding, fit.tables, hard))
-    return fit
 
 
 def rare_lifts(scores: np.ndarray, classes: np.ndarray, amounts: np.ndarray) -> np.ndarray:

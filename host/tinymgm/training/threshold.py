@@ -90,7 +90,7 @@ def motion_ranges(motion: np.ndarray, classes: np.ndarray, slots: int, recipe: R
     ranges, slack = [(0, MOTION_CAP)] * slots, recipe.motion_slack
     for index in np.unique(classes):
         low, high = np.quantile(motion[classes == index], [0.02, 0.995])
-        least = np.ceil(low / slack - recipe.calmer * np.quantile(motion, 0.75))
+        least = low / slack - recipe.calmer * np.quantile(motion, 0.75)
         ranges[index] = (max(int(least), 0), min(int(max(high, np.median(motion) / 2) * slack) + 2, MOTION_CAP))
     return tuple(ranges)
 
@@ -112,9 +112,8 @@ def spotting_threshold(supply: GestureSupply, fit: TableFit, rounding: Rounding,
     own = []
     for fold in sorted({section.fold for section in supply.sections}):
         sections = [section for section in supply.sections if section.fold == fold]
-        own += tried(
-            supply.as_recorded(sections), fit.without(fold) if len(sections) < len(supply.sections) else tables
-        )
+        unseeing = fit.without(fold) if len(sections) < len(supply.sections) else tables
+        own += tried(supply.as_recorded(sections), unseeing)
     ignored = Peaks.joined(tried(supply.as_recorded([Passage(each, 0) for each in job.ignored]), tables))
     if job.false_events == "balanced":
         return max(Peaks.joined([*own, ignored]).best_f1(), ignored.at_most(rate))
@@ -149,11 +148,10 @@ class Peaks:
         return float(tail[-1] + (tail.mean() - tail[-1]) * np.log(len(tail) / allowed))
 
     def best_f1(self) -> float:
-        thresholds = np.arange(-2, 6, 0.05)
-        caught, wrong = (
-            np.array([expit((each - at) / DOUBT_NATS).sum() for at in thresholds]) for each in (self.right, self.false)
-        )
-        return float(thresholds[np.argmax(caught / (len(self.right) + caught + wrong))])
+        tried = np.arange(-2, 6, 0.05)
+        caught = np.array([expit((self.right - threshold) / DOUBT_NATS).sum() for threshold in tried])
+        wrong = np.array([expit((self.false - threshold) / DOUBT_NATS).sum() for threshold in tried])
+        return float(tried[np.argmax(caught / (len(self.right) + caught + wrong))])
 
 
 def _peaks_of(stage: Stage, leads: np.ndarray, ranges: Ranges, supply: GestureSupply, least: float) -> Peaks:

@@ -11,9 +11,9 @@ from scipy.sparse import csc_array
 from tinymgm.training.budget import Budget
 from tinymgm.training.candidates import random_view, ranked_statistics, streams_for
 from tinymgm.training.embedding import Embedding, Examples
-from tinymgm.training.examples.supply import Supply
+from tinymgm.training.examples.gestures import GestureSupply
+from tinymgm.training.examples.windows import WindowSupply
 from tinymgm.training.folds import FOLDS
-from tinymgm.training.job import Job
 from tinymgm.training.logistic import log_shares, one_hot, refine
 from tinymgm.training.recipes import Recipe
 from tinymgm.training.tables import TableFit, cell_patterns
@@ -30,7 +30,8 @@ LONE_DISCOUNT = 0.7  # A candidate view's gain is cut by this share if only one 
 DAMPING = 2
 
 
-def choose_views(job: Job, recipe: Recipe, supply: Supply, rng: np.random.Generator) -> Embedding:
+def choose_views(supply: GestureSupply | WindowSupply) -> Embedding:
+    job, recipe, rng = supply.job, supply.recipe, supply.rng
     preset, budget, chance = supply.preset, Budget(job, supply.timing), Random(int(rng.integers(2**32)))
     embedding = Embedding(streams_for(supply.typical(), job))
 
@@ -51,8 +52,7 @@ def choose_views(job: Job, recipe: Recipe, supply: Supply, rng: np.random.Genera
         limit = partial(allowed, share)
         embedding = _extended(embedding, round(share * preset.views), searched, recipe, (limit, budget.fits), chance)
         if embedding.views and supply.sharpens:
-            rough = TableFit(embedding, len(job.labels), replace(recipe, steps=recipe.steps // 2), len(examples))
-            rough.add(examples)
+            rough = TableFit(embedding, len(job.labels), replace(recipe, steps=recipe.steps // 2), examples)
             supply.sharpen(embedding, rough.tables)
         job.progress(0.1 + 0.5 * share)
     return embedding

@@ -82,7 +82,7 @@ def test_takes_are_varied_less_as_they_differ_more_or_come_from_more_sittings():
         rng = np.random.default_rng(0)
         turns = Rotation.from_rotvec(rng.normal(0, degrees, (10, 3)), degrees=True).as_matrix()
         job = job_of([as_recorded([gesture("circle", rng) @ turn], "circle", rng) for turn in turns])
-        return GestureSupply(replace(job, sittings=sittings), recipes.GESTURES, rng).variety.tilt
+        return GestureSupply(replace(job, sittings=sittings), recipes.GESTURES).variety.tilt
 
     assert tilt(1) == recipes.GESTURES.widest.tilt > tilt(1, sittings=8) > tilt(20) == recipes.GESTURES.variety.tilt
 

@@ -12,13 +12,11 @@ from tinymgm.training.everyday import Everyday, scenes
 from tinymgm.training.examples.stage import NO_CLASS, SETTLING_TICKS, Passage, Stage
 from tinymgm.training.examples.strangers import detour, estrange, given_up, redirect
 from tinymgm.training.examples.streams import excerpts, sections_of
-from tinymgm.training.examples.supply import Supply
 from tinymgm.training.examples.timing import spotting_timing, ticks_of
 from tinymgm.training.examples.variation import random_speeds, remade, roughen, vary
 from tinymgm.training.folds import FOLDS, drawn_evenly, folds_of
 from tinymgm.training.job import Job
 from tinymgm.training.recipes import SpottingRecipe
-from tinymgm_codegen.model.layout import LANES
 
 LARGEST_SHIFT = 3  # Training keeps at most 2 ** LARGEST_SHIFT samples of a tick, which show its mean and its detail.
 CALM_SECONDS = 1  # Only this much of the calm before and after a take is kept, as more would only cost time.
@@ -28,16 +26,18 @@ AROUND_TICKS = 24  # the other motion before a gesture
 PASSAGE_TICKS = 160  # the length of a passage of other motion
 STAGE_TICKS = 120_000  # Long motion is tried in stages of about this many ticks, which bounds the memory.
 MOUNTINGS = 8  # Each piece of everyday motion is used this many times, turned in different ways.
-IGNORED_SHARE, MOST_IGNORED_COPIES = 0.25, 100
+IGNORED_SHARE = 0.25  # the most passages of ignored motion, for each of other motion
+MOST_OWN_COPIES = 100  # A stage has at most this many copies of the user's own streams and ignored motion.
 SEARCHED_TICKS, FITTED_TICKS = 12, 32  # A moment is drawn as this many ticks, when searching and when fitting.
 TYPICAL_GESTURES = 400
 
 
-class GestureSupply(Supply):
-    def __init__(self, job: Job, recipe: SpottingRecipe, rng: np.random.Generator) -> None:
-        self.job, self.recipe, self.rng = job, recipe, rng
-        larger = len(job.labels) >= LANES or job.worn == "loose"
-        self.preset = preset_for(job, {**recipe.presets, "default": recipe.larger} if larger else recipe.presets)
+class GestureSupply:
+    sharpens = True
+
+    def __init__(self, job: Job, recipe: SpottingRecipe) -> None:
+        self.job, self.recipe, self.rng = job, recipe, np.random.default_rng(job.seed)
+        self.preset = preset_for(job, recipe.presets)
         self.sections = sections_of(job)
         self._gather_takes()
         moving = [take[start:stop] for take, (start, stop) in zip(self._takes, self._spans, strict=True)]
@@ -54,8 +54,8 @@ class GestureSupply(Supply):
         self._everyday.weights[self._everyday.clips.splits == "vigorous"] *= recipe.vigorous
 
         self.stage = self.first_stage()
-        self.best, self._late = rng.integers(self.stage.due, self.stage.stops + 1, (2, len(self.stage.due)))
-        self._idle = self.stage.idle_moments(round(self.preset.examples * recipe.idle), rng)
+        self.best, self._late = self.rng.integers(self.stage.due, self.stage.stops + 1, (2, len(self.stage.due)))
+        self._idle = self.stage.idle_moments(round(self.preset.examples * recipe.idle), self.rng)
         self._late = self._late[: int(recipe.late * len(self._late))]
 
     def first_stage(self) -> Stage:
@@ -109,11 +109,7 @@ class GestureSupply(Supply):
 
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Each gesture's best moment and a random one at which its event is due, and the idle moments."""
-        classes = [
-            self.stage.classes,
-            self.stage.classes[: len(self._late)],
-            np.full(len(self._idle), len(self.job.labels)),
-        ]
+        classes = self.stage.classes, self.stage.classes[: len(self._late)], [len(self.job.labels)] * len(self._idle)
         return np.concatenate([self.best, self._late, self._idle]), np.concatenate(classes)
 
     def _gather_takes(self) -> None:
@@ -157,16 +153,15 @@ class GestureSupply(Supply):
     def gestures(self, count: int) -> list[Passage]:
         """`count` passages that end soon after a gesture: in its own stream if it has one, or else in a scene."""
         marked = self._places[:, 0] >= 0
-        per_class = marked / np.maximum(np.bincount(self._classes, marked), 1)[self._classes]
+        marks = np.bincount(self._classes, marked)[self._classes]  # how many each take's class has
+        per_class = marked / np.maximum(marks, 1)
         in_streams = round(count * self.recipe.in_streams * per_class.sum() / len(self.job.labels))
-        weights = (
-            self._weights * np.where(np.bincount(self._classes, marked), 1 - self.recipe.in_streams, 1)[self._classes]
-        )
+        weights = self._weights * np.where(marks, 1 - self.recipe.in_streams, 1)
         passages = self._around(drawn_evenly(per_class, in_streams, self.rng)) if in_streams else []
         if count > in_streams:
             sources = drawn_evenly(weights, count - in_streams, self.rng)
             copies = self._varied(self._takes, self._spans, sources)
-            for (samples, start, stop), source in zip(self._scenes(copies, self.recipe.paused), sources, strict=True):
+            for (samples, start, stop), source in zip(self._scenes(copies), sources, strict=True):
                 passages.append(Passage(samples, self._folds[source], np.array([[start, stop, self._classes[source]]])))
         return passages
 
@@ -184,24 +179,24 @@ class GestureSupply(Supply):
         vary([each.samples for each in passages], self.job, self.recipe.stream_variety, self.rng)
         return passages
 
-    def _scenes(self, gestures: list[np.ndarray], paused: float) -> list[tuple[np.ndarray, int, int]]:
+    def _scenes(self, gestures: list[np.ndarray]) -> list[tuple[np.ndarray, int, int]]:
         rng, count = self.rng, len(gestures)
-        pauses = rng.uniform(*PAUSE_SECONDS, (count, 2)) * (rng.random((count, 1)) < paused)
+        pauses = rng.uniform(*PAUSE_SECONDS, (count, 2)) * (rng.random((count, 1)) < self.recipe.paused)
         made = scenes(self._everyday, gestures, pauses, rng, AROUND_TICKS * self._tick / self._signal.rate_hz)
         return [(samples[: stop + self._grace * self._tick], start, stop) for samples, start, stop in made]
 
     def _others(self, ticks: int, strangers: int) -> list[Passage]:
         """About `ticks` ticks of motion that should give no event, and that many made-up gestures of no class."""
-        own = round(ticks * self.recipe.in_streams) if self.sections else 0
+        lengths = np.array([len(each.samples) / self._stride / self._tick for each in self.sections])
+        own = int(min(ticks * self.recipe.in_streams, MOST_OWN_COPIES * lengths.sum()))
         passages = self._drawn(self._everyday, ticks - own, self.recipe.anyhow) + self._strangers(strangers)
-        if own:
-            lengths = np.array([len(each.samples) for each in self.sections])
+        if own >= PASSAGE_TICKS:
             passages += self._sampled(self.sections, lengths, own // PASSAGE_TICKS)
         if self.job.ignored:
             ignored = [Passage(each, number % FOLDS) for number, each in enumerate(self.job.ignored)]
             fills = np.maximum([len(each) / self._stride / self._tick / PASSAGE_TICKS for each in self.job.ignored], 1)
             # Half of the copies are shared out by recording, so that a short clip counts beside a whole day.
-            count = int(min(IGNORED_SHARE * ticks / PASSAGE_TICKS, MOST_IGNORED_COPIES * fills.sum())) + 1
+            count = int(min(IGNORED_SHARE * ticks / PASSAGE_TICKS, MOST_OWN_COPIES * fills.sum())) + 1
             passages += self._sampled(ignored, fills + fills.mean(), count)
         return passages
 
@@ -219,27 +214,19 @@ class GestureSupply(Supply):
         return self._worn(excerpts(passages, sources, starts, speeds, sizes))
 
     def _strangers(self, count: int) -> list[Passage]:
-        if not count:
-            return []
         job, rng, recipe = self.job, self.rng, self.recipe
-        tried = drawn_evenly(self._weights, round(count * recipe.given_up), rng)
-        broken = [(each, given_up(self._takes[each], self._spans[each], job.signal.rate_hz, rng)) for each in tried]
-        begun, parts = (
-            [each for each, part in broken if part is not None],
-            [part for _, part in broken if part is not None],
-        )
-        gestures, _ = self.copies(count - len(parts))
+        parts, classes = [], []
+        for source in drawn_evenly(self._weights, round(count * recipe.given_up), rng):
+            if (part := given_up(self._takes[source], self._spans[source], job.signal.rate_hz, rng)) is not None:
+                parts.append(part)
+                classes.append(self._classes[source])
+        gestures, _ = self.copies(max(count - len(parts), 1))
         detours, estranged = round(count * recipe.detours), max(count // 10, 1)
         detour(gestures[:detours], job, self._signal.rate_hz, rng)
         redirect(gestures[detours:-estranged], job, rng)
         estrange(gestures[-estranged:], job, rng)
-        passages = [
-            Passage(each[0], number % FOLDS) for number, each in enumerate(self._scenes(gestures, recipe.paused))
-        ]
+        classes = [NO_CLASS] * len(gestures) + classes
         if parts:
-            spans = np.column_stack([self._spans[begun, 0], [len(part) for part in parts]])
-            made = zip(self._scenes(self._varied(parts, spans, np.arange(len(parts))), 0.8), begun, strict=True)
-            passages += [
-                Passage(each, self._folds[source], part_of=self._classes[source]) for (each, _, _), source in made
-            ]
-        return passages
+            gestures += self._varied(parts, np.array([(0, len(part)) for part in parts]), np.arange(len(parts)))
+        made = enumerate(zip(self._scenes(gestures), classes, strict=True))
+        return [Passage(scene[0], number % FOLDS, part_of=index) for number, (scene, index) in made]

@@ -11,7 +11,7 @@ from tinymgm.reference.scorer import whole_ticks
 from tinymgm.training.job import Job
 from tinymgm.training.recipes import Preset, SpottingRecipe, WindowRecipe
 from tinymgm_codegen.model.arrays import to_int16
-from tinymgm_codegen.model.bank import NO_REST, Rest
+from tinymgm_codegen.model.bank import NO_REST, Rest, Source
 from tinymgm_codegen.model.decider import Bursts, Spotting, Windows
 
 MOST_WINDOW_TICKS = 2048
@@ -20,6 +20,7 @@ BURST_SHARE = 0.45  # A tick is part of a burst if it moves this share of what a
 BURST_GAP_SECONDS = 0.55
 FEWEST_GESTURE_TICKS = 5
 LONGEST_KNOCK_SECONDS = 1.2
+KNOCK_DETAIL = 0.8  # Its details exceed this share of its motion, where those of smooth motion have about half.
 WAIT_SECONDS = 0.4  # An event waits this long for a higher peak.
 QUIET_SECONDS = (0.2, 0.8)  # After an event a model gives no other for half a gesture's length, within these limits.
 # Spotting rests after 6 ticks that move under 15% of what a gentle gesture does, and under 60.
@@ -84,7 +85,9 @@ def spotting_timing(job: Job, recipe: SpottingRecipe, gestures: list[np.ndarray]
     tick_shift = max(round(np.log2(tick_seconds * rate_hz)), 0)
     # A tap or a knock is brief, and happens mostly within a tick, where averaging hides it. It gets a shorter one.
     ticks = ticks_of(gestures, tick_shift, job)
-    excess = np.bincount(np.repeat(classes, ticks.lengths), ticks.jitter - ticks.motion)
+    excess = np.bincount(
+        np.repeat(classes, ticks.lengths), ticks.source(Source("roughness")) - KNOCK_DETAIL * ticks.motion
+    )
     tick_shift -= bool(((excess > 0) & (by_class < LONGEST_KNOCK_SECONDS)).any())
     gentle = _gentle(_motions(gestures, tick_shift, job))
     rest = Rest(int(min(SPOTTING_REST_SHARE * gentle, SPOTTING_REST.motion)), SPOTTING_REST.after)

@@ -106,9 +106,9 @@ def turning(turns: Rotation, job: Job) -> np.ndarray:
 
 
 def roughen(pieces: Sequence[np.ndarray], rng: np.random.Generator) -> None:
-    """Add noise to every fourth piece, in place: a wearer's sensor may be noisier than the recorded one."""
+    """Add noise to every third piece, in place: a wearer's sensor may be noisier than the recorded one."""
     spread = spread_of(pieces)
-    for piece in pieces[::4]:
+    for piece in pieces[::3]:
         piece += rng.standard_normal(piece.shape, np.float32) * (spread * np.exp(rng.uniform(*np.log(ADDED_NOISE))))
 
 

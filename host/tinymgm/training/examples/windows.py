@@ -9,7 +9,6 @@ from tinymgm.training.budget import preset_for
 from tinymgm.training.embedding import Embedding, Examples
 from tinymgm.training.everyday import Everyday
 from tinymgm.training.examples.strangers import OUTLANDISH, estrange
-from tinymgm.training.examples.supply import Supply
 from tinymgm.training.examples.timing import Timing, ticks_of, window_timing
 from tinymgm.training.examples.variation import random_speeds, roughen, stretch, vary
 from tinymgm.training.folds import FOLDS, drawn_evenly, folds_of, lone_classes
@@ -53,9 +52,9 @@ class Pieces:
         return Pieces(list(chain(*samples)), *map(np.concatenate, columns))
 
 
-class WindowSupply(Supply):
-    def __init__(self, job: Job, recipe: WindowRecipe, rng: np.random.Generator) -> None:
-        self.job, self.recipe, self.rng = job, recipe, rng
+class WindowSupply:
+    def __init__(self, job: Job, recipe: WindowRecipe) -> None:
+        self.job, self.recipe, self.rng = job, recipe, np.random.default_rng(job.seed)
         # Statistics need whole windows, so recordings that fall short of one get the banks of clips.
         fills = job.window and np.median(job.lengths) >= job.window
         self.preset = preset = preset_for(job, recipe.presets if fills else CLIPS.presets)
@@ -65,7 +64,7 @@ class WindowSupply(Supply):
             self.preset = replace(preset, views=(preset.views + 1) // 2, statistics=INVARIANT_STATISTICS)
         self.timing = window_timing(job, recipe, preset)
         most = min(preset.examples, QUICK_EXAMPLES * max(len(job.labels), 3)) if job.quick else preset.examples
-        self._known = worn_pieces(job, recipe, self.timing, most, rng)
+        self._known = worn_pieces(job, recipe, self.timing, most, self.rng)
         self._usual, self._pool = self._strangers()
         self._hard, self.sharpens = self._pool.first(0), bool(self._pool)
 
