@@ -27,6 +27,7 @@ from tinymgm.reference import Stream
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.model.file import save_model
 from tinymgm_codegen.protocol import JOURNAL_BLOCK, Why
+from tinymgm_codegen.targets.application import GYROSCOPE_CHANNELS
 
 STILL = np.tile([0, 0, -1000], (200, 1))
 SHAKES = np.vstack([STILL[:50], STILL[:20] + swing(100, 900)[::5], STILL[:80]]).astype(np.int16)  # one in 3 s
@@ -63,7 +64,7 @@ def test_the_extremes_of_six_channels_and_the_longest_label_come_back():
     assert [clip.label for clip in held(board)] == ["走" * 33]
 
     model = random_model(1, channels=6)
-    model = replace(model, signal=replace(model.signal, channels=("x", "y", "z", *fetching.GYROSCOPE_CHANNELS)))
+    model = replace(model, signal=replace(model.signal, channels=("x", "y", "z", *GYROSCOPE_CHANNELS)))
     played = np.random.default_rng(0).choice([-32768, 32767], (500, 6)).astype(np.int16)
     board = DesktopBoard(model, played)
     board.run(9000)
