@@ -106,7 +106,8 @@ def memory(page, studio):
     studio.sensor.write_text(plain_csv(example_stream("gestures")))
     press(page, CONNECT)
     see(page, "That was wrong")
-    page.evaluate(f"() => {{ window.drawn = 0; const note = () => drawn++; {WATCH.format('document.body')} }}")
+    plot = "document.querySelector('.plot')"
+    page.evaluate(f"() => {{ window.drawn = 0; const note = () => drawn++; {WATCH.format(plot)} }}")
     browser, rows = page.context.new_cdp_session(page), []
     while not rows or rows[-1]["minutes"] < rows[0]["minutes"] + 60:
         page.wait_for_timeout(600_000 / SPEED)

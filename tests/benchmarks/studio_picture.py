@@ -23,5 +23,5 @@ if __name__ == "__main__":
         press(page, "Train")
         press(page, "Try it", "link")
         press(page, "Use a pretend board")
-        page.wait_for_function("document.querySelectorAll('.list > div').length > 6")
+        page.wait_for_function("document.querySelectorAll('.list > div:not(.hidden)').length > 6")
         page.screenshot(path=PICTURE)

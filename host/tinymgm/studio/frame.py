@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -27,11 +28,19 @@ _FOLLOW_SECONDS = 0.1
 _GOOD_NEWS_SECONDS = 10
 
 
+@dataclass
+class _Watch:
+    element: ui.element
+    state: Callable[[], Any]
+    act: Callable[[Any], object]
+    before: object
+
+
 class Tab:
     def __init__(self, bench: Workbench, path: str) -> None:
         self.bench, self.client = bench, ui.context.client
         self._step = path if path in _STEPS else "/data"
-        self._parts: list[list[Any]] = []
+        self._watches: list[_Watch] = []
         self._dialog = ui.dialog()
 
     def __enter__(self) -> Self:
@@ -40,31 +49,41 @@ class Tab:
             self._side()
         with box("toast", role="status"):
             self.part(self._notice, self._toast)
-        ui.timer(_FOLLOW_SECONDS, self.follow)
+        ui.timer(_FOLLOW_SECONDS, self._follow)
         self._screen = box("screen").__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._screen.__exit__()
 
+    def watch(self, element: ui.element, state: Callable[[], Result], act: Callable[[Result], object]) -> None:
+        """Acts now, and again whenever `state` gives something else, for as long as the element is there."""
+        now = state()
+        self._watches.append(_Watch(element, state, act, now))
+        act(now)
+
     def part(self, state: Callable[[], object], draw: Callable[[], object]) -> None:
         """Draws here, and again whenever `state` gives something else."""
-        now = state()
-        with box("part") as holder:
-            self._parts.append([holder, state, draw, now])
-            draw()
+        holder = box("part")
 
-    def words(self, say: Callable[[], str], classes: str = "", tag: str = "p") -> None:
-        self.part(say, lambda: text(now, classes, tag) if (now := say()) else None)
+        def redraw(_: object) -> None:
+            with holder.clear():
+                draw()
 
-    def follow(self) -> None:
-        for part in self._parts.copy():
-            holder, state, draw, before = part
-            if not holder.is_deleted and (now := state()) != before:
-                part[-1] = now
-                with holder.clear():
-                    draw()
-        self._parts = [part for part in self._parts if not part[0].is_deleted]
+        self.watch(holder, state, redraw)
+
+    def words(self, say: Callable[[], str], classes: str = "", tag: str = "p") -> ui.element:
+        """Text that changes in place. The page remembers every element that it has had, so redrawing would grow it."""
+        element = text("", classes, tag)
+        self.watch(element, say, element.set_text)
+        return element
+
+    def _follow(self) -> None:
+        for each in self._watches.copy():
+            if not each.element.is_deleted and (now := each.state()) != each.before:
+                each.before = now
+                each.act(now)
+        self._watches = [each for each in self._watches if not each.element.is_deleted]
 
     async def do(self, work: Callable[..., Result], *arguments: Any) -> Result | None:
         """Close the dialog, and work in a thread, so that the page stays alive. A failure becomes the message."""
@@ -90,13 +109,13 @@ class Tab:
     @contextmanager
     def dialog(self, title: str) -> Iterator[None]:
         self._dialog.props["aria-label"] = title
-        with self._dialog.clear(), box("card dialog"):
+        with self._dialog.clear(), box("card dialog") as card:
             with box("line spread"):
                 text(title, "grow", "h2")
                 button("Close", self._dialog.close, "quiet")
             # What it offers may make no sense once a command or another tab has changed the recordings.
             shelf = self.bench.shelf
-            self.part(lambda: self.bench.shelf, lambda: None if self.bench.shelf is shelf else self._dialog.close())
+            self.watch(card, lambda: self.bench.shelf, lambda now: now is shelf or self._dialog.close())
             yield
         self._dialog.open()
 

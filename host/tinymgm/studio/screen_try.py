@@ -10,7 +10,7 @@ from tinymgm.studio.board_panel import example_of, listen, live_card, real_board
 from tinymgm.studio.boards import BoardChoice, pretend_board
 from tinymgm.studio.frame import Tab
 from tinymgm.studio.reviewing import inbox_card, review
-from tinymgm.studio.tryout import Tryout
+from tinymgm.studio.tryout import KEPT_EVENTS, Tryout
 from tinymgm.studio.widgets import box, button, callout, empty, link, meter, text
 from tinymgm.studio.words import sentence
 from tinymgm_codegen.model import Model
@@ -105,17 +105,22 @@ def _answers(tab: Tab, tryout: Tryout, model: Model) -> None:
         if clip := await tab.do(keep):
             review(tab, clip)
 
-    def events() -> None:
-        with box("list"):
-            for clock, report in tryout.events.copy():
-                with box("line"):
-                    text(_said(report, model), "grow soft" if report.near_miss else "grow")
-                    text(clock, "soft small")
+    def event(number: int) -> tuple[str, str]:
+        events = tryout.events.copy()
+        return (_said(events[number][1], model), events[number][0]) if number < len(events) else ("", "")
+
+    def event_row(number: int) -> None:
+        with box("line") as row:
+            tab.words(lambda: event(number)[0], "grow")
+            tab.words(lambda: event(number)[1], "soft small")
+        tab.watch(row, lambda: number < len(tryout.events), row.set_visibility)
 
     with box("card"):
         text("It says", tag="h2")
         with box(role="status"):
-            tab.part(lambda: now() if model.window else tryout.latest, lambda: text(now(), "big fresh"))
+            answer = tab.words(now, "big answer")
+        # Toggling this style starts an animation, so that a second punch shows as well as the first.
+        tab.watch(answer, lambda: None if model.window else tryout.latest, lambda _: answer.classes(toggle="again"))
         tab.words(lambda: tryout.strange and sentence(tryout.strange), "soft small")
         tab.part(
             lambda: tryout.problem, lambda: callout(sentence(tryout.problem), "problem") if tryout.problem else None
@@ -125,7 +130,9 @@ def _answers(tab: Tab, tryout: Tryout, model: Model) -> None:
                 button("That was wrong", lambda: correct(False))
                 if not model.window:
                     button("It missed one", lambda: correct(True))
-        tab.part(lambda: list(tryout.events.copy()), events)
+        with box("list"):
+            for number in range(KEPT_EVENTS):
+                event_row(number)
 
 
 def _said(report: Report, model: Model) -> str:

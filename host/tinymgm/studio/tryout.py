@@ -20,7 +20,7 @@ from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 
 _BATCH_SECONDS = 0.08
-_KEPT_EVENTS = 8
+KEPT_EVENTS = 8
 _FALL_POINTS = 4  # in each batch. A gesture is over in a moment, so its confidence is let down slowly enough to read.
 
 
@@ -29,7 +29,7 @@ class Tryout:
         self.model, self.sensitivity, self._folder = model, sensitivity, folder
         self.confidences = dict.fromkeys(model.all_labels, 0)
         self.latest: Report | None = None
-        self.events: deque[tuple[str, Report]] = deque(maxlen=_KEPT_EVENTS)  # the newest first, each with its time
+        self.events: deque[tuple[str, Report]] = deque(maxlen=KEPT_EVENTS)  # the newest first, each with its time
         self.strange = ""  # how a machine's latest window differs from all that the model knows
         self.problem: str | None = None
         self._stream, self._lock = Stream(model, sensitivity), Lock()
