@@ -21,7 +21,7 @@ from tinymgm_codegen.model import Model
 
 _BATCH_SECONDS = 0.08
 KEPT_EVENTS = 8
-_FALL_POINTS = 4  # in each batch. A gesture is over in a moment, so its confidence is let down slowly enough to read.
+_HELD_BATCHES = 20  # A gesture is over in a moment, so its confidence is held until its event has come and been read.
 
 
 class Tryout:
@@ -33,6 +33,7 @@ class Tryout:
         self.strange = ""  # how a machine's latest window differs from all that the model knows
         self.problem: str | None = None
         self._stream, self._lock = Stream(model, sensitivity), Lock()
+        self._held: deque[np.ndarray] = deque(maxlen=_HELD_BATCHES if model.task == "gestures" else 1)
         self._keeper: ClipKeeper | None = None
         self._waiting: list[tuple[list[int], Recording]] = []
         self._batches: deque[Recording] = deque()
@@ -80,9 +81,8 @@ class Tryout:
             Report(time_s, each.sample, None, None, each.confidence, None, {}, labels[each.index])
             for each in self._stream.near_misses
         ]
-        fall = _FALL_POINTS if self.model.task == "gestures" else 100
-        for label, confidence in zip(labels, self._stream.confidences.tolist(), strict=False):
-            self.confidences[label] = max(confidence, self.confidences[label] - fall)
+        self._held.append(self._stream.confidences)
+        self.confidences = dict(zip(labels, np.max(self._held, axis=0).tolist(), strict=False))
         for report in reports:
             changed = not self.latest or self.latest.label != report.label
             if changed if self.model.window else report.event or report.near_miss:
