@@ -5,7 +5,7 @@ recordings anew as plain takes, and the original goes to the bin.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -45,43 +45,34 @@ class Editor:
         # The label that each file, or each folder of an app's export, must have in the end.
         self._wanted = {Path(source): each.label for source, each in self._files.items()}
 
-    def relabel(self, source: str, label: str | None, times: Times | None = None) -> None:
-        """Give a whole file, or its repetition, recording or mark at `times`, a label. None removes it."""
+    def relabel(self, source: str, label: str | None, times: Times | None = None, old: str | None = None) -> None:
+        """Give a file a label, or remove it if that is None.
+
+        Only part of the file is meant if there are `times`, those of a repetition or a mark, or if it has more labels
+        than the `old` one.
+        """
         file = self._find(source)
         if label is not None:
             check_label(label)
-        elif not times:
-            self._remove(file)
-            return
-        recordings = self._read(replace(file, label=None))
-        if times and file.marks and (marks := marks_in(recordings)):
-            chosen = min(marks, key=lambda mark: abs(mark.start_s + mark.end_s - sum(times)))
-            marks.remove(chosen)
-            self.set_marks(source, marks + ([chosen._replace(label=label)] if label else []))
-        elif times and any(_span(each, times) != (0, len(each)) for each in recordings):
-            self._rewrite(file, lambda each: _cut(each, label, times))
-        elif label is None:
-            self._remove(file)
-        elif any(each.label or each.marks is not None for each in recordings):
-            self._rewrite(file, lambda each: _cut(each, label, (0, np.inf)))
-        else:
+        # A file that cannot be read can still be removed.
+        bare = self._read(replace(file, label=None)) if label or times or old else []
+        if marks := marks_in(bare):
+            chosen = [mark for mark in marks if old in (None, mark.label)]
+            if times:
+                chosen = [min(chosen, key=lambda mark: abs(mark.start_s + mark.end_s - sum(times)))]
+            relabelled = [mark._replace(label=label) for mark in chosen] if label else []
+            self.set_marks(source, [*(set(marks) - set(chosen)), *relabelled])
+        elif any(each.label or _span(each, times) != (0, len(each)) for each in bare):
+            self._rewrite(file, label, times, old)
+        elif label:
             self._move(file, label)
+        else:
+            self._remove(file)
 
     def rename(self, old: str, new: str | None, sources: Iterable[str]) -> None:
         """Rename a class in the files that hold it. None removes it."""
-        if new is not None:
-            check_label(new)
-        for file in map(self._find, sources):
-            recordings = self._read(replace(file, label=None))
-            if marks := marks_in(recordings):
-                renamed = [mark._replace(label=new) for mark in marks if mark.label == old] if new else []
-                self.set_marks(str(file.path), [mark for mark in marks if mark.label != old] + renamed)
-            elif any(each.label for each in recordings):
-                self._rewrite(file, lambda each: _cut(each, new, (0, np.inf)) if each.label == old else [each])
-            elif new:
-                self._move(file, new)
-            else:
-                self._remove(file)
+        for source in sources:
+            self.relabel(source, new, old=old)
 
     def ignore(self, label: str, ignored: bool = True) -> None:
         labels = list(read_settings(self._folder).get("ignore", ()))
@@ -167,10 +158,11 @@ class Editor:
         if file.marks:
             self.change.remove(Path(file.marks.file.path))
 
-    def _rewrite(self, file: RecordingFile, rewrite: Callable[[Recording], list[Recording]]) -> None:
+    def _rewrite(self, file: RecordingFile, new: str | None, times: Times | None, old: str | None) -> None:
         takes = defaultdict(list)
-        for part in (part for recording in self._read(file) for part in rewrite(recording)):
-            takes[part.take, part.label, part.subject].append(part)
+        for recording in self._read(file):
+            for part in _cut(recording, new, times) if old in (None, recording.label) else [recording]:
+                takes[part.take, part.label, part.subject].append(part)
         self._remove(file)
         for (_, label, _), parts in takes.items():
             place = take_place(self._folder, self._files.values(), label) if label else self._folder / "unlabelled.csv"
@@ -199,12 +191,13 @@ class Editor:
             raise InputError(f"{first.name}: cannot be rewritten with this folder's settings, so nothing was changed")
 
 
-def _span(recording: Recording, times: Times) -> tuple[int, int]:
-    start, stop = np.rint((np.array(times) - recording.start_s) * recording.rate_hz).clip(0, len(recording))
+def _span(recording: Recording, times: Times | None) -> tuple[int, int]:
+    samples = (np.array(times or (0, np.inf)) - recording.start_s) * recording.rate_hz
+    start, stop = np.rint(samples).clip(0, len(recording))
     return int(start), int(stop)
 
 
-def _cut(recording: Recording, label: str | None, times: Times) -> list[Recording]:
+def _cut(recording: Recording, label: str | None, times: Times | None) -> list[Recording]:
     """The recording, cut so that its part at `times` has the label, or is gone. A mere pause beside that goes too."""
     start, stop = _span(recording, times)
     if stop - start < 2:

@@ -69,7 +69,10 @@ def live_card(tab: Tab, classes: str = "plot") -> None:
                     spans = [span for span in find_bursts(recent.samples, recent.rate_hz).spans if span[1] > first]
                 centred = recent.unit == "raw" or bench.shelf.task == "machine" or choice.example == "machine"
                 room = max(round(SHOWN_SECONDS * recent.rate_hz), len(recent))
-                trace.set_content(rolling(recent.samples, room, scale_for([recent.samples], centred), spans))
+                scale = scale_for([recent.samples], centred)
+                if centred and bench.shelf.scale.centred:  # Otherwise mere noise would fill the picture.
+                    scale = max(scale, bench.shelf.scale)
+                trace.set_content(rolling(recent.samples, room, scale, spans))
 
         ui.timer(_FRAME_SECONDS, draw)
         if example := choice.example:

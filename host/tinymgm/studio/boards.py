@@ -40,8 +40,9 @@ class BoardChoice:
         if self.port:
             return open_source(self.port, BAUD, self.rate_hz, self.channels)
         if self.example:
-            write_file(sensor := scratch / "sensor.csv", plain_csv(example_stream(self.example, self.plays)))
-            return open_source(f"emu://?sensor={quote(str(sensor))}", BAUD)
+            motion = example_stream(self.example, self.plays)
+            write_file(sensor := scratch / "sensor.csv", plain_csv(motion))
+            return open_source(f"emu://?sensor={quote(str(sensor))}", BAUD, motion.rate_hz)
         return nullcontext(Replay(self.replayed))
 
 

@@ -30,8 +30,7 @@ from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.file import decode_model
 from tinymgm_codegen.targets.export import format_named, write_package
 
-_VERIFIED_SECONDS = 20  # of each file, for this many files:
-_VERIFIED_FILES = 12
+_VERIFIED_SECONDS = 20  # of each recording
 
 
 def add_examples(bench: Workbench, task: str) -> None:
@@ -83,9 +82,8 @@ def train(bench: Workbench) -> None:
             if not content:
                 raise
             cause = "that was cancelled" if chore.cancelled.is_set() else error
-            verdict = trainer.Verdict(
-                decode_model(content, MODEL_FILE).hash, stamp, advice=[f"It is not tested, as {cause}"]
-            )
+            verdict = trainer.Verdict(decode_model(content, MODEL_FILE).hash, stamp)
+            verdict.advice = [f"It is not tested, as {cause}"]
         with bench.changing(), Change(bench.folder, "Trained a model") as change:
             change.write(bench.folder / MODEL_FILE, content or b"")
             change.write(bench.folder / VERDICT_FILE, msgspec.json.encode(verdict))
@@ -122,13 +120,12 @@ def flash(bench: Workbench, board: BoardChoice, model: Model | None) -> None:
 def check(bench: Workbench, board: BoardChoice, model: Model) -> None:
     """Play some of the folder's recordings to the board and to the reference, and compare every answer."""
     with bench.busy("Checking") as chore, bench.live.released(board):
-        files = list(bench.shelf.files.values())
-        longest = [max(found, key=len) for found in files[:: len(files) // _VERIFIED_FILES + 1]]
+        recordings = bench.shelf.some_recordings()
         most = max(round(_VERIFIED_SECONDS * model.signal.rate_hz), 2 * (model.window or 0))
-        samples = [to_samples(each, model.signal)[:most] for each in longest]
+        samples = [to_samples(each, model.signal)[:most] for each in recordings]
         result = verify(model, samples, board.port or "emu://", lambda share: setattr(chore, "share", share))
         if found := result.difference:
-            what = f"{longest[found.recording].name}, sample {found.sample}, {found.what}"
+            what = f"{recordings[found.recording].name}, sample {found.sample}, {found.what}"
             raise TinymgmError(f"the board answers differently: {what} is {found.got}, and not {found.expected}")
         bench.say(f"The board gave exactly the same answer as the studio, all {counted(result.decisions, 'time')}.")
 

@@ -76,7 +76,7 @@ def look_at(tab: Tab, source: str, times: Times, label: str | None, remark: str 
         bench.say("That recording has been changed or removed since.", "hint")
         return
     first_s, last_s = max(times[0] - _CONTEXT_SECONDS, 0), min(times[1] + _CONTEXT_SECONDS, times_of(recordings[-1])[1])
-    others = [e for each in shelf.examples.values() for e in each if e.source == source and e.label == label][1:]
+    others = shelf.examples_in(source)[1:]
     doubt, is_marked = doubt_about(shelf, source, times), source in shelf.marked
 
     def change(new: str | None, verb: str) -> Any:

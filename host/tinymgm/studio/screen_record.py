@@ -49,9 +49,9 @@ def show(tab: Tab) -> None:
 def _welcome(tab: Tab) -> None:
     bench = tab.bench
     words = "Plug in a board", "Use a USB cable that carries data. The board will show up here by itself."
-    with empty(
-        "usb", *("A board is plugged in", "Connect to it, and you will see it move.") if bench.boards else words
-    ):
+    if bench.boards:
+        words = "A board is plugged in", "Connect to it, and you will see it move."
+    with empty("usb", *words):
         real_boards(tab)
         example = example_of(bench) or "gestures"
         pretend = pretend_board(example, example_labels(example)[0])
@@ -94,9 +94,8 @@ def _recorder(tab: Tab, typed: dict[str, str]) -> None:
         if take := live.take:
             _under_way(tab, take, kind)
             return
-        field("Name of the motion", typed["name"], on_change=lambda e: typed.update(name=e.value)).on(
-            "keydown.enter", start
-        )
+        name = field("Name of the motion", typed["name"], on_change=lambda e: typed.update(name=e.value))
+        name.on("keydown.enter", start)
         field("Who wears it? (optional)", typed["person"], on_change=lambda e: typed.update(person=e.value))
         chips("What kind of motion", _HOW, choose, kind)
         tab.words(lambda: _HOW[kind], "soft small")
@@ -129,8 +128,6 @@ def _so_far(tab: Tab) -> None:
             text("Recorded so far", tag="h2")
             counts = (f"{label}: {counted(len(each), 'example')}" for label, each in shelf.examples.items())
             text(" · ".join(counts), "soft small")
-        if shelf.newest and (
-            latest := [e for each in shelf.examples.values() for e in each if e.source == shelf.newest]
-        ):
+        if latest := shelf.examples_in(shelf.newest):
             text(f"The newest, “{latest[0].label}”. Click a picture to change or remove it.", "soft small")
             tiles(tab, latest, 8)

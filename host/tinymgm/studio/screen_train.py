@@ -75,7 +75,9 @@ def _start(tab: Tab, is_fresh: bool) -> None:
                 for label in shelf.labels:
                     with box("card"):
                         text(label, tag="h2")
-                        picture(pictures.sketch(shelf.examples[label][0].samples, shelf.scale), label, "plot small")
+                        picture(
+                            pictures.sketch(shelf.examples[label][0].samples, shelf.scale, 200), label, "plot small"
+                        )
                         text(counted(len(shelf.examples[label]), "example"), "soft")
 
 

@@ -16,7 +16,6 @@ from tinymgm.studio.words import sentence
 from tinymgm_codegen.model import Model
 
 _METER_SECONDS = 0.1
-_REPLAYED_FILES = 12
 
 
 def show(tab: Tab) -> None:
@@ -44,9 +43,9 @@ def show(tab: Tab) -> None:
 
 
 def _choose_a_board(tab: Tab) -> None:
-    bench, files = tab.bench, list(tab.bench.shelf.files.values())
+    bench = tab.bench
     example, kind = example_of(bench), "" if tab.bench.boards else "main"
-    replayed = tuple(found[0] for found in files[:: len(files) // _REPLAYED_FILES + 1])
+    replayed = tuple(bench.shelf.some_recordings())
     with empty(
         "usb", "What should it watch?", "Plug in a board to try your own motion. It needs no flashing for this."
     ):

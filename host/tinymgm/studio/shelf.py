@@ -54,6 +54,14 @@ class Shelf:
     def marked(self) -> list[str]:
         return [source for source, found in self.files.items() if found[0].marks is not None]
 
+    def examples_in(self, source: str | None) -> list[Recording]:
+        return [each for examples in self.examples.values() for each in examples if each.source == source]
+
+    def some_recordings(self) -> list[Recording]:
+        """A dozen at most, from all over the folder."""
+        files = list(self.files.values())
+        return [max(found, key=len) for found in files[:: len(files) // 13 + 1]]
+
     def sources_of(self, label: str) -> list[str]:
         return [source for source, found in self.files.items() if label in labels_in(found)]
 

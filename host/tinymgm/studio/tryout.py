@@ -16,6 +16,7 @@ from tinymgm.reading.convert import to_sample_blocks
 from tinymgm.reference import Stream
 from tinymgm.reference.strangeness import strangeness
 from tinymgm.signals.recording import Recording
+from tinymgm.signals.resample import rate_after
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
 
@@ -68,6 +69,8 @@ class Tryout:
             return self._keeper.missed() if missed else self._keeper.wrong()
 
     def _decide(self, batch: Recording, time_s: float) -> list[Report]:
+        if self.model.task == "machine" and rate_after(batch.rate_hz, self.model.signal.rate_hz) > batch.rate_hz:
+            raise InputError("the board measures too slowly to feel this vibration; disconnect it, and connect again")
         self._batches.append(batch)
         self._blocks = self._blocks or to_sample_blocks(iter(self._batches.popleft, None), self.model.signal)
         samples, labels = next(self._blocks), self.model.all_labels

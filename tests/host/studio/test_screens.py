@@ -232,7 +232,9 @@ def test_a_machine_is_trained_flashed_and_found_strange(page, studio):
     press(page, "A washing machine")
     expect(page.locator(".tile")).to_have_count(len(example_takes("machine")))
     train(page, studio)
-    studio.sensor.write_text(plain_csv(example_stream("machine", "unbalanced")))
+    usual, faulty = (example_stream("machine", state) for state in ("washing", "unbalanced"))
+    samples = np.vstack([usual.samples[:1200], faulty.samples[:1200]])
+    studio.sensor.write_text(plain_csv(replace(usual, samples=samples)))
     visit(page, studio, "use")
     press(page, "Flash the model")
     see(page, "now runs your model")
@@ -242,8 +244,13 @@ def test_a_machine_is_trained_flashed_and_found_strange(page, studio):
     see(page, re.compile(r"The board had \d+ new clip"))
     visit(page, studio, "try")
     press(page, "Connect to micro:bit (COM5)")
+    expect(page.locator(".big")).to_have_text("washing")
     expect(page.locator(".big")).to_have_text("Something unusual")
     see(page, "than usual on")
+    press(page, "Disconnect")
+    press(page, "Use a pretend board")
+    press(page, "spinning")
+    expect(page.locator(".big")).to_have_text("spinning")
 
 
 def test_clips_of_raw_channels_ask_for_their_task_and_are_tried_without_a_board(page, studio, accessible):
