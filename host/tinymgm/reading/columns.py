@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -15,18 +16,13 @@ from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CHANNELS
 
 _GYROSCOPE_AXES = ("gx", "gy", "gz")
-_ROLES_OF_TIMES = {"date": ("time", "value", "index"), "number": ("time",)}
 _SHORTEST_WINDOW_ROW = 48
 
 
 def time_columns(table: TextTable) -> list[int]:
     """The columns that could be times: those named so, dates, and first or last columns that rise steadily."""
-    found, values = [], []
-    for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True)):
-        if meaning.role in _ROLES_OF_TIMES.get(kind, ()):
-            found.append(index)
-        elif (kind, meaning.role) == ("number", "value"):
-            values.append(index)
+    found = sorted(table.columns("time", kind="number") + table.columns("time", "value", "index", kind="date"))
+    values = table.columns("value", kind="number")
     if len(values) >= _SHORTEST_WINDOW_ROW or (found and table.names):
         return found
     for column in dict.fromkeys(values[:3] + values[-1:]):
@@ -39,8 +35,8 @@ def time_columns(table: TextTable) -> list[int]:
 
 def _rises(table: TextTable, column: int) -> bool:
     values = table.head.numbers([column])[:, 0]
-    steps = np.diff(values[~np.isnan(values)])
-    if len(steps) and values[~np.isnan(values)].min() > 1e9:  # No sensor's values all exceed 1e9, but Unix times do.
+    steps = np.diff(values := values[~np.isnan(values)])
+    if len(steps) and values.min() > 1e9:  # No sensor's values all exceed 1e9, but Unix times do.
         return True
     usual = np.median(steps) if len(steps) > 1 else 0
     # A sensor's values may happen to rise for a while, so a short column must rise evenly.
@@ -49,13 +45,9 @@ def _rises(table: TextTable, column: int) -> bool:
 
 
 def value_columns(table: TextTable) -> list[int]:
-    times = time_columns(table)
-    return [
-        index
-        for index, (kind, meaning) in enumerate(zip(table.kinds, table.meanings, strict=True))
-        if (kind == "number" or meaning.axis) and meaning.role == "value" and index not in times
-        if not (index == 0 and table.names and not table.names[0])  # pandas writes its row numbers without a name.
-    ]
+    others = time_columns(table) + [0] * (table.names[:1] == [""])  # pandas writes its row numbers without a name.
+    found = [at for at in table.columns("value") if table.kinds[at] == "number" or table.meanings[at].axis]
+    return [column for column in found if column not in others]
 
 
 def vectors(table: TextTable, *sensors: str | None) -> list[list[int]]:
@@ -75,7 +67,7 @@ def _accelerations(table: TextTable) -> list[list[int]]:
 def columns_named(table: TextTable, names: Sequence[str]) -> list[int]:
     found = [_column_named(table, name) for name in names]
     if None in found:
-        raise InputError(f"{table.name}: has no column {names[found.index(None)]}; {_choice(table)}")
+        raise InputError(f"has no column {names[found.index(None)]}; {_choice(table)}")
     return [column for column in found if column is not None]
 
 
@@ -95,7 +87,7 @@ def _choice(table: TextTable) -> str:
     return f"choose with --channels from: {', '.join(titles) if len(titles) < 20 else abridged(titles)}"
 
 
-def channel_columns(table: TextTable, options: Options, notes: list[str]) -> list[int]:
+def channel_columns(table: TextTable, options: Options) -> list[int]:
     wanted, expected = options.channels, options.expected
     named = expected != default_channels(len(expected), options.unit or "mg")
     if wanted is None and named and None not in (_column_named(table, name) for name in expected):
@@ -106,58 +98,33 @@ def channel_columns(table: TextTable, options: Options, notes: list[str]) -> lis
     count = wanted or (len(available) if options.unit == "raw" else len(expected) or 3)
     # A vibration sensor may have one axis, or two.
     if not (wanted or expected) and all(table.meanings[at].unit in MG_PER_UNIT or options.unit for at in available):
-        notes += [f"has only {len(available)} of the three axes"] * (len(available) < count)
+        table.notes += [f"has only {len(available)} of the three axes"] * (len(available) < count)
         count = min(count, len(available))
     if count > MAX_CHANNELS:
-        raise InputError(f"{table.name}: has more than {MAX_CHANNELS} channels; {_choice(table)}")
+        raise InputError(f"has more than {MAX_CHANNELS} channels; {_choice(table)}")
     if not 0 < count <= len(available):
-        way_out = (
-            f"the model takes the channels {', '.join(expected)}"
-            if expected
-            else "for other than three axes of acceleration, give --unit raw or --channels"
-        )
-        raise InputError(
-            f"{table.name}: has {len(available)} columns of values, not the {count or 1} needed; {way_out}"
-        )
+        way_out = "for other than three axes of acceleration, give --unit raw or --channels"
+        way_out = f"the model takes the channels {', '.join(expected)}" if expected else way_out
+        raise InputError(f"has {len(available)} columns of values, not the {count or 1} needed; {way_out}")
     if options.unit != "raw" and len(available) >= 3:
-        first = _acceleration(table, available, notes) + [
-            each for found in vectors(table, "gyroscope") for each in found
-        ]
+        first = list(chain(_acceleration(table, available), *vectors(table, "gyroscope")))
         available = first + [column for column in available if column not in first]
     return available[:count]
 
 
-def _acceleration(table: TextTable, available: list[int], notes: list[str]) -> list[int]:
+def _acceleration(table: TextTable, available: list[int]) -> list[int]:
     found = _accelerations(table)
-    if not found and not any(table.meanings[column].axis for column in available):
-        found = _unnamed_accelerations(table, available)
-        if len(found) == 1:
-            notes.append(f"took {', '.join(map(table.title, found[0]))} for x, y, z; --channels overrides")
+    if len(found) > 1:
+        raise InputError(f"holds several accelerometers; give --unit raw, or {_choice(table)}")
+    unnamed = not found and not any(table.meanings[column].axis for column in available)
+    if unnamed and len(available) > 3:  # A column that never changes, such as a device's number, is no axis.
+        available = [at for at in available if np.nan_to_num(np.diff(table.head.numbers([at])[:, 0])).any()]
+    if unnamed and not len(available) % 3:
+        # Without names, each sensor has three columns side by side. Of several sensors, gravity shows the right one.
+        found = [available[start : start + 3] for start in range(0, len(available), 3)]
+        if len(found) > 1:
+            found = [each for each in found if unit_shown(np.nan_to_num(table.head.numbers(each)), rate_hz=25)]
+        table.notes += [f"took {table.title(*each)} for x, y, z; --channels overrides" for each in found]
     if len(found) != 1:
-        problem = (
-            "holds several accelerometers"
-            if found and table.names
-            else "no columns are clearly x, y and z of acceleration"
-        )
-        raise InputError(f"{table.name}: {problem}; give --unit raw, or {_choice(table)}")
+        raise InputError(f"no columns are clearly x, y and z of acceleration; give --unit raw, or {_choice(table)}")
     return found[0]
-
-
-def _unnamed_accelerations(table: TextTable, columns: list[int]) -> list[list[int]]:
-    """The sets of three columns that could be x, y and z of acceleration, for a table whose header names no axes.
-
-    If only three columns vary, they are the one set. If more do, each set is three neighbours that hold gravity.
-    """
-    values = table.head.numbers(columns)
-    values = values[~np.isnan(values).any(axis=1)]
-    if len(columns) == 3 or not len(values):
-        return [columns[:3]]
-    moving = np.flatnonzero(np.ptp(values, axis=0) > 0)
-    if len(moving) == 4 and np.allclose(np.linalg.norm(values[:, moving[:3]], axis=1), values[:, moving[3]], 0.02):
-        moving = moving[:3]
-    # Each sensor has three columns side by side. Any other columns are taken to lie before or after all the sensors.
-    starts = [start for start in range(len(moving) - 2) if start % 3 in (0, len(moving) % 3)]
-    triples = [moving[start : start + 3] for start in starts]
-    if len(triples) > 1:
-        triples = [each for each in triples if unit_shown(values[:, each], rate_hz=25)]
-    return [[columns[index] for index in each] for each in triples]

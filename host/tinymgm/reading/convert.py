@@ -9,9 +9,8 @@ import numpy as np
 from tinymgm.signals.arrays import as_recording
 from tinymgm.signals.expectations import signal_for
 from tinymgm.signals.gravity import holds_gravity
-from tinymgm.signals.recording import Recording, default_channels
+from tinymgm.signals.recording import LARGEST_VALUE, Recording, default_channels
 from tinymgm.signals.resample import MOST_DOWNSAMPLING, MOST_UPSAMPLING, rate_after, resampled
-from tinymgm.signals.units import LARGEST_VALUE
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.arrays import to_int16
 from tinymgm_codegen.model.signal import Signal

@@ -15,7 +15,7 @@ import pandas as pd
 
 from tinymgm.reading.formats import Document
 from tinymgm.reading.json_documents import from_json
-from tinymgm.reading.sources import ACCELERATION_NAMES, MICROBIT_LOG_MARK, RecordingFile, abridged
+from tinymgm.reading.sources import ACCELERATION_NAMES, MICROBIT_LOG_MARK, RecordingFile, abridged, explained
 from tinymgm.reading.table import TextTable
 from tinymgm.signals.names import meaning, words
 from tinymgm_codegen.errors import InputError
@@ -30,16 +30,17 @@ _NOT_READ = re.compile(r"\.(parquet|feather|cbor|mat|h5|hdf5|npz|pkl|sqlite|numb
 def open_table(
     file: RecordingFile, on_read: Callable[[int], None] | None = None, label_column: str | None = None
 ) -> Iterator[TextTable]:
-    name = str(file.path)
-    if _NOT_READ.fullmatch(file.suffix):
-        raise InputError(f"{name}: is a {file.suffix[1:].title()} file, which is not read; save its samples as CSV")
-    if file.suffix in CONVERTERS:
-        document = CONVERTERS[file.suffix](file)
-        yield TextTable(io.StringIO(document.csv, newline=None), name, on_read, document.format, label_column)
-        return
-    with file.text() as text:
-        rows = io.StringIO(_from_single_values(file.whole(text)).csv) if _has_one_value_a_line(text) else text
-        yield TextTable(rows, name, on_read, label_column=label_column)
+    """The file as a table. An InputError that is raised while it is open gets the file's name."""
+    with explained(file.path):
+        if _NOT_READ.fullmatch(file.suffix):
+            raise InputError(f"is a {file.suffix[1:].title()} file, which is not read; save its samples as CSV")
+        if file.suffix in CONVERTERS:
+            document = CONVERTERS[file.suffix](file)
+            yield TextTable(io.StringIO(document.csv, newline=None), document.format, label_column, on_read)
+            return
+        with file.text() as text:
+            rows = io.StringIO(_from_single_values(file.whole(text)).csv) if _has_one_value_a_line(text) else text
+            yield TextTable(rows, None, label_column, on_read)
 
 
 def _from_spreadsheet(file: RecordingFile) -> Document:
@@ -48,15 +49,13 @@ def _from_spreadsheet(file: RecordingFile) -> Document:
     with file.binary() as stream:
         book = io.BytesIO(file.whole(stream))
     try:
-        if (
-            zipfile.is_zipfile(book)
-            and sum(each.file_size for each in zipfile.ZipFile(book).filelist) > MAX_UNPACKED_BYTES
-        ):
+        members = zipfile.ZipFile(book).filelist if zipfile.is_zipfile(book) else []
+        if sum(each.file_size for each in members) > MAX_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB")
         book.seek(0)
         sheets = pd.read_excel(book, None, header=None, dtype=object, na_filter=False, engine="calamine")
     except (CalamineError, ValueError, zipfile.BadZipFile, NotImplementedError) as error:
-        raise InputError(f"{file.path}: cannot be opened as a spreadsheet ({error}); save it as CSV") from error
+        raise InputError(f"cannot be opened as a spreadsheet ({error}); save it as CSV") from error
     # A sheet of one column may hold a whole CSV line in each cell. It is written without quotes, so that the lines can
     # still be split into values.
     texts = {
@@ -67,7 +66,7 @@ def _from_spreadsheet(file: RecordingFile) -> Document:
     filled = filled or list(texts)[:1]
     chosen = [name for known in ACCELERATION_NAMES for name in filled if words(name) == known][:1] or filled
     if len(chosen) != 1:
-        raise InputError(f"{file.path}: has numbers on several sheets ({abridged(chosen)}); save each as its own file")
+        raise InputError(f"has numbers on several sheets ({abridged(chosen)}); save each as its own file")
     return Document(texts[chosen[0]])
 
 
@@ -79,12 +78,10 @@ def _from_numpy(file: RecordingFile) -> Document:
         if array.dtype.kind not in "iufV" or not array.size:
             raise ValueError(f"it holds {array.size} values of the type {array.dtype}")
         if array.ndim == 3:
-            return _of_takes([pd.DataFrame(take) for take in array], [None] * len(array))
+            return Document.of_takes([pd.DataFrame(take) for take in array])
         return Document.of(pd.DataFrame(array), header=bool(array.dtype.names))
     except Exception as error:  # NumPy parses the file's header as Python, which can fail in many ways.
-        raise InputError(
-            f"{file.path}: is not a NumPy array of numbers, shaped (samples, channels): {error}"
-        ) from error
+        raise InputError(f"is not a NumPy array of numbers, shaped (samples, channels): {error}") from error
 
 
 def _from_microbit_page(file: RecordingFile) -> Document:
@@ -96,7 +93,7 @@ def _from_microbit_page(file: RecordingFile) -> Document:
     with file.binary() as stream:
         _, mark, flash = file.whole(stream).rpartition(MICROBIT_LOG_MARK)
     if not mark:
-        raise InputError(f"{file.path}: is a web page, and not a micro:bit's MY_DATA.HTM; save its table as CSV")
+        raise InputError("is a web page, and not a micro:bit's MY_DATA.HTM; save its table as CSV")
     table = max(re.split(rb"[\x00\xff]+", flash), key=lambda part: part.count(b"\n"))
     return Document(table.decode(errors="replace"))
 
@@ -107,15 +104,10 @@ def _from_sktime(file: RecordingFile) -> Document:
         header, *data = re.split(r"(?im)^@data\s*$", file.whole(text), maxsplit=1)
     cases = [line.strip().split(":") for line in "".join(data).splitlines() if line.strip()]
     if not cases or re.search(r"(?i)@timestamps\s+true", header):
-        raise InputError(f"{file.path}: is not an sktime file of evenly spaced samples; save its samples as CSV")
+        raise InputError("is not an sktime file of evenly spaced samples; save its samples as CSV")
     labelled = re.search(r"(?i)@(class|target)label\s+true", header)
     labels = [case.pop() if labelled else None for case in cases]
-    return _of_takes([pd.DataFrame([channel.split(",") for channel in case]).T for case in cases], labels)
-
-
-def _of_takes(takes: list[pd.DataFrame], labels: list[str | None]) -> Document:
-    frames = [take.rename(columns=lambda number: f"channel{number + 1}") for take in takes]
-    return Document.of_takes(frames, labels)
+    return Document.of_takes([pd.DataFrame([channel.split(",") for channel in case]).T for case in cases], labels)
 
 
 def _has_one_value_a_line(text: TextIO) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -43,9 +44,10 @@ class Document:
 
     @classmethod
     def of_takes(
-        cls, takes: Sequence[pd.DataFrame], labels: Sequence[str | None], format: Format | None = None
+        cls, takes: list[pd.DataFrame], labels: Sequence[Any] = (), format: Format | None = None
     ) -> "Document":
         frame = pd.concat(takes, keys=range(len(takes)))
+        frame = frame.rename(columns=lambda name: f"channel{name + 1}" if isinstance(name, int) else name)
         numbers = frame.index.get_level_values(0)
         if any(labels):
             frame["label"] = pd.Series(labels, dtype=object).to_numpy()[numbers]

@@ -1,17 +1,16 @@
 """Pairs tables of marks with their recordings, and places each mark in the recording that it falls in."""
 
 import os
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path, PurePath
 
 import numpy as np
 
-from tinymgm.reading.clock import Timeline
+from tinymgm.reading.clock import Clock
 from tinymgm.reading.marks import NEEDS, holds_marks, read_rows
 from tinymgm.reading.sources import (
     NO_RECORDING,
@@ -19,10 +18,11 @@ from tinymgm.reading.sources import (
     MarkTable,
     RecordingFile,
     abridged,
+    explained,
     files_under,
     is_acceleration,
     single_file,
-    without_gz,
+    stem_of,
 )
 from tinymgm.signals.recording import Mark, Recording
 from tinymgm_codegen.errors import InputError
@@ -35,37 +35,34 @@ def with_marks(found: list[list[RecordingFile]]) -> list[list[RecordingFile]]:
 
     A recording brings the table beside it, and a table brings its recordings, even if they were not among the paths.
     """
-    tables = {
-        each.path: each for files in found for each in files if _is_named_as_marks(each.path) or holds_marks(each)
-    }
+    tables = {each.path: each for each in chain(*found) if _is_named_as_marks(each.path) or holds_marks(each)}
     groups = [[each for each in files if each.path not in tables] for files in found]
-    listed = {_absolute(_whole(each.path)): each for files in groups for each in files}
+    listed = {_absolute(_whole(each.path)) for each in chain(*groups)}
     by_name = _by_name(map(PurePath, listed))
-    on_disk = cache(
-        lambda folder: _by_name(each for each in Path(folder).glob("*.*") if not NO_RECORDING.search(each.name))
-    )
+    on_disk = cache(lambda folder: _by_name(at for at in Path(folder).glob("*.*") if not NO_RECORDING.search(at.name)))
     paired: dict[str, MarkTable] = {}
+
+    def beside(path: PurePath) -> list[PurePath]:
+        return on_disk(_name(path)[0]).get(_name(path), [])
+
+    def pair(recording: PurePath, table: MarkTable) -> None:
+        if (other := paired.setdefault(_absolute(recording), table)) is not table:
+            raise InputError(f"{recording}: has marks in both {other.file.path} and {table.file.path}; keep one table")
+
     for files, group in zip(found, groups, strict=True):
         for file in (each for each in files if tables.get(each.path) is each):
-            for path, table in _recordings_of(file, by_name, on_disk, listed):
-                if other := paired.get(key := _absolute(path)):
-                    raise InputError(f"{path}: has marks in both {other.file.path} and {file.path}; keep one table")
+            for path, table in _recordings_of(file, by_name.get(_name(file.path)) or beside(file.path), listed):
                 if path in tables:
                     raise InputError(f"{file.path}: names {path}, which is a table of marks and not a recording")
-                paired[key] = table
-                if key not in listed:
-                    named = files_under(Path(path)) if path.suffix.lower() == ".zip" else [single_file(Path(path))]
-                    group += [replace(each, place=(*file.place[:-1], path.name)) for each in named]
-    for key, each in listed.items():
-        folder, name = _name(_whole(each.path))
-        beside = [path for path in on_disk(folder).get((folder, name), []) if _is_named_as_marks(path)]
-        if key not in paired and beside:
-            if len(beside) > 1:
-                raise InputError(
-                    f"{each.path}: has marks in both {beside[0].name} and {beside[1].name}; keep one table"
-                )
-            paired[key] = MarkTable(single_file(Path(_whole(each.path).parent, beside[0].name)))
-    return [[replace(each, marks=paired.get(_absolute(_whole(each.path)))) for each in files] for files in groups]
+                pair(path, table)
+                if _absolute(path) not in listed:
+                    group += [replace(each, place=(*file.place[:-1], path.name)) for each in files_under(Path(path))]
+    for each in chain(*groups):
+        if _absolute(path := _whole(each.path)) not in paired:
+            for other in filter(_is_named_as_marks, beside(path)):
+                pair(path, MarkTable(single_file(Path(path.with_name(other.name)))))
+        each.marks = paired.get(_absolute(path))
+    return groups
 
 
 def _absolute(path: PurePath) -> str:
@@ -73,7 +70,7 @@ def _absolute(path: PurePath) -> str:
 
 
 def _is_named_as_marks(path: PurePath) -> bool:
-    return without_gz(path.name).lower().split(".")[1:][-2:-1] == ["marks"]
+    return stem_of(path.name).lower().endswith(".marks")
 
 
 def _whole(path: PurePath) -> PurePath:
@@ -83,8 +80,7 @@ def _whole(path: PurePath) -> PurePath:
 
 def _name(path: PurePath) -> tuple[str, str]:
     """What a recording and its table have in common: their folder, and NAME."""
-    stem = PurePath(without_gz(path.name)).stem
-    return _absolute(path.parent), re.sub(r"\.marks$", "", stem.casefold())
+    return _absolute(path.parent), stem_of(path.name).casefold().removesuffix(".marks")
 
 
 def _by_name(paths: Iterable[PurePath]) -> dict[tuple[str, str], list[PurePath]]:
@@ -95,14 +91,9 @@ def _by_name(paths: Iterable[PurePath]) -> dict[tuple[str, str], list[PurePath]]
 
 
 def _recordings_of(
-    file: RecordingFile,
-    listed_by_name: dict[tuple[str, str], list[PurePath]],
-    on_disk: Callable[[str], dict[tuple[str, str], list[PurePath]]],
-    listed: dict[str, RecordingFile],
+    file: RecordingFile, namesakes: list[PurePath], listed: set[str]
 ) -> Iterator[tuple[PurePath, MarkTable]]:
-    key = _name(file.path)
-    beside = [path.name for path in listed_by_name.get(key) or on_disk(key[0]).get(key, [])]
-    beside = [name for name in beside if name != file.path.name and not _is_named_as_marks(PurePath(name))]
+    beside = [path.name for path in namesakes if path.name != file.path.name and not _is_named_as_marks(path)]
     if len(beside) > 1:
         raise InputError(f"{file.path}: could be the marks of {abridged(beside)}; rename all but one")
     if beside:
@@ -114,21 +105,22 @@ def _recordings_of(
     for name, rows in tables.items():
         path = PurePath(os.path.normpath(file.path.parent / name.replace("\\", "/")))
         if _absolute(path) not in listed and all(row.is_stamp for row in rows):  # Label Studio keeps no folders.
-            same = [each.path for each in listed.values() if each.path.name == name]
+            same = [each for each in map(PurePath, listed) if each.name == name]
             path = same[0] if len(same) == 1 else path
         yield path, MarkTable(file, tuple(rows))
 
 
 def marked(
-    recordings: list[Recording], table: MarkTable, timeline: Timeline, nothing_between: bool, notes: list[str]
+    recordings: list[Recording], table: MarkTable, clock: Clock, nothing_between: bool, notes: list[str]
 ) -> list[Recording]:
     """The recordings of one file, with the table's marks.
 
     `mine`'s table says nothing of its unnamed rows. So its named ones are cut out, unless `nothing_between` is set.
     """
-    every_row = _rows_for(table, recordings[0].source)
-    rows = _named(every_row, table.file.path, notes)
-    times = _in_seconds(rows, recordings, timeline, table.file.path, notes)
+    with explained(table.file.path):
+        every_row = _rows_for(table, recordings[0].source) if table.rows is None else table.rows
+        rows = _named(every_row, notes)
+        times = _in_seconds(rows, recordings[-1], clock, notes)
     partial = any(row.regime is not None for row in every_row) and not nothing_between
     subjects = {row.subject for row in rows if row.subject}
     result, placed = [], np.zeros(len(rows), bool)
@@ -152,55 +144,50 @@ def marked(
 
 
 def _rows_for(table: MarkTable, source: str) -> tuple[MarkRow, ...]:
-    if table.rows is not None:
-        return table.rows
     tables = read_rows(table.file)
     ours = [name for name in tables if len(tables) == 1 or _name(PurePath(name))[1] == _name(table.file.path)[1]]
     if len(ours) != 1:
-        raise InputError(f"{table.file.path}: does not say which of its marks are those of {source}; {NEEDS}")
+        raise InputError(f"does not say which of its marks are those of {source}; {NEEDS}")
     return tuple(tables[ours[0]])
 
 
-def _named(rows: tuple[MarkRow, ...], table: PurePath, notes: list[str]) -> list[MarkRow]:
+def _named(rows: tuple[MarkRow, ...], notes: list[str]) -> list[MarkRow]:
     """The rows that have a label. A row without one takes that of its regime's other rows, if they agree."""
     names: dict[str | None, set[str]] = defaultdict(set)
     for row in rows:
         if row.label and row.regime:
             names[row.regime].add(row.label)
-    filled = [
-        row if row.label or len(names[row.regime]) != 1 else row._replace(label=min(names[row.regime])) for row in rows
-    ]
+    agreed = {regime: min(labels) for regime, labels in names.items() if len(labels) == 1}
+    filled = [row._replace(label=row.label or agreed.get(row.regime, "")) for row in rows]
     unnamed = [row.where if names[row.regime] else f"regime {row.regime}" for row in filled if not row.label]
     if rows and len(unnamed) == len(rows):
-        raise InputError(f"{table}: no regime has a name yet; fill in the label on one row of each")
+        raise InputError("no regime has a name yet; fill in the label on one row of each")
     if unnamed:
         notes.append(f"left out, for want of a label: {abridged(list(dict.fromkeys(unnamed)))}")
     return [row for row in filled if row.label]
 
 
-def _in_seconds(
-    rows: list[MarkRow], recordings: list[Recording], timeline: Timeline, table: PurePath, notes: list[str]
-) -> np.ndarray:
-    """Each row's start and end, in seconds from the file's first sample."""
-    last = recordings[-1]
+def _in_seconds(rows: list[MarkRow], last: Recording, clock: Clock, notes: list[str]) -> np.ndarray:
+    """Each row's start and end, in seconds from the first sample of the file whose `last` recording is given."""
     length_s = last.start_s + len(last) / last.rate_hz
 
     def outside(times: np.ndarray) -> np.ndarray:
         return ~((times[:, 0] < length_s + _LEEWAY_S) & (times[:, 1] > -_LEEWAY_S) & (times[:, 0] <= times[:, 1]))
 
+    title = clock.times.title if clock.times else "the numbers of samples"
     edges = [edge for row in rows for edge in (row.start, row.end)]
     if rows and rows[0].is_stamp:
-        times = timeline.seconds(edges).reshape(-1, 2)
-        notes.append(f"took Label Studio's times for {timeline.title or 'the numbers of samples'}")
+        times = clock.seconds(edges).reshape(-1, 2)
+        notes.append(f"took Label Studio's times for {title}")
     else:
         times = np.array(edges, float).reshape(-1, 2)
-        if rows and timeline.first_s > 0.1 and not outside(times - timeline.first_s).any():
+        if rows and clock.first_s > 0.1 and not outside(times - clock.first_s).any():
             fits = not outside(times).any()
-            times = times if fits else times - timeline.first_s
-            notes.append(f"took the marks' times {'from the first sample, not ' * fits}for those in {timeline.title}")
+            times = times if fits else times - clock.first_s
+            notes.append(f"took the marks' times {'from the first sample, not ' * fits}for those in {title}")
     if (strays := outside(times)).any():
         raise InputError(
-            f"{table}: {rows[int(strays.argmax())].where}: {last.source} lasts {length_s:.6g} s, and has no samples at "
+            f"{rows[int(strays.argmax())].where}: {last.source} lasts {length_s:.6g} s, and has no samples at "
             "that time; check the times, which count from its first sample, and the rate"
         )
     return times

@@ -11,9 +11,10 @@ from pathlib import Path, PurePath
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
+from tinymgm.reading.clock import SECONDS_PER_UNIT
 from tinymgm.reading.dialect import COMMENT, cleaned
 from tinymgm.reading.documents import CONVERTERS, SPREADSHEETS
-from tinymgm.reading.sources import MarkRow, RecordingFile, single_file, without_gz
+from tinymgm.reading.sources import MarkRow, RecordingFile, explained, single_file, stem_of
 from tinymgm.reading.table import checked_label
 from tinymgm.signals.names import meaning, words
 from tinymgm.signals.recording import Mark
@@ -31,7 +32,6 @@ _COLUMNS = {
     "regime": r"regime$",
     "subject": r"(subject|person)$",
 }
-_SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "min": 60.0}
 _TIME = re.compile(r"(?:(?:(\d{1,6}):)?(\d{1,6}):)?([-+]?(?:\d{1,20}\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)", re.ASCII)
 # The first line of an export without a header: Audacity's start, end and label, or ELAN's tier, person and two times.
 _EXPORTED = re.compile(r"(\d+[.,]\d{6}\t){2}[^\t\n]*[^\W\de][^\t\n]*\n|\D[^\t\n]*\t.*(\d\d:\d\d:\d\d\.\d{3}\t.*){2}")
@@ -42,7 +42,7 @@ _LABEL_STUDIO_KEY = re.compile(rf'{_LABEL_STUDIO}"+: ?\[')
 
 def marks_path(recording: AnyPath) -> AnyPath:
     """Where the table of marks for this recording belongs."""
-    return recording.with_name(f"{PurePath(without_gz(recording.name)).stem}.marks.csv")
+    return recording.with_name(f"{stem_of(recording.name)}.marks.csv")
 
 
 def marks_csv(marks: Iterable[Mark]) -> str:
@@ -95,25 +95,23 @@ def holds_marks(file: RecordingFile) -> bool:
 
 def read_rows(file: RecordingFile) -> dict[str, list[MarkRow]]:
     """The table's rows, by the name of the recording that they are about. That is "" if the table does not say."""
-    if file.suffix in SPREADSHEETS:
-        text = CONVERTERS[file.suffix](file).csv
-    else:
-        with file.text() as stream:
-            text = stream.read(MAX_MARKS_BYTES + 1)
     too_large = f"a table may have {MAX_MARKS:,} marks and {MAX_MARKS_BYTES >> 20} MiB; split it, and its recording"
-    if len(text) > MAX_MARKS_BYTES:
-        raise InputError(f"{file.path}: {too_large}")
     tables: dict[str, list[MarkRow]] = {}
-    is_label_studio = file.suffix == ".json" or _LABEL_STUDIO_KEY.search(text)
-    try:
+    with explained(file.path):
+        if file.suffix in SPREADSHEETS:
+            text = CONVERTERS[file.suffix](file).csv
+        else:
+            with file.text() as stream:
+                text = stream.read(MAX_MARKS_BYTES + 1)
+        if len(text) > MAX_MARKS_BYTES:
+            raise InputError(too_large)
+        is_label_studio = file.suffix == ".json" or _LABEL_STUDIO_KEY.search(text)
         for count, (recording, row) in enumerate(_label_studio(text) if is_label_studio else _table(cleaned(text))):
             if count >= MAX_MARKS:
                 raise InputError(too_large)
             rows = tables.setdefault(recording, [])
             if row:
-                rows.append(row._replace(label=checked_label(unicodedata.normalize("NFC", row.label), row.where)))
-    except (InputError, csv.Error) as error:
-        raise InputError(f"{file.path}: {error}") from None
+                rows.append(row._replace(label=checked_label(unicodedata.normalize("NFC", row.label))))
     return tables
 
 
@@ -197,9 +195,9 @@ def _seconds(cell: str, unit: str | None, where: str) -> float:
     hours, minutes, number = found.groups()
     if minutes:
         return 3600 * int(hours or 0) + 60 * int(minutes) + float(number)
-    if unit not in _SECONDS_PER_UNIT:
+    if unit not in SECONDS_PER_UNIT:
         raise InputError(f"{where}: the unit of {cell[:40]} is not stated; {NEEDS}")
-    return float(number) * _SECONDS_PER_UNIT[unit]
+    return float(number) * SECONDS_PER_UNIT[unit]
 
 
 def _row(where: str, start: float, end: float, cell: str, regime: str | None = None) -> MarkRow:

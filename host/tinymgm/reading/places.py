@@ -5,13 +5,13 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
-from pathlib import Path, PurePath
+from itertools import chain
+from pathlib import Path
 from typing import Any, cast
 
 from tinymgm.reading.marking import with_marks
 from tinymgm.reading.plain import name_to_label
-from tinymgm.reading.sources import RecordingFile, abridged, files_under, without_gz
+from tinymgm.reading.sources import RecordingFile, abridged, files_under, stem_of, without_gz
 
 REVIEWED = "reviewed"  # `review` files each clip as reviewed/LABEL/clip-NAME.csv.
 # What a zip, a browser or a file manager adds to the name of a copy.
@@ -29,34 +29,26 @@ def find_files(paths: Iterable[Path], labels: str | None = None) -> list[Recordi
     """
     paths = list(paths)
     paths = [path for path in paths if path.suffix != ".toml"] or paths  # A shell's * gives the settings too.
-    files = []
-    for found, path, for_testing in zip(
-        with_marks(list(map(files_under, paths))), paths, _given_for_testing(paths), strict=True
-    ):
-        found = _without_copies(found)
-        files += [
-            replace(each, label=name_to_label(each.path.parent.name), reviewed=True)
-            for each in found
-            if _is_reviewed(each)
-        ]
-        if found := [each for each in found if not _is_reviewed(each)]:
-            found = _without_split(_unwrapped(found, zipped=path.is_file()))
-            files += [replace(each, held_out=each.held_out or for_testing) for each in found]
-    files.sort(key=lambda each: each.reviewed)
+    groups = list(map(_without_copies, with_marks(list(map(files_under, paths)))))
+    for group, path, for_testing in zip(groups, paths, _given_for_testing(paths), strict=True):
+        for each in group:
+            if each.path.match(f"{REVIEWED}/*/clip-*.csv"):
+                each.reviewed, each.label = True, name_to_label(each.path.parent.name)
+        if takes := [each for each in group if not each.reviewed]:
+            _unwrap(takes, zipped=path.is_file())
+            _split(takes, for_testing)
+    files = sorted(chain(*groups), key=lambda each: each.reviewed)
     # Marked recordings and reviewed clips bring their own labels, wherever they lie.
-    placed = iter(_labelled([each for each in files if not (each.marks or each.reviewed)], labels))
-    return [each if each.marks or each.reviewed else next(placed) for each in files]
-
-
-def _is_reviewed(file: RecordingFile) -> bool:
-    return file.path.match(f"{REVIEWED}/*/clip-*.csv")
+    placed = [each for each in files if not (each.marks or each.reviewed)]
+    {"folders": _label_by_folders, "names": _label_by_names, None: _label_by_either}[labels](placed)
+    return files
 
 
 def _without_copies(files: list[RecordingFile]) -> list[RecordingFile]:
     """Leaves out each file that both its bytes and its place show to be a copy. Other equal files get a note."""
     sizes = Counter(each.size for each in files)
     firsts: dict[bytes, RecordingFile] = {}
-    copies, twins = set(), {}
+    copies = set()
     # A zip and a backup folder put their copies deeper than the originals.
     for each in sorted(files, key=lambda each: (not each.marks, len(each.place), len(str(each.path)))):
         if each.size and sizes[each.size] > 1:
@@ -67,65 +59,53 @@ def _without_copies(files: list[RecordingFile]) -> list[RecordingFile]:
             if first is not each and (ours[-len(theirs) :] == theirs or (zipped and ours[-1] == theirs[-1])):
                 copies.add(each)
             elif first is not each:
-                twins[each] = ("holds the same bytes as another file; if it is a copy, remove it",)
-    kept = [replace(each, notes=each.notes + twins.get(each, ())) for each in files if each not in copies]
+                each.notes += ("holds the same bytes as another file; if it is a copy, remove it",)
+    kept = [each for each in files if each not in copies]
     if copies:
         note = f"left out, as copies: {abridged(['/'.join(each.place) for each in files if each in copies])}"
-        kept[0] = replace(kept[0], notes=tuple(dict.fromkeys((*files[0].notes, *kept[0].notes, note))))
+        kept[0].notes = tuple(dict.fromkeys((*files[0].notes, *kept[0].notes, note)))
     return kept
 
 
-def _labelled(files: list[RecordingFile], labels: str | None) -> list[RecordingFile]:
-    if labels == "folders":  # A folder such as test/ is no label.
-        return [
-            replace(each, label=(_part(_any_folder(each)) and _label_in_name(each)) or _any_folder(each))
-            for each in files
-        ]
-    if labels == "names":
-        names = [_label_in_name(each) or _numbered(each) or _stem(each) for each in files]
-        if len(set(names)) == 1:  # In speed1.csv and speed2.csv, the number is part of the label.
-            names = [_label_in_name(each) or _stem(each) for each in files]
-        return _with_people([replace(each, label=name) for each, name in zip(files, names, strict=True)])
-    labels, doubt = _choose(files)
-    if labels:
-        return [replace(each, label=_label_in_name(each)) for each in files]
-    if doubt := doubt or _doubt_about_nesting(files):
-        return [replace(each, label_doubt=doubt) for each in files]
-    return [
-        replace(each, label=_inner_folder(each) or _label_in_name(each), spare_label=spare)
-        for each, spare in zip(files, _spare_labels(files), strict=True)
-    ]
+def _label_by_folders(files: list[RecordingFile]) -> None:
+    for each in files:  # A folder such as test/ is no label.
+        each.label = (_part(_any_folder(each)) and _label_in_name(each)) or _any_folder(each)
 
 
-def _with_people(files: list[RecordingFile]) -> list[RecordingFile]:
-    """Takes the folders for people, if there are several and each holds several labels."""
+def _label_by_names(files: list[RecordingFile]) -> None:
+    """Also takes the folders for people, if there are several and each holds several labels."""
+    # In speed1.csv and speed2.csv, the number is part of the label.
+    numbers_count = len({_label_in_name(each) or _numbered(each) or _stem(each) for each in files}) == 1
     labels = defaultdict(set)
     for each in files:
+        each.label = _label_in_name(each) or (not numbers_count and _numbered(each)) or _stem(each)
         labels[_any_folder(each)].add(each.label)
-    if len(labels) < 2 or min(map(len, labels.values())) < 2 or any(map(_part, labels)):
-        return files
-    note = "took the folders for people; a subject column overrides"
-    return [replace(each, subject=_any_folder(each), notes=(*each.notes, note)) for each in files]
+    if len(labels) > 1 and min(map(len, labels.values())) > 1 and not any(map(_part, labels)):
+        for each in files:
+            each.subject = _any_folder(each)
+            each.notes += ("took the folders for people; a subject column overrides",)
 
 
-def _choose(files: list[RecordingFile]) -> tuple[str | None, str | None]:
-    """Chooses whether folders or file names give the labels, where they disagree.
-
-    Returns ("names", None) if the names win, (None, a message) if the user must choose, or else (None, None).
-    """
-    files = [each for each in files if _inner_folder(each) or not _part(_any_folder(each))]
-    named = {each: label for each in files if (label := _label_in_name(each))}
-    if 2 * len(named) <= len(files) or all(_agree(label, _any_folder(each)) for each, label in named.items()):
-        return None, None
-    names, folders = sorted(set(named.values())), sorted({name for name in map(_any_folder, named) if not _part(name)})
-    recorded = all(_AS_RECORD_NAMES_IT.fullmatch(each.place[-1]) for each in named)
-    if recorded and len(names) > 1 and len(named) == len(files):
-        return "names", None
-    # File names that all start alike (take.1.csv), or with a numbered word (take1.raw.csv), name takes, not classes.
-    only_takes = len(names) == 1 or any(re.search(r"\d", name) for name in names)
-    if len(folders) < 2 or (only_takes and not recorded and all(map(_inner_folder, named))):
-        return None, None
-    return None, _either(folders, names)
+def _label_by_either(files: list[RecordingFile]) -> None:
+    """A folder's name wins over a file's. Where either could be the label, the user must choose."""
+    judged = [each for each in files if _inner_folder(each) or not _part(_any_folder(each))]
+    named = {each: label for each in judged if (label := _label_in_name(each))}
+    doubt = _doubt_about_nesting(files)
+    if 2 * len(named) > len(judged) and not all(_agree(label, _any_folder(each)) for each, label in named.items()):
+        names, folders = set(named.values()), {name for name in map(_any_folder, named) if not _part(name)}
+        recorded = all(_AS_RECORD_NAMES_IT.fullmatch(each.place[-1]) for each in named)
+        if recorded and len(names) > 1 and len(named) == len(judged):
+            for each in files:
+                each.label = _label_in_name(each)
+            return
+        # Names that all start alike (take.1.csv), or with a numbered word (take1.raw.csv), are of takes, not classes.
+        only_takes = len(names) == 1 or any(re.search(r"\d", name) for name in names)
+        if len(folders) > 1 and not (only_takes and not recorded and all(map(_inner_folder, named))):
+            doubt = _either(sorted(folders), sorted(names))
+    for each, spare in zip(files, _spare_labels(files), strict=True):
+        each.label_doubt = doubt
+        if not doubt:
+            each.label, each.spare_label = _inner_folder(each) or _label_in_name(each), spare
 
 
 def _either(folders: list[str], names: list[str]) -> str:
@@ -174,20 +154,17 @@ def _spare_labels(files: list[RecordingFile]) -> list[str | None]:
         return folders
     stems = [_stem(each) for each in files]
     plain = len(set(stems)) > 1 and not re.search(r"\d", "".join(stems))
-    return [
-        stem if plain and not _part(each.place[-1], is_file=True) else None
-        for each, stem in zip(files, stems, strict=True)
-    ]
+    return [_stem(each) if plain and not _part(each.place[-1], is_file=True) else None for each in files]
 
 
-def _unwrapped(files: list[RecordingFile], zipped: bool) -> list[RecordingFile]:
+def _unwrap(files: list[RecordingFile], zipped: bool) -> None:
     """Drops a zip's one outer folder, which is no label, from each file's `place` (its folders, then its name)."""
     while min(len(each.place) for each in files) > 1 and len({each.place[0] for each in files}) == 1:
         is_archive = zipped or files[0].place[0].lower().endswith(".zip")
         if not (is_archive and all(len(each.place) > 2 or _label_in_name(each) for each in files)):
             break
-        files = [replace(each, place=each.place[1:]) for each in files]
-    return files
+        for each in files:
+            each.place = each.place[1:]
 
 
 def _given_for_testing(paths: list[Path]) -> list[bool]:
@@ -202,7 +179,7 @@ def _given_for_testing(paths: list[Path]) -> list[bool]:
     return [has_training and "test" in found for found in parts]
 
 
-def _without_split(files: list[RecordingFile]) -> list[RecordingFile]:
+def _split(files: list[RecordingFile], for_testing: bool) -> None:
     """Drops folders such as train/ and test/, which are no labels, from each file's `place` (its folders and name).
 
     If there are both, the test files are marked `held_out`.
@@ -210,30 +187,21 @@ def _without_split(files: list[RecordingFile]) -> list[RecordingFile]:
     parts = [{*map(_part, each.place[:-1]), _part(each.place[-1], is_file=True)} for each in files]
     split = {"train", "test"} <= set().union(*parts)
     # A lone train/ or test/ is taken for a class, unless all the files are in it and have labels of their own.
-    if not split and not all(_part(each.place[0]) and (len(each.place) > 2 or _label_in_name(each)) for each in files):
-        return files
-    return [
-        replace(
-            each,
-            place=(*(folder for folder in each.place[:-1] if not _part(folder)), each.place[-1]),
-            held_out=split and "test" in found,
-        )
-        for each, found in zip(files, parts, strict=True)
-    ]
+    drops = split or all(_part(each.place[0]) and (len(each.place) > 2 or _label_in_name(each)) for each in files)
+    for each, found in zip(files, parts, strict=True):
+        each.place = (*(folder for folder in each.place[:-1] if not (drops and _part(folder))), each.place[-1])
+        each.held_out = for_testing or (split and "test" in found)
 
 
 def _part(name: str, is_file: bool = False) -> str | None:
     """Which part of the data a name stands for: "train", "test" or None. Files count too, as in Walks_TEST.ts."""
-    word = (re.split(r"[_\-]", PurePath(without_gz(name)).stem)[-1] if is_file else name).lower().removesuffix(".zip")
+    word = (re.split(r"[_\-]", stem_of(name))[-1] if is_file else name).lower().removesuffix(".zip")
     return found.lastgroup if (found := _PART.fullmatch(word)) else None
 
 
 def _inner_folder(file: RecordingFile) -> str | None:
     """The file's first folder under the path that the user gave, as a label. None if it lies directly in that path."""
-    first = file.place[0]
-    return (
-        name_to_label(first.partition(".")[0] if first.lower().endswith(".zip") else first) if file.place[1:] else None
-    )
+    return name_to_label(re.sub(r"(?i)(\..*)?\.zip$", "", file.place[0])) if file.place[1:] else None
 
 
 def _any_folder(file: RecordingFile) -> str:
@@ -242,7 +210,7 @@ def _any_folder(file: RecordingFile) -> str:
 
 
 def _stem(file: RecordingFile) -> str:
-    return name_to_label(PurePath(without_gz(file.place[-1])).stem)
+    return name_to_label(stem_of(file.place[-1]))
 
 
 def _label_in_name(file: RecordingFile) -> str | None:

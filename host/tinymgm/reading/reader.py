@@ -4,11 +4,13 @@ import io
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from tinymgm.reading.clock import Clock
 from tinymgm.reading.cutting import Cutter
 from tinymgm.reading.documents import open_table
 from tinymgm.reading.marking import labels_as_marks, marked
@@ -71,26 +73,34 @@ def read_in_pieces(
     """Yields each of the file's recordings as an iterator of its successive parts, so that memory stays bounded.
 
     A file with marks is read whole, and each of its recordings is one part.
-    Sentences about what was inferred, such as the unit, are added to `notes` until the last part has been read.
+    Sentences about what was inferred, such as the unit, are in `notes` once the last part has been read.
     """
     notes += file.notes
     if file.reviewed:  # The clip came from the board, so options that adapt other files to the board are not for it.
         count = len(options.channels) if isinstance(options.channels, tuple) else options.channels
         options = replace(options, axes=None, channels=count, counts_per_g=None, label_column=None)
-    with open_table(file, on_read, options.label_column) as table:
-        notes += table.notes
-        if rewritten := one_sample_a_row(table, options, notes):
-            table = TextTable(io.StringIO(rewritten), table.name)
-        cutter = Cutter(table, file, options, notes)
-        if not (file.marks or options.nothing_between):
-            yield from cutter.recordings()
-            return
-        recordings = list(map(_joined, cutter.recordings()))
+    clocks: list[Clock] = []
+
+    def parts() -> Iterator[Recording]:
+        """Each part is read within this one generator, so that an error anywhere in the file is explained."""
+        with open_table(file, on_read, options.label_column) as table:
+            if rewritten := one_sample_a_row(table, options):
+                notes.extend(table.notes)
+                table = TextTable(io.StringIO(rewritten), None, None, None)
+            cutter = Cutter(table, file, options)
+            clocks.append(cutter.clock)
+            yield from cutter.parts()
+            notes.extend(table.notes)
+
+    found = (pieces for _, pieces in groupby(parts(), lambda part: part.start_s))
+    if not (file.marks or options.nothing_between):
+        return found
+    recordings = list(map(_joined, found))
     if file.marks:
-        recordings = marked(recordings, file.marks, cutter.timeline, options.nothing_between, notes)
+        recordings = marked(recordings, file.marks, clocks[0], options.nothing_between, notes)
     elif not all(each.label for each in recordings):
         recordings = labels_as_marks(recordings)
-    yield from (iter([each]) for each in recordings)
+    return (iter([each]) for each in recordings)
 
 
 def _joined(pieces: Iterator[Recording]) -> Recording:

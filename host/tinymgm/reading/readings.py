@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tinymgm.reading.clock import Times, finest_time_column
+from tinymgm.reading.clock import finest_time_column
 from tinymgm.reading.columns import channel_columns, value_columns
 from tinymgm.reading.options import Options
 from tinymgm.reading.sources import RecordingFile
@@ -49,19 +49,18 @@ class Readings:
 class Selection:
     """Chooses which columns of a table to read. Calling it with a block of the table's rows gives their Readings."""
 
-    def __init__(self, table: TextTable, file: RecordingFile, options: Options, notes: list[str]) -> None:
+    def __init__(self, table: TextTable, file: RecordingFile, options: Options) -> None:
         self._table = table
-        self.channels = channel_columns(table, options, notes)
-        time_column = finest_time_column(table, self.channels)
-        self.times = None if time_column is None else Times(table, time_column)
-        self._sensor = _accelerometer_rows(table, notes)
+        self.channels = channel_columns(table, options)
+        self.times = finest_time_column(table, self.channels)
+        self._sensor = _accelerometer_rows(table)
         self.keys = _key_columns(table)
         if file.marks:
             self.keys.pop("label", None)
         elif "label" not in self.keys:
-            self.keys |= _label_by_another_name(table, file, options, self._sensor and self._sensor[0], notes)
+            self.keys |= _label_by_another_name(table, file, options, self._sensor and self._sensor[0])
         as_they_are = options.unit == "raw" or isinstance(options.channels, tuple) or not options.adds_gravity
-        self.gravity = None if as_they_are else missing_gravity(table, file, self.channels[:3], notes)
+        self.gravity = None if as_they_are else missing_gravity(table, file, self.channels[:3])
         self._last_value = max(value_columns(table) + self.channels)
         self.usable = self._paragraphs = 0
 
@@ -70,8 +69,7 @@ class Selection:
         if self.gravity:
             values[:, :3] += self.gravity(rows)
         times = self.times(rows) if self.times else np.zeros(len(rows))
-        usable = ~(np.isnan(values @ np.ones(len(self.channels)) + times) | rows.overfull)
-        usable &= ~rows.ends_before(self._last_value)
+        usable = ~(np.isnan(values @ np.ones(len(self.channels)) + times) | rows.misshapen(self._last_value))
         ours = np.full(len(rows), True) if self._sensor is None else rows.texts(self._sensor[0]) == self._sensor[1]
         if self.times and not usable.all():
             ours &= ~rows.only_other_cells(self.channels, self.times.column)
@@ -94,19 +92,15 @@ def _key_columns(table: TextTable) -> dict[str, int]:
 
 
 def _label_by_another_name(
-    table: TextTable, file: RecordingFile, options: Options, sensor_column: int | None, notes: list[str]
+    table: TextTable, file: RecordingFile, options: Options, sensor_column: int | None
 ) -> dict[str, int]:
     """Finds a label column that is not named as one, and returns {"label": column} or {}.
 
     A text column is taken if it is the only likely one, and either nothing else labels the file or the table has no
     header. Otherwise a note tells the user which text columns are not used.
     """
-    texts = {
-        column: cells[cells != ""]
-        for column, (kind, each) in enumerate(zip(table.kinds, table.meanings, strict=True))
-        if kind == "text" and each.role == "value" and not each.axis and column != sensor_column
-        for cells in [table.head.texts(column)]
-    }
+    columns = [at for at in table.columns("value", kind="text") if not table.meanings[at].axis and at != sensor_column]
+    texts = {column: (cells := table.head.texts(column))[cells != ""] for column in columns}
     # A likely label column changes, but on under a fifth of the rows. Failing that, one that is constant in the first
     # block will do if the file is longer, since it may change further on.
     changes = {column: np.count_nonzero(cells[1:] != cells[:-1]) for column, cells in texts.items()}
@@ -114,32 +108,30 @@ def _label_by_another_name(
     if not likely and table.goes_on and not file.spare_label:
         likely = [column for column, count in changes.items() if count == 0]
     unnamed = not table.names and len(likely) == 1 and len(set(texts[likely[0]])) > 1
-    titles = ", ".join(map(table.title, likely or texts))
+    titles = table.title(*(likely or texts))
     if len(likely) == 1 and (unnamed or not file.label):
         if options.needs_labels and file.spare_label and not unnamed:
             raise InputError(
-                f"{table.name}: its label could be {file.spare_label!r} or in {titles}; "
+                f"its label could be {file.spare_label!r} or in {titles}; "
                 "give --label-column, --labels folders or --labels names"
             )
-        notes.append(f"took {titles} for the label")
+        table.notes.append(f"took {titles} for the label")
         return {"label": likely[0]}
     if texts:
-        notes.append(f"the text in {titles} is not used; if it holds the labels, give --label-column")
+        table.notes.append(f"the text in {titles} is not used; if it holds the labels, give --label-column")
     return {}
 
 
-def _accelerometer_rows(table: TextTable, notes: list[str]) -> tuple[int, str] | None:
+def _accelerometer_rows(table: TextTable) -> tuple[int, str] | None:
     """The column that names each row's sensor, and the accelerometer's name in it. None unless sensors are mixed."""
-    for column, kind in enumerate(table.kinds):
+    for column in table.columns("sensor") + table.columns("value", kind="text"):
         named = table.meanings[column].role == "sensor"
-        if not named and (kind != "text" or table.meanings[column].role != "value"):
-            continue
         sensors = {name: sensor_named(name) for name in sorted(set(table.head.texts(column)) - {""})[:100]}
         found = [name for name, sensor in sensors.items() if sensor == "acceleration" and "calib" not in name.lower()]
         found = [name for name in found if "total" in name.lower()] or found
         if len(found) == 1 and len(sensors) > 1 and (named or "gyroscope" in sensors.values()):
-            notes.append(f"read only the rows of {found[0]}")
+            table.notes.append(f"read only the rows of {found[0]}")
             return column, found[0]
         if named and len(sensors) > 1:
-            raise InputError(f"{table.name}: mixes the rows of {len(sensors)} sensors; keep those of one accelerometer")
+            raise InputError(f"mixes the rows of {len(sensors)} sensors; keep those of one accelerometer")
     return None

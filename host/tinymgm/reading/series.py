@@ -44,7 +44,7 @@ def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Seri
         available = value_columns(table)
         columns = columns_named(table, wanted) if isinstance(wanted, tuple) else available[:wanted]
         if not columns or (isinstance(wanted, int) and wanted > len(columns)):
-            raise InputError(f"{path}: has {len(available)} columns of values; choose among them with --channels")
+            raise InputError(f"has {len(available)} columns of values; choose among them with --channels")
         clocks = [column for column in time_columns(table) + table.columns("index") if column not in columns]
         dates = [column for column in clocks if table.kinds[column] == "date"][:2]
         all_values, all_stamps = [], []
@@ -56,19 +56,19 @@ def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Seri
             else:
                 stamps = rows.numbers(clocks[:1])[:, 0] if clocks else np.zeros(len(rows))
                 stamped = ~np.isnan(stamps)
-            usable = stamped & ~np.isnan(values).any(axis=1) & ~rows.overfull
+            usable = stamped & ~np.isnan(values).any(axis=1) & ~rows.misshapen(max(columns))
             table.skip(rows, ~usable)
             all_values.append(values[usable])
             all_stamps.append(stamps[usable])
-    values, stamps = np.concatenate(all_values), np.concatenate(all_stamps)
-    notes = table.damage_notes(len(values), tolerated=1)
+        values, stamps = np.concatenate(all_values), np.concatenate(all_stamps)
+        notes = table.damage_notes(len(values), tolerated=1)
     if clocks and not dates and table.meanings[clocks[0]].role == "value":
         notes.append(f"took {table.title(clocks[0])} for the steps; --channels overrides")
     compact = not dates and bool(((stamps > 10_000_000) & (stamps < 30_000_000) & (stamps % 1 == 0)).all())
     if compact and not np.isnat(parsed(texts := stamps.astype(int).astype(str).astype(object), "%Y%m%d")).any():
-        stamps, order = _dated(texts, table.name)
+        stamps, order = _dated(texts, str(path))
     elif dates:
-        stamps, order = _dated(stamps, table.name)
+        stamps, order = _dated(stamps, str(path))
     else:
         # Rows are reversed if their step numbers only fall. They are not sorted, as numbers such as months start again.
         stamps = stamps if clocks else np.arange(len(values), dtype=float)

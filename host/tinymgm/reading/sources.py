@@ -1,5 +1,6 @@
 """The files in a folder or zip that should hold recordings, and how to open them."""
 
+import csv
 import gzip
 import io
 import os
@@ -7,7 +8,7 @@ import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -74,7 +75,7 @@ class MarkTable:
     rows: tuple[MarkRow, ...] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class RecordingFile:
     """A file on disk or in a zip, with what its folders and its name say about it, such as its label."""
 
@@ -100,9 +101,9 @@ class RecordingFile:
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
-        if self.size > MAX_FILE_BYTES:
-            raise InputError(f"{self.path}: is larger than {MAX_FILE_BYTES >> 30} GiB; split it")
-        with _explained(self.path), self.open() as stream:
+        with explained(self.path), self.open() as stream:
+            if self.size > MAX_FILE_BYTES:
+                raise InputError(f"is larger than {MAX_FILE_BYTES >> 30} GiB; split it")
             yield cast(IO[bytes], gzip.open(stream)) if self.path.suffix.lower() == ".gz" else stream  # noqa: SIM115
 
     @contextmanager
@@ -113,22 +114,23 @@ class RecordingFile:
             try:  # chardet names no encoding for a log that is full of a terminal's colour codes.
                 yield io.TextIOWrapper(buffer, found["encoding"] or "utf-8")
             except UnicodeError as error:
-                raise InputError(f"{self.path}: is not text in one encoding; save it as CSV in UTF-8") from error
+                raise InputError("is not text in one encoding; save it as CSV in UTF-8") from error
 
     def whole(self, stream: IO[Any]) -> Any:
         """All of the open file, for formats that cannot be read in blocks."""
         content = stream.read(MAX_DOCUMENT_BYTES + 1) if self.size <= MAX_DOCUMENT_BYTES else None
         if content is None or len(content) > MAX_DOCUMENT_BYTES:
-            raise InputError(
-                f"{self.path}: a file of this kind may have {MAX_DOCUMENT_BYTES >> 20} MiB; save it as CSV"
-            )
+            raise InputError(f"a file of this kind may have {MAX_DOCUMENT_BYTES >> 20} MiB; save it as CSV")
         return content
 
 
 @contextmanager
-def _explained(path: PurePath) -> Iterator[None]:
+def explained(path: PurePath) -> Iterator[None]:
+    """Puts the file's name before any InputError, and makes one of any failure to read or unpack the file."""
     try:
         yield
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError) as error:
         kind = "file" if path.suffix.lower() == ".gz" else "zip"
         raise InputError(f"{path}: the {kind} cannot be unpacked ({error}); export it again") from error
@@ -142,13 +144,17 @@ def without_gz(name: str) -> str:
     return re.sub(r"(?i)\.gz$", "", name)
 
 
+def stem_of(name: str) -> str:
+    return PurePath(without_gz(name)).stem
+
+
 def is_acceleration(path: PurePath) -> bool:
     """Whether the file has the name that an app gives to the acceleration in its export."""
     return words(path.stem) in ACCELERATION_NAMES
 
 
 def single_file(path: Path) -> RecordingFile:
-    with _explained(path):
+    with explained(path):
         return RecordingFile(path, path.stat().st_size, lambda: path.open("rb"), (path.name,))
 
 
@@ -167,22 +173,21 @@ def files_under(path: Path) -> list[RecordingFile]:
         raise NoRecordingsError(f"{path}: holds no recordings; {way_out}")
     used = {each.path for each in kept} | {each.gravity.path for each in kept if each.gravity}
     if left_out := [each.path.name for each in found if each.path not in used]:
-        kept[0] = replace(kept[0], notes=(f"left out of {path}: {abridged(left_out)}",))
+        kept[0].notes += (f"left out of {path}: {abridged(left_out)}",)
     if waiting:
-        kept[0] = replace(kept[0], notes=(*kept[0].notes, f"{path / INBOX} is left out until tinymgm review files it"))
+        kept[0].notes += (f"{path / INBOX} is left out until tinymgm review files it",)
     return [replace(each, place=each.place or (path.name,)) for each in kept]
 
 
-def abridged(items: list[str] | list[int], total: int | None = None) -> str:
-    more = (total or len(items)) - len(items[:5])
-    return ", ".join(map(str, items[:5])) + (f" and {more} more" if more else "")
+def abridged(items: Sequence[object]) -> str:
+    return ", ".join(map(str, items[:5])) + (f" and {len(items) - 5} more" if len(items) > 5 else "")
 
 
 def _files(path: Path) -> Iterator[RecordingFile]:
     if not path.is_dir():
         yield from _members(path) if path.suffix.lower() == ".zip" else [single_file(path)]
         return
-    with _explained(path):
+    with explained(path):
         children = [child for child in path.iterdir() if not _HIDDEN.match(child.name)]
     for child in children:
         if not (child.is_symlink() and path.resolve().is_relative_to(os.path.realpath(child))):
@@ -190,7 +195,7 @@ def _files(path: Path) -> Iterator[RecordingFile]:
 
 
 def _members(path: Path) -> Iterator[RecordingFile]:
-    with _explained(path):
+    with explained(path):
         # macOS writes names in UTF-8 without saying so. The archive closes once none of its files is in use.
         archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
     members = [member for member in archive.infolist() if not member.filename.endswith("/")]
@@ -223,22 +228,18 @@ def _without_other_sensors(files: list[RecordingFile]) -> list[RecordingFile]:
         if folder.name == "meta":  # The phyphox app puts its metadata in meta/, beside the sensors' files.
             folders[folder.parent][each] = "meta"
         else:
-            folders[folder][each] = words(PurePath(without_gz(each.path.name)).stem)
+            folders[folder][each] = words(stem_of(each.path.name))
     kept = []
     for folder, stems in folders.items():
         best = next((each for name in ACCELERATION_NAMES for each, stem in stems.items() if stem == name), None)
         # Metadata.csv marks an export of the Sensor Logger app, in which every other file is from one of its sensors.
         only_sensors = "metadata" in stems.values()
+        if best:
+            best.gravity = next((each for each, stem in stems.items() if stem == "gravity"), None)
+            # An app's zipped export is one recording, so the zip's name stands in for the file's name in `place`.
+            best.place = best.place[:-1] if folder.suffix.lower() == ".zip" else best.place
         for each, stem in stems.items():
-            if each is best:
-                gravity = next((other for other in stems if stems[other] == "gravity"), None)
-                # An app's zipped export is one recording, so the zip's name stands in for the file's name in `place`.
-                place = each.place[:-1] if folder.suffix.lower() == ".zip" else each.place
-                kept.append(replace(each, gravity=gravity, place=place))
-            elif (
-                not best
-                or stem.endswith(" marks")
-                or not (only_sensors or stem in ACCELERATION_NAMES or _OTHER_SENSORS.fullmatch(stem))
-            ):
+            is_sensor = only_sensors or stem in ACCELERATION_NAMES or _OTHER_SENSORS.fullmatch(stem)
+            if best in (None, each) or stem.endswith(" marks") or not is_sensor:
                 kept.append(each)
     return kept

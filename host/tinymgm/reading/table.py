@@ -3,15 +3,16 @@
 import io
 import re
 import unicodedata
+from array import array
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
 
-from tinymgm.reading.dialect import COMMENT, Dialect
+from tinymgm.reading.dialect import COMMENT, Dialect, Kind
 from tinymgm.reading.formats import Format, format_of
 from tinymgm.reading.sniffing import sniff
 from tinymgm.reading.sources import abridged
@@ -45,16 +46,12 @@ class Rows:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
-    @property
-    def overfull(self) -> np.ndarray:
-        return self.frame.iloc[:, -1].notna().to_numpy()
-
-    def ends_before(self, column: int) -> np.ndarray:
-        """Which lines have too few cells to reach `column`. They may have lost their start, which shifts every cell."""
-        short = self.frame[column].isna().to_numpy(copy=True)
-        if self.dialect.separator != " ":
-            short[short] = [self.lines[index].count(self.dialect.separator) < column for index in np.flatnonzero(short)]
-        return short
+    def misshapen(self, last_column: int) -> np.ndarray:
+        """Which lines have too many cells, or too few to reach `last_column`, as when a line has lost its start."""
+        short = self.frame[last_column].isna().to_numpy(copy=True)
+        if (separator := self.dialect.separator) != " ":
+            short[short] = [self.lines[index].count(separator) < last_column for index in np.flatnonzero(short)]
+        return short | self.frame.iloc[:, -1].notna().to_numpy()
 
     def only_other_cells(self, columns: list[int], time_column: int) -> np.ndarray:
         """Finds rows that another sensor wrote: `columns` are all empty there, but some other number is filled in."""
@@ -75,10 +72,6 @@ class Rows:
             cells = pd.to_numeric(cells.str.replace(self.dialect.decimal, ".", regex=False), errors="coerce")
         return cells.to_numpy(float)
 
-    def dates(self, column: int) -> np.ndarray:
-        """Like `texts`, but quicker for cells that all differ."""
-        return self.frame[column].to_numpy(object, na_value="")
-
     def texts(self, column: int) -> np.ndarray:
         """A column's cells as strings, with "" for an empty cell."""
         codes, distinct = pd.factorize(np.asarray(self.frame[column], object))
@@ -86,38 +79,34 @@ class Rows:
         return np.array([*texts, ""], object)[codes]
 
 
-def checked_label(label: str, where: str) -> str:
+def checked_label(label: str) -> str:
     if re.search(r"[\x80-\x9f\ud800-\udfff\ufffd]", label):  # Text in an encoding that is not read comes out as these.
-        raise InputError(f"{where}: the name {label[:40]!r} is not UTF-8 text; save the file as CSV in UTF-8")
+        raise InputError(f"the name {label[:40]!r} is not UTF-8 text; save the file as CSV in UTF-8")
     if len(label.encode(errors="replace")) > MAX_LABEL_BYTES:
-        raise InputError(f"{where}: the name {label[:40]!r}... is longer than {MAX_LABEL_BYTES} bytes")
+        raise InputError(f"the name {label[:40]!r}... is longer than {MAX_LABEL_BYTES} bytes")
     return label
 
 
 class TextTable:
-    """An open table. Its first block, the head, is read on opening, and the layout is inferred from the head alone."""
+    """An open table. Its first block, the head, is read on opening, and the layout is inferred from the head alone.
+
+    Whatever reads the table adds to `notes` what it inferred, and leaves it to `open_table` to name the file in errors.
+    """
 
     def __init__(
-        self,
-        stream: TextIO,
-        name: str,
-        on_read: Callable[[int], None] | None = None,
-        format: Format | None = None,
-        label_column: str | None = None,
+        self, stream: TextIO, format: Format | None, label_column: str | None, on_read: Callable[[int], None] | None
     ) -> None:
         """`on_read` is told how many characters each read takes from the stream."""
-        self.name = name
         self._on_read = on_read
         self._stream = stream
-        self._damaged_lines: list[int] = []
-        self._damaged = 0
+        self._damaged_lines = array("q")
         self._example = ""
         self._characters = 0
         head = self._read(HEAD_CHARACTERS)
         self.goes_on = len(head) >= HEAD_CHARACTERS
         guessed = not (head.isascii() or (stream.encoding or "utf").lower().startswith("utf"))
         self.notes = ["took the text for Windows-1252; if names look wrong, save it as UTF-8"] if guessed else []
-        self.dialect = sniff(head, name)
+        self.dialect = sniff(head)
         *above, body = head.split("\n", self.dialect.first_row)
         self.kinds = self.dialect.kinds
         self.banner = "\n".join(above)
@@ -140,22 +129,18 @@ class TextTable:
                 return spelled.index(spell(name))
         return int(name) - 1 if re.fullmatch(r"[0-9]{1,5}", name) and 1 <= int(name) <= len(self.kinds) else None
 
-    def columns(self, role: str) -> list[int]:
-        return [index for index, each in enumerate(self.meanings) if each.role == role]
+    def columns(self, *roles: str, kind: Kind | None = None) -> list[int]:
+        """The columns whose names give them one of these roles, and whose cells are of this kind."""
+        return [at for at, each in enumerate(self.meanings) if each.role in roles and kind in (None, self.kinds[at])]
 
-    def title(self, column: int) -> str:
-        return self.names[column] if self.names and self.names[column] else f"column {column + 1}"
+    def title(self, *columns: int) -> str:
+        return ", ".join((self.names and self.names[column]) or f"column {column + 1}" for column in columns)
 
     def blocks(self) -> Iterator[Rows]:
-        yield self.head
-        yield from self.rest()
-
-    def rest(self) -> Iterator[Rows]:
-        """The blocks after the head."""
-        rows = self.head
+        """The head and the blocks after it. A table can be gone through only once."""
+        yield (rows := self.head)
         while text := self._read(BLOCK_CHARACTERS):
-            rows = self._parse(text, rows.first_line + len(rows), before=rows.text[-2000:])
-            yield rows
+            yield (rows := self._parse(text, rows.first_line + len(rows), before=rows.text[-2000:]))
 
     def skip(self, rows: Rows, unusable: np.ndarray) -> np.ndarray:
         """Returns the indices of the `unusable` rows that are blank lines or repeated headers.
@@ -170,9 +155,7 @@ class TextTable:
                 continue
             if not re.search(r"[\w?]", "".join(content)) or content == self.dialect.names[self.dialect.stamped :]:
                 dividers.append(index)
-                continue
-            self._damaged += 1
-            if len(self._damaged_lines) < 5:
+            else:
                 self._damaged_lines.append(rows.first_line + index)
                 self._example = self._example or line[:60]
         return np.array(dividers, int)
@@ -182,27 +165,28 @@ class TextTable:
 
         `usable` is the number of good rows. Too many is more than `usable`, or more than 5 + `tolerated` * `usable`.
         """
-        lines = f"line{'s' * (self._damaged > 1)} {abridged(self._damaged_lines, self._damaged)}"
-        if not usable and not self._damaged:
-            raise InputError(f"{self.name}: holds no samples")
-        if self._damaged > min(usable, 5 + tolerated * usable):
+        damaged = len(self._damaged_lines)
+        lines = f"line{'s' * (damaged > 1)} {abridged(self._damaged_lines)}"
+        if not usable and not damaged:
+            raise InputError("holds no samples")
+        if damaged > min(usable, 5 + tolerated * usable):
             raise InputError(
-                f"{self.name}: too many rows have missing or extra cells, or text for a number ({lines}, "
+                f"too many rows have missing or extra cells, or text for a number ({lines}, "
                 f"such as {self._example!r}); mend them, or choose other columns with --channels"
             )
-        return [f"skipped {self._damaged} damaged ({lines}), such as {self._example!r}"] if self._damaged else []
+        return [f"skipped {damaged} damaged ({lines}), such as {self._example!r}"] if damaged else []
 
     def _read(self, characters: int) -> str:
         text = self._stream.read(characters)
         if len(text) == characters:
             text += self._stream.readline(MAX_LINE_BYTES + 1)
             if len(text) - text.rfind("\n", 0, -1) > MAX_LINE_BYTES + 2:
-                raise InputError(f"{self.name}: has a line of more than {MAX_LINE_BYTES} bytes; it is not a table")
+                raise InputError(f"has a line of more than {MAX_LINE_BYTES} bytes; it is not a table")
             for _ in range(3):  # A block must not end within a cell.
                 text += self._stream.readline(MAX_LINE_BYTES) if '"' in text and text.count('"') % 2 else ""
         self._characters += len(text)
         if self._characters > MAX_FILE_BYTES:  # A .gz file's size on disk does not show how large it unpacks.
-            raise InputError(f"{self.name}: unpacks to more than {MAX_FILE_BYTES >> 30} GiB; split it")
+            raise InputError(f"unpacks to more than {MAX_FILE_BYTES >> 30} GiB; split it")
         if self._on_read:
             self._on_read(len(text))
         return _BROKEN_CELL.sub(lambda cell: cell[0].replace("\n", _INNER_BREAK), text)
@@ -213,16 +197,14 @@ class TextTable:
         text = text.removesuffix("\n")
         count = text.count("\n") + 1
         if count * len(self.kinds) > _MOST_CELLS:
-            raise InputError(f"{self.name}: most lines after line {first_line} are far too short; remove them")
+            raise InputError(f"most lines after line {first_line} are far too short; remove them")
         frame = self._frame(text)
         if frame is None or len(frame) != count:  # A quote that is never closed has joined several lines.
             frame = self._frame("\n".join(map(self._requoted, text.split("\n"))))
         if frame is None or len(frame) != count:
-            raise InputError(f"{self.name}: cannot be split into rows after line {first_line}; check its quotes")
+            raise InputError(f"cannot be split into rows after line {first_line}; check its quotes")
         if cut:
-            frame[len(self.kinds)] = np.where(
-                np.arange(count) == count - 1, "cut", frame[len(self.kinds)].astype(object)
-            )
+            frame.loc[count - 1, len(self.kinds)] = "cut"
         return Rows(frame, first_line, text, self.dialect)
 
     def _requoted(self, line: str) -> str:
@@ -241,10 +223,7 @@ class TextTable:
 
     def _frame(self, text: str) -> pd.DataFrame | None:
         dialect, width = self.dialect, len(self.kinds)
-        types: dict[int, Any] = {width: "category"}
-        for index, (kind, each) in enumerate(zip(self.kinds, self.meanings, strict=True)):
-            if each.role in _NAMING_ROLES or kind in ("text", "date"):
-                types[index] = object
+        texts = [at for at, kind in enumerate(self.kinds) if kind in ("text", "date")] + self.columns(*_NAMING_ROLES)
         header = dialect.separator.join("c" * (width + 1))
         try:
             return pd.read_csv(
@@ -256,7 +235,7 @@ class TextTable:
                 names=range(width + 1),
                 usecols=range(width + 1),
                 index_col=False,
-                dtype=types,
+                dtype=dict.fromkeys([*texts, width], object),
                 keep_default_na=False,
                 na_values=[""],
                 skip_blank_lines=False,

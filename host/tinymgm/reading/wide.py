@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import chain
 
 import numpy as np
 
@@ -16,7 +17,7 @@ _FEWEST_SAMPLES = 8  # Fewer numbered sets of x, y and z may be several sensors,
 _WIDEST_SAMPLE = 47  # No logger writes more unnamed values for one sample.
 
 
-def one_sample_a_row(table: TextTable, options: Options, notes: list[str]) -> str | None:
+def one_sample_a_row(table: TextTable, options: Options) -> str | None:
     """The table as text with a column of recordings' numbers, or None if its rows are samples already."""
     columns = value_columns(table)
     if options.unit == "raw" and len(columns) <= MAX_CHANNELS:
@@ -24,25 +25,19 @@ def one_sample_a_row(table: TextTable, options: Options, notes: list[str]) -> st
     names, columns = (_numbered if table.names else _interleaved)(table, columns, options)
     if not names:
         return None
-    notes.append(f"took each row for one recording, with {len(names)} values a sample")
-    keys = [
-        column
-        for column, (kind, each) in enumerate(zip(table.kinds, table.meanings, strict=True))
-        if each.role in ("label", "subject") or kind == "text"
-    ]
+    table.notes.append(f"took each row for one recording, with {len(names)} values a sample")
+    keys = sorted({*table.columns("label", "subject"), *(at for at, kind in enumerate(table.kinds) if kind == "text")})
     titles = [table.title(key) if table.meanings[key].role == "value" else table.meanings[key].role for key in keys]
     lines, good, size = ["\t".join([*names, *titles, "recording"])], 0, 0
     for rows in table.blocks():
         if (size := size + len(rows.text)) > MAX_DOCUMENT_BYTES:
-            raise InputError(f"{table.name}: a file of this kind may have {MAX_DOCUMENT_BYTES >> 20} MiB; split it")
+            raise InputError(f"a file of this kind may have {MAX_DOCUMENT_BYTES >> 20} MiB; split it")
         unusable = np.full(len(rows), True)
         for index, cells in enumerate(map(table.dialect.cells, rows.lines)):
             # Without a header, a recording may have any length. A label at the end of its row is still at the end.
             more = 0 if table.names else len(cells) - len(table.kinds)
             cells += [""] * (len(table.kinds) - len(cells)) * bool(table.names)
-            values = (
-                [cells[at] for at in columns] if table.names else cells[columns[0] : max(columns[-1] + more + 1, 0)]
-            )
+            values = [cells[at] for at in (columns if table.names else range(columns[0], columns[-1] + more + 1))]
             while values and not values[-1]:
                 values.pop()
             if len(values) > len(names) and not len(values) % len(names) and table.dialect.kind(values[0]) == "number":
@@ -51,7 +46,7 @@ def one_sample_a_row(table: TextTable, options: Options, notes: list[str]) -> st
                 lines += ["\t".join(values[at : at + len(names)] + ending) for at in range(0, len(values), len(names))]
                 unusable[index] = False
         table.skip(rows, unusable)
-    notes += table.damage_notes(good)
+    table.notes += table.damage_notes(good)
     return "\n".join([*lines, ""])
 
 
@@ -67,9 +62,8 @@ def _numbered(table: TextTable, columns: list[int], options: Options) -> tuple[l
     # A row with a time is one sample, of a suit or a skeleton.
     if longest < _FEWEST_SAMPLES or not (has_axes or is_one_channel) or time_columns(table):
         return [], []
-    return [name or "channel1" for name in names], [
-        at for sample in zip(*map(channels.get, names), strict=True) for at in sample
-    ]
+    by_sample = zip(*(channels[name] for name in names), strict=True)
+    return [name or "channel1" for name in names], list(chain(*by_sample))
 
 
 def _interleaved(table: TextTable, columns: list[int], options: Options) -> tuple[list[str], list[int]]:
@@ -85,7 +79,7 @@ def _interleaved(table: TextTable, columns: list[int], options: Options) -> tupl
         return [], []
     if best < (options.channels or (1 if options.unit == "raw" else 3)):
         raise InputError(
-            f"{table.name}: its long rows do not run x y z x y z; if each is a recording of one channel, give "
+            "its long rows do not run x y z x y z; if each is a recording of one channel, give "
             "--unit raw --rate HZ, and if it has a number for its label, --label-column"
         )
     return [f"channel{number + 1}" for number in range(best)], columns

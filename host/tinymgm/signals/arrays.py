@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tinymgm.signals.gravity import MG_PER_UNIT, sizes
+from tinymgm.signals.gravity import MG_PER_UNIT, sizes, unit_shown
 from tinymgm.signals.names import acceleration_names, meaning
-from tinymgm.signals.recording import AXES, Recording, default_channels
-from tinymgm.signals.units import doubt_about
+from tinymgm.signals.recording import AXES, LARGEST_VALUE, Recording, default_channels
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
 from tinymgm_codegen.model.signal import Signal
@@ -47,9 +46,9 @@ def as_recording(item: Any, rate_hz: float | None, unit: str | None, known: Sign
     names = names or default_channels(samples.shape[1], unit)
     if unit == "raw":
         return Recording(samples, rate_hz, "raw", names)
-    if said is None and not (samples.shape[1] >= 3 and _is_usual_mg(sizes(samples, rate_hz)[0])):
+    if said is None and not 250 < sizes(samples, rate_hz)[0] < 4000:
         raise InputError('an array does not say its unit; give unit="g", "mg", "m/s2" or "raw"')
-    if not known and samples.shape[1] >= 3 and not (unit == "mg" and samples.dtype.kind != "f"):
+    if not known and not (unit == "mg" and samples.dtype.kind != "f"):
         _check_unit_fits(samples, rate_hz, unit)
     if unit != "mg":
         samples = samples.astype(float)
@@ -101,14 +100,8 @@ def _channels_of(frame: Any, unit: str) -> tuple[Any, tuple[str, ...] | None]:
     return frame[axes + others], (*acceleration_names(axes), *others)
 
 
-def _is_usual_mg(size: float) -> bool:
-    return 250 < size < 4000
-
-
 def _check_unit_fits(samples: np.ndarray, rate_hz: float, unit: str) -> None:
-    doubt = doubt_about(unit, samples, rate_hz)
-    if doubt and doubt.shown:
-        shown = doubt.shown
+    if (shown := unit_shown(samples, rate_hz, plainly=True)) not in (None, unit):
         raise InputError(f'a recording said to be in {unit} is plainly in {shown}; convert it or give unit="{shown}"')
-    if doubt and unit != "mg":
-        raise InputError(f'{doubt.too_large}; give unit="mg" or unit="raw"')
+    if unit != "mg" and (size := sizes(samples, rate_hz)[0]) * MG_PER_UNIT[unit] > LARGEST_VALUE:
+        raise InputError(f'values of about {size:.0f} are far too large for {unit}; give unit="mg" or unit="raw"')

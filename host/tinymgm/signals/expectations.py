@@ -9,8 +9,7 @@ import numpy as np
 from tinymgm.signals.arrays import check_rate, check_unit
 from tinymgm.signals.gravity import holds_gravity, postures
 from tinymgm.signals.names import meaning
-from tinymgm.signals.recording import Recording
-from tinymgm.signals.units import LARGEST_VALUE
+from tinymgm.signals.recording import LARGEST_VALUE, Recording
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.signal import Signal, Unit
 

@@ -31,14 +31,25 @@ def postures(samples: np.ndarray, rate_hz: float) -> np.ndarray:
 
 
 def sizes(samples: np.ndarray, rate_hz: float) -> tuple[float, float]:
-    """Two median magnitudes: of the acceleration's samples, and of its one-second means (its steady part)."""
+    """Two median magnitudes: of the acceleration's samples, and of its one-second means (its steady part).
+
+    Both are 0 for under three axes, in which gravity shows nothing.
+    """
+    if samples.shape[1] < 3:
+        return 0, 0
     seconds = _seconds(samples, rate_hz)
     return _usual_size(seconds), _usual_size(seconds.sum(axis=1)) / seconds.shape[1]
 
 
-def unit_shown(samples: np.ndarray, rate_hz: float) -> str | None:
-    """The unit in which the first three channels hold a steady 1 g, if there is one."""
+def unit_shown(samples: np.ndarray, rate_hz: float, plainly: bool = False) -> str | None:
+    """The unit in which the first three channels hold a steady 1 g, if there is one.
+
+    Motion without gravity may happen to measure 1 g in some unit. So a stated unit is doubted only where another is
+    shown `plainly`: the one-second means keep most of the magnitude.
+    """
     size, steady = sizes(samples, rate_hz)
+    if not size or (plainly and (len(samples) < rate_hz or steady <= 0.7 * size)):
+        return None
     # A device that turns right over loses much of gravity from each second's mean. But motion alone would leave
     # almost nothing in the mean of several seconds.
     lasting = len(samples) > 3 * rate_hz and np.linalg.norm(postures(samples, rate_hz).mean(axis=0)) > 0.35 * size

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 AXES = ("x", "y", "z")
+LARGEST_VALUE = 32767  # A model's input has 16 bits.
 
 
 class Mark(NamedTuple):

@@ -136,6 +136,14 @@ def test_a_refusal_names_the_format(tmp_path, name):
         read_text(tmp_path, content, name)
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz"])
+def test_damage_far_into_a_file_is_explained(tmp_path, name):
+    text = "\n".join(lines("{t},{x},{y},{z},ä", PLAIN_HEADER + ",label", np.tile(MG, (1500, 1)))).encode()
+    content = gzip.compress(text, 1)[:-999] if name.endswith("gz") else text + "\n1,2,3,4,ä\n".encode("cp1252")
+    with pytest.raises(InputError, match=f"{name}: (is not text in one encoding|the file cannot be unpacked)"):
+        read_text(tmp_path, content, name)
+
+
 def test_a_gz_file_is_limited_by_what_it_unpacks_to(tmp_path, monkeypatch):
     monkeypatch.setattr(table, "MAX_FILE_BYTES", 2000)
     with pytest.raises(InputError, match="unpacks to more than"):

@@ -92,7 +92,6 @@ UNTIMED = {
     "plotter": lines("X: {gx} Y: {gy} Z: {gz}"),
     "letters without colons": lines("Z {z} Y {y} X {x}"),
     "one value a line": ["z:5", *lines("x:{x}\ny:{y}\nz:{z}")],
-    "with a magnitude": lines(lambda x, y, z, **_: f"{x},{y},{z},{(x * x + y * y + z * z) ** 0.5:.0f}"),
     "tuples": lines("({x}, {y}, {z})"),
     "units in cells": lines("{gz}g, {gy}g, {gx}g", "z,y,x"),
     "log lines": lines("\x1b[0;32mI imu: acc_x={x} acc_y={y} acc_z={z}\x1b[0m"),
@@ -203,6 +202,13 @@ def test_one_of_two_accelerometers_must_be_chosen(tmp_path, channels):
     with pytest.raises(InputError, match=r"several accelerometers.*--channels"):
         read_text(tmp_path, content)
     assert_is_the_motion(read_text(tmp_path, content, channels=channels))
+
+
+@pytest.mark.parametrize(("row", "channels"), [("{gx},{x},{y},{z}", "2,3,4"), ("{x},{y},{z},{gz}", "1,2,3")])
+def test_unnamed_columns_that_are_not_whole_sensors_must_be_chosen(tmp_path, row, channels):
+    with pytest.raises(InputError, match="choose with --channels from: 1, 2, 3, 4"):
+        read_text(tmp_path, lines(row), rate_hz=50)
+    assert_is_the_motion(read_text(tmp_path, lines(row), rate_hz=50, channels=channels))
 
 
 def test_raw_channels_stay_as_they_are(tmp_path):
