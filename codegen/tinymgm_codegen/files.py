@@ -17,13 +17,16 @@ def cannot_write(path: Path, error: OSError) -> TinymgmError:
     return TinymgmError(f"{path}: cannot write ({error.strerror}); free some space or choose another place")
 
 
-def locked(path: Path) -> AbstractContextManager[object]:
-    """A context that keeps other commands from changing that file between this one's reading and writing it."""
+def locked(path: Path, seconds: float = -1) -> AbstractContextManager[object]:
+    """A context that keeps other commands from changing that file between this one's reading and writing it.
+
+    It waits for them, but for no longer than any `seconds` that are given, and then raises TimeoutError.
+    """
     from filelock import FileLock  # It is slow to import.
 
     # The lock is a file that stays behind, so it is kept out of the user's folders.
     name = hashlib.sha256(os.fsencode(f"{Path.home()}\n{path.resolve()}")).hexdigest()[:16]
-    return FileLock(Path(tempfile.gettempdir(), f"tinymgm-{name}.lock"))
+    return FileLock(Path(tempfile.gettempdir(), f"tinymgm-{name}.lock"), seconds, thread_local=False)
 
 
 def write_files(contents: Mapping[Path, str | bytes]) -> None:

@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tinymgm_codegen.build.boards import BOARDS, Board, board_named
-from tinymgm_codegen.build.desktop import desktop_compiler, run_compiler
+from tinymgm_codegen.build.desktop import desktop_compiler
 from tinymgm_codegen.build.images import read_flash
+from tinymgm_codegen.compilers import run_compiler
 from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.sources import FIRMWARE
 

@@ -11,10 +11,8 @@ from tests.commands import tinymgm
 from tests.models import random_model
 from tinymgm_codegen.build.desktop import desktop_compiler, run_compiler
 from tinymgm_codegen.model.file import save_model
-from tinymgm_codegen.targets import export, plain_c
-from tinymgm_codegen.targets.names import default_name
-from tinymgm_codegen.targets.ownership import read_manifest
-from tinymgm_codegen.targets.plain_c import files
+from tinymgm_codegen.targets import export, library
+from tinymgm_codegen.targets.export import default_name, read_manifest
 
 MODEL = random_model(3, views=6)
 RETRAINED = random_model(4, classes=4, views=2)
@@ -30,7 +28,7 @@ def run_export(tmp_path, *options, stem="model", model=MODEL):
 def test_format_c_is_the_flat_folder_named_after_the_file(tmp_path):
     assert run_export(tmp_path, stem="my wrist-2").exit_code == 0
     written = {path.name: path.read_text("utf-8") for path in (tmp_path / "out").glob("[!.]*")}
-    assert written == files(MODEL, "my_wrist_2")
+    assert written == library.PLAIN.files(MODEL, "my_wrist_2")
 
 
 @pytest.mark.parametrize(
@@ -167,7 +165,8 @@ def test_two_exports_at_once_are_both_listed(tmp_path, monkeypatch):
 
 def test_a_model_whose_scorer_an_export_replaces_is_named(tmp_path, monkeypatch):
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(plain_c, "files", lambda *model: files(*model) | {"mgm.h": "/* earlier */"})
+        earlier = library.link_files() | {"mgm.h": "/* earlier */"}
+        earlier_release.setattr(library, "link_files", lambda: earlier)
         run_export(tmp_path, "--name", "wave")
     assert "wave in" in run_export(tmp_path).stderr
     assert run_export(tmp_path, "--name", "wave").stderr == ""

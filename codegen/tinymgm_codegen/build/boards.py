@@ -43,10 +43,6 @@ class Board(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def emulated(self) -> bool:
         return self.emulator is not None
 
-    @property
-    def physical(self) -> bool:
-        return self.uploader is not None
-
 
 BOARDS = {
     path.parent.name: msgspec.convert({"name": path.parent.name, **tomllib.loads(path.read_text("utf-8"))}, Board)

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -81,8 +82,6 @@ def _unload(ffi: Any, library: Any, folder: tempfile.TemporaryDirectory[str]) ->
 
 def _prune(folder: Path) -> None:
     """Delete all but the KEPT_LIBRARIES most recently used libraries."""
-    try:
+    with suppress(OSError):  # Another command is pruning too, or has the library open.
         for library in sorted(folder.glob(f"*{LIBRARY_SUFFIX}"), key=os.path.getmtime)[:-KEPT_LIBRARIES]:
             library.unlink()
-    except OSError:
-        return  # another command is pruning too, or has the library open

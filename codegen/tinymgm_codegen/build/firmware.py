@@ -7,7 +7,7 @@ from tinymgm_codegen.build.boards import Board, board_named
 from tinymgm_codegen.build.images import firmware_format, flash_used, intel_hex, ram_used
 from tinymgm_codegen.build.sizes import Footprint, footprint
 from tinymgm_codegen.build.toolchains import compile_firmware
-from tinymgm_codegen.errors import InputError, TinymgmError
+from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.files import write_file
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.block import describe
@@ -49,19 +49,6 @@ def _broadcast_sources(model: Model | None, board: Board) -> dict[str, str]:
     return firmware_files("boards/broadcast/*")
 
 
-def firmware_sources(
-    model: Model | None, board: Board, broadcast: bool = False, rate_hz: float | None = None
-) -> dict[str, str]:
-    own = [f"{board.name}/*.{suffix}" for suffix in ("c", "h", "cpp", "ino")]
-    files = firmware_files("sensors/*.h", *(f"boards/{pattern}" for pattern in (*board.shares, *own)))
-    files |= _broadcast_sources(model, board) if broadcast else {}
-    if board.builder == "bare-metal":
-        store, key = storage_size(model, board.flash.page), broadcast * _KEY_PAGES * board.flash.page
-        files["link.ld"] = render("boards/link.ld.j2", board=board, storage_size=store, key_size=key)
-    gyroscope, ram = model is None and board.gyroscope, _journal_ram(model, board)
-    return application_files(model, gyroscope=gyroscope, journal_ram=ram, broadcast=broadcast, rate_hz=rate_hz) | files
-
-
 def _check_fit(needed: Footprint, board: Board, what: str) -> None:
     if needed.flash > board.flash.size or needed.ram > board.ram.size:
         raise InputError(
@@ -71,29 +58,35 @@ def _check_fit(needed: Footprint, board: Board, what: str) -> None:
         )
 
 
+def compile_image(model: Model | None, board: Board, broadcast: bool, rate_hz: float | None) -> tuple[bytes, Footprint]:
+    """The firmware as an ELF, and the flash and RAM that it needs, with its store and its stack."""
+    if rate_hz is not None:
+        _check_rate(model, board, rate_hz)
+    if model:  # A compiler for an 8-bit chip would fail on the arrays of a model that is too large.
+        _check_fit(footprint(model), board, "by itself it needs about")
+    gyroscope, ram = model is None and board.gyroscope, _journal_ram(model, board)
+    files = application_files(model, gyroscope=gyroscope, journal_ram=ram, broadcast=broadcast, rate_hz=rate_hz)
+    own = [f"{board.name}/*.{suffix}" for suffix in ("c", "h", "cpp", "ino")]
+    files |= firmware_files("sensors/*.h", *(f"boards/{pattern}" for pattern in (*board.shares, *own)))
+    files |= _broadcast_sources(model, board) if broadcast else {}
+    store, key = storage_size(model, board.flash.page), broadcast * _KEY_PAGES * board.flash.page
+    if board.builder == "bare-metal":
+        files["link.ld"] = render("boards/link.ld.j2", board=board, storage_size=store, key_size=key)
+    elf = compile_firmware(board, files)
+    needed = Footprint(flash_used(elf) + store + key, ram_used(elf) + board.ram.stack)
+    _check_fit(needed, board, "its firmware needs")
+    return elf, needed
+
+
 def build_firmware(
     model: Model | None, board: str, path: str | PathLike[str], broadcast: bool = False, rate_hz: float | None = None
 ) -> Footprint:
-    """Write firmware as .hex or .elf, and return the flash and RAM that it needs, with its store and its stack.
+    """Write firmware as .hex or .elf, and return the flash and RAM that it needs.
 
     Without a model, the firmware is a recorder, which runs at `rate_hz`. A journal takes the flash that is left.
     """
-    target, suffix = board_named(board), firmware_format(Path(path))
-    if rate_hz is not None:
-        _check_rate(model, target, rate_hz)
-    sources = firmware_sources(model, target, broadcast, rate_hz)
-    alone = footprint(model) if model else Footprint(0, 0)
-    if alone.flash > 2 * target.flash.size:  # So large a model cannot fit, so refuse it before the slow compile.
-        _check_fit(alone, target, "by itself it needs about")
-    try:
-        elf = compile_firmware(target, sources)
-    except TinymgmError:
-        # The cause may be the model's size: a compiler for an 8-bit chip fails on large arrays.
-        _check_fit(alone, target, "by itself it needs about")
-        raise
-    reserved = storage_size(model, target.flash.page) + broadcast * _KEY_PAGES * target.flash.page
-    needed = Footprint(flash_used(elf) + reserved, ram_used(elf) + target.ram.stack)
-    _check_fit(needed, target, "its firmware needs")
+    suffix = firmware_format(Path(path))
+    elf, needed = compile_image(model, board_named(board), broadcast, rate_hz)
     write_file(Path(path), elf if suffix == ".elf" else intel_hex(elf))
     return needed
 

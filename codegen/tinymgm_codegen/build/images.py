@@ -18,14 +18,16 @@ def firmware_format(path: Path) -> str:
     return path.suffix.lower()
 
 
-def _segments(elf: bytes) -> list[tuple[int, bytes]]:
-    segments = ELFFile(io.BytesIO(elf)).iter_segments("PT_LOAD")
-    return [(segment["p_paddr"], segment.data()) for segment in segments if segment["p_filesz"]]
+def _memory(elf: bytes) -> IntelHex:
+    memory = IntelHex()
+    for segment in ELFFile(io.BytesIO(elf)).iter_segments("PT_LOAD"):
+        memory.frombytes(segment.data(), segment["p_paddr"])
+    return memory
 
 
 def flash_used(elf: bytes) -> int:
-    segments = _segments(elf)
-    return max(address + len(data) for address, data in segments) - min(address for address, _ in segments)
+    memory = _memory(elf)
+    return memory.maxaddr() + 1 - memory.minaddr()
 
 
 def ram_used(elf: bytes) -> int:
@@ -33,13 +35,6 @@ def ram_used(elf: bytes) -> int:
     in_ram = SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_WRITE
     sections = ELFFile(io.BytesIO(elf)).iter_sections()
     return sum(section["sh_size"] for section in sections if section["sh_flags"] & in_ram == in_ram)
-
-
-def _memory(elf: bytes) -> IntelHex:
-    memory = IntelHex()
-    for address, data in _segments(elf):
-        memory.frombytes(data, address)
-    return memory
 
 
 def intel_hex(elf: bytes) -> str:

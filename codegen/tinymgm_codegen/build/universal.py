@@ -4,11 +4,11 @@ The file has a section for each version. A v1's USB chip, which may be older tha
 records and skips the types that it does not know. So the v2's data has a record type of its own.
 """
 
-import tempfile
 from pathlib import Path
 
-from tinymgm_codegen.build.firmware import build_firmware
-from tinymgm_codegen.build.images import firmware_format
+from tinymgm_codegen.build.boards import BOARDS
+from tinymgm_codegen.build.firmware import compile_image
+from tinymgm_codegen.build.images import firmware_format, intel_hex
 from tinymgm_codegen.build.sizes import Footprint
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.files import write_file
@@ -48,10 +48,8 @@ def build_universal(
     if firmware_format(path) != ".hex":
         raise InputError(f"{path}: only a HEX can hold two boards' firmware; name a .hex file")
     used, text = {}, ""
-    with tempfile.TemporaryDirectory() as scratch:
-        image = Path(scratch, "image.hex")
-        for board, section in _SECTIONS.items():
-            used[board] = build_firmware(model, board, image, broadcast, rate_hz)
-            text += _section(image.read_text("ascii"), *section)
+    for board, section in _SECTIONS.items():
+        elf, used[board] = compile_image(model, BOARDS[board], broadcast, rate_hz)
+        text += _section(intel_hex(elf), *section)
     write_file(path, text + _record(_END_OF_FILE))
     return used

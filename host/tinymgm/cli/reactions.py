@@ -1,10 +1,11 @@
 """Running the user's commands, and pressing keys, when a board reports an event."""
 
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from typing import Self
+from contextlib import contextmanager
+from functools import partial
+from threading import Thread
 
 from tinymgm.cli.output import UNKNOWN_MOTION, note
 from tinymgm.cli.pressing import key_presser
@@ -14,63 +15,44 @@ _HEAD_START_SECONDS = 1
 _STDERR = 2
 
 
-class Reactions:
-    """Runs the shell commands that are paired with an event's label. The label never becomes part of a command.
+@contextmanager
+def reacting(
+    commands: Sequence[tuple[str, str]], keys: Sequence[tuple[str, str]], labels: Sequence[str], keep_stdout_clean: bool
+) -> Iterator[Callable[[str | None], None]]:
+    """Yields what to call with each event. Takes the (label, command) of each --on and the (label, key) of each --key.
 
     Commands start in the order of their events, in another thread, so that no event is missed while a slow one runs.
+    A label never becomes part of a command.
     """
+    # A shell needs the brackets of "(unknown)" to be quoted, so they may be left out.
+    spellings = {"unknown": UNKNOWN_MOTION} if UNKNOWN_MOTION in labels and "unknown" not in labels else {}
+    for label, _ in (*commands, *keys):
+        if spellings.get(label, label) not in labels:
+            raise InputError(f"the board has no class {label!r} to act on; it has: {', '.join(labels)}")
 
-    def __init__(
-        self,
-        commands: Sequence[tuple[str, str]],
-        keys: Sequence[tuple[str, str]],
-        labels: Sequence[str],
-        keep_stdout_clean: bool,
-    ) -> None:
-        """Takes the (label, command) of each --on, the (label, key) of each --key, and the labels that the board has.
+    def start(command: str) -> None:
+        (runner := Thread(target=_run, args=(command, keep_stdout_clean), daemon=True)).start()
+        runner.join(_HEAD_START_SECONDS)  # A command that opens a program may never end, and must not hold up the next.
 
-        A pair may spell "(unknown)" as "unknown", since a shell needs brackets to be quoted.
-        """
-        spellings = {"unknown": UNKNOWN_MOTION} if UNKNOWN_MOTION in labels and "unknown" not in labels else {}
-        for label, _ in (*commands, *keys):
-            if spellings.get(label, label) not in labels:
-                raise InputError(f"the board has no class {label!r} to act on; it has: {', '.join(labels)}")
-        self._commands = [(spellings.get(label, label), command) for label, command in commands]
-        self._presses = [(spellings.get(label, label), key_presser(key)) for label, key in keys]
-        self._stdout = _STDERR if keep_stdout_clean else None
-        self._starter = ThreadPoolExecutor(1)
-        self._running: list[subprocess.Popen[bytes]] = []
+    def react(event: str | None) -> None:
+        for label, action in actions:
+            if spellings.get(label, label) == event:
+                action()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        """Start the commands that are still queued, unless Ctrl-C was pressed. Any still running are left to run."""
-        self._starter.shutdown(cancel_futures=error_type is KeyboardInterrupt)
-        self._report_failures()
-
-    def react_to(self, event: str | None) -> None:
-        for label, press in self._presses:
-            if label == event:
-                press()
-        for label, command in self._commands:
-            if label == event:
-                self._starter.submit(self._run, command)
-
-    def _run(self, command: str) -> None:
+    with ThreadPoolExecutor(1) as starter:
+        actions: list[tuple[str, Callable[[], object]]] = [(label, key_presser(key)) for label, key in keys]
+        actions += [(label, partial(starter.submit, start, command)) for label, command in commands]
         try:
-            process = subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL, stdout=self._stdout)
-        except OSError as error:
-            note(f"The command {command!r} could not be started: {error}")
-            return
-        self._running.append(process)
-        # Wait only briefly, since a command that opens a program may never end, and would hold up the next one.
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_HEAD_START_SECONDS)
-        self._report_failures()
+            yield react
+        except KeyboardInterrupt:
+            starter.shutdown(cancel_futures=True)
+            raise
 
-    def _report_failures(self) -> None:
-        for process in [each for each in self._running if each.poll() is not None]:
-            self._running.remove(process)
-            if process.returncode:
-                note(f"The command {process.args!r} failed with status {process.returncode}.")
+
+def _run(command: str, keep_stdout_clean: bool) -> None:
+    stdout = _STDERR if keep_stdout_clean else None
+    try:
+        if status := subprocess.call(command, shell=True, stdin=subprocess.DEVNULL, stdout=stdout):
+            note(f"The command {command!r} failed with status {status}.")
+    except OSError as error:
+        note(f"The command {command!r} could not be started: {error}")

@@ -17,6 +17,7 @@ _PRESSES = b"\x01\x02\x03\x04\x05\x06\x80"  # Each of the three buttons has one 
 
 class Packet(NamedTuple):
     address: str
+    key: bytes
     counter: int
     model_hash: int
     class_index: int
@@ -39,9 +40,8 @@ def decrypt(data: bytes, address: str, key: bytes) -> Packet | None:
     pressed = [at * len(_PRESSES) + _PRESSES.index(press) for at, press in enumerate(buttons) if press in _PRESSES]
     if len(pressed) != 1:
         return None
-    return Packet(
-        address, int.from_bytes(counter, "little"), int.from_bytes(model_hash, "little"), pressed[0], confidence[0]
-    )
+    count, hashed = int.from_bytes(counter, "little"), int.from_bytes(model_hash, "little")
+    return Packet(address, key, count, hashed, pressed[0], confidence[0])
 
 
 def fresh_packet(boards: dict[str, PairedBoard], sender: str, data: bytes) -> Packet | None:
@@ -59,7 +59,8 @@ def claim(packet: Packet) -> PairedBoard | None:
     """Note on disk that the packet is about to be acted on, and return its board. None if that was noted before."""
     with changing_paired_boards() as boards:
         board = boards.get(packet.address)
-        if board is None or packet.counter < board.counter:
+        # The board may have got a new key, with a new counter, since the listener read the file.
+        if board is None or board.key != packet.key.hex() or packet.counter < board.counter:
             return None
         board.counter = packet.counter + 1
     return board

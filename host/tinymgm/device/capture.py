@@ -13,7 +13,7 @@ from tinymgm.device.listener import Listener
 from tinymgm.device.ports import find_port, open_port
 from tinymgm.device.protocol import Kind
 from tinymgm.device.session import GIVE_UP_SECONDS, NoAnswerError, Session
-from tinymgm.device.source import LiveSource, Sample
+from tinymgm.device.source import LiveSource, Sample, filled_in
 from tinymgm_codegen.errors import InputError, TinymgmError
 
 POLL_SECONDS = 0.005
@@ -112,10 +112,8 @@ class Capture:
         The measured rate also wins if it was timed by the board's own clock and is far from the stated one.
         """
         stated, measured = self.source.stated_hz, self.source.meter.rate_hz
-        overruled = (
-            measured and stated and isinstance(self.source, Listener) and abs(measured / stated - 1) > _TRUSTED_RATE
-        )
-        if stated and not overruled:
+        timed_by_board = isinstance(self.source, Listener)
+        if stated and not (measured and timed_by_board and abs(measured / stated - 1) > _TRUSTED_RATE):
             return stated
         if not measured:
             raise TinymgmError(f"{self.source.name}: too short to measure the rate; record for longer, or give --rate")
@@ -125,11 +123,8 @@ class Capture:
         """The take as runs of evenly spaced samples. A short gap is interpolated; a longer one ends the run."""
         places, values = self.since(0)
         cuts = np.flatnonzero(np.diff(places) - 1 > max(2, _LONGEST_BRIDGED_SECONDS * self.rate_hz)) + 1
-        return [
-            np.column_stack([np.interp(np.arange(at[0], at[-1] + 1), at, channel) for channel in part.T])
-            for at, part in zip(np.split(places, cuts), np.split(values, cuts), strict=True)
-            if len(at) > 1
-        ]
+        runs = zip(np.split(places, cuts), np.split(values, cuts), strict=True)
+        return [filled_in(at, part) for at, part in runs if len(at) > 1]
 
     def place(self, index: int) -> int:
         return self._places[index]

@@ -10,11 +10,10 @@ from uuid import uuid4
 import numpy as np
 from msgspec.structs import replace
 
-from tinymgm.device.source import Sample
+from tinymgm.device.source import Sample, board_recording, filled_in
 from tinymgm.device.watching import Report
 from tinymgm.folder.inbox import ClipNote, InboxClip, Why, add_clip
-from tinymgm.signals.recording import AXES, Recording
-from tinymgm_codegen.targets.application import GYROSCOPE_CHANNELS
+from tinymgm.signals.recording import Recording
 
 # A gesture's clip has room for a slow gesture and the motion that led to it, and for the arm to come back.
 _BEFORE_SECONDS, _AFTER_SECONDS = 5, 1
@@ -30,6 +29,7 @@ class _Cut:
     end: int
     note: ClipNote  # with `at_s` counted from the stream's first sample
     recording: Recording | None = None  # once it is cut out, since the stream soon forgets it
+    first: int = 0  # the place of that recording's first sample
 
 
 class ClipKeeper:
@@ -94,13 +94,11 @@ class ClipKeeper:
     def _cut_out(self, cut: _Cut) -> None:
         if cut.recording is None and (inside := [each for each in self._samples if cut.start <= each[0] < cut.end]):
             places, values = map(np.array, zip(*inside, strict=True))
-            samples = np.column_stack([np.interp(range(places[0], places[-1] + 1), places, each) for each in values.T])
-            channels, start_s = (AXES + GYROSCOPE_CHANNELS)[: samples.shape[1]], int(places[0]) / self._rate_hz
-            cut.recording = Recording(np.rint(samples), self._rate_hz, "mg", channels, start_s=start_s)
+            cut.recording, cut.first = board_recording(filled_in(places, values), self._rate_hz), int(places[0])
 
     def _keep(self, cut: _Cut) -> InboxClip | None:
         self._cut_out(cut)
         if cut.recording is None:
             return None
-        at_s = cut.note.at_s and round(max(cut.note.at_s - cut.recording.start_s, 0), 3)
+        at_s = cut.note.at_s and round(max(cut.note.at_s - cut.first / self._rate_hz, 0), 3)
         return add_clip(self._folder, cut.recording, replace(cut.note, at_s=at_s), f"{self._origin} {cut.start}")

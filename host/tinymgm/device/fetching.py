@@ -8,35 +8,33 @@ from tinymgm.device.journal import MAX_JOURNAL_BYTES, JournalClip, clips_in
 from tinymgm.device.link import Link, open_link
 from tinymgm.device.protocol import Kind
 from tinymgm.device.session import LinkError
+from tinymgm.device.source import board_recording
 from tinymgm.folder.inbox import ClipNote, InboxClip, Why, add_clip
-from tinymgm.signals.recording import AXES, Recording
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.protocol import JOURNAL_BLOCK
-from tinymgm_codegen.targets.application import GYROSCOPE_CHANNELS
 
 _PAST_THE_END = 2**32 - 1
 
 
-def fetch(port: str | None, folder: Path, progress: Callable[[float], None] = lambda share: None) -> list[InboxClip]:
+def fetch(port: str | None, folder: Path | None, progress: Callable[[float], None] = lambda _: None) -> list[InboxClip]:
     """Bring the journal's clips into the folder's inbox, and return those that are new there.
 
-    The journal is emptied only when all of them are on disk.
+    The journal is emptied only when all of them are on disk. Without a folder it is emptied unread.
     """
     with open_link(port) as link:
-        _require_journal(link)
-        added = copy_journal(link, folder, progress)
-        _empty(link)
+        if not _journal_size(link):
+            raise TinymgmError(f"{link.name}: the board keeps no journal; a micro:bit does, after: tinymgm flash")
+        added = copy_journal(link, folder, progress) if folder else []
+        # A board that has gone back to its sensor since it was read refuses this, so no newer clip can be erased.
+        step, pages = 0, 1
+        while step < pages:
+            pages = int.from_bytes(link.session.request(Kind.ERASE_JOURNAL, step.to_bytes(4, "little")), "little")
+            link.expect(pages <= MAX_JOURNAL_BYTES // JOURNAL_BLOCK)
+            step += 1
     return added
 
 
-def empty_journal(port: str | None) -> None:
-    """Erase the journal without reading it."""
-    with open_link(port) as link:
-        _require_journal(link)
-        _empty(link)
-
-
-def journal_size(link: Link) -> int:
+def _journal_size(link: Link) -> int:
     """In bytes, or 0 if the firmware has no journal. From this call on, the board adds nothing to it."""
     answer = link.offers(Kind.READ_JOURNAL, _PAST_THE_END.to_bytes(4, "little"))
     if (size := int.from_bytes(answer or b"", "little")) > MAX_JOURNAL_BYTES:
@@ -44,8 +42,8 @@ def journal_size(link: Link) -> int:
     return size
 
 
-def read_journal(link: Link, progress: Callable[[float], None] = lambda share: None) -> list[JournalClip]:
-    size, offset, blocks = journal_size(link), 0, bytearray()
+def _read_journal(link: Link, progress: Callable[[float], None]) -> list[JournalClip]:
+    size, offset, blocks = _journal_size(link), 0, bytearray()
     while offset < size:
         # The board skips the blocks that hold nothing, and says where the bytes that it sends begin.
         answer = link.session.request(Kind.READ_JOURNAL, offset.to_bytes(4, "little"))
@@ -63,24 +61,10 @@ def read_journal(link: Link, progress: Callable[[float], None] = lambda share: N
 def copy_journal(link: Link, folder: Path, progress: Callable[[float], None] = lambda share: None) -> list[InboxClip]:
     """Add the journal's clips to the folder's inbox, and return those that are new there."""
     added = []
-    for clip in read_journal(link, progress):
-        recording = Recording(clip.samples, clip.rate_hz, "mg", (AXES + GYROSCOPE_CHANNELS)[: clip.samples.shape[1]])
+    for clip in _read_journal(link, progress):
+        recording = board_recording(clip.samples, clip.rate_hz)
         why = cast(Why, clip.why.name.lower().replace("_", " "))
         said = (clip.confidence, clip.moment / clip.rate_hz) if clip.moment else (None, None)
         added.append(add_clip(folder, recording, ClipNote(why, clip.label, *said), origin=str(clip.number)))
-        journal_size(link)  # This keeps the board waiting, however slow the disk is.
+        _journal_size(link)  # This keeps the board waiting, however slow the disk is.
     return [clip for clip in added if clip]
-
-
-def _require_journal(link: Link) -> None:
-    if not journal_size(link):
-        raise TinymgmError(f"{link.name}: the board keeps no journal; a micro:bit does, after: tinymgm flash")
-
-
-def _empty(link: Link) -> None:
-    """A board that has gone back to its sensor since it was read refuses this, so no newer clip can be erased."""
-    step, pages = 0, 1
-    while step < pages:
-        pages = int.from_bytes(link.session.request(Kind.ERASE_JOURNAL, step.to_bytes(4, "little")), "little")
-        link.expect(pages <= MAX_JOURNAL_BYTES // JOURNAL_BLOCK)
-        step += 1

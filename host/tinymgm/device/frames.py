@@ -1,4 +1,4 @@
-"""Frames on the serial line: COBS around a message and its CRC-32, ended by a zero. See docs/protocol.md."""
+"""Frames on the serial line: COBS around a message and its CRC-32, ended by a zero. See docs/formats.md."""
 
 import zlib
 from typing import NamedTuple

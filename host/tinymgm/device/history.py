@@ -11,18 +11,18 @@ from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.file import encode_model, load_model
 
 
-def _folder() -> Path:
+def data_folder() -> Path:
     return platformdirs.user_data_path("tinymgm", appauthor=False)
 
 
 def _model_path(model_hash: int) -> Path:
-    return _folder() / "flashed" / f"{model_hash:08x}.mgm"
+    return data_folder() / "flashed" / f"{model_hash:08x}.mgm"
 
 
 def _marker_path(port: str) -> Path:
     """The file that marks a board as learnable, named after its USB serial number or, failing that, its port."""
     usb = usb_port_named(port)
-    return _folder() / "learners" / quote(((usb and usb.serial_number) or port).lower(), safe="")[-200:]
+    return data_folder() / "learners" / quote(((usb and usb.serial_number) or port).lower(), safe="")[-200:]
 
 
 def keep_model(model: Model) -> None:

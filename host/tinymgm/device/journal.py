@@ -1,4 +1,4 @@
-"""Reading the clips out of the blocks of a board's journal. docs/store.md gives the bytes."""
+"""Reading the clips out of the blocks of a board's journal. docs/formats.md gives the bytes."""
 
 import struct
 import zlib

@@ -20,7 +20,6 @@ from tinymgm_codegen.model.decider import AS_TRAINED
 
 _SAVE_SECONDS = 5.0
 _OWN_REQUEST_SECONDS = 1.0  # The board may have to finish a clip first.
-_BLOCK_SAMPLES = 4096
 
 
 class Link:
@@ -53,8 +52,7 @@ class Link:
                 f"{self.name}: the board speaks version {answer[0]} of the protocol, "
                 f"and this tinymgm only knows up to {protocol.VERSION}; update tinymgm"
             )
-        status = protocol.unpack_status(answer)
-        if not status:
+        if not (status := protocol.unpack_status(answer)):
             raise self._broken()
         self.status: Status = status
         self._held = kind >= Kind.RESET
@@ -116,20 +114,15 @@ class Link:
         self.hold()
         kind, prefix = (Kind.FEED, b"") if lesson is None else (Kind.LEARN, bytes([lesson]))
         channels, first = samples.shape[1], self._fed
-        ends = {*range(_BLOCK_SAMPLES, len(samples), _BLOCK_SAMPLES), *(stop - first for stop in stops), len(samples)}
-        for end in sorted(end for end in ends if 0 < end <= len(samples)):
-            block = samples[self._fed - first : end].astype(np.int32)
-            steps = np.diff(block, axis=0, prepend=self._previous).astype(np.int16).ravel().tolist()
-            sent = 0
-            while sent < len(steps):
-                answer = self.session.request(
-                    kind, prefix + protocol.pack_steps(steps[sent : sent + MAX_BODY], MAX_BODY - len(prefix))
-                )
+        steps, sent = np.diff(samples, axis=0, prepend=self._previous).astype(np.int16).ravel(), 0
+        for end in sorted({*(channels * (stop - first) for stop in stops), len(steps)}):
+            while due := steps[sent:end][:MAX_BODY].tolist():
+                answer = self.session.request(kind, prefix + protocol.pack_steps(due, MAX_BODY - len(prefix)))
                 self.expect(bool(answer and answer[0]))
                 sent += answer[0]
                 if len(answer) > 1:
-                    yield self._fed + sent // channels, self._decision(answer[1:])
-            self._previous, self._fed = block[-1:], first + end
+                    yield first + sent // channels, self._decision(answer[1:])
+        self._previous, self._fed = samples[-1:] if len(samples) else self._previous, first + len(samples)
 
     def finish(self) -> BoardDecision:
         """The decision on all the samples since the reset."""

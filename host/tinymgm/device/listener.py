@@ -41,10 +41,12 @@ class Listener(LiveSource):
         host leaves.
         """
         super().__init__(link.name, rate_hz or link.status.rate_millihz / 1000)
-        self.link, self.sensitivity = link, sensitivity
-        self._millihz = round(1000 * (rate_hz or 0))
-        if rate_hz and self._millihz != link.status.rate_millihz and not 1 <= rate_hz <= MOST_RATE_HZ:
+        self.link, millihz = link, round(1000 * (rate_hz or 0))
+        if sensitivity is not None and link.status.version < 3:
+            raise TinymgmError(f"{self.name}: the board's firmware is too old to take a sensitivity; flash it again")
+        if rate_hz and millihz != link.status.rate_millihz and not 1 <= rate_hz <= MOST_RATE_HZ:
             raise InputError(f"{self.name}: a board records at 1 to {MOST_RATE_HZ} Hz; give a --rate in that range")
+        self._wishes = struct.pack("<BI", protocol.OWN_SENSITIVITY if sensitivity is None else sensitivity, millihz)
         # What the latest poll received, as pairs of (the board's number for the deciding sample, the decision).
         self.decisions: list[tuple[int, BoardDecision]] = []
         self.near_misses: list[tuple[int, int, int]] = []  # likewise, as (sample's number, class, confidence)
@@ -52,13 +54,13 @@ class Listener(LiveSource):
         self._place, self._seconds = 0, 0.0
         # A decision may take several messages. For the one now arriving: its sample's number, and its bytes so far.
         self._parts: tuple[bytes, bytes] = (b"", b"")
-        if self._millihz not in (0, link.status.rate_millihz):
+        if millihz not in (0, link.status.rate_millihz):
             self._renew()  # The board changes its rate after it has answered.
         link.session.live_messages()  # Drop any messages that were meant for an earlier listener.
         self._renew()
         if link.status.sensor in (Sensor.MISSING, Sensor.UNSUITED):
             raise TinymgmError(f"{self.name}: {self.fault}")
-        if self._millihz not in (0, link.status.rate_millihz):
+        if millihz not in (0, link.status.rate_millihz):
             raise TinymgmError(
                 f"{self.name}: the board cannot record at {rate_hz:g} Hz; "
                 f"give a lower --rate, or none for its {link.status.rate_millihz / 1000:g} Hz"
@@ -69,19 +71,6 @@ class Listener(LiveSource):
                 f"{self.name}: the board sends no gyroscope's values; "
                 "if it has a gyroscope, flash a recorder (tinymgm flash), and otherwise take 3 channels"
             )
-
-    @property
-    def sensitivity(self) -> int | None:
-        """From 0 to 100, or None for the board's own. The board takes a new one within half a second of polling."""
-        return self._sensitivity
-
-    @sensitivity.setter
-    def sensitivity(self, level: int | None) -> None:
-        if level is not None and not 0 <= level <= 100:
-            raise InputError(f"the sensitivity must be from 0 to 100, not {level}")
-        if level is not None and self.link.status.version < 3:
-            raise TinymgmError(f"{self.name}: the board's firmware is too old to take a sensitivity; flash it again")
-        self._sensitivity = level
 
     @property
     def fault(self) -> str | None:
@@ -108,8 +97,7 @@ class Listener(LiveSource):
 
     def _renew(self) -> None:
         """Ask the board again to send live messages. Its answer also tells of a sensor's fault, or of a restart."""
-        level = protocol.OWN_SENSITIVITY if self.sensitivity is None else self.sensitivity
-        self.link.command(Kind.LISTEN, struct.pack("<BI", level, self._millihz))
+        self.link.command(Kind.LISTEN, self._wishes)
         self._renewed = time.monotonic(), self._seconds
 
     def _sample(self, live: LiveSample) -> Sample:

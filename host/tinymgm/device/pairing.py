@@ -8,8 +8,8 @@ from typing import Annotated, NamedTuple
 
 import filelock
 import msgspec
-import platformdirs
 
+from tinymgm.device.history import data_folder
 from tinymgm.device.link import Link
 from tinymgm.device.protocol import Kind
 from tinymgm_codegen.errors import InputError, TinymgmError
@@ -41,7 +41,7 @@ class _KeyFile(msgspec.Struct):
 
 
 def key_file() -> Path:
-    return platformdirs.user_data_path("tinymgm", appauthor=False) / "broadcast" / "keys.json"
+    return data_folder() / "broadcast" / "keys.json"
 
 
 def paired_boards() -> dict[str, PairedBoard]:
@@ -63,6 +63,7 @@ def changing_paired_boards() -> Iterator[dict[str, PairedBoard]]:
     path = key_file()
     path.parent.mkdir(parents=True, exist_ok=True)
     path.parent.chmod(0o700)  # This also hides the draft, until it takes the file's place.
+    # The lock lies beside the file, so that a listener with a temporary folder of its own, as a service has, sees it.
     with filelock.FileLock(path.with_name(".lock"), mode=0o600):
         yield (boards := paired_boards())
         write_file(path, msgspec.json.format(msgspec.json.encode(_KeyFile(boards))))
@@ -84,19 +85,22 @@ def pair(link: Link, identity: Identity) -> None:
         boards[identity.address] = board
 
 
-def carry_over(link: Link, before: Identity | None, broadcasts: bool) -> str:
-    """Give freshly flashed firmware the key that the board had `before`, pair it, and return what to tell the user.
+def set_aside(identity: Identity) -> None:
+    """Keep the key of a board that is about to be erased. It waits in the file for firmware that broadcasts."""
+    resume = min(identity.counter + _COUNTER_LEAP, 2**32 - 1)
+    with changing_paired_boards() as boards:
+        boards[identity.address] = PairedBoard(identity.key.hex(), 0, [], identity.counter, resume)
 
-    If the firmware does not broadcast, the key waits in the file for firmware that does. It is given back only once,
-    since after that the board's counter moves on unseen.
+
+def carry_over(link: Link, broadcasts: bool) -> str:
+    """Give freshly flashed firmware the key that was set aside for its board, pair it, and say what to tell the user.
+
+    A key is given back only once, since after that the board's counter moves on unseen.
     """
     now, secret = identity_of(link), b""
     if bool(now) != broadcasts:
         raise TinymgmError(f"{link.name}: flashing did not take; plug the board in again, and flash again")
     with changing_paired_boards() as boards:
-        if before:
-            resume = min(before.counter + _COUNTER_LEAP, 2**32 - 1)
-            boards[before.address] = PairedBoard(before.key.hex(), 0, [], before.counter, resume)
         if now and (waiting := boards.get(now.address)) and waiting.resume is not None:
             secret, waiting.resume = _SECRET.pack(bytes.fromhex(waiting.key), waiting.resume), None
     if not (now := identity_of(link, secret)):

@@ -1,4 +1,4 @@
-"""The messages' bodies, in every version of the link. docs/protocol.md gives their bytes."""
+"""The messages' bodies, in every version of the link. docs/formats.md gives their bytes."""
 
 import struct
 from collections.abc import Sequence

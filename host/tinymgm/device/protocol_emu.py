@@ -1,18 +1,16 @@
 """Lets pyserial open emu://?model=FILE&sensor=RECORDING&store=FILE&speed=N as a port. Every setting is optional."""
 
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-import filelock
 import numpy as np
 import serial
 
 from tinymgm.device.desktop import JOURNAL_SIZE, DesktopBoard
 from tinymgm_codegen.errors import InputError, TinymgmError
-from tinymgm_codegen.files import write_file
+from tinymgm_codegen.files import locked, write_file
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.arrays import to_int16
 from tinymgm_codegen.model.file import load_model
@@ -25,9 +23,8 @@ _LONGEST_LEAP_MS = 1000
 _POLL_SECONDS = 0.001
 _LAST_CLIP_MS = 2000
 STORE_WAIT_SECONDS = 20
-_JOURNAL_TAG = (
-    b"tinymgm journal"  # A store's file holds the store and then, once it has been used, the journal and this.
-)
+# A store's file holds the store and then, once it has been used, the journal and this.
+_JOURNAL_TAG = b"tinymgm journal"
 
 
 class Serial(serial.SerialBase):
@@ -42,7 +39,13 @@ class Serial(serial.SerialBase):
         self._store = Path(settings["store"]) if "store" in settings else None
         samples, rate_hz = _sensor(Path(settings["sensor"])) if "sensor" in settings else (None, 50.0)
         with ExitStack() as stack:
-            store, journal = stack.enter_context(_locked_store(self._store, model)) if self._store else (None, None)
+            try:
+                if self._store:  # Each command writes the whole store back, so two at once would undo lessons.
+                    stack.enter_context(locked(self._store, STORE_WAIT_SECONDS))
+            except TimeoutError as error:
+                busy = "another command is using this emu:// board; stop it, and try again"
+                raise TinymgmError(f"{self._store}: {busy}") from error
+            store, journal = _stored(self._store, model) if self._store and self._store.exists() else (None, None)
             self.board = DesktopBoard(model, samples, rate_hz, store, journal)
             self._store_lock = stack.pop_all()
         self._stored = self._content()
@@ -113,25 +116,6 @@ def _speed(text: str) -> int:
     if text not in map(str, range(1, _MOST_SPEED + 1)):
         raise InputError(f"the speed of emu:// must be a whole number from 1 to {_MOST_SPEED}, not {text}")
     return int(text)
-
-
-@contextmanager
-def _locked_store(path: Path, model: Model | None) -> Iterator[tuple[bytes | None, bytes | None]]:
-    """Lock the store's file, and yield the store and the journal in it. Each is None if it is not there.
-
-    Each command writes the whole store back, so two at once would undo each other's lessons.
-    """
-    lock = filelock.FileLock(path.resolve().with_name(f".{path.resolve().name}.lock"), thread_local=False)
-    try:
-        lock.acquire(timeout=STORE_WAIT_SECONDS)
-    except filelock.Timeout as error:
-        raise TinymgmError(f"{path}: another command is using this emu:// board; stop it, and try again") from error
-    except OSError:
-        pass  # The folder cannot be written to, so no command can change the store, and no lock is needed.
-    try:
-        yield _stored(path, model) if path.exists() else (None, None)
-    finally:
-        lock.release()
 
 
 def _stored(path: Path, model: Model | None) -> tuple[bytes | None, bytes | None]:

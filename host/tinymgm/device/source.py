@@ -3,10 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+import numpy as np
+
+from tinymgm.signals.recording import AXES, Recording
+from tinymgm_codegen.targets.application import GYROSCOPE_CHANNELS
+
 _LEAST_SECONDS = 0.4
 
 # A sample as (place, values). Its place is its position among all that the board took, counting lost ones too.
 Sample = tuple[int, Sequence[float]]
+
+
+def board_recording(samples: np.ndarray, rate_hz: float) -> Recording:
+    """Samples from tinymgm's firmware, which sends whole milli-g, and then milli-rad/s if it has a gyroscope."""
+    return Recording(np.rint(samples), rate_hz, "mg", (AXES + GYROSCOPE_CHANNELS)[: samples.shape[1]])
+
+
+def filled_in(places: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The samples from the first place to the last, with a straight line where any were lost."""
+    return np.column_stack([np.interp(np.arange(places[0], places[-1] + 1), places, each) for each in values.T])
 
 
 class RateMeter:

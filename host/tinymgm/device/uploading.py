@@ -120,7 +120,7 @@ def find_target(board: str | None = None, port: str | None = None, drive: Path |
         raise TinymgmError(f"{port}: cannot tell which board this is; name it with --board")
     if seen and seen != chosen:
         raise InputError(f"{port}: the board is a {seen.title}, not a {chosen.title}; leave out --board")
-    if not chosen.physical:
+    if not chosen.uploader:
         raise InputError(f"{chosen.name} is an emulator; use: tinymgm verify --emulate {chosen.name}")
     if chosen.uploader == "daplink" and not drive:
         drive = _drive_of(usb_serial)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import zip_longest
 
 import numpy as np
 
@@ -58,7 +58,10 @@ def verify(
     with open_link(port, model) as link:
         link.require_model(model)
         link.reset()
-        result = Verification(taught=model.learns and _has_own_counts(link, model))
+        # The reference takes the board's counts only if it was taught, or was built with other counts than the file
+        # has. Otherwise it takes the file's, so that damaged counts on the board show up as a difference.
+        own_counts = link.status.taught or link.description.counts_crc != describe(model).counts_crc
+        result = Verification(taught=model.learns and own_counts)
         if result.taught:
             model = read_taught(link, model)
         stream = Stream(model.with_sensitivity(link.description.sensitivity))
@@ -67,18 +70,15 @@ def verify(
             result.samples += count
             progress(result.samples / total)
 
-        pairs = chain.from_iterable(
-            ((number, *pair) for pair in _pairs(link, stream, recording, advance))
-            for number, recording in enumerate(samples)
-        )
-        for number, sample, final, expected, got in pairs:
-            if expected and link.status.version == 2:  # Such firmware counts repetitions in 16 bits.
-                expected = expected._replace(repetitions=expected.repetitions % 2**16)
-            if expected != got:
-                result.difference = Difference(number, sample, final, *_contrast(expected, got, model))
-                break
-            result.decisions += 1
-        result.retries = link.session.retries
+        for number, recording in enumerate(samples):
+            for sample, final, expected, got in _pairs(link, stream, recording, advance):
+                result.retries = link.session.retries
+                if expected and link.status.version == 2:  # Such firmware counts repetitions in 16 bits.
+                    expected = expected._replace(repetitions=expected.repetitions % 2**16)
+                if expected != got:
+                    result.difference = Difference(number, sample, final, *_contrast(expected, got, model))
+                    return result
+                result.decisions += 1
     return result
 
 
@@ -92,15 +92,6 @@ def _check_samples(model: Model, samples: Sequence[np.ndarray]) -> None:
             f"nothing to compare: a decision takes {needed} samples, and the longest recording has {longest}; "
             "give a longer one"
         )
-
-
-def _has_own_counts(link: Link, model: Model) -> bool:
-    """Whether the board was taught, or was built with other counts than the model's file has.
-
-    Only then does the reference use the board's counts. Otherwise it uses the file's, so that damaged counts on the
-    board show up as a difference.
-    """
-    return link.status.taught or link.description.counts_crc != describe(model).counts_crc
 
 
 def as_on_board(decision: Decision) -> BoardDecision:
@@ -118,12 +109,12 @@ def _pairs(
     """
     link.reset(link.description.sensitivity)
     stream.reset()
-    never = (len(samples) + 1, None)
     for start in range(0, len(samples), _BLOCK_SAMPLES):
         block = samples[start : start + _BLOCK_SAMPLES]
         due = {decision.sample: as_on_board(decision) for decision in stream.push(block)}
-        for (due_at, expected), (at, got) in zip_longest(due.items(), link.feed(block, stops=due), fillvalue=never):
-            yield min(due_at, at), False, expected if due_at <= at else None, got if at <= due_at else None
+        made = dict(link.feed(block, stops=due))
+        for sample in sorted(due | made):
+            yield sample, False, due.get(sample), made.get(sample)
         advance(len(block))
     if len(samples):
         yield len(samples), True, as_on_board(stream.finish()), link.finish()
@@ -135,9 +126,7 @@ def _contrast(expected: BoardDecision | None, got: BoardDecision | None, model: 
         return "decision", "one" if expected else "none", "one" if got else "none"
 
     def name(index: int) -> str:
-        return (
-            "unknown" if index < 0 else repr(model.all_labels[index]) if index < len(model.all_labels) else f"#{index}"
-        )
+        return {-1: "unknown", **dict(enumerate(map(repr, model.all_labels)))}.get(index, f"#{index}")
 
     fields: list[tuple[str, object, object]] = [
         *((f"score of {name(index)}", *pair) for index, pair in enumerate(zip_longest(expected.scores, got.scores))),

@@ -213,6 +213,15 @@ def test_lessons_follow_their_label_through_one_update_after_another_or_are_name
     assert [load_model(path).taught_labels for path in Path().glob("learned-*")] == [("twist",)]
 
 
+def test_lessons_that_came_with_an_unknown_models_firmware_are_not_dropped_in_silence(microbit):
+    microbit.connect(BoardWire(DesktopBoard(OLD)))
+    taught = OLD.with_taught(["wave"], microbit.teach(random_samples(0, 200)))
+    for on_board in (OLD, taught):
+        microbit.connect(BoardWire(DesktopBoard(on_board)))
+        result = microbit.flash(NEW)
+        assert result.exit_code == 0 and ("are left out" in result.stderr) == (on_board is taught)
+
+
 class HungWire(BoardWire):
     """The board answers only after a break has reset it."""
 

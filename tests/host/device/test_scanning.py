@@ -45,6 +45,12 @@ def test_two_listeners_do_not_both_act_on_one_packet():
         assert sum(board is not None for board in pool.map(advertisements.claim, [packet] * 8)) == 1
 
 
+def test_a_packet_under_a_key_that_was_since_replaced_does_not_lock_the_board_out():
+    remember(LABELS, bytes(16))
+    assert advertisements.claim(advertisements.decrypt(event(0, 5000)[15:], ADDRESS, KEY)) is None
+    assert pairing.paired_boards()[ADDRESS].counter == 100
+
+
 def test_no_change_of_a_bit_or_of_the_length_passes():
     data = event(0, 500)[15:]
     flipped = [(int.from_bytes(data) ^ 1 << bit).to_bytes(len(data)) for bit in range(8 * len(data))]

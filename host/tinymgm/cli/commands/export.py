@@ -48,8 +48,7 @@ def export(
       tinymgm export model.mgm -o lesson --format makecode
     """
     from tinymgm_codegen.model.file import load_model
-    from tinymgm_codegen.targets.export import format_named, write_package
-    from tinymgm_codegen.targets.names import default_name
+    from tinymgm_codegen.targets.export import default_name, format_named, write_package
 
     if program and layout != "makecode":
         raise click.UsageError("--program goes with --format makecode")

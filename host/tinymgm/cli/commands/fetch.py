@@ -23,12 +23,8 @@ def fetch(port: str | None, folder: Path, erase: bool, as_json: bool) -> None:
     """
     from tinymgm.device import fetching
 
-    clips = []
-    if erase:
-        fetching.empty_journal(port)
-    else:
-        with progress("Fetching") as advance:
-            clips = fetching.fetch(port, folder, advance)
+    with progress("Fetching") as advance:
+        clips = fetching.fetch(port, None if erase else folder, advance)
     if as_json:
         notes = [(str(path), note.why, note.said, note.confidence, note.at_s) for path, note in clips]
         say_json({"clips": [dict(zip(("file", "why", "said", "confidence", "at_s"), n, strict=True)) for n in notes]})

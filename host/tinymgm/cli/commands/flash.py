@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
 
 import click
 
@@ -9,16 +9,12 @@ from tinymgm.cli.sensitivity import sensitivity_option
 from tinymgm_codegen.build.boards import BOARDS
 from tinymgm_codegen.errors import TinymgmError
 
-if TYPE_CHECKING:
-    from tinymgm.device.flashing import Flasher
-    from tinymgm.device.uploading import Target
-
 
 @click.command()
 @click.argument("model_path", metavar="[MODEL]", required=False, type=click.Path(path_type=Path))
 @click.option(
     "--board",
-    type=click.Choice([name for name, board in BOARDS.items() if board.physical]),
+    type=click.Choice([name for name, board in BOARDS.items() if board.uploader]),
     help="Default: the one that is plugged in.",
 )
 @click.option("--port", "ports", metavar="PORT", multiple=True, help="The board's serial port. May be repeated.")
@@ -55,8 +51,9 @@ def flash(
       tinymgm flash model.mgm
       tinymgm flash model.mgm --all
     """
-    from tinymgm.device.flashing import flasher_for
+    from tinymgm.device.flashing import Flasher
     from tinymgm.device.uploading import find_target, known_ports
+    from tinymgm_codegen.build.firmware import cautions
 
     if all_boards and ports:
         raise click.UsageError("give either --all or --port")
@@ -67,36 +64,29 @@ def flash(
     if all_boards and not ports:
         raise TinymgmError(f"no {board or 'known board'} is plugged in; connect some, or name each with --port")
 
-    beside = model_path.parent if model_path else Path()
-    with flasher_for(model, beside, erase, note, inbox_folder=folder, broadcast=broadcast, rate_hz=rate_hz) as flasher:
-        if len(ports) <= 1:
-            _flash_one(flasher, find_target(board, next(iter(ports), None), drive), model_path, as_json)
-            return
-        failed = []
-        for port in ports:
+    def flash_one(port: str | None) -> None:
+        target = find_target(board, port, drive)
+        for caution in cautions(model, target.board):
+            note(caution)
+        rescued, model_hash = flasher.flash(target), f"{model.hash if model else 0:08x}"
+        if as_json:
+            kept = {"saved": rescued.saved and str(rescued.saved), "clips": rescued.clips}
+            say_json({"board": target.board.name, "port": target.port, "hash": model_hash, **kept})
+        elif model_path:
+            say(f"The {target.board.title} runs {model_path} (hash {model_hash}). Watch it with: tinymgm monitor")
+        else:
+            say(f"The {target.board.title} is a recorder. Record a motion with: tinymgm record LABEL")
+
+    beside, failed = model_path.parent if model_path else Path(), []
+    with TemporaryDirectory() as scratch:
+        flasher = Flasher(model, beside, folder, Path(scratch), note, erase, broadcast, rate_hz)
+        for port in ports or [None]:
             try:
-                _flash_one(flasher, find_target(board, port), model_path, as_json)
+                flash_one(port)
             except (TinymgmError, OSError) as error:  # One bad board or cable must not stop the others.
+                if len(ports) < 2:
+                    raise
                 note(f"The board on {port} failed: {error}")
-                failed.append(port)
+                failed.append(str(port))
     if failed:
         raise TinymgmError(f"{len(failed)} of {len(ports)} boards failed, for the reasons above: {', '.join(failed)}")
-
-
-def _flash_one(flasher: "Flasher", target: "Target", model_path: Path | None, as_json: bool) -> None:
-    from tinymgm.device.protocol import Sensor
-    from tinymgm_codegen.build.firmware import cautions
-
-    for caution in cautions(flasher.model, target.board):
-        note(caution)
-    result = flasher.flash(target)
-    model_hash, board = f"{result.status.model_hash:08x}", f"The {target.board.title}"
-    if result.status.sensor == Sensor.MISSING:
-        note("The board finds no accelerometer, and classifies nothing until it does. Check its wiring.")
-    if as_json:
-        kept = {"saved": result.saved and str(result.saved), "clips": result.clips}
-        say_json({"board": target.board.name, "port": target.port, "hash": model_hash, **kept})
-    elif model_path:
-        say(f"{board} runs {model_path} (hash {model_hash}). Watch it with: tinymgm monitor")
-    else:
-        say(f"{board} is a recorder. Record a motion with: tinymgm record LABEL")

@@ -66,7 +66,7 @@ def monitor(
       tinymgm monitor --port "emu://?model=model.mgm&sensor=walk.csv" --seconds 10
     """
     from tinymgm.bridge import open_link
-    from tinymgm.cli.reactions import Reactions
+    from tinymgm.cli.reactions import reacting
     from tinymgm.device.scanning import SCHEME
     from tinymgm.device.watching import watch
 
@@ -81,7 +81,7 @@ def monitor(
         link.require_model()
         activities, previous = link.description.window is not None, None
         labels = [*link.labels(), *[UNKNOWN_MOTION] * activities]
-        reactions = stack.enter_context(Reactions(commands, keys, labels, keep_stdout_clean=as_json))
+        react = stack.enter_context(reacting(commands, keys, labels, keep_stdout_clean=as_json))
         for news in watch(link, seconds, stack.enter_context(_saving(link, folder)) if folder else None, sensitivity):
             if isinstance(news, str):
                 note(f"{link.name}: {news}")
@@ -92,19 +92,19 @@ def monitor(
                 say(_line(news))
             # An activity's event marks its end, but its command should run when it begins.
             activity = news.label or UNKNOWN_MOTION
-            reactions.react_to((activity if activity != previous else None) if activities else news.event)
+            react((activity if activity != previous else None) if activities else news.event)
             previous = activity
 
 
 def _listen(port: str, seconds: float | None, commands: Pairs, keys: Pairs, as_json: bool) -> None:
-    from tinymgm.cli.reactions import Reactions
+    from tinymgm.cli.reactions import reacting
     from tinymgm.device.scanning import BroadcastEvent, boards_named, listen
 
     def tell(news: BroadcastEvent | str) -> None:
         if isinstance(news, str):
             note(news)
             return
-        reactions.react_to(news.event)
+        react(news.event)
         if as_json:
             say_json(news._asdict())
         else:
@@ -112,7 +112,7 @@ def _listen(port: str, seconds: float | None, commands: Pairs, keys: Pairs, as_j
 
     boards = boards_named(port)
     labels = list(dict.fromkeys(label for board in boards.values() for label in board.labels))
-    with suppress(KeyboardInterrupt), Reactions(commands, keys, labels, keep_stdout_clean=as_json) as reactions:
+    with suppress(KeyboardInterrupt), reacting(commands, keys, labels, keep_stdout_clean=as_json) as react:
         note(f"Listening for {', '.join(boards)}.")
         listen(boards, seconds, tell)
 
