@@ -1,6 +1,8 @@
 """Bringing the clips of a board's journal into a folder's inbox, and emptying the journal."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
@@ -9,7 +11,7 @@ from tinymgm.device.link import Link, open_link
 from tinymgm.device.protocol import Kind
 from tinymgm.device.session import LinkError
 from tinymgm.device.source import board_recording
-from tinymgm.folder.inbox import ClipNote, InboxClip, Why, add_clip
+from tinymgm.folder.inbox import INBOX, ClipNote, InboxClip, Why, add_clip
 from tinymgm_codegen.errors import TinymgmError
 from tinymgm_codegen.protocol import JOURNAL_BLOCK
 
@@ -67,4 +69,11 @@ def copy_journal(link: Link, folder: Path, progress: Callable[[float], None] = l
         said = (clip.confidence, clip.moment / clip.rate_hz) if clip.moment else (None, None)
         added.append(add_clip(folder, recording, ClipNote(why, clip.label, *said), origin=str(clip.number)))
         _journal_size(link)  # This keeps the board waiting, however slow the disk is.
+    # The new files' names must be on disk too before the board forgets the clips. Windows cannot open a folder.
+    with suppress(OSError):
+        inbox = os.open(folder / INBOX, os.O_RDONLY)
+        try:
+            os.fsync(inbox)
+        finally:
+            os.close(inbox)
     return [clip for clip in added if clip]
