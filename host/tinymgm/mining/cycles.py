@@ -4,8 +4,8 @@ A state is one of the nine ways in which two successive steps can go up, stay th
 step's number modulo the cycle's length.
 """
 
+from dataclasses import dataclass
 from math import gcd
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc, rel_entr
@@ -21,17 +21,18 @@ LEAST_RECURRENCE = 0.45
 LEAST_LIFT = 0.25
 
 
-class Cycle(NamedTuple):
-    length: int
+@dataclass(frozen=True)
+class Period:
+    length: float  # in steps
     start: int
-    end: int
-    # The steps, modulo the length, that keep to one state, or None if all do. A state is made from three values, and
-    # counts as being at the step of the middle one.
+    end: int  # one past the last step at which it holds
+    # The steps, modulo the length, at which it holds; None for all. A state is at the middle one of its three values.
     positions: tuple[int, ...] | None
     recurrence: float  # the share of states at those positions that recur one period later
+    full: bool = False  # whether it holds at all positions and throughout the series
 
 
-def find_cycles(values: np.ndarray, dead_band: float, false_alarms: float) -> list[Cycle]:
+def find_cycles(values: np.ndarray, dead_band: float, false_alarms: float) -> list[Period]:
     """Finds the cycles in which some positions have one state more often than chance would give.
 
     In white noise, states that are a whole cycle apart are independent, so a binomial test can judge each position.
@@ -42,14 +43,15 @@ def find_cycles(values: np.ndarray, dead_band: float, false_alarms: float) -> li
     smallest = false_alarms / max(sum(lengths) * int(np.count_nonzero(chance)), 1)
     candidates: list[tuple[float, int, np.ndarray, np.ndarray]] = []
     for length in lengths:
-        counts = _fold(states, length)
+        cells = _turns(states, length) + STATES * np.arange(length)
+        counts = np.bincount(cells.ravel(), minlength=length * STATES).reshape(length, STATES)  # (positions, states)
         turns = len(states) // length
         usual = (counts - turns * chance).argmax(axis=1)
         odds = bdtrc(counts[np.arange(length), usual] - 1, turns, chance[usual])
         if odds.min() < smallest or any(length % candidate[1] == 0 for candidate in candidates):
             gain = rel_entr(counts, turns * chance).sum() - PRICE * (length + 4 * np.log(length))
             candidates.append((gain, length, usual, odds <= max(smallest, odds.min())))
-    cycles: list[Cycle] = []
+    cycles: list[Period] = []
     tried: list[int] = []
     for _, length, usual, proven in sorted(candidates, key=lambda candidate: -candidate[0]):
         # Skip a length that may only echo a stronger one: one that shares a factor with it or, as a pace may drift, is
@@ -65,16 +67,10 @@ def near_multiples(first: float, second: float) -> bool:
     return abs(ratio - round(ratio)) < 0.12
 
 
-def _fold(states: np.ndarray, length: int) -> np.ndarray:
-    """How often each position of a cycle of `length` steps has each state, as an array of (positions, states)."""
-    cells = _turns(states, length) + STATES * np.arange(length)
-    return np.bincount(cells.ravel(), minlength=length * STATES).reshape(length, STATES)
-
-
 def _locate(
     values: np.ndarray, states: np.ndarray, usual: np.ndarray, proven: np.ndarray, chance: np.ndarray
-) -> list[Cycle]:
-    """Where the cycle holds, as a list of one Cycle, or an empty list if it holds too briefly or weakly.
+) -> list[Period]:
+    """Where the cycle holds, as a list of one Period, or an empty list if it holds too briefly or weakly.
 
     `usual` is each position's likeliest state, and `proven` marks the positions that passed the test against chance.
     First comes the stretch in which the proven positions keep to their states, then all positions that do so in it.
@@ -93,9 +89,9 @@ def _locate(
         return []
     start, end = first * length, len(values) if last == len(turns) else last * length + 2
     if holds.mean() >= NEARLY_ALL or _is_noisy_wave(_turns(values[start:end], length)):
-        return [Cycle(length, start, end, None, recurs.mean())]
+        return [Period(length, start, end, None, float(recurs.mean()))]
     middles = np.flatnonzero(np.roll(holds, 1))
-    return [Cycle(length, start, end, tuple(middles.tolist()), recurs[:, holds].mean())]
+    return [Period(length, start, end, tuple(middles.tolist()), float(recurs[:, holds].mean()))]
 
 
 def _is_noisy_wave(turns: np.ndarray) -> bool:

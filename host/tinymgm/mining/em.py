@@ -64,16 +64,6 @@ class Trainer:
         models = fit_models(weigh(self._moments, shares), bandwidth)
         return self._improve(self._moments, models, moves + self._prior(len(moves)), bandwidth)
 
-    def least_gap(self, fit: Fit) -> float:
-        """How distinct the two most alike regimes are.
-
-        That is the log likelihood that an observation loses when the other regime's model scores it.
-        """
-        sums = weigh(self._moments, fit.shares)
-        suits = log_densities(sums, fit.models) / sums[..., 0, 0].sum(axis=1, keepdims=True)
-        gaps = suits.diagonal()[:, None] - suits
-        return float(gaps[~np.eye(len(gaps), dtype=bool)].min(initial=np.inf))
-
     def _prior(self, regimes: int) -> np.ndarray:
         return np.eye(regimes) * self._stickiness + 0.1 / regimes
 
@@ -82,13 +72,10 @@ class Trainer:
 
         def expect(models: Models, moves: np.ndarray, history: tuple[float, ...]) -> tuple[Fit, np.ndarray]:
             transitions = _normalised(moves)
-            posterior = forward_backward(
-                log_densities(moments, models).reshape(-1, self._piece, len(moves)), transitions
-            )
-            objective = posterior.log_likelihood + float(np.sum(prior * np.log(transitions)))
-            shares = posterior.shares.reshape(len(moments), -1)
-            fit = Fit(models, bandwidth, transitions, shares, posterior.log_likelihood, (*history, objective))
-            return fit, posterior.moves
+            densities = log_densities(moments, models).reshape(-1, self._piece, len(moves))
+            likelihood, shares, moves = forward_backward(densities, transitions)
+            history += (likelihood + float(np.sum(prior * np.log(transitions))),)
+            return Fit(models, bandwidth, transitions, shares.reshape(len(moments), -1), likelihood, history), moves
 
         fit, moves = expect(models, moves, ())
         for _ in range(MOST_ITERATIONS):
@@ -101,17 +88,6 @@ class Trainer:
             if gain < SMALLEST_GAIN * len(moments):
                 break
         return fit
-
-
-def seed_sums(moments: np.ndarray, length: int, odd_share: float) -> np.ndarray:
-    """Adds up the moments of each run of `length` blocks, leaving out its most unusual blocks.
-
-    The share left out is `odd_share`. Such blocks are often changes of activity, which would form their own cluster.
-    """
-    unbinned = moments.sum(axis=1, keepdims=True)
-    usual = log_densities(unbinned, fit_models(unbinned.sum(axis=0, keepdims=True), np.inf)).reshape(-1, length)
-    kept = usual.argsort(axis=1)[:, int(length * odd_share) :] + length * np.arange(len(usual))[:, None]
-    return unbinned[kept].sum(axis=1)
 
 
 def clusterings(seeds: np.ndarray) -> list[np.ndarray]:

@@ -1,7 +1,7 @@
 """The function `mine`, which looks for structure in an unlabelled series, and the `Findings` that it returns."""
 
 import os
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
+from tinymgm.mining.cycles import Period
 from tinymgm.mining.forecast import LEVEL, Backtest, Forecast, backtest, forecast
 from tinymgm.mining.labelling import write_table
 from tinymgm.mining.patterns import Match, Pattern, Stretches
-from tinymgm.mining.periods import Period, find_periods
+from tinymgm.mining.periods import find_periods
 from tinymgm.mining.regimes import Regimes, find_regimes
-from tinymgm.mining.states import STATE_NAMES, STATES, nine_states, recurrence_distances, transition_matrix
+from tinymgm.mining.states import STATE_NAMES, STATES, nine_states, transition_matrix
 from tinymgm.mining.trace import Trace, as_trace
 from tinymgm.mining.trend import Trend, find_trend
 from tinymgm_codegen.errors import InputError
@@ -63,31 +64,29 @@ def mine(
     return Findings(trace, float(dead_band), regimes, horizon, pattern_length, metric)
 
 
+@dataclass(eq=False, repr=False)
 class Findings:
     """What `mine` found in a series. Each part is worked out when first asked for.
 
     Places in the series are step numbers from 0, and an end is one past the last step.
     """
 
-    def __init__(
-        self,
-        trace: Trace,
-        dead_band: float,
-        regime_count: int | None,
-        horizon: int,
-        pattern_length: int | None,
-        metric: ArrayLike | None,
-    ) -> None:
-        self.trace, self.dead_band = trace, dead_band
-        self._regime_count, self._horizon = regime_count, horizon
-        self._pattern_length, self._metric = pattern_length, metric
-        self.states = nine_states(trace.main, dead_band)
+    trace: Trace
+    dead_band: float
+    _regime_count: int | None
+    _horizon: int
+    _pattern_length: int | None
+    _metric: ArrayLike | None
+
+    def __post_init__(self) -> None:
+        self.states = nine_states(self.trace.main, self.dead_band)
         self.state_counts: list[int] = np.bincount(self.states, minlength=STATES).tolist()
         self.transitions = transition_matrix(self.states)
 
     @cached_property
     def recurrences(self) -> tuple[np.ndarray, ...]:
-        return recurrence_distances(self.states)
+        """For each state, the number of steps from each visit to the next."""
+        return tuple(np.diff(np.flatnonzero(self.states == state)) for state in range(STATES))
 
     @cached_property
     def explained_by_previous(self) -> float | None:

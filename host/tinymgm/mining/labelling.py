@@ -1,9 +1,9 @@
 """Writes the table in which users name the regimes, and which `read` and `train` take as it is."""
 
-import csv
-import io
 import os
 from pathlib import Path
+
+import pandas as pd
 
 from tinymgm.mining.regimes import Regimes
 from tinymgm.mining.trace import Trace
@@ -25,13 +25,9 @@ def check_table(trace: Trace, table: Path) -> tuple[Path, float]:
 def write_table(trace: Trace, regimes: Regimes, table: Path) -> None:
     recording, rate_hz = check_table(trace, table)
     name = _as_seen_from(table.absolute().parent.resolve(), recording.resolve())
-    text = io.StringIO()
-    rows = csv.writer(text, lineterminator="\n")
-    rows.writerow(HEADER)
-    for start, end, regime in regimes.segments:
-        times = trace.stamps[start], trace.stamps[end - 1] + 1 / rate_hz
-        rows.writerow([name, *(round(float(time), 6) for time in times), regime, ""])
-    write_file(table, text.getvalue())
+    times = trace.stamps
+    rows = [(name, times[start], times[end - 1] + 1 / rate_hz, regime, "") for start, end, regime in regimes.segments]
+    write_file(table, pd.DataFrame(rows, columns=HEADER).round(6).to_csv(index=False, lineterminator="\n"))
 
 
 def _is_unnamed_table(table: Path) -> bool:

@@ -3,26 +3,16 @@
 Two searches are merged: for cycles, which have a fixed whole number of steps, and for rhythms, whose pace may drift.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from tinymgm.mining.cycles import NEARLY_ALL, Cycle, find_cycles, near_multiples
-from tinymgm.mining.rhythms import Rhythm, find_rhythms
+from tinymgm.mining.cycles import NEARLY_ALL, Period, find_cycles, near_multiples
+from tinymgm.mining.rhythms import find_rhythms
 from tinymgm.mining.trace import Trace
 
 FALSE_ALARMS = 0.01  # the accepted chance, in each of the two searches, of finding a period in white noise
 SEARCHED_CHANNELS = 3
-
-
-@dataclass(frozen=True)
-class Period:
-    length: float  # in steps
-    start: int
-    end: int  # one past the last step at which it holds
-    positions: tuple[int, ...] | None  # the steps, modulo the length, at which it holds; None for all
-    recurrence: float  # the share of states (see states.py) at those positions that recur one period later
-    full: bool  # whether it holds at all positions and throughout the series
 
 
 def find_periods(trace: Trace, dead_band: float) -> list[Period]:
@@ -32,24 +22,20 @@ def find_periods(trace: Trace, dead_band: float) -> list[Period]:
     cycles = find_cycles(trace.main, dead_band, FALSE_ALARMS)
     cycles = [cycle for cycle in cycles if not any(_explains(rhythm, cycle) for rhythm in rhythms)]
     rhythms = [rhythm for rhythm in rhythms if not any(_related(rhythm, cycle) for cycle in cycles)]
-
-    def period(found: Cycle | Rhythm, positions: tuple[int, ...] | None) -> Period:
-        full = positions is None and found.end - found.start >= NEARLY_ALL * len(trace)
-        return Period(found.length, found.start, found.end, positions, float(found.recurrence), full)
-
-    periods = [period(rhythm, None) for rhythm in rhythms]
-    periods += [period(cycle, cycle.positions) for cycle in cycles]
-    return sorted(periods, key=lambda each: each.start - each.end)
+    return [
+        replace(each, full=each.positions is None and each.end - each.start >= NEARLY_ALL * len(trace))
+        for each in sorted(rhythms + cycles, key=lambda each: each.start - each.end)
+    ]
 
 
-def _related(rhythm: Rhythm, cycle: Cycle) -> bool:
+def _related(rhythm: Period, cycle: Period) -> bool:
     """Whether the rhythm and the cycle overlap in time, and one's length is about a multiple of the other's."""
     shared = min(rhythm.end, cycle.end) - max(rhythm.start, cycle.start)
     overlap = shared > min(rhythm.end - rhythm.start, cycle.end - cycle.start) / 2
     return overlap and near_multiples(rhythm.length, cycle.length)
 
 
-def _explains(rhythm: Rhythm, cycle: Cycle) -> bool:
+def _explains(rhythm: Period, cycle: Period) -> bool:
     """Whether the cycle is only a side effect of the rhythm, and so should not be reported.
 
     A wave of 12.5 steps also repeats after 25, and a wave whose pace drifts fits a fixed length for a while.

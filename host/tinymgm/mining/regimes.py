@@ -5,8 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from tinymgm.mining.em import Fit, Trainer, clusterings, seed_sums
+from tinymgm.mining.em import Fit, Trainer, clusterings
 from tinymgm.mining.markov import viterbi
 from tinymgm.mining.moments import LaggedRows, log_densities
 from tinymgm.mining.trace import Trace
@@ -57,12 +58,10 @@ class _Pace(NamedTuple):
     lag: int  # a value is predicted from those that are this many and twice this many samples before it
     block: int  # regimes change only between blocks of this many samples
     seed_blocks: int  # the length, in blocks, of the stretches that are clustered to start EM
-    odd_share: float  # the share of each clustered stretch's blocks that is left out as unusual
     evidence: float  # how many independent observations a block is worth
     stickiness: float
     price: float  # the log likelihood that one more regime must gain
     curve_price: float  # curve_price / bandwidth is added to `price`, so models that can bend more must gain more
-    least_gap: float  # how distinct any two regimes must be, as Trainer.least_gap measures it
 
 
 def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
@@ -86,26 +85,15 @@ def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
     piece = rows.blocks // -(-rows.blocks // 200) if rows.blocks <= MOST_FITTED_BLOCKS else 50
     trainer = Trainer(_sample(rows, piece, MOST_FITTED_BLOCKS // piece) * pace.evidence, piece, pace.stickiness)
     seed_blocks = min(pace.seed_blocks, rows.blocks // (count or 2))
-    starts = clusterings(seed_sums(_sample(rows, seed_blocks, MOST_SEEDS), seed_blocks, pace.odd_share))
+    seeds = _sample(rows, seed_blocks, MOST_SEEDS).sum(axis=1, keepdims=True)
+    starts = clusterings(seeds.reshape(-1, seed_blocks, *seeds.shape[1:]).sum(axis=1))
     fit = _fit_given(trainer, starts, count) if count else _choose(trainer, starts, pace, 1.5 * period / pace.block)
 
     batches = np.array_split(np.arange(rows.blocks), min(len(trace) // BATCH_SAMPLES + 1, rows.blocks))
     densities = np.concatenate([log_densities(rows.moments(batch), fit.models) for batch in batches])
     states = viterbi(densities * pace.evidence, fit.transitions)
-    states = _without_changeovers(states) if trace.is_motion else states
-    _, firsts, inverse = np.unique(states, return_index=True, return_inverse=True)
-    path = (firsts.argsort().argsort() + 1)[inverse].repeat(pace.block)
+    path = (pd.factorize(states)[0] + 1).repeat(pace.block)
     return Regimes(np.pad(path, (0, len(trace) - len(path)), mode="edge"), fit.objective)
-
-
-def _without_changeovers(states: np.ndarray) -> np.ndarray:
-    """`states`, with each lone block between two different regimes given to the later regime.
-
-    Such a block mixes both regimes, and so can be mistaken for a third.
-    """
-    before, own, after = states[:-2], states[1:-1], states[2:]
-    mixed = (before != own) & (own != after) & (before != after)
-    return np.concatenate([states[:1], np.where(mixed, after, own), states[-1:]])
 
 
 def _components(trace: Trace) -> np.ndarray:
@@ -127,22 +115,10 @@ def _pace(trace: Trace, length: int, channels: int) -> _Pace:
     """
     if trace.rate_hz and trace.is_motion:
         lag, block = max(round(0.1 * trace.rate_hz), 1), round(0.5 * trace.rate_hz)
-        return _Pace(
-            lag,
-            block,
-            seed_blocks=10,
-            odd_share=0.2,
-            evidence=0.5,
-            stickiness=100,
-            price=8,
-            curve_price=0,
-            least_gap=0.5,
-        )
+        return _Pace(lag, block, seed_blocks=10, evidence=0.5, stickiness=100, price=8, curve_price=0)
     parameters = 3 * channels**2 + 2 * channels + 2
     price = parameters * np.log(min(length, MOST_FITTED_BLOCKS)) / 2  # as in the Bayesian information criterion
-    return _Pace(
-        1, 1, seed_blocks=30, odd_share=0, evidence=1, stickiness=20, price=price, curve_price=3 * price, least_gap=0.05
-    )
+    return _Pace(1, 1, seed_blocks=30, evidence=1, stickiness=20, price=price, curve_price=3 * price)
 
 
 def _sample(rows: LaggedRows, length: int, most: int) -> np.ndarray:
@@ -161,9 +137,8 @@ def _fit_given(trainer: Trainer, starts: list[np.ndarray], count: int) -> Fit:
 def _choose(trainer: Trainer, starts: list[np.ndarray], pace: _Pace, stay: float) -> Fit:
     def worth(fit: Fit) -> float:
         lasting = fit.transitions.diagonal().min() >= 1 - 1 / max(stay, SHORTEST_STAY)
-        distinct = trainer.least_gap(fit) >= pace.least_gap
         price = pace.price + pace.curve_price / fit.bandwidth
-        return fit.log_likelihood - price * len(fit.transitions) if lasting and distinct else -np.inf
+        return fit.log_likelihood - price * len(fit.transitions) if lasting else -np.inf
 
     best = trainer.fit(starts[0])
     for start in starts[1:MOST_CHOSEN_REGIMES]:

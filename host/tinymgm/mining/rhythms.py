@@ -5,12 +5,14 @@ is 1 if it recurs there and 0 if not, less the chance that it would recur anyway
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.signal import correlate, find_peaks
 
+from tinymgm.mining.cycles import Period
 from tinymgm.mining.states import nine_states
 
 FIRST_INDEPENDENT_LAG = 3  # States that are fewer steps apart than this are made from some of the same values.
@@ -23,47 +25,40 @@ LEAST_EXCESS = 0.25  # In a rhythm, the share of states that recur is at least t
 CHANCE_DEVIATION = 0.62  # In white noise, a sum of n excesses has a standard deviation of this times the root of n.
 
 
-class Rhythm(NamedTuple):
-    length: float
-    start: int
-    end: int
-    recurrence: float  # the share of states that recur one period later
-    scale: int  # how many samples were averaged into each value of the series in which the rhythm was found
-
-
-def find_rhythms(values: np.ndarray, dead_band: float, false_alarms: float) -> list[Rhythm]:
+def find_rhythms(values: np.ndarray, dead_band: float, false_alarms: float) -> list[Period]:
     """The rhythms in `values` (samples, channels). Where they overlap, the one with most summed excess is kept."""
     least_evidence = CHANCE_DEVIATION * np.sqrt(2 * np.log(values.size / false_alarms))
     candidates = [found for channel in values.T for found in _candidates(channel, dead_band, least_evidence)]
     free = np.ones(len(values), bool)
     rhythms = []
-    for _, rhythm in sorted(candidates, reverse=True):
+    for _, scale, rhythm in sorted(candidates, key=itemgetter(0), reverse=True):
         openings = _runs(free[rhythm.start : rhythm.end]) + rhythm.start
         start, end = max(openings.tolist(), key=lambda run: run[1] - run[0], default=(0, 0))
         if end - start >= max((rhythm.end - rhythm.start) / 2, 3 * rhythm.length):
-            length = _fundamental(uniform_filter1d(values[start:end], rhythm.scale, axis=0), rhythm.length)
+            length = _fundamental(uniform_filter1d(values[start:end], scale, axis=0), rhythm.length)
             if length:
                 free[start:end] = False
-                rhythms.append(rhythm._replace(length=length, start=start, end=end))
+                rhythms.append(replace(rhythm, length=length, start=start, end=end))
     return _joined(rhythms)
 
 
-def _joined(rhythms: list[Rhythm]) -> list[Rhythm]:
+def _joined(rhythms: list[Period]) -> list[Period]:
     """Joins rhythms that follow each other closely at much the same pace, so that a stumble does not end one."""
-    joined: list[Rhythm] = []
+    joined: list[Period] = []
     for rhythm in sorted(rhythms, key=lambda each: each.start):
         last = joined[-1] if joined else None
         if last and rhythm.start - last.end <= 3 * last.length and abs(rhythm.length / last.length - 1) <= DRIFT:
             spans = [last.end - last.start, rhythm.end - rhythm.start]
             length = round(float(np.average([last.length, rhythm.length], weights=spans)), 1)
-            recurrence = np.average([last.recurrence, rhythm.recurrence], weights=spans)
-            joined[-1] = last._replace(length=length, end=rhythm.end, recurrence=recurrence)
+            recurrence = float(np.average([last.recurrence, rhythm.recurrence], weights=spans))
+            joined[-1] = replace(last, length=length, end=rhythm.end, recurrence=recurrence)
         else:
             joined.append(rhythm)
     return joined
 
 
-def _candidates(values: np.ndarray, dead_band: float, least_evidence: float) -> Iterator[tuple[float, Rhythm]]:
+def _candidates(values: np.ndarray, dead_band: float, least_evidence: float) -> Iterator[tuple[float, int, Period]]:
+    """Yields each rhythm's summed excess, how many samples were averaged into one to find it, and the rhythm."""
     scale = 1
     while len(values) >= FEWEST_STATES:
         states = nine_states(values, dead_band)
@@ -73,7 +68,8 @@ def _candidates(values: np.ndarray, dead_band: float, least_evidence: float) -> 
             proven = sums > least_evidence * np.sqrt(np.diff(runs).ravel())
             for (first, last), total in zip(runs[proven].tolist(), sums[proven], strict=True):
                 end = len(values) if last == len(excess) else last + lag + 2
-                yield total * scale, Rhythm(lag * scale, first * scale, end * scale, recurs[first:last].mean(), scale)
+                recurrence = float(recurs[first:last].mean())
+                yield total * scale, scale, Period(lag * scale, first * scale, end * scale, None, recurrence)
         values = (values[:-1:2] + values[1::2]) / 2
         scale *= 2
 

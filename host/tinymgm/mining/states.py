@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 
 STATE_NAMES = tuple("-".join(steps) for steps in product(("up", "same", "down"), repeat=2))
+STATE_TITLES = tuple(f"s{number} {name}" for number, name in enumerate(STATE_NAMES, 1))
 STATES = len(STATE_NAMES)
 
 
@@ -22,8 +23,3 @@ def transition_matrix(states: np.ndarray) -> np.ndarray:
     """A matrix whose [i, j] is the share of state i's successors that are state j. A row is 0 if i has no successor."""
     counts = np.bincount(states[:-1] * STATES + states[1:], minlength=STATES**2).reshape(STATES, STATES)
     return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-
-
-def recurrence_distances(states: np.ndarray) -> tuple[np.ndarray, ...]:
-    """For each state, the number of steps from each visit to the next."""
-    return tuple(np.diff(np.flatnonzero(states == state)) for state in range(STATES))

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tinymgm.mining.cycles import Period
 from tinymgm.mining.findings import Findings
 from tinymgm.mining.forecast import LEVEL
 from tinymgm.mining.patterns import Match
-from tinymgm.mining.periods import Period
-from tinymgm.mining.states import STATE_NAMES
+from tinymgm.mining.states import STATE_TITLES
 
 MOST_ROWS = 12
 
@@ -82,10 +82,8 @@ def similar(found: Findings, matches: list[Match]) -> Section:
 
 def states(found: Findings) -> Section:
     rows = tuple(
-        (f"s{number} {name}", count, f"{count / len(found.states):.1%}", f"{gaps.mean():.1f}" if len(gaps) else "-")
-        for number, (name, count, gaps) in enumerate(
-            zip(STATE_NAMES, found.state_counts, found.recurrences, strict=True), 1
-        )
+        (title, count, f"{count / len(found.states):.1%}", f"{gaps.mean():.1f}" if len(gaps) else "-")
+        for title, count, gaps in zip(STATE_TITLES, found.state_counts, found.recurrences, strict=True)
     )
     band = f' Steps up to {found.dead_band:g} count as "same".' if found.dead_band else ""
     text = f"Each two successive steps are one of nine states.{band}"

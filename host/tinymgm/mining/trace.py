@@ -72,8 +72,6 @@ class Trace:
 
 
 def as_trace(data: Any, rate_hz: float | None = None, unit: str | None = None, **file_options: Any) -> Trace:
-    if isinstance(data, Trace):
-        return data
     if isinstance(data, str | os.PathLike):
         return _from_file(Path(data), rate_hz, unit, **file_options)
     if any(option is not None for option in file_options.values()):

@@ -95,7 +95,9 @@ def _check_fit(recording: Recording, signal: Signal) -> None:
     gravity = recording.gravity
     if gravity is None:
         gravity = holds_gravity(recording.samples, recording.rate_hz)
-    if signal.gravity and not gravity and _tiny_fractions(recording.samples):
+    # No sensor stays under 16 mg, even in free fall.
+    some = recording.samples[:: len(recording) // 256 + 1, :3]
+    if signal.gravity and not gravity and some.dtype.kind == "f" and np.abs(some).max() < 16 and (some % 1).any():
         raise InputError(
             f"{recording.name}: its values are far too small for milli-g; if they are in g, say so as unit"
         )
@@ -105,12 +107,3 @@ def _check_fit(recording: Recording, signal: Signal) -> None:
             f"{recording.name}: {holds}, but the model was trained {trained} it; "
             f"record acceleration {trained} gravity, or check the unit"
         )
-
-
-def _tiny_fractions(samples: np.ndarray) -> bool:
-    """Whether values said to be in milli-g look like g: all are under 16, and not all are whole numbers.
-
-    No sensor stays under 16 mg, even in free fall.
-    """
-    some = samples[:: len(samples) // 256 + 1, :3]
-    return some.dtype.kind == "f" and np.abs(some).max() < 16 and bool((some % 1).any())

@@ -88,9 +88,8 @@ def holds_marks(file: RecordingFile) -> bool:
     if re.fullmatch(r"(labels?|annotations?|intervals?|marks)\.\w+", file.path.name.lower()) and start[:1].isdigit():
         return True
     headers = (_columns(re.split(r'"?[\t;,|]"?', line.strip('"'))) for line in start[:2000].splitlines()[:10])
-    return bool(_LABEL_STUDIO_KEY.search(start) or _EXPORTED.match(start[:300])) or any(
-        "label" in each for each in headers
-    )
+    has_header = any("label" in each for each in headers)
+    return has_header or bool(_LABEL_STUDIO_KEY.search(start) or _EXPORTED.match(start[:300]))
 
 
 def read_rows(file: RecordingFile) -> dict[str, list[MarkRow]]:
@@ -133,10 +132,9 @@ def _columns(names: list[str]) -> dict[str, list[int]]:
 
 
 def _table(text: str) -> Iterator[tuple[str, MarkRow | None]]:
+    ended = text.removesuffix("\n") + "\n" + _END
     for separator in "\t;,| ":
-        reader = csv.reader(
-            io.StringIO(text.removesuffix("\n") + "\n" + _END), delimiter=separator, skipinitialspace=True
-        )
+        reader = csv.reader(io.StringIO(ended), delimiter=separator, skipinitialspace=True)
         for _, names in zip(range(20), reader, strict=False):
             if (columns := _columns([name.strip() for name in names])).get("label"):
                 return _with_header(reader, names, columns, separator != "," and not re.search(r"\d\.\d", text))

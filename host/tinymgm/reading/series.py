@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -65,8 +66,8 @@ def read_series(path: str | os.PathLike[str], channels: Channels = None) -> Seri
     if clocks and not dates and table.meanings[clocks[0]].role == "value":
         notes.append(f"took {table.title(clocks[0])} for the steps; --channels overrides")
     compact = not dates and bool(((stamps > 10_000_000) & (stamps < 30_000_000) & (stamps % 1 == 0)).all())
-    if compact and not np.isnat(parsed(texts := stamps.astype(int).astype(str).astype(object), "%Y%m%d")).any():
-        stamps, order = _dated(texts, str(path))
+    if compact and not np.isnat(days := parsed(stamps.astype(int).astype(str).astype(object), "%Y%m%d")).any():
+        stamps, order = days, np.argsort(days, kind="stable")
     elif dates:
         stamps, order = _dated(stamps, str(path))
     else:
@@ -93,9 +94,7 @@ def _dated(texts: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
     if not readings:
         return texts, np.arange(len(texts))
     steps = [np.diff(dates).astype(np.int64) for dates in readings]
-    readings = [
-        dates for dates, step in zip(readings, steps, strict=True) if (step >= 0).all() or (step <= 0).all()
-    ] or readings
+    readings = list(compress(readings, [(step >= 0).all() or (step <= 0).all() for step in steps])) or readings
     orders = [np.argsort(dates, kind="stable") for dates in readings]
     if not np.array_equal(orders[0], orders[-1]):
         raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from tinymgm.mining import Findings
 from tinymgm.mining.forecast import LEVEL
-from tinymgm.mining.states import STATE_NAMES, STATES
+from tinymgm.mining.states import STATE_TITLES, STATES
 from tinymgm.mining.summary import MOST_ROWS, overview, sections
 from tinymgm.mining.trace import Trace
 from tinymgm.reports.page import COLOURS, INK, Page
@@ -19,7 +19,6 @@ MOST_POINTS = 3000
 MOST_CHANNELS = 3
 CLOSE_UP = 200
 MOST_MEMBERS = 25
-STATE_TITLES = [f"s{number} {name}" for number, name in enumerate(STATE_NAMES, 1)]
 
 
 def write_report(found: Findings, path: Path) -> None:
@@ -35,18 +34,11 @@ def write_report(found: Findings, path: Path) -> None:
     )
     for note in trace.notes:
         page.warning(note)
-    drawings = {
-        "Regimes": _regimes,
-        "Periods": _periods,
-        "Patterns": _patterns,
-        "States": _states,
-        "Values": _trend,
-        "Forecast": _forecast,
-    }
-    for section in sections(found):
+    drawings = (_regimes, _periods, _patterns, _states, _trend, _forecast)
+    for section, draw in zip(sections(found), drawings, strict=True):
         page.heading(section.heading)
         page.text(section.text)
-        drawings[section.heading](page, found)
+        draw(page, found)
         if section.rows:
             page.table(section.header, section.rows)
     page.write(path)

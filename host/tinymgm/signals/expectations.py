@@ -1,6 +1,6 @@
 """What a model expects of its input, learned from its training data, and warnings when later data departs from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median_low
 from typing import cast
 
@@ -23,7 +23,7 @@ _SENSOR_RANGES_MG = (2000, 4000, 8000, 16000)
 _LARGEST_SCALED = 2**14
 _FEWEST_LEVELS = 256
 _FEWEST_STEPS = 4
-# A value over this many times as large as the rest of its channel (see _usual_ranges) is a glitch. The channel is not
+# A value over this many times as large as the rest of its channel (see _range) is a glitch. The channel is not
 # scaled down to fit it.
 _OUTLIER = 20
 
@@ -45,8 +45,7 @@ def signal_for(recordings: Sequence[Recording], rate_hz: float | None, unit: str
     unit = "raw" if first.unit == "raw" else unit or "mg"
     check_unit(unit)
     rate_hz = check_rate(median_low(each.rate_hz for each in recordings) if rate_hz is None else rate_hz)
-    peaks, whole = _ranges(recordings)
-    low, high = _usual_ranges(recordings)
+    peaks, whole, low, high = map(np.array, zip(*map(_range, _by_channel(recordings)), strict=True))
     usual = np.maximum(high, -low)
     if unit != "raw" and usual[:3].max() > LARGEST_VALUE + 1:
         worst = max(recordings, key=lambda each: np.abs(each.samples[:, :3].astype(float)).max(initial=0))
@@ -67,30 +66,21 @@ def signal_for(recordings: Sequence[Recording], rate_hz: float | None, unit: str
     return Signal(rate_hz, cast(Unit, unit), first.channels, tuple(scales.tolist()), gravity, peak, seen)
 
 
-def _order(recording: Recording, names: tuple[str, ...]) -> list[int] | slice:
-    reordered = recording.channels != names and set(recording.channels) == set(names)
-    return [recording.channels.index(name) for name in names] if reordered else slice(None)
-
-
-def _usual_ranges(recordings: Sequence[Recording]) -> np.ndarray:
-    """Per channel: the lowest and the highest value, leaving out the most extreme 0.2% at each end."""
-    step = sum(map(len, recordings)) // 100_000 + 1
-    some = np.concatenate([each.samples[::step, _order(each, recordings[0].channels)] for each in recordings])
-    return np.quantile(some.astype(float), [0.002, 0.998], axis=0, method="nearest")
-
-
-def _ranges(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:
-    """Per channel: the largest absolute value, and whether all values are whole numbers within int16."""
+def _by_channel(recordings: Sequence[Recording]) -> Iterator[list[np.ndarray]]:
+    """Yields each channel's values in each recording. Recordings may have the same channels in another order."""
     names = recordings[0].channels
-    low, high, whole = np.zeros(len(names)), np.zeros(len(names)), np.ones(len(names), bool)
-    for recording in recordings:
-        order = _order(recording, names)
-        for start in range(0, len(recording), 2**16):
-            channels = np.ascontiguousarray(recording.samples[start : start + 2**16, order].T)
-            low, high = np.minimum(low, channels.min(axis=1)), np.maximum(high, channels.max(axis=1))
-            if channels.dtype.kind == "f" and whole.any():
-                whole &= (channels == np.rint(channels)).all(axis=1)
-    return np.maximum(high, -low), whole & (low >= -32768) & (high <= LARGEST_VALUE)
+    reordered = {each.channels for each in recordings if set(each.channels) == set(names)} - {names}
+    for at, name in enumerate(names):
+        yield [each.samples[:, each.channels.index(name) if each.channels in reordered else at] for each in recordings]
+
+
+def _range(parts: list[np.ndarray]) -> tuple[float, bool, float, float]:
+    """A channel's largest absolute value, whether int16 holds it exactly, and its ends without the outermost 0.2%."""
+    step = sum(map(len, parts)) // 100_000 + 1
+    some = np.concatenate([part[::step] for part in parts], dtype=float)
+    low, high = min(float(part.min(initial=0)) for part in parts), max(float(part.max(initial=0)) for part in parts)
+    exact = low >= -32768 and high <= LARGEST_VALUE and all((part == part.round()).all() for part in (some, *parts))
+    return max(high, -low), exact, *np.quantile(some, [0.002, 0.998], method="nearest")
 
 
 def _scales(names: tuple[str, ...], peaks: np.ndarray, whole: np.ndarray, unit: str) -> np.ndarray:
