@@ -8,7 +8,7 @@ import msgspec
 
 from tinymgm.demo.examples import credit, example_takes
 from tinymgm.device.fetching import fetch
-from tinymgm.device.flashing import flasher_for
+from tinymgm.device.flashing import Flasher
 from tinymgm.device.recorder import Watch, check_names, record_take
 from tinymgm.device.source import LiveSource
 from tinymgm.device.uploading import find_target
@@ -110,8 +110,8 @@ def flash(bench: Workbench, board: BoardChoice, model: Model | None) -> None:
 
         target = find_target(None, board.port)
         _check_inbox(bench)
-        with flasher_for(model, bench.folder, False, tell, inbox_folder=bench.folder) as flasher:
-            flasher.flash(target)
+        with tempfile.TemporaryDirectory(dir=bench.scratch) as scratch:
+            Flasher(model, bench.folder, bench.folder, Path(scratch), tell).flash(target)
         warnings = [*cautions(model, target.board), *(each for each in said if str(bench.folder) in each)]
         done = f"The {target.board.title} " + ("now runs your model." if model else "is ready to record.")
         bench.say(" ".join([done, *warnings]), "doubt" if warnings else "good")

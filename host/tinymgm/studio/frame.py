@@ -1,6 +1,7 @@
 """One browser tab: the steps at the side, the message below, a dialog, and parts that follow the workbench."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from nicegui import Client, ui
 from tinymgm.studio.trainer import CancelledError
 from tinymgm.studio.widgets import box, button, callout, icon, link, text
 from tinymgm.studio.words import counted, sentence
-from tinymgm.studio.workbench import Workbench
+from tinymgm.studio.workbench import Notice, Workbench
 from tinymgm_codegen.errors import TinymgmError
 
 Result = TypeVar("Result")
@@ -25,7 +26,7 @@ _STEPS = {
     "/use": ("Use", "rocket_launch"),
 }
 _FOLLOW_SECONDS = 0.1
-_GOOD_NEWS_SECONDS = 10
+_SHOWN_SECONDS = {"good": 12, "hint": 30}  # Other messages stay until they are dismissed.
 
 
 @dataclass
@@ -166,14 +167,12 @@ class Tab:
         if what := self.bench.undoable:
             button(f"Undo: {what}", lambda: self.do(self.bench.undo, what), "quiet", "undo")
 
-    def _notice(self) -> object:
+    def _notice(self) -> Notice | None:
         notice = self.bench.notice
-        return (
-            notice if notice and (notice.kind != "good" or time.monotonic() < notice.at + _GOOD_NEWS_SECONDS) else None
-        )
+        return notice if notice and time.monotonic() < notice.at + _SHOWN_SECONDS.get(notice.kind, math.inf) else None
 
     def _toast(self) -> None:
-        if self._notice() and (notice := self.bench.notice):
+        if notice := self._notice():
             with callout(sentence(notice.words), notice.kind):
                 if notice.undoes:
                     button("Undo", lambda: self.do(self.bench.undo, notice.undoes), "quiet")

@@ -60,7 +60,7 @@ async def _add(tab: Tab, files: dict[str, Path], settings: dict[str, object]) ->
         return None
 
     refusal = await tab.do(attempt)
-    if refusal and _missing_setting(refusal):
+    if refusal and _missing_setting(tab, refusal):
         _ask_how_to_read(tab, refusal, lambda answer: _add(tab, files, settings | answer))
         return
     if refusal:
@@ -80,7 +80,7 @@ def troubles(tab: Tab) -> None:
 
     for source, problem in list(shelf.problems.items())[:_MOST_TROUBLES]:
         with callout(sentence(problem := bench.shorter(problem)), "problem"):
-            if _missing_setting(problem):
+            if _missing_setting(tab, problem):
                 button("Answer", partial(_ask_how_to_read, tab, problem, keep), "quiet")
             if source:
                 button("Remove the file", partial(remove_file, tab, source), "quiet")
@@ -96,13 +96,15 @@ def remove_file(tab: Tab, source: str) -> Any:
     return tab.do(tab.bench.edit, f"Removed {tab.bench.shorter(source)}", lambda editor: editor.relabel(source, None))
 
 
-def _missing_setting(problem: str) -> str | None:
+def _missing_setting(tab: Tab, problem: str) -> str | None:
     """The option that the reader's message asks for, if the page can ask for it."""
+    if "--unit raw" in problem and tab.bench.shelf.files:
+        return None  # That would change how the folder's good files are read too.
     return next((name for name in _QUESTIONS if f"--{name}" in problem), None)
 
 
 def _ask_how_to_read(tab: Tab, problem: str, answer: Callable[[dict[str, object]], Any]) -> None:
-    setting = str(_missing_setting(problem))
+    setting = str(_missing_setting(tab, problem))
     with tab.dialog(_QUESTIONS[setting]):
         text(sentence(problem), "soft")
         if setting == "rate":

@@ -56,8 +56,9 @@ def _start(tab: Tab, is_fresh: bool) -> None:
         with box("card"):
             text("What should the model look for?", tag="h2")
             text("Your recordings do not make that plain. This is what they seem to hold:", "soft")
-            for label, seen in shelf.question.seen.items():
-                text(f"{label}: {seen}", "small")
+            with box("advice", "ul"):
+                for label, seen in shelf.question.seen.items():
+                    text(f"{label}: {seen}", tag="li")
             _task_buttons(tab)
     else:
         with box("card"), box("line"):

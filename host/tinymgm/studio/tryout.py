@@ -84,7 +84,9 @@ class Tryout:
             Report(time_s, each.sample, None, None, each.confidence, None, {}, labels[each.index])
             for each in self._stream.near_misses
         ]
-        self._held.append(self._stream.confidences)
+        now = self._stream.confidences
+        # A machine's confidence says how near its nearest state is, and nothing of the others.
+        self._held.append(now * (now == now.max()) if self.model.task == "machine" else now)
         self.confidences = dict(zip(labels, np.max(self._held, axis=0).tolist(), strict=False))
         for report in reports:
             changed = not self.latest or self.latest.label != report.label
