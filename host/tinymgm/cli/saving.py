@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tinymgm.cli.output import note
-from tinymgm.estimator.saving import check_holds_no_lessons, save_trained
+from tinymgm.estimator import saving
+from tinymgm.estimator.saving import check_holds_no_lessons
 from tinymgm_codegen.model import Model
 
 __all__ = ["check_holds_no_lessons", "save_keeping_lessons"]
 
 
 def save_keeping_lessons(model: Model, path: Path, included: Iterable[Model] = ()) -> None:
-    if kept := save_trained(model, path, included):
-        note(kept)
+    saving.save_keeping_lessons(model, path, note, included)

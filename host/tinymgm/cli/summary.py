@@ -69,10 +69,11 @@ def show_model(model: Model, as_json: bool = False) -> None:
 
 
 def describe_training(trained: "Trained") -> dict[str, Any]:
+    uses = trained.classifier.label_uses_
     return describe_model(trained.model) | {
-        "ignored": {use.label: use.why for use in trained.labels if use.why},
-        "repetitions_found": {use.label: use.repetitions for use in trained.labels if use.repetitions} or None,
-        "doubts": [each._asdict() for each in trained.doubts],
+        "ignored": {use.label: use.why for use in uses if use.why},
+        "repetitions_found": {use.label: use.repetitions for use in uses if use.repetitions} or None,
+        "doubts": [each._asdict() for each in trained.classifier.doubts_],
         "confusions": [each._asdict() for each in trained.classifier.confusions_],
     }
 
@@ -86,10 +87,8 @@ def show_training(trained: "Trained", path: Path) -> None:
     say(f"Classes   {f'{counts} (repetitions found)' if counts else ', '.join(trained.model.labels)}")
     if facts["ignored"]:
         say(f"Ignored   {'; '.join(f'{label}, {why}' for label, why in facts['ignored'].items())}")
-    size = (
-        f", for {facts['flash_bytes']} bytes of flash and {facts['ram_bytes']} of RAM" if facts["flash_bytes"] else ""
-    )
-    say(f"Saved     {path}: model {facts['hash']}{size}")
+    size = f", for {facts['flash_bytes']} bytes of flash and {facts['ram_bytes']} of RAM"
+    say(f"Saved     {path}: model {facts['hash']}{size if facts['flash_bytes'] else ''}")
 
 
 def show_doubts(doubts: "list[Doubt]") -> None:

@@ -91,13 +91,13 @@ _PAPER_OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds the training options to a command. It gets those given as `settings`, a dict of `Classifier`'s keywords."""
+    """Adds the training options to a command. It gets those given as `settings`, a dict by their names."""
     flags = _OPTIONS | _PAPER_OPTIONS
 
     @wraps(command)
     def with_settings(*arguments: Any, **options: Any) -> Any:
-        given = {name: options.pop(name) for name in (flag[2:].split("/")[0].replace("-", "_") for flag in flags)}
-        given["rate_hz"] = given.pop("model_rate")
+        names = (flag[2:].split("/")[0] for flag in flags)
+        given = {name: options.pop(name.replace("-", "_")) for name in names}
         return command(*arguments, settings={k: v for k, v in given.items() if v not in (None, ())}, **options)
 
     for flag, details in reversed(flags.items()):
@@ -119,8 +119,7 @@ def training_data(
     from tinymgm.folder.settings import SETTINGS_FILE
     from tinymgm.training.task import UnclearTaskError
 
-    options = {"model-rate" if name == "rate_hz" else name.replace("_", "-"): settings[name] for name in settings}
-    options |= {name: reading[key] for name, key in READING_SETTINGS.items()} | {"labels": labels}
+    options = settings | {name: reading[key] for name, key in READING_SETTINGS.items()} | {"labels": labels}
     given = {name: value for name, value in options.items() if value is not None}
     data = read_training_data(
         paths, given, note=note, with_held_out=with_held_out, signal=model.signal if model else None

@@ -12,13 +12,12 @@ from tinymgm.device.capture import Capture
 from tinymgm.device.saving import TakeFile
 from tinymgm.device.source import LiveSource
 from tinymgm.device.takes import recordings_of
+from tinymgm.estimator.training_data import pitch_notes
 from tinymgm.folder.settings import SETTINGS_FILE, add_ignored, read_settings, update_settings
-from tinymgm.reading.convert import signal_for, to_samples
 from tinymgm.reading.options import Options
-from tinymgm.signals.aliasing import may_be_aliased
-from tinymgm.signals.bursts import ENOUGH_REPETITIONS, LONGEST_GESTURE_SECONDS, MARGIN_SECONDS, FoundBursts, find_bursts
+from tinymgm.signals.bursts import ENOUGH_REPETITIONS, LONGEST_GESTURE_SECONDS, MARGIN_SECONDS, find_bursts
 from tinymgm.signals.recording import Recording
-from tinymgm.training.task import TOO_FAST, Motion, plain_task, seen_in
+from tinymgm.training.task import Motion, plain_task, seen_in
 from tinymgm_codegen.errors import InputError, TinymgmError
 from tinymgm_codegen.model import check_label
 
@@ -69,17 +68,15 @@ def record_take(
     """
     check_names(label, subject)
     _check_writable(folder)
-    already_ignored = label in read_settings(folder).get("ignore", ())
+    is_ignored = label in read_settings(folder).get("ignore", ()) or ignore
     get_ready()
-    capture, options, listed = Capture(source), options or Options(), not ignore
+    if ignore:  # This comes first, so that the file does not become a class even if this process is killed.
+        add_ignored(folder, label)
+    capture, options = Capture(source), options or Options()
     file, failure = TakeFile(capture, options, folder, label, subject), None
 
     def keep(capture: Capture, repetitions: int) -> bool | None:
-        nonlocal listed
         file.catch_up()
-        if file.path and not listed:  # Even if this process is killed, the file must not become a class.
-            add_ignored(folder, label)
-            listed = True
         return watch(capture, 0 if ignore else repetitions)
 
     try:
@@ -93,60 +90,43 @@ def record_take(
     try:
         paths = file.finish(recordings)
     except TinymgmError as error:
-        raise TinymgmError(
-            f"{error}. What came before the failure is in {file.path}" if file.path else error
-        ) from error
+        rescue = f". What came before the failure is in {file.path}" if file.path else ""
+        raise TinymgmError(f"{error}{rescue}") from error
     (repetitions, motion), task = _motion_in(recordings), plain_task({label: recordings})
-    if task == "machine" and repetitions is None and motion:
-        signal, motion = signal_for(recordings, None, None), "It holds a steady vibration."
-        if may_be_aliased([to_samples(each, signal) for each in recordings], signal):
-            notes.append(TOO_FAST.format(signal.rate_hz / 2))
-    try:
-        if ignore or already_ignored:
-            add_ignored(folder, label)
-            repetitions, motion = None, f"Models will say nothing about {label}, as {SETTINGS_FILE} lists it to ignore."
-        else:
+    if is_ignored:
+        repetitions, motion = None, f"Models will say nothing about {label}, as {SETTINGS_FILE} lists it to ignore."
+    else:
+        if task == "machine" and repetitions is None and motion:
+            motion = "It holds a steady vibration."
+            notes += pitch_notes(recordings)
+        try:
             _note_take(folder, paths, (repetitions or 0) > 2 and task == "gestures")
-    except TinymgmError as error:
-        failure = failure or error
+        except TinymgmError as error:
+            failure = failure or error
     samples = sum(map(len, recordings))
     return RecordedTake(paths, samples, capture.rate_hz, capture.lost, repetitions, motion, notes, failure)
 
 
 def run_take(capture: Capture, seconds: float | None, watch: Watch) -> None:
     """Without `seconds`, the take lasts TAKE_SECONDS, or longer if the wearer is still making repetitions."""
-    count, counted_at = 0, 0
-    for _ in capture.run(seconds) if seconds else capture.run(TAKE_SECONDS, lambda: _more_are_coming(capture)):
+    count, counted_at, waits_until = 0, 0, 0.0
+
+    def more_are_coming() -> bool:
+        return not seconds and len(capture) < waits_until
+
+    for _ in capture.run(seconds or TAKE_SECONDS, more_are_coming):
         rate_hz = capture.rate_so_far_hz
         if rate_hz and counted_at + _RECOUNT_SECONDS * rate_hz <= len(capture) <= _MOST_COUNTED_SAMPLES:
-            counted_at, count = len(capture), max(count, _count_finished(_bursts_so_far(capture, rate_hz)))
+            # The samples' unit may be unknown. Their median magnitude is taken to be gravity, and is scaled to 1000 mg.
+            axes = capture.since(0)[1][:, :3]
+            bursts = find_bursts(axes * (1000 / (np.median(np.linalg.norm(axes, axis=1)) or 1000)), rate_hz)
+            over = bursts.spans[:, 1] <= bursts.length - MARGIN_SECONDS * rate_hz
+            finished = int(np.sum(over & (bursts.seconds <= LONGEST_GESTURE_SECONDS))) if axes.shape[1] == 3 else 0
+            count, counted_at, waits_until = max(count, finished), len(capture), 0
+            if bursts.are_brief and 2 <= finished < ENOUGH_REPETITIONS:
+                waits_until = min(bursts.spans[-1, 1] + _GIVEN_UP_SECONDS * rate_hz, _LONGEST_TAKE_SECONDS * rate_hz)
         if watch(capture, count):
             return
-
-
-def _bursts_so_far(capture: Capture, rate_hz: float) -> FoundBursts:
-    _, samples = capture.since(0)
-    size = np.median(np.linalg.norm(samples[:, :3], axis=1))
-    if samples.shape[1] < 3 or not size:
-        return FoundBursts(np.zeros((0, 2), np.int64), len(samples), rate_hz)
-    # The samples' unit may be unknown. Their median magnitude is taken to be gravity, and is scaled to 1000 mg.
-    return find_bursts(samples * (1000 / size), rate_hz)
-
-
-def _count_finished(bursts: FoundBursts) -> int:
-    over = bursts.spans[:, 1] <= bursts.length - MARGIN_SECONDS * bursts.rate_hz
-    return int(np.sum(over & (bursts.seconds <= LONGEST_GESTURE_SECONDS)))
-
-
-def _more_are_coming(capture: Capture) -> bool:
-    """Whether the wearer is repeating a gesture, has not yet made enough of them, and has not stopped."""
-    rate_hz = capture.rate_so_far_hz
-    if not rate_hz or capture.span > _LONGEST_TAKE_SECONDS * rate_hz:
-        return False
-    bursts = _bursts_so_far(capture, rate_hz)
-    if not (bursts.are_brief and 2 <= _count_finished(bursts) < ENOUGH_REPETITIONS):
-        return False
-    return bool(bursts.length - bursts.spans[-1, 1] < _GIVEN_UP_SECONDS * rate_hz)
 
 
 def _motion_in(recordings: list[Recording]) -> tuple[int | None, str]:
@@ -165,10 +145,10 @@ def _note_take(folder: Path, paths: list[Path], gestures: bool) -> None:
     """Note the take's day, which its file does not state, and the task if the folder has none yet."""
     settings, today = read_settings(folder), datetime.date.today()
     days = settings.get("days", {})
-    changes = {"days": days | {today: (*days.get(today, ()), *(path.stem for path in paths))}}
-    update_settings(
-        folder, changes | ({"task": "gestures"} if gestures and not {"task", "window"} & set(settings) else {})
-    )
+    changes: dict[str, object] = {"days": days | {today: (*days.get(today, ()), *(path.stem for path in paths))}}
+    if gestures and not {"task", "window"} & set(settings):
+        changes["task"] = "gestures"
+    update_settings(folder, changes)
 
 
 def _check_writable(folder: Path) -> None:

@@ -88,4 +88,7 @@ def _turn(recording: Recording, axes: np.ndarray) -> None:
     for start in range(0, len(names) - 2, 3):
         vector = slice(start, start + 3)
         if start == 0 or unnamed or tuple(meaning(name).axis for name in names[vector]) == AXES:
-            recording.samples[:, vector] = recording.samples[:, vector] @ axes
+            # A reflection reverses the sense of turns, so a gyroscope changes sign once more.
+            is_acceleration = start == 0 or meaning(names[start]).sensor in ("acceleration", "linear", "gravity")
+            handedness = 1 if is_acceleration else round(np.linalg.det(axes))
+            recording.samples[:, vector] = handedness * recording.samples[:, vector] @ axes

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from dataclasses import fields
-from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -167,8 +166,6 @@ class Classifier(Settings):
             groups = [f"{item.subject}" if item.subject else f"\n{number}" for number, item in enumerate(items)]
         people, takes = one_each(groups, len(items), "groups"), self.takes(items, names)
         job = self.job(items, names, people, takes, **details)
-        if self.repetitions and not job.signal.spatial:
-            raise InputError("repetitions are counted on three axes of acceleration; give a unit other than raw")
         counter = counter_for(job.signal.rate_hz, job.window is not None) if self.repetitions else None
         label_type = "str" if names is None else label_type_of(names)
         self.model_ = replace(train(job), label_type=label_type, counter=counter, options=self.as_options(takes.task))
@@ -182,13 +179,14 @@ class Classifier(Settings):
         model = self._learning_model()
         items = self._recordings(recordings)
         names = _labels(items, labels)
-        wanted = ~self.ignores(names)
-        items, texts = list(compress(items, wanted)), as_text(names[wanted], model.label_type)
+        ignored = self.ignored_among(set(map(str, names)))
+        rows = [row for row, name in enumerate(names) if str(name) not in ignored]
+        texts = as_text(names[rows], model.label_type)
         model = model.with_labels(texts)
         scorer = reference_for(model)
-        for item, text in zip(items, texts, strict=True):
+        for row, text in zip(rows, texts, strict=True):
             scorer.reset()
-            samples = whole_ticks(to_samples(item, model.signal), model.scorer.tick)
+            samples = whole_ticks(to_samples(items[row], model.signal), model.scorer.tick)
             for start in range(0, len(samples), scorer.block):
                 scorer.count(samples[start : start + scorer.block], model.all_labels.index(text))
         self.model_ = model.with_taught(model.taught_labels, scorer.counts())

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,23 +21,20 @@ class LabelUse(NamedTuple):
     """What training made of one label."""
 
     label: str
-    used_as: Literal["class", "ignored"]
-    why: str | None  # why it is ignored, such as "as asked"
-    recordings: int
+    why: str | None  # why it is ignored, such as "as asked"; None for a class
     repetitions: int | None  # None unless it is a class whose gestures were cut from takes or marks
 
 
 def label_uses(recordings: list[Recording], takes: Takes) -> list[LabelUse]:
     """Every label of the recordings, accounted for."""
     pieces = Counter(each.label for each in takes.recordings)
-    sources = Counter(label for each in recordings for label in labels_in([each]))
     cut = any(isinstance(each, Repetition) for each in takes.recordings)
-    uses = []
-    for label in sorted(sources):
-        why = takes.ignored.get(label, None if pieces[label] else "as no gesture was found in it")
-        repetitions = pieces[label] if cut and not why else None
-        uses.append(LabelUse(label, "ignored" if why else "class", why, sources[label], repetitions))
-    return uses
+    reasons = {label: "as no gesture was found in it" for label in labels_in(recordings) if not pieces[label]}
+    reasons |= takes.ignored
+    return [
+        LabelUse(label, reasons.get(label), pieces[label] if cut and label not in reasons else None)
+        for label in labels_in(recordings)
+    ]
 
 
 def one_each(values: Any, count: int, what: str) -> np.ndarray:

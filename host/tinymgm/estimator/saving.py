@@ -1,6 +1,6 @@
 """Guards the lessons in a model file that is about to be overwritten, since training again cannot bring them back."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from tinymgm_codegen.errors import InputError
@@ -24,14 +24,13 @@ def check_holds_no_lessons(path: Path) -> None:
         raise InputError(f"{path}: holds lessons that would be lost; choose another name, or delete that file first")
 
 
-def save_trained(model: Model, path: Path, included: Iterable[Model] = ()) -> str | None:
+def save_keeping_lessons(model: Model, path: Path, note: Callable[[str], None], included: Iterable[Model] = ()) -> None:
     """Save `model` to `path`. If that file now holds lessons that would be lost, a copy of it is kept first.
 
-    `included` lists the models whose lessons went into `model`, and so need no copy. Returns a note on any copy.
+    `included` lists the models whose lessons went into `model`, and so need no copy.
     """
-    earlier, note = _model_with_lessons(path), None
+    earlier = _model_with_lessons(path)
     if earlier and all((each.hash, each.counts) != (earlier.hash, earlier.counts) for each in (model, *included)):
         copy = write_numbered_file(lambda number: path.with_stem(f"{path.stem}-earlier-{number}"), path.read_bytes())
-        note = f"{path} held other lessons, which are now in {copy}."
+        note(f"{path} held other lessons, which are now in {copy}.")
     save_model(model, path)
-    return note

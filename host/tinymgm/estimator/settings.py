@@ -1,7 +1,7 @@
 """A classifier's settings, and the training job that they make of some recordings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import compress
 from numbers import Integral, Real
@@ -16,7 +16,7 @@ from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS
 from tinymgm.signals.recording import Recording
 from tinymgm.training.job import MIRRORS, WAYS_WORN, Job, MarkedStream
 from tinymgm.training.takes import Takes, classes_of, cut_takes, sittings_of, unmarked_parts
-from tinymgm.training.task import TASKS, plain_task, question_about
+from tinymgm.training.task import TASKS, UnclearTaskError, motions_in, plain_task
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
 from tinymgm_codegen.model import OptionValue, Task, check_class_count, check_label
@@ -25,6 +25,7 @@ from tinymgm_codegen.model.signal import Signal
 FEWEST_FALSE_EVENTS, MOST_FALSE_EVENTS = 0.001, 3600
 WINDOW_SECONDS = 2.56
 MACHINE_WINDOW_SAMPLES, MACHINE_WINDOW_SECONDS = 1024, 0.2  # A window that reaches both shows a vibration well.
+_COUNTS = ("seed", "spare", "flash", "ram")  # the settings that are whole numbers
 
 
 @dataclass(eq=False, kw_only=True)
@@ -64,27 +65,26 @@ class Settings(PaperSettings):
     mirror: str | None = None  # to serve both wrists: the axis, "x", "y" or "z", that changes sign on the other wrist
     task: Task | None = None  # None leaves it to the recordings, if they make it plain
 
-    def ignores(self, labels: np.ndarray) -> np.ndarray:
-        """For each of `labels`, whether it is listed in `ignore`."""
-        return np.isin(list(map(str, labels)), self._ignored_texts(labels))
+    def ignored_among(self, labels: Collection[str]) -> list[str]:
+        """`ignore` as text. A number is spelt as `labels` have it: 0, or 0.0."""
+        given = [] if self.ignore is None else np.atleast_1d(np.array(self.ignore, object))
+        return [str(float(each) if isinstance(each, Real) and str(float(each)) in labels else each) for each in given]
 
-    def classes(self, recordings: list[Recording], labels: np.ndarray | None = None) -> dict[str, list[Recording]]:
+    def classes(self, recordings: list[Recording]) -> dict[str, list[Recording]]:
         """The takes and marked spans of each label that is not ignored, from which the task is decided."""
-        recordings = with_labels(recordings, labels)
-        return classes_of(recordings, self._checked_ignores(recordings, labels), None)
+        return classes_of(recordings, self._checked_ignores(recordings), None)
 
-    def task_for(self, recordings: list[Recording], labels: np.ndarray | None = None) -> Task:
+    def task_for(self, recordings: list[Recording]) -> Task:
         """The task that was given, that other settings imply, or that is plain. Else raises UnclearTaskError."""
+        self._check()
         whole, sized = self.window is None or str(self.window).lower() == "whole", self._has_window_length()
         if self.task is not None:
-            if not isinstance(self.task, str) or self.task not in TASKS:
-                raise InputError(f"there is no task {self.task!r}; choose one of {', '.join(TASKS)}")
             if sized if self.task in ("gestures", "clips") else whole:
                 raise InputError(f"a model of {self.task} has {'no ' * sized}windows; leave out --window or --task")
             return self.task
         if whole:
             return "gestures" if all(each.unit == "mg" for each in recordings) else "clips"
-        classes = self.classes(recordings, labels)
+        classes = self.classes(recordings)
         if not classes and not any(each.reviewed for each in recordings):
             raise InputError("every label is ignored, or nothing is marked, which leaves nothing to learn")
         plain = plain_task(classes)
@@ -95,7 +95,7 @@ class Settings(PaperSettings):
         if sized or counted:
             return "machine" if plain == "machine" and not self.repetitions else "activities"
         if plain is None:
-            raise question_about(classes, "the recordings do not make plain what the model is for")
+            raise UnclearTaskError("the recordings do not make plain what the model is for", motions_in(classes))
         return plain
 
     def takes(self, recordings: list[Recording], labels: np.ndarray | None = None) -> Takes:
@@ -103,10 +103,11 @@ class Settings(PaperSettings):
 
         Without `labels`, each recording brings its own label or marks. What was cut once is never cut again.
         """
-        task, recordings = self.task_for(recordings, labels), with_labels(recordings, labels)
+        recordings = with_labels(recordings, labels)
+        task = self.task_for(recordings)
         # The paper preset can only learn stillness as a class.
         spots = task == "gestures" and self.preset != "paper" and all(each.unit == "mg" for each in recordings)
-        return cut_takes(recordings, task, self._checked_ignores(recordings, labels), spots)
+        return cut_takes(recordings, task, self._checked_ignores(recordings), spots)
 
     def job(
         self,
@@ -124,71 +125,73 @@ class Settings(PaperSettings):
         learned = np.array([each.label not in takes.ignored for each in takes.recordings], bool)
         pieces, ignored = list(compress(takes.recordings, learned)), list(compress(takes.recordings, ~learned))
         texts = in_order({str(each.label) for each in pieces}, "str" if labels is None else label_type_of(labels))
-        check_class_count(len(texts) + (self._whole_number("spare") or 0))
+        check_class_count(len(texts) + (self.spare or 0))
         for text in (*texts, *takes.ignored):
             check_label(text)
-        if self.jobs is not None and (not isinstance(self.jobs, Integral) or self.jobs == 0):
-            raise InputError(f"jobs is {self.jobs!r}; give a number of cores, or -1 for all")
         signal = signal_for(takes.recordings, self.rate_hz, self.unit)
-        self._check_wearing(signal)
-        samples, classes = (
-            [to_samples(each, signal) for each in pieces],
-            [texts.index(str(each.label)) for each in pieces],
-        )
+        if (self.worn != "fixed" or self.mirror) and not signal.spatial:
+            raise InputError("worn and mirror turn three axes of acceleration; give a unit other than raw")
+        if self.repetitions and not signal.spatial:
+            raise InputError("repetitions are counted on three axes of acceleration; give a unit other than raw")
+        samples = [to_samples(each, signal) for each in pieces]
+        classes = np.array([texts.index(str(each.label)) for each in pieces])
         task, window = takes.task, self.window_samples(signal.rate_hz)
         if task == "gestures" and (self.preset == "paper" or not Everyday.serves(signal)):
             task = "clips"  # Spotting needs a bank, and everyday motion to train against.
         if task in ("activities", "machine") and not window:
-            window = _usual_window(np.array(list(map(len, samples))), np.array(classes), signal.rate_hz)
+            window = _usual_window(np.array(list(map(len, samples))), classes, signal.rate_hz)
             if task == "machine":
                 window = min(window, max(MACHINE_WINDOW_SAMPLES, round(MACHINE_WINDOW_SECONDS * signal.rate_hz)))
 
         owners = people[takes.origins]
-        if len(takes.origins) > len(set(people.tolist())) == len(people) and not takes.streams:
+        marked = {number: each for number, each in enumerate(recordings) if each.marks is not None}
+        if len(takes.origins) > len(set(people.tolist())) == len(people) and not marked:
             # No person has two takes, as when no one is named. Each repetition then counts as a person, so that
             # repetitions can be held out one by one.
             owners = np.arange(len(owners))
         numbers = {person: number for number, person in enumerate(np.unique(owners[learned]).tolist())}
         streams, ignored_people = [], owners[~learned].tolist()
-        for origin, stream in takes.streams.items():
+        for origin, stream in marked.items():
             if task == "gestures":
                 streams.append(_marked_stream(stream, signal, texts, numbers.setdefault(people[origin], len(numbers))))
             elif window and task == "activities":
                 parts = unmarked_parts(stream, window / signal.rate_hz)
                 ignored, ignored_people = ignored + parts, ignored_people + [people[origin]] * len(parts)
+        if self.false_events == "balanced" and not any(len(each.marks) for each in streams):
+            raise InputError(
+                "--false-events balanced weighs misses against false events, which needs gestures that are marked "
+                "in a recording (NAME.marks.csv); add one, or give a number of false events an hour"
+            )
+        counts = {name: int(value) for name in _COUNTS if (value := getattr(self, name)) is not None}
         paper = {each.name: getattr(self, each.name) for each in fields(PaperSettings)}
         return Job(
             samples,
-            np.array(classes),
+            classes,
             np.array([numbers[person] for person in owners[learned].tolist()]),
             tuple(texts),
             signal,
             window,
             task=task,
             preset=self.preset,
-            seed=self._whole_number("seed") or 0,
             learnable=self.learnable,
-            spare=self._whole_number("spare"),
             repetitions=self.repetitions,
-            flash=self._whole_number("flash"),
-            ram=self._whole_number("ram"),
             jobs=self.jobs,
             options={name: value for name, value in paper.items() if value is not None},
-            false_events=self._false_events(task, any(len(each.marks) for each in streams)),
+            false_events=self.false_events,
             streams=streams,
-            cut_out=frozenset(row for row, at in enumerate(takes.origins[learned]) if streams and at in takes.streams),
+            cut_out=frozenset(row for row, at in enumerate(takes.origins[learned]) if streams and at in marked),
             ignored=[to_samples(each, signal) for each in ignored],
             ignored_people=np.unique(ignored_people, return_inverse=True)[1],
             recorded_rates_hz=tuple(each.rate_hz for each in pieces),
             sittings=sittings_of(pieces),
             worn=self.worn,
             mirror=self.mirror,
-            **details,
+            **(counts | details),
         )
 
     def as_options(self, task: Task) -> dict[str, OptionValue]:
         """The settings that shape the model and are not the usual ones, under their names on the command line."""
-        given = replace(self, task=task, unit=None, jobs=None, ignore=tuple(self._ignored_texts(None)))
+        given = replace(self, task=task, unit=None, jobs=None, ignore=tuple(self.ignored_among(())))
         options = {}
         for each in sorted(fields(given), key=lambda each: each.name != "task"):
             if (value := getattr(given, each.name)) != each.default:
@@ -197,13 +200,9 @@ class Settings(PaperSettings):
                 options[name] = str(plain) if isinstance(plain, int) and abs(plain) >= 2**63 else plain
         return options
 
-    def _ignored_texts(self, labels: np.ndarray | None) -> list[str]:
-        given = [] if self.ignore is None else np.atleast_1d(np.array(self.ignore, object))
-        as_floats = labels is not None and label_type_of(labels) == "float"
-        return [str(float(label) if as_floats and isinstance(label, Real) else label) for label in given]
-
-    def _checked_ignores(self, recordings: list[Recording], labels: np.ndarray | None) -> list[str]:
-        present, asked = labels_in(recordings), self._ignored_texts(labels)
+    def _checked_ignores(self, recordings: list[Recording]) -> list[str]:
+        present = labels_in(recordings)
+        asked = self.ignored_among(present)
         for text in asked:
             if text not in present:
                 raise InputError(f"no recording has the label {text!r} to ignore; the labels are {', '.join(present)}")
@@ -212,37 +211,22 @@ class Settings(PaperSettings):
     def _has_window_length(self) -> bool:
         return self.window is not None and str(self.window).lower() not in ("whole", "auto")
 
-    def _check_wearing(self, signal: Signal) -> None:
-        if self.worn not in WAYS_WORN:
-            raise InputError(f"worn is {self.worn!r}; choose one of {', '.join(WAYS_WORN)}")
-        if self.mirror not in (None, *MIRRORS):
-            raise InputError(
-                f"mirror is {self.mirror!r}; give the axis that changes sign on the other wrist: x, y or z"
-            )
-        if (self.worn != "fixed" or self.mirror) and not signal.spatial:
-            raise InputError("worn and mirror turn three axes of acceleration; give a unit other than raw")
+    def _check(self) -> None:
+        def require(name: str, is_right: bool, wanted: str) -> None:
+            if not is_right:
+                raise InputError(f"{name} is {getattr(self, name)!r}; give {wanted}")
 
-    def _false_events(self, task: Task, marked: bool) -> float | Literal["balanced"]:
-        rate: Any = self.false_events
-        if rate == "balanced":
-            if task != "gestures" or not marked:
-                raise InputError(
-                    "--false-events balanced weighs misses against false events, which needs gestures that are marked "
-                    "in a recording (NAME.marks.csv); add one, or give a number of false events an hour"
-                )
-            return "balanced"
-        if not isinstance(rate, Real) or not FEWEST_FALSE_EVENTS <= float(rate) <= MOST_FALSE_EVENTS:
-            raise InputError(
-                f"false_events is {rate!r}; give a number an hour, from {FEWEST_FALSE_EVENTS} to {MOST_FALSE_EVENTS}, "
-                "or balanced"
-            )
-        return float(rate)
-
-    def _whole_number(self, name: str) -> int | None:
-        value: Any = getattr(self, name)
-        if value is not None and (not isinstance(value, Integral) or int(value) < 0):
-            raise InputError(f"{name} is {value!r}; give a whole number that is not negative")
-        return value if value is None else int(value)
+        require("task", self.task in (None, *TASKS), f"one of {', '.join(TASKS)}")
+        require("worn", self.worn in WAYS_WORN, f"one of {', '.join(WAYS_WORN)}")
+        require("mirror", self.mirror in (None, *MIRRORS), "the axis that changes sign on the other wrist: x, y or z")
+        require("jobs", isinstance(self.jobs, Integral | None) and self.jobs != 0, "a number of cores, or -1 for all")
+        for name in _COUNTS:
+            count: Any = getattr(self, name)
+            is_count = count is None or (isinstance(count, Integral) and int(count) >= 0)
+            require(name, is_count, "a whole number that is not negative")
+        rate, least, most = self.false_events, FEWEST_FALSE_EVENTS, MOST_FALSE_EVENTS
+        is_rate = rate == "balanced" or (isinstance(rate, Real) and least <= float(rate) <= most)
+        require("false_events", is_rate, f"a number an hour, from {least} to {most}, or balanced")
 
     def window_samples(self, rate_hz: float) -> int | None:
         if not self._has_window_length():

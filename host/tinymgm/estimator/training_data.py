@@ -8,35 +8,23 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from tinymgm.estimator.classifier import Classifier
-from tinymgm.estimator.labels import LabelUse, labels_in
-from tinymgm.folder.settings import (
-    READING,
-    SETTINGS_FILE,
-    TRAINING,
-    keywords,
-    read_settings,
-    settings_for,
-    update_settings,
-)
-from tinymgm.reading.convert import to_samples
+from tinymgm.estimator.labels import labels_in
+from tinymgm.folder import settings
+from tinymgm.folder.settings import READING, SETTINGS_FILE, TRAINING, keywords, read_settings
+from tinymgm.reading.convert import signal_for, to_samples
 from tinymgm.reading.labelled import read_all
 from tinymgm.signals.aliasing import may_be_aliased
 from tinymgm.signals.bursts import ENOUGH_REPETITIONS
-from tinymgm.signals.doubts import Doubt
 from tinymgm.signals.recording import Recording
 from tinymgm.training.takes import Takes
-from tinymgm.training.task import TOO_FAST, Motion, plain_task, question_about, seen_in
+from tinymgm.training.task import Motion, UnclearTaskError, motions_in, plain_task
 from tinymgm_codegen.model import Model, Task
 from tinymgm_codegen.model.signal import Signal
-
-_RIVALS = ({"task", "window"}, {"unit", "counts-per-g"})  # An option replaces a folder's setting of either.
 
 
 class Trained(NamedTuple):
     model: Model
     classifier: Classifier
-    labels: list[LabelUse]
-    doubts: list[Doubt]
     notes: list[str]  # sentences for the user, on what may serve better
 
 
@@ -57,13 +45,13 @@ class TrainingData:
         task = self.classifier.task_for(self.recordings)
         if "task" in self.from_folder and self._disagrees(task):
             reason = f"{SETTINGS_FILE} says {task}, but not all the recordings look like that"
-            raise question_about(self.classifier.classes(self.recordings), reason)
+            raise UnclearTaskError(reason, motions_in(self.classifier.classes(self.recordings)))
         return task
 
     def without_gestures(self) -> list[str]:
         """The labels that are not ignored, and hold motion but no gestures."""
-        classes = self.classifier.classes(self.recordings)
-        return [label for label in classes if seen_in(classes[label]).motion in (Motion.CONTINUOUS, Motion.IRREGULAR)]
+        motions = motions_in(self.classifier.classes(self.recordings))
+        return [label for label, motion in motions.items() if motion in (Motion.CONTINUOUS, Motion.IRREGULAR)]
 
     def answered(self, task: Task, ignore: Sequence[str] = ()) -> "TrainingData":
         """The data with the user's answer: the task, and more labels to ignore."""
@@ -76,7 +64,7 @@ class TrainingData:
         if self.folder:
             task, ignored = self.options["task"], (*read_settings(self.folder).get("ignore", ()), *ignore)
             kept_for = labels_in(self.recordings) if self._disagrees(task) else self.task_kept_for or None
-            update_settings(self.folder, {"task": task, "ignore": ignored or None, "task-kept-for": kept_for})
+            settings.update_settings(self.folder, {"task": task, "ignore": ignored or None, "task-kept-for": kept_for})
 
     def takes(self) -> Takes:
         return self.classifier.set_params(task=self.task()).takes(self.recordings)
@@ -85,16 +73,14 @@ class TrainingData:
         classifier = self.classifier.set_params(task=self.task()).fit(self.recordings, progress=progress)
         reading = {name: value for name, value in self.options.items() if name in READING}
         classifier.model_ = structs.replace(classifier.model_, options=classifier.model_.options | reading)
-        notes = list(_notes(classifier, self.recordings))
-        return Trained(classifier.model_, classifier, classifier.label_uses_, classifier.doubts_, notes)
+        return Trained(classifier.model_, classifier, list(_notes(classifier, self.recordings)))
 
     def _disagrees(self, task: Task) -> bool:
         classes = self.classifier.classes(self.recordings)
         if task == "clips" or classes.keys() <= set(self.task_kept_for):
             return False
-        return plain_task(classes) not in (None, task, "clips") or (
-            task == "gestures" and bool(self.without_gestures())
-        )
+        rival = plain_task(classes) not in (None, task, "clips")
+        return rival or (task == "gestures" and bool(self.without_gestures()))
 
 
 def read_training_data(
@@ -110,8 +96,7 @@ def read_training_data(
     With `signal`, the recordings are for a finished model, so the folders give only what to ignore and how to read.
     """
     places, given = list(map(Path, paths)), dict(options or {})
-    left_out = set(given).union(*(rivals for rivals in _RIVALS if rivals & given.keys()))
-    taken = settings_for(places, left_out | (TRAINING.keys() - {"ignore"} if signal else set()))
+    taken = settings.settings_for(places, {*given, *(TRAINING.keys() - {"ignore"} if signal else ())})
     kept_for = taken.pop("task-kept-for", ())
     reading = keywords({name: value for name, value in (taken | given).items() if name in READING})
     labels = reading.pop("labels", None)
@@ -127,12 +112,21 @@ def read_training_data(
         for day, names in read_settings(place).get("days", {}).items()
         for name in names
     }
-    if days:
-        files = (Path(each.source) for each in recordings)
-        dated = zip(recordings, (days.get((file.parent, file.stem)) for file in files), strict=True)
-        recordings = [replace(each, day=each.day or day) for each, day in dated]
+    files = (Path(each.source) for each in recordings)
+    dated = zip(recordings, (days.get((file.parent, file.stem)) for file in files), strict=True)
+    recordings = [replace(each, day=each.day or day) for each, day in dated]
     folder = places[0] if len(places) == 1 and places[0].is_dir() else None
     return TrainingData(recordings, taken | given, taken, folder, kept_for)
+
+
+def pitch_notes(takes: list[Recording], rate_hz: float | None = None) -> Iterable[str]:
+    """A warning if a machine's vibration may be too fast for the takes' rate, or for a model's `rate_hz`."""
+    signal = signal_for(takes, rate_hz, None)
+    if may_be_aliased([to_samples(each, signal) for each in takes], signal):
+        yield (
+            f"the vibration may be faster than {signal.rate_hz / 2:g} Hz, half the rate, so its pitch is lost; "
+            "record with a higher --rate"
+        )
 
 
 def _notes(classifier: Classifier, recordings: list[Recording]) -> Iterable[str]:
@@ -148,12 +142,8 @@ def _notes(classifier: Classifier, recordings: list[Recording]) -> Iterable[str]
         yield f"No recording fills one window: the longest has {longest_s:.3g} s. A shorter --window would be better."
     if model.task == "machine":
         states = classifier.classes(recordings).items()
-        if folded := [
-            label
-            for label, takes in states
-            if may_be_aliased([to_samples(t, model.signal) for t in takes[:12]], model.signal)
-        ]:
-            yield f"{', '.join(folded)}: {TOO_FAST.format(model.signal.rate_hz / 2)}"
+        if folded := {label: text for label, takes in states for text in pitch_notes(takes[:12], model.signal.rate_hz)}:
+            yield f"{', '.join(folded)}: {folded.popitem()[1]}"
     for first, second, share in classifier.confusions_:
         yield (
             f"Worn in all the ways that --worn and --mirror allow, {first} and {second} can hardly be told apart: "

@@ -50,11 +50,16 @@ TRAINING: dict[str, Any] = {
 # suggest another, and for each date the takes that `record` made on it.
 FACTS: dict[str, Any] = {"task-kept-for": tuple[str, ...], "days": dict[datetime.date, tuple[str, ...]]}
 _TYPES = READING | TRAINING | FACTS
+_RIVALS = ({"task", "window"}, {"unit", "counts-per-g"})  # An option replaces a folder's setting of either.
 
 
 def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
     """Options as the keywords of `Classifier`, or of `tinymgm.read`."""
-    return {"rate_hz" if name.endswith("rate") else name.replace("-", "_"): value for name, value in options.items()}
+    return {_keyword(name): value for name, value in options.items()}
+
+
+def _keyword(name: str) -> str:
+    return "rate_hz" if name.endswith("rate") else name.replace("-", "_")
 
 
 def parse_size(text: str | int) -> int:
@@ -96,13 +101,14 @@ def read_settings(folder: Path) -> dict[str, Any]:
     return parse_settings(_content(folder), folder / SETTINGS_FILE)
 
 
-def settings_for(paths: Iterable[Path], left_out: Collection[str] = ()) -> dict[str, Any]:
-    """The settings of those paths that are folders. They are read as one, so they must agree on how."""
+def settings_for(paths: Iterable[Path], given: Collection[str] = ()) -> dict[str, Any]:
+    """The settings of those paths that are folders, less what the `given` options replace. The folders must agree."""
+    left_out = {"days", *given}.union(*(rivals for rivals in _RIVALS if rivals & set(given)))
     each = {path: read_settings(path) for path in paths}
     merged: dict[str, Any] = {}
     for path, settings in each.items():
         for name, value in settings.items():
-            if name in left_out or name == "days":
+            if name in left_out:
                 continue
             if name in ("ignore", "task-kept-for"):
                 merged[name] = tuple(dict.fromkeys(merged.get(name, ()) + value))
@@ -112,6 +118,13 @@ def settings_for(paths: Iterable[Path], left_out: Collection[str] = ()) -> dict[
                 if rival := next((p for p in each if each[p].get(name, None if name == "axes" else value) != value), 0):
                     raise InputError(f"{path / SETTINGS_FILE}: its {name} is not that of {rival}; make them agree")
     return merged
+
+
+def reading_for(paths: Iterable[Path], reading: Mapping[str, Any]) -> dict[str, Any]:
+    """`reading`, which holds keywords of `tinymgm.read`, with what it leaves open taken from the folders' settings."""
+    given = {key: value for key, value in reading.items() if value is not None}
+    stored = settings_for(paths, [*TRAINING, *FACTS, "labels", *(name for name in READING if _keyword(name) in given)])
+    return keywords(stored) | given
 
 
 def updated_text(folder: Path, changes: Mapping[str, Any]) -> str:

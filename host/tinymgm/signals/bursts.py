@@ -29,20 +29,18 @@ _MOVING_SHARE = 0.18
 # A sample is in motion only if its bend reaches this share of the take's brisk bend, which is the _BRISK_QUANTILE of
 # the bends where the swing is above _STILL_MG. With less bend, the hand is only gliding.
 _STRAIGHT_SHARE = 0.1
-# Shares of the usual burst's summed swing, length and peak swing. A burst below any of them is a fidget or a knock.
-_WEAK_SHARES = (0.35, 0.25, 0.3)
+_WEAK_SHARES = (0.35, 0.3)  # A burst under these shares of the usual one's summed or peak swing is a fidget or a knock.
+_RESTLESS_SHARE = 0.1  # In true pauses, the mean swing stays under this share of the usual burst's peak.
 # A burst at either end of the take is dropped as cut short if it has less than this share of the usual length.
 _WHOLE_SHARE = 0.75
 _WIND_UP_SECONDS = 2.5  # A wearer may rest this long between getting into position and making the gesture.
 # A burst ends in another posture if it turns the wrist by 35 degrees, or by far more than the burst's own swing.
 _OTHER_POSTURE_MG, _OTHER_POSTURE_SWINGS = 600, 3
 _MOST_TIME_IN_BURSTS = 0.85
-# Shapes are compared in this many steps. Among _COMPARED repetitions, most correlate with another by over _ALIKE.
-_SHAPE_STEPS, _ALIKE, _COMPARED = 8, 0.84, 6
-_JUMP_MG, _JUMP_STEPS = (
-    300,
-    4,
-)  # Where two captures join, the acceleration jumps this far, and by this many usual steps.
+# Shapes are compared in this many steps. Among _COMPARED repetitions, most correlate with another by over ALIKE.
+_SHAPE_STEPS, ALIKE, _COMPARED = 8, 0.84, 6
+# Where two captures join, the acceleration jumps this far, and by this many usual steps.
+_JUMP_MG, _JUMP_STEPS = 300, 4
 _CALM_SHARE = 0.02  # `moving_span` leaves out this share of the motion at each end.
 
 
@@ -59,6 +57,7 @@ class FoundBursts:
     rate_hz: float
     peak_mg: float = 0  # the largest swing of the usual burst
     alike: bool = False  # whether there are several bursts, of one shape
+    restless: bool = False  # whether much motion goes on between the bursts
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -68,22 +67,20 @@ class FoundBursts:
         return (self.spans[:, 1] - self.spans[:, 0]) / self.rate_hz
 
     @property
-    def are_brief(self) -> bool:
-        """Whether the take is mostly bursts that are short enough for gestures, with pauses around them."""
-        seconds = self.seconds
-        paused = seconds.sum() <= _MOST_TIME_IN_BURSTS * self.length / self.rate_hz or (self.alike and len(self) > 2)
-        return bool(len(seconds) and paused and np.quantile(seconds, 0.7) <= LONGEST_GESTURE_SECONDS + MARGIN_SECONDS)
+    def share(self) -> float:
+        """The share of the take that is in bursts."""
+        return float(np.diff(self.spans).sum() / max(self.length, 1))
 
     @property
-    def are_repetitions(self) -> bool:
-        """Whether the bursts look like one gesture, repeated. Eating or typing also comes in bursts, but they vary."""
-        return self.are_brief and self.alike
+    def are_brief(self) -> bool:
+        """Whether the take is mostly bursts that are short enough for gestures, with pauses around them."""
+        paused = self.share <= _MOST_TIME_IN_BURSTS or (self.alike and len(self) > 2)
+        return bool(len(self) and paused and np.quantile(self.seconds, 0.7) <= LONGEST_GESTURE_SECONDS + MARGIN_SECONDS)
 
     @property
     def are_still(self) -> bool:
         """Whether the take holds nothing but a fidget now and then. Repetitions, however gentle, are not still."""
-        rare = self.seconds.sum() <= _MOST_TIME_FIDGETING * self.length / self.rate_hz
-        return bool(self.peak_mg < _FIDGET_MG and rare and not self.alike)
+        return bool(self.peak_mg < _FIDGET_MG and self.share <= _MOST_TIME_FIDGETING and not self.alike)
 
     def with_margins(self) -> list[slice]:
         margin = round(MARGIN_SECONDS * self.rate_hz)
@@ -97,7 +94,7 @@ def find_bursts(samples: np.ndarray, rate_hz: float) -> FoundBursts:
         return found
     gentle = _bursts_above(_GENTLE_MG, _running_mean(axes, _SMOOTHING_SECONDS * rate_hz), rate_hz)
     survived = gentle.peak_mg > found.peak_mg / 2  # Of a fast vibration, smoothing leaves only the start and the end.
-    return gentle if survived and len(gentle) > 2 and gentle.are_repetitions else found
+    return gentle if survived and len(gentle) > 2 and gentle.are_brief and gentle.alike else found
 
 
 def is_still(samples: np.ndarray, rate_hz: float) -> bool:
@@ -131,13 +128,13 @@ def shape_of(gesture: np.ndarray, rate_hz: float) -> np.ndarray:
     return steps.ravel()
 
 
-def are_alike(gestures: list[tuple[np.ndarray, float]]) -> bool:
-    """Whether there are several gestures, each given with its rate, and most have one shape."""
+def likeness(gestures: list[tuple[np.ndarray, float]]) -> float:
+    """How well a typical gesture correlates with its nearest other one, or else 0. Each is given with its rate."""
     shapes = [shape_of(*gesture) for gesture in gestures[:: max(len(gestures) // _COMPARED, 1)][:_COMPARED]]
     if len(shapes) < 2:
-        return False
+        return 0
     correlations = 1 - scipy.spatial.distance.cdist(shapes, shapes, "cosine") - np.eye(len(shapes))
-    return bool(np.median(correlations.max(axis=1)) > _ALIKE)
+    return float(np.median(correlations.max(axis=1)))
 
 
 def capture_length(samples: np.ndarray, rate_hz: float) -> int | None:
@@ -157,23 +154,26 @@ def capture_length(samples: np.ndarray, rate_hz: float) -> int | None:
 def _bursts_above(least_mg: float, axes: np.ndarray, rate_hz: float) -> FoundBursts:
     swings, calm_mg = _swings(axes, rate_hz)
     brisk = swings > least_mg
-    moving = brisk.any() and _moving(swings, _bends(axes, rate_hz), brisk) & (swings > least_mg / 2)
-    if not np.any(moving & brisk):
+    if not brisk.any():
         return FoundBursts(np.zeros((0, 2), np.int64), len(axes), rate_hz)
+    # A hand that glides back to its start has a swing but no bend, and that counts as part of the pause.
+    bends = _bends(axes, rate_hz)
+    brisk_swing, brisk_bend = np.quantile([swings[brisk], bends[brisk]], _BRISK_QUANTILE, axis=1)
+    moving = (swings > _MOVING_SHARE * brisk_swing) & (bends >= _STRAIGHT_SHARE * brisk_bend)
     runs = np.flatnonzero(np.diff(moving, prepend=False, append=False)).reshape(-1, 2)
     spans = _joined(runs, runs[1:, 0] - runs[:-1, 1] < _PAUSE_SECONDS * rate_hz)
 
-    amounts, peaks = (total.reduceat(swings * moving, spans[:, 0]) for total in (np.add, np.maximum))
     # Weighing each burst by its energy keeps many small fidgets, or one sharp knock, from passing for the usual burst.
-    sizes = np.array([amounts, spans[:, 1] - spans[:, 0], peaks])
-    usual = np.quantile(sizes, 0.5, axis=1, weights=amounts * peaks, method="inverted_cdf")
-    if usual[-1] < min(_FIDGET_MG, _CONTRAST * calm_mg):
-        return FoundBursts(np.array([[0, len(axes)]]), len(axes), rate_hz, usual[-1])
-    strong = (np.multiply(_WEAK_SHARES, usual) <= sizes.T).all(axis=1) & (peaks > least_mg)
-    spans = _joined(spans[strong], _held_between(spans[strong], axes, rate_hz, usual[-1]))
-    spans = spans[~_cut_short(spans, len(axes))]
-    found = FoundBursts(spans, len(axes), rate_hz, usual[-1])
-    return replace(found, alike=are_alike([(axes[span], rate_hz) for span in found.with_margins()]))
+    sizes = np.column_stack([total.reduceat(swings * moving, spans[:, 0]) for total in (np.add, np.maximum)])
+    usual = np.quantile(sizes, 0.5, axis=0, weights=sizes.prod(axis=1), method="inverted_cdf")
+    if (peak_mg := usual[1]) < min(_FIDGET_MG, _CONTRAST * calm_mg):
+        return FoundBursts(np.array([[0, len(axes)]]), len(axes), rate_hz, peak_mg)
+    spans = spans[(sizes >= usual * _WEAK_SHARES).all(axis=1)]
+    spans = _joined(spans, _held_between(spans, axes, rate_hz, peak_mg))
+    pauses = np.concatenate(np.split(swings, spans.ravel())[::2])
+    restless = pauses.sum() > _RESTLESS_SHARE * peak_mg * len(pauses)
+    found = FoundBursts(spans[~_cut_short(spans, len(axes))], len(axes), rate_hz, peak_mg, restless=restless)
+    return replace(found, alike=likeness([(axes[span], rate_hz) for span in found.with_margins()]) > ALIKE)
 
 
 def _running_mean(values: np.ndarray, width: float) -> np.ndarray:
@@ -184,10 +184,9 @@ def _swings(axes: np.ndarray, rate_hz: float) -> tuple[np.ndarray, float]:
     """The swing at each sample, less the sensor's noise; and the swing of the calmest moments, with that noise."""
     width = max(_SWING_SECONDS * rate_hz, 3)
     variances = (_running_mean(axes**2, width) - _running_mean(axes, width) ** 2).sum(axis=1)
-    # Noise is what remains in the calmest moments, and differs from one sample to the next as slow motion does not.
-    calm, jitter = max(np.quantile(variances, 0.1), 0), np.square(np.diff(axes, axis=0)).sum() / len(axes) / 2
-    noise = 2 * min(calm, jitter)  # Twice the calmest level covers most of its ups and downs.
-    return np.sqrt((variances - min(noise, _STILL_MG**2)).clip(0)), np.sqrt(calm)
+    # Noise is what remains in the calmest moments. Twice that level covers most of its ups and downs.
+    calm = max(np.quantile(variances, 0.1), 0)
+    return np.sqrt((variances - min(2 * calm, _STILL_MG**2)).clip(0)), np.sqrt(calm)
 
 
 def _bends(axes: np.ndarray, rate_hz: float) -> np.ndarray:
@@ -200,18 +199,7 @@ def _bends(axes: np.ndarray, rate_hz: float) -> np.ndarray:
     return _running_mean(bends, reach | 1)
 
 
-def _moving(swings: np.ndarray, bends: np.ndarray, brisk: np.ndarray) -> np.ndarray:
-    """Which samples are in motion: those with enough swing and enough bend.
-
-    A hand that glides back to its start has a swing but no bend, and that counts as part of the pause.
-    """
-    brisk_swing, brisk_bend = np.quantile([swings[brisk], bends[brisk]], _BRISK_QUANTILE, axis=1)
-    return (swings > _MOVING_SHARE * brisk_swing) & (bends >= _STRAIGHT_SHARE * brisk_bend)
-
-
 def _joined(spans: np.ndarray, joins_next: np.ndarray) -> np.ndarray:
-    if not len(spans):
-        return spans
     return np.column_stack([spans[np.append(True, ~joins_next), 0], spans[np.append(~joins_next, True), 1]])
 
 

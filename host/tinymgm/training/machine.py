@@ -14,6 +14,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.transform import Rotation
 
 from tinymgm.reference.modes import costs_of, level_of, levels_of
+from tinymgm.training.examples.variation import WORN_DEGREES, turning
 from tinymgm.training.job import Job, one_thread
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
@@ -31,7 +32,6 @@ class MachineRecipe:
     overlap: int = 4  # So many examples start within each tick, as a board's ticks may start anywhere.
     most_examples: int = 1000  # of each class; clustering takes the square of this
     most_values: int = 2**23  # in a class's examples, which bounds memory
-    loose_radians: float = 0.5  # about each axis, with `--worn loose`
     most_modes: int = 16  # of each class; enough for a motor at ten speeds and loads
     tiny_modes: int = 4  # the most with the preset "tiny"
     price: float = 0.5  # of a mode, as a share of the usual penalty: overlapping examples tell more than their ticks
@@ -123,7 +123,10 @@ def _examples(job: Job, number: int, tick: int, rng: np.random.Generator) -> tup
     starts = zip(rows, places - bounds[rows], strict=True)
     pieces = np.array([recordings[row][start : start + tick] for row, start in starts])
     pieces[::2] = _delayed(pieces[::2], rng)
-    return _as_mounted(pieces, job, rng), min(ticks, count)
+    if job.worn != "fixed":
+        turns = Rotation.from_rotvec(rng.normal(0, WORN_DEGREES[job.worn], (count, 3)), degrees=True)
+        pieces = to_int16(pieces @ turning(turns, job))
+    return pieces, min(ticks, count)
 
 
 def _delayed(pieces: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -136,16 +139,6 @@ def _delayed(pieces: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     spectra = fft.rfft(np.concatenate([pieces, pieces[:, ::-1]], axis=1, dtype=np.float32), axis=1)
     spectra *= np.exp(2j * np.pi * fft.rfftfreq(2 * tick)[:, None] * rng.uniform(-0.5, 0.5, (len(pieces), 1, 1)))
     return to_int16(fft.irfft(spectra, axis=1)[:, :tick])
-
-
-def _as_mounted(pieces: np.ndarray, job: Job, rng: np.random.Generator) -> np.ndarray:
-    """The pieces, each turned at random unless the sensor is fixed."""
-    if job.worn != "fixed":
-        radians = MACHINE.loose_radians if job.worn == "loose" else 2 * np.pi
-        turns = Rotation.from_rotvec(rng.normal(0, radians, (len(pieces), 3)))
-        for first in range(0, 3 * job.vectors, 3):
-            pieces[:, :, first : first + 3] = to_int16(pieces[:, :, first : first + 3] @ turns.as_matrix())
-    return pieces
 
 
 def _mixtures(points: np.ndarray, ticks: float) -> Iterator[ClassModes]:

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS, MARGIN_SECONDS, Repetition, capture_length, find_bursts
 from tinymgm.signals.doubts import Doubt, without_gestures
 from tinymgm.signals.recording import Recording
-from tinymgm.training.task import Motion, Seen, seen_in
+from tinymgm.training.task import Motion, seen_in
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Task
 
@@ -27,8 +27,7 @@ class Takes:
     recordings: list[Recording]  # Each has a label, which may be an ignored one.
     origins: np.ndarray  # for each of `recordings`, the number of the take or marked recording that it came from
     ignored: dict[str, str]  # the labels to say nothing about, each with the reason
-    streams: dict[int, Recording] = field(default_factory=dict)  # the marked recordings, whole, by their numbers
-    doubts: list[Doubt] = field(default_factory=list)  # what was left out, and why
+    doubts: list[Doubt]  # what was left out, and why
 
     def check_learns(self) -> None:
         if all(each.label in self.ignored for each in self.recordings):
@@ -75,10 +74,12 @@ def cut_takes(recordings: list[Recording], task: Task, asked: Collection[str], s
             ignored[label] = STILL
         elif spots and each.motion is Motion.CONTINUOUS and each.take_s > LONGEST_GESTURE_SECONDS:
             ignored[label] = "as it never pauses"
+    cut = {Motion.REPEATED} if task == "clips" else set(Motion) - {Motion.STILL}
+    clip_s = LONGEST_GESTURE_SECONDS if task == "clips" else _CLIP_SECONDS
     pieces, origins, doubts = [], [], []
     for number, take in enumerate(recordings):
-        parts = list(_labelled_parts(take, task))
-        if take.marks is None and take.label not in ignored and _is_cut(take, seen.get(str(take.label)), task):
+        parts, own = list(_labelled_parts(take, task)), None if take.label in ignored else seen.get(str(take.label))
+        if take.marks is None and own and own.motion in cut and (own.several or _seconds(take) > clip_s):
             parts = repetitions_of(take)
             if not parts:
                 doubts.append(Doubt.about(take, "empty", "holds no motion, so it is left out"))
@@ -87,11 +88,8 @@ def cut_takes(recordings: list[Recording], task: Task, asked: Collection[str], s
             parts = [each for each in parts if each not in endless]
         pieces += parts
         origins += [number] * len(parts)
-    if spots:
-        pieces, hidden = without_gestures(pieces, ignored)
-        doubts += hidden
-    streams = {number: each for number, each in enumerate(recordings) if each.marks is not None}
-    return Takes(task, pieces, np.array(origins, np.int64), ignored, streams, doubts)
+    pieces, hidden = without_gestures(pieces, ignored if spots else ())
+    return Takes(task, pieces, np.array(origins, np.int64), ignored, doubts + hidden)
 
 
 def unmarked_parts(stream: Recording, least_s: float) -> list[Recording]:
@@ -113,13 +111,6 @@ def sittings_of(recordings: list[Recording]) -> int:
     return max(sum(max(len(known - {None}), 1) for known in days.values()), 1)
 
 
-def _is_cut(take: Recording, seen: Seen | None, task: Task) -> bool:
-    if not seen or seen.motion is Motion.STILL or (task == "clips" and seen.motion is not Motion.REPEATED):
-        return False
-    longest_s = _CLIP_SECONDS if task == "gestures" and seen.motion is not Motion.CLIPPED else LONGEST_GESTURE_SECONDS
-    return seen.several or _seconds(take) > longest_s
-
-
 def _labelled_parts(recording: Recording, task: Task | None) -> Iterator[Recording]:
     """The recording itself, or each of its marks. A gesture gets margins, which stop short of its neighbours."""
     if recording.marks is None:
@@ -127,11 +118,10 @@ def _labelled_parts(recording: Recording, task: Task | None) -> Iterator[Recordi
         return
     marks = sorted(recording.marks)
     sparse = sum(end_s - start_s for start_s, end_s, _ in marks) <= _MOST_TIME_MARKED * _seconds(recording)
-    for number, (start_s, end_s, label) in enumerate(marks):
+    ends, starts = [0, *(mark.end_s for mark in marks)], [*(mark.start_s for mark in marks[1:]), np.inf]
+    for (start_s, end_s, label), earliest, latest in zip(marks, ends, starts, strict=False):
         gesture = end_s - start_s <= LONGEST_GESTURE_SECONDS and (task == "gestures" or (sparse and not task))
         if gesture:
-            earliest = marks[number - 1].end_s if number else 0
-            latest = marks[number + 1].start_s if number + 1 < len(marks) else np.inf
             start_s = min(start_s, max(start_s - MARGIN_SECONDS, earliest))
             end_s = max(end_s, min(end_s + MARGIN_SECONDS, latest))
         piece = piece_of(recording, _span(recording, start_s, end_s), Repetition if gesture else Recording)

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tinymgm.signals.bursts import (
+    ALIKE,
     LONGEST_GESTURE_SECONDS,
     Repetition,
-    are_alike,
     capture_length,
     find_bursts,
+    likeness,
     moving_span,
 )
 from tinymgm.signals.recording import Recording
@@ -27,9 +28,10 @@ TASKS: dict[Task, str] = {
     "machine": "the vibration of a machine, in one state or several",
     "clips": "whole recordings that each get one label, or channels that are no acceleration",
 }
-TOO_FAST = "the vibration may be faster than {:g} Hz, half the rate, so its pitch is lost; record with a higher --rate"
 _JUDGED_TAKES, _JUDGED_SECONDS = 12, 120  # More of a class than this would only cost time.
-_UNEVENNESS = 0.35  # A gesture whose shape varies still lasts about as long each time. Bursts of eating do not.
+# A gesture whose shape varies still lasts about as long each time, and fills little of its take. Eating does not.
+_UNEVENNESS, _MOST_TIME_GESTURING = 0.35, 0.6
+_IDENTICAL = 0.95  # Sips and bites are often alike, but seldom as alike as this.
 # A machine that runs for a moment swings to and fro at least _HUM_CYCLES times, and a rhythm at least _RHYTHM_CYCLES.
 _HUM_CYCLES, _RHYTHM_CYCLES, _AT_ONCE_SECONDS = 2.5, 5, 1.5
 _SHORTEST_ACTIVITY_SECONDS, _LONG_TAKE_SECONDS = 4, 15
@@ -62,9 +64,9 @@ class Seen(NamedTuple):
 class UnclearTaskError(InputError):
     """The recordings do not make the task plain, so the user must choose."""
 
-    def __init__(self, reason: str, seen: Mapping[str, str] | None = None) -> None:
+    def __init__(self, reason: str, seen: Mapping[str, Motion]) -> None:
         super().__init__(reason, seen)
-        self.reason, self.seen = reason, dict(seen or {})  # `seen` says in words what each label's recordings hold.
+        self.reason, self.seen = reason, {label: motion.value for label, motion in seen.items()}
 
     def __str__(self) -> str:
         classes = "; ".join(f"{label}: {text}" for label, text in self.seen.items())
@@ -98,8 +100,8 @@ def plain_task(classes: Mapping[str, list[Recording]]) -> Task | None:
     return "activities" if len(seen) > 1 and bodily and ongoing else None
 
 
-def question_about(classes: Mapping[str, list[Recording]], reason: str) -> UnclearTaskError:
-    return UnclearTaskError(reason, {label: seen_in(takes).motion.value for label, takes in classes.items()})
+def motions_in(classes: Mapping[str, list[Recording]]) -> dict[str, Motion]:
+    return {label: seen_in(takes).motion for label, takes in classes.items()}
 
 
 def seen_in(takes: list[Recording]) -> Seen:
@@ -115,22 +117,26 @@ def seen_in(takes: list[Recording]) -> Seen:
     found = [find_bursts(take.samples[: int(_JUDGED_SECONDS * take.rate_hz) + 1], take.rate_hz) for take in takes]
     pairs = [(take, bursts) for take, bursts in zip(takes, found, strict=True) if len(bursts)]
     pieces = [(take.samples[span], take.rate_hz) for take, bursts in pairs for span in bursts.with_margins()]
-    alike = are_alike(pieces)
-    if np.mean([bursts.are_still for bursts in found]) > 0.5 and not (alike and 2 * len(pairs) > len(takes)):
+    like = likeness(pieces)
+    if np.mean([bursts.are_still for bursts in found]) > 0.5 and not (like > ALIKE and 2 * len(pairs) > len(takes)):
         return Seen(Motion.STILL, take_s)
     seconds = np.concatenate([bursts.seconds for _, bursts in pairs] or [np.zeros(1)])
-    burst_s, even = np.median(seconds), len(seconds) > 2 and seconds.std() <= _UNEVENNESS * seconds.mean()
+    burst_s, even = np.median(seconds), len(seconds) > 3 and seconds.std() <= _UNEVENNESS * seconds.mean()
+    sparse = np.mean([bursts.share for bursts in found]) <= _MOST_TIME_GESTURING
     pace_hz = np.median([_pace_hz(*piece) for piece in pieces[:_JUDGED_TAKES]] or [0])
     cycles = float(burst_s * pace_hz * (burst_s >= _AT_ONCE_SECONDS))
-    rhythmic = cycles >= _RHYTHM_CYCLES
-    if 2 * sum(bursts.are_brief for _, bursts in pairs) >= len(pairs):
-        short = take_s <= LONGEST_GESTURE_SECONDS or (even and burst_s < _SHORTEST_ACTIVITY_SECONDS)
-        in_sets = rhythmic and burst_s > _SHORTEST_ACTIVITY_SECONDS  # as an exercise is, with a rest after each
-        motion = Motion.REPEATED if alike and not in_sets else Motion.SHORT if short else Motion.IRREGULAR
-    elif take_s > (_SHORTEST_ACTIVITY_SECONDS if rhythmic else LONGEST_GESTURE_SECONDS):
-        motion = Motion.CONTINUOUS
+    rhythmic, long = cycles >= _RHYTHM_CYCLES, burst_s > _SHORTEST_ACTIVITY_SECONDS
+    clip = take_s <= LONGEST_GESTURE_SECONDS
+    doubtful = not clip and (long or all(bursts.restless for bursts in found))  # as eating and drinking are
+    if 2 * sum(bursts.are_brief for _, bursts in pairs) < len(pairs):
+        if not clip or (rhythmic and take_s > _SHORTEST_ACTIVITY_SECONDS):
+            motion = Motion.CONTINUOUS
+        else:
+            motion = Motion.SHORT if like > ALIKE and not rhythmic else Motion.CLIPPED
+    elif like > (_IDENTICAL if doubtful else ALIKE) and not (long and rhythmic):  # Exercises come in rhythmic sets.
+        motion = Motion.REPEATED
     else:
-        motion = Motion.SHORT if alike and not rhythmic else Motion.CLIPPED
+        motion = Motion.SHORT if clip or (even and sparse and not doubtful) else Motion.IRREGULAR
     several, peak_mg = np.median(list(map(len, found))) >= 2, np.median([bursts.peak_mg for bursts in found])
     sweeping = peak_mg > _MOUNTED_MG and pace_hz < _FASTEST_SWEEP_HZ
     return Seen(motion, take_s, bool(several), cycles, bool(pace_hz > _FASTEST_LIMB_HZ), bool(sweeping))

@@ -260,6 +260,12 @@ def test_a_gyroscope_turns_with_the_axes(record, channels, turned):
     assert (package.read(path, unit="raw")[0].samples[:9, 3:] == expected).all()
 
 
+def test_a_reflection_reverses_the_gyroscopes_turns_as_it_does_in_a_file(record):
+    wire = LinesWire(lines(np.hstack([moved(), moved()])), 50)
+    (path,) = record(wire, "--axes=-x,-y,-z", "--unit", "mg", "--channels", "6").report["files"]
+    assert (package.read(path, unit="raw")[0].samples[:9] == np.hstack([-moved()[1:10], moved()[1:10]])).all()
+
+
 def test_damaged_lines_are_skipped_and_named(record):
     printed = lines(moved())
     printed[99] = printed[99] + printed[100]

@@ -34,7 +34,7 @@ def test_each_repetition_is_found_where_it_is(label, step, rng):
     truth = np.cumsum(list(map(len, parts))).reshape(-1, 2) / 50
     found = find_bursts(as_recorded([*parts, pause(1)], None, rng).samples[::step], 50 / step)
     assert found.spans * step / 50 == pytest.approx(truth, abs=0.3)
-    assert found.are_repetitions
+    assert found.are_brief and found.alike
 
 
 def test_fidgets_and_a_glide_back_to_the_start_are_no_repetitions(rng):

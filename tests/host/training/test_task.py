@@ -11,10 +11,11 @@ from tinymgm import Classifier
 from tinymgm.demo import excerpt
 from tinymgm.demo.gestures import GESTURES, as_recorded, gesture, pause, take
 from tinymgm.signals.recording import Mark
-from tinymgm.training.task import UnclearTaskError
+from tinymgm.training.task import UnclearTaskError, plain_task
 from tinymgm_codegen.errors import InputError
 
 REST = pause(1)[0]
+SIPS = [(waves, axis) for waves in (3, 4) for axis in ([1, 0, 0], [0, 1, 0], [0, 0, 1])]
 
 
 @pytest.fixture(params=range(3))
@@ -118,6 +119,18 @@ def test_otherwise_the_error_names_the_option_and_what_each_class_holds(case, rn
     assert all(f"{label}: {text}" in str(caught.value) for label, text in caught.value.seen.items())
     assert Classifier(window=64).task_for(takes) == "activities"
     assert Classifier(window="whole").task_for(takes) == ("clips" if case == "raw channels" else "gestures")
+
+
+@pytest.mark.parametrize(
+    ("seconds", "pause_s", "fidget_mg", "task"), [(2, 5, 0, "gestures"), (2, 5, 130, None), (3, 1, 0, None)]
+)
+def test_bursts_of_many_shapes_are_plainly_gestures_only_between_true_pauses(seconds, pause_s, fidget_mg, task, rng):
+    """Sips and bites are even too. But they are close together, or the hand moves on between them."""
+    turn, times = np.linspace(0, np.pi, 50 * seconds)[:, None], np.arange(50 * pause_s)[:, None] / 50
+    between = REST + fidget_mg * np.sin(20 * times) * (np.abs(times - pause_s / 2) < pause_s / 2 - 0.8) * [1, 0, 0]
+    sips = [REST + 1000 * np.sin(turn) ** 0.5 * np.sin(turn * waves) * axis for waves, axis in SIPS]
+    sipping = as_recorded([*(part for sip in sips for part in (between, sip)), between], "sipping", rng)
+    assert plain_task({"punch": [take("punch", 5, rng)], "sipping": [sipping]}) == task
 
 
 def test_joined_captures_are_parted(rng):

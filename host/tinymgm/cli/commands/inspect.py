@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tinymgm.cli.output import json_option, say, say_json, say_table
-from tinymgm.cli.reading import READING_SETTINGS, reading_options, say_notes, stream_all
+from tinymgm.cli.reading import reading_options, say_notes, stream_all
 
 if TYPE_CHECKING:
     from tinymgm.signals.recording import Recording
@@ -27,7 +27,7 @@ def inspect(paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> 
       tinymgm inspect walk.csv
       tinymgm inspect model.mgm
     """
-    from tinymgm.folder.settings import TRAINING, settings_for
+    from tinymgm.folder.settings import reading_for
     from tinymgm_codegen.model.file import is_model_file, load_model
 
     if any(map(is_model_file, paths)):
@@ -37,33 +37,39 @@ def inspect(paths: tuple[Path, ...], reading: dict[str, Any], as_json: bool) -> 
             raise click.UsageError("inspect a model on its own")
         show_model(load_model(paths[0]), as_json)
         return
-    units = ("unit", "counts-per-g") if reading["unit"] or reading["counts_per_g"] else ()
-    stored = settings_for(paths, left_out=(*TRAINING, *units))
-    reading = {
-        key: stored.get(name) if reading[key] is None else reading[key] for name, key in READING_SETTINGS.items()
-    }
+    reading = reading_for(paths, reading)
     notes: list[tuple[str, str]] = []
     recordings = [_describe(pieces, notes) for pieces in stream_all(paths, reading, notes, marks=True)]
     say_notes(notes)
     if as_json:
         say_json({"recordings": recordings})
-    else:
-        header = ("recording", "label", "subject", "samples", "seconds", "Hz", "channels", "first sample")
-        say_table(header, map(_row, recordings))
-        for facts in recordings:
-            if facts["marks"] is not None:
-                counts = ", ".join(f"{label} {n}" for label, n in Counter(m["label"] for m in facts["marks"]).items())
-                say(f"{facts['source']}: marks of {counts or 'nothing'}")
-            elif spans := facts["repetitions"]:
-                places = ", ".join(f"{start:.1f}-{stop:.1f}" for start, stop in spans)
-                say(f"{facts['source']}: {len(spans)} repetition{'s' * (len(spans) > 1)}, at {places} s")
+        return
+    header = ("recording", "label", "subject", "samples", "seconds", "Hz", "channels", "first sample")
+    say_table(header, map(_row, recordings))
+    for facts in recordings:
+        if facts["marks"] is not None:
+            counts = ", ".join(f"{label} {n}" for label, n in Counter(m["label"] for m in facts["marks"]).items())
+            say(f"{facts['source']}: marks of {counts or 'nothing'}")
+        elif spans := facts["repetitions"]:
+            places = ", ".join(f"{start:.1f}-{stop:.1f}" for start, stop in spans)
+            say(f"{facts['source']}: {len(spans)} repetition{'s' * (len(spans) > 1)}, at {places} s")
 
 
 def _describe(pieces: "Iterator[Recording]", notes: list[tuple[str, str]]) -> dict[str, Any]:
+    import numpy as np
+
+    from tinymgm.signals.bursts import find_bursts
+
     first = next(pieces)
     notes += [(first.source, text) for text in first.notes]
-    values = first.samples[0].tolist()
-    length, repetitions = _length_and_repetitions(first, pieces)
+    values, length, kept, repetitions = first.samples[0].tolist(), len(first), [first.samples], None
+    for piece in pieces:
+        length += len(piece)
+        if length <= _LONGEST_SEARCHED_SAMPLES:
+            kept.append(piece.samples)
+    if first.unit == "mg" and length <= _LONGEST_SEARCHED_SAMPLES:
+        bursts = find_bursts(np.concatenate(kept), first.rate_hz)
+        repetitions = (first.start_s + bursts.spans / first.rate_hz).round(2).tolist() if bursts.are_brief else None
     return {
         "samples": length,
         "repetitions": repetitions,
@@ -79,26 +85,6 @@ def _describe(pieces: "Iterator[Recording]", notes: list[tuple[str, str]]) -> di
         "source": first.source,
         "start_s": round(first.start_s, 3),
     }
-
-
-def _length_and_repetitions(first: "Recording", rest: "Iterator[Recording]") -> tuple[int, list[list[float]] | None]:
-    """The recording's length in samples, and the start and end of each repetition in seconds.
-
-    The repetitions are None unless the recording is a take of gestures with pauses between them.
-    """
-    import numpy as np
-
-    from tinymgm.signals.bursts import find_bursts
-
-    length, kept = len(first), [first.samples]
-    for piece in rest:
-        length += len(piece)
-        if length <= _LONGEST_SEARCHED_SAMPLES:
-            kept.append(piece.samples)
-    if first.unit != "mg" or length > _LONGEST_SEARCHED_SAMPLES:
-        return length, None
-    bursts = find_bursts(np.concatenate(kept), first.rate_hz)
-    return length, (first.start_s + bursts.spans / first.rate_hz).round(2).tolist() if bursts.are_brief else None
 
 
 def _row(facts: dict[str, Any]) -> tuple[object, ...]:

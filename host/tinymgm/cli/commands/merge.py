@@ -17,9 +17,9 @@ def merge(first: Path, others: tuple[Path, ...], output: Path, as_json: bool) ->
 
     Example: tinymgm merge left.mgm right.mgm -o both.mgm
     """
-    from tinymgm.cli.saving import save_keeping_lessons
     from tinymgm.cli.summary import describe_model, show_model
     from tinymgm.estimator.classifier import load
+    from tinymgm.estimator.saving import save_keeping_lessons
     from tinymgm.reference.learning_spotter import lessons_of
     from tinymgm_codegen.errors import InputError
     from tinymgm_codegen.model.file import check_replaceable
@@ -35,7 +35,7 @@ def merge(first: Path, others: tuple[Path, ...], output: Path, as_json: bool) ->
         except InputError as error:
             raise InputError(f"{first} and {path}: {error}") from error
     kept = lessons_of(classifier.model_)
-    save_keeping_lessons(classifier.model_, output, [each for each in merged if lessons_of(each) <= kept])
+    save_keeping_lessons(classifier.model_, output, note, [each for each in merged if lessons_of(each) <= kept])
     if dropped := set().union(*map(lessons_of, merged)) - kept:
         labels = ", ".join(sorted({label for label, _ in dropped}))
         note(f"A gesture has room for only a few lessons, so the oldest were left out: {len(dropped)} of {labels}.")

@@ -34,18 +34,18 @@ def train(
     Example: tinymgm train recordings -o model.mgm
     """
     from tinymgm.cli.evaluation import estimate
-    from tinymgm.cli.saving import check_holds_no_lessons, save_keeping_lessons
     from tinymgm.cli.summary import describe_training, show_doubts, show_training
+    from tinymgm.estimator.saving import check_holds_no_lessons, save_keeping_lessons
 
     check_holds_no_lessons(output)
     source = training_data(data, settings, reading, labels)
     with progress("Training") as advance:
         trained = source.train(advance)
-    save_keeping_lessons(trained.model, output)  # The file may have been taught meanwhile.
+    save_keeping_lessons(trained.model, output, note)  # The file may have been taught meanwhile.
 
     for text in trained.notes:
         note(text)
-    show_doubts(trained.doubts)
+    show_doubts(trained.classifier.doubts_)
     if not as_json:
         show_training(trained, output)
     estimated = None if no_estimate else estimate(trained.classifier, source.recordings, as_json)
