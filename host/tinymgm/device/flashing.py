@@ -2,8 +2,8 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -203,11 +203,3 @@ def _holds_frames(heard: bytes) -> bool:
         return True
     *pieces, _ = heard.split(b"\0")
     return sum(len(piece) for piece in pieces if _SHORTEST_FRAME <= len(piece) <= MAX_FRAME) > len(heard) / 2
-
-
-@contextmanager
-def flasher_for(
-    model: Model | None, folder: Path, erase: bool, report: Callable[[str], None], *, inbox_folder: Path
-) -> Iterator[Flasher]:
-    with tempfile.TemporaryDirectory() as scratch:
-        yield Flasher(model, folder, inbox_folder, Path(scratch), report, erase)
