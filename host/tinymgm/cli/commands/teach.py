@@ -56,10 +56,10 @@ def teach(
       tinymgm teach --model model.mgm --save taught.mgm
     """
     from tinymgm.bridge import open_link, read_taught
-    from tinymgm.cli.saving import check_holds_no_lessons, save_keeping_lessons
     from tinymgm.device import history, teaching
     from tinymgm.device.ports import usb_port_named
     from tinymgm.device.protocol import Store
+    from tinymgm.estimator.saving import check_holds_no_lessons, save_keeping_lessons
     from tinymgm_codegen.model.file import check_replaceable, load_model
 
     if label is None and (forget or not output):
@@ -92,7 +92,7 @@ def teach(
                 with suppress(TinymgmError):
                     history.mark_learner(link.name)
         if model and output:
-            save_keeping_lessons(read_taught(link, model), output, before)
+            save_keeping_lessons(read_taught(link, model), output, note, before)
         gestures = None if link.description.window else len(samples)
         labels, kept = link.labels(), link.status.store == Store.KEPT
 
@@ -128,9 +128,9 @@ def _of_label(recordings: "list[Recording]", label: str) -> "list[Recording]":
 
 def _lessons(link: "Link", recordings: "list[Recording]") -> "list[np.ndarray]":
     from tinymgm.reading.convert import to_samples
-    from tinymgm.training.takes import lessons_in
+    from tinymgm.training.takes import repetitions_of
 
-    lessons = [lesson for take in recordings for lesson in lessons_in(take, link.description.window)]
+    lessons = recordings if link.description.window else [each for take in recordings for each in repetitions_of(take)]
     if not lessons:
         raise InputError(f"{recordings[0].name}: holds no gesture, only stillness, so nothing was taught")
     return [to_samples(lesson, link.description.signal) for lesson in lessons]
