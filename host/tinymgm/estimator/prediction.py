@@ -34,26 +34,23 @@ class Prediction:
     def time_s(self, sample: float) -> float:
         return round(self.start_s + sample / self.rate_hz, 3)
 
-    def runs(self, window: int) -> Iterator[tuple[float, float, int]]:
-        """The start and end, in seconds, and the class of each run of equal decisions."""
-        edges, classes = runs_in(self.decisions, window, self.samples)
-        times = list(map(self.time_s, edges.tolist()))
-        return zip(times, times[1:], classes.tolist(), strict=False)
+    def spans(self, model: Model) -> Iterator[tuple[float, float, int]]:
+        """`spans_in` the decisions, with times from the first sample of the file."""
+        for start, end, index in zip(*spans_in(model, self.decisions, self.samples), strict=True):
+            yield self.time_s(float(start)), self.time_s(float(end)), int(index)
 
     def marks(self, model: Model) -> list[Mark]:
-        """What the model found, as marks for the user to correct, with times from the first sample of the file.
+        """What the model found, as marks for the user to correct.
 
         A model does not know where a gesture began. So its mark ends at the event, and is of about the usual length.
         """
-        if model.window:
-            spans = list(self.runs(model.window))
-        else:
-            fired = self.decisions.event != UNKNOWN
-            ends = self.decisions.sample[fired]
-            starts = np.maximum(ends - _GESTURE_TICKS * model.scorer.tick, np.append(0, ends[:-1])).tolist()
-            times = (map(self.time_s, each) for each in (starts, ends.tolist()))
-            spans = list(zip(*times, self.decisions.event[fired].tolist(), strict=True))
-        return [Mark(start_s, end_s, model.all_labels[index]) for start_s, end_s, index in spans if index != UNKNOWN]
+        marks, earliest_s = [], self.time_s(0)
+        length_s = 0 if model.window else _GESTURE_TICKS * model.scorer.tick / self.rate_hz
+        for start_s, end_s, index in self.spans(model):
+            if index != UNKNOWN:
+                marks.append(Mark(max(round(start_s - length_s, 3), earliest_s), end_s, model.all_labels[index]))
+                earliest_s = end_s
+        return marks
 
 
 def clock(seconds: float) -> str:
@@ -61,12 +58,15 @@ def clock(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
 
 
-def runs_in(decisions: Decisions, window: int, samples: int) -> tuple[np.ndarray, np.ndarray]:
-    """The edges, in samples, and classes of the runs of equal decisions. A decision describes its window's middle."""
+def spans_in(model: Model, decisions: Decisions, samples: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What a stream said: the starts, the ends and the classes of its events, or of its runs of equal windows."""
+    if not model.window:
+        return decisions.sample, decisions.sample, decisions.event
     index = decisions.index
     changes = np.flatnonzero(np.diff(index)) + 1
-    edges = np.concatenate([[0], decisions.sample[changes] - 0.75 * window, [samples] * bool(len(index))])
-    return edges, np.append(index[:1], index[changes])
+    # A decision describes its window's middle, so a change lies halfway between two middles.
+    edges = np.concatenate([[0], decisions.sample[changes] - 0.75 * model.window, [samples] * bool(len(index))])
+    return edges[:-1], edges[1:], np.append(index[:1], index[changes])
 
 
 def predict_pieces(model: Model, pieces: Iterable[Recording], keep_scores: bool) -> Prediction:

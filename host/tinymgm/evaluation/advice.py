@@ -1,12 +1,13 @@
 """Advice, drawn from an evaluation, on what the user should record or mend next."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from tinymgm.evaluation.scores import Scores, cards_of, stream_score
+from tinymgm.evaluation.scores import Scores, stream_score
 from tinymgm.evaluation.split import NOBODY, originals_of, people_of
 from tinymgm.evaluation.text import rate
 from tinymgm.evaluation.trial import LACKING, Trial
@@ -24,7 +25,7 @@ SCARCE_SHARE = 1 / 3  # A class is scarce if it has less than this share of the 
 MISFIT, GOOD_FIT = -0.1, 0.5
 FAR_BELOW = 0.2
 OFTEN_UNKNOWN = 0.2
-OFTEN_MISSED = 0.2
+USUAL_CATCH = 0.8
 FAR_MORE_CAUGHT, BETTER_F1 = 0.15, 0.05  # A balanced threshold is advised if another sensitivity gains both of these.
 OFTEN_TRIGGERED = 0.5  # A gesture gets advice if it has at least this many false events an hour.
 
@@ -64,6 +65,11 @@ def _about_recordings(kind: str, trial: Trial, numbers: Sequence[int], text: str
     return Advice(kind, names, f"{abridged(names)}: {text}")
 
 
+def _about_labels(kind: str, labels: Iterable[str], text: str) -> Iterator[Advice]:
+    if names := list(labels):
+        yield Advice(kind, names, abridged([f"'{name}'" for name in names]) + f": {text}")
+
+
 def _mislabelled(trial: Trial) -> Iterator[Advice]:
     """Advice on recordings that may be mislabelled: their own class fits worse than average, and another fits well.
 
@@ -85,7 +91,7 @@ def _mislabelled(trial: Trial) -> Iterator[Advice]:
     suspect &= pairs.min(axis=0) >= SCARCE_SHARE * pairs.max(axis=0)
     suspects = numbers[suspect][np.argsort(own[suspect], kind="stable")].tolist()
     for number in suspects[:MOST_OF_A_KIND]:
-        label, likeness = trial.labels[trial.classes[number]], trial.labels[trial.answers[number].verdict]
+        label, likeness = trial.labels[trial.classes[number]], trial.labels[trial.answers[number].leads.argmax()]
         text = f"may be mislabelled: it is labelled '{label}', but looks like '{likeness}'. Check it."
         yield _about_recordings("mislabelled", trial, [number], text)
     if others := suspects[MOST_OF_A_KIND:]:
@@ -143,32 +149,23 @@ def _scarce(trial: Trial) -> Iterator[Advice]:
     classes, lengths = trial.classes[learned], np.array([len(each) for each in trial.samples])[learned]
     takes, seconds = np.bincount(classes), np.bincount(classes, lengths) / trial.signal.rate_hz
     untested = np.bincount(classes, trial.split.testable[learned]) == 0
-    if untested.any():
-        labels = [trial.labels[index] for index in np.flatnonzero(untested)]
-        lack = (
-            "there is none in the test folder" if trial.split.by == "folder" else f"there is no second {trial.split.by}"
-        )
-        text = f"not tested, since {lack}. Record one."
-        yield Advice("untested", labels, f"{_quoted(labels)}: {text}")
+    lack = "none in the test folder" if trial.split.by == "folder" else f"no second {trial.split.by}"
+    text = f"not tested, since there is {lack}. Record one."
+    yield from _about_labels("untested", compress(trial.labels, untested), text)
     if trial.window:
         amounts, enough = seconds, (takes >= FEWEST_RECORDINGS) & (seconds >= FEWEST_SECONDS)
         aim = f"{FEWEST_RECORDINGS} recordings and {FEWEST_SECONDS} s"
     else:
         amounts, enough, aim = takes.astype(float), takes >= FEWEST_GESTURES, f"{FEWEST_GESTURES} repetitions"
     scarce = ~untested & (~enough | (amounts < SCARCE_SHARE * np.median(amounts)))
-    if labels := [trial.labels[index] for index in np.flatnonzero(scarce)]:
-        text = f"more data is needed. Aim for at least {aim} of each class, and about as much of each."
-        yield Advice("more data", labels, f"{_quoted(labels)}: {text}")
+    text = f"more data is needed. Aim for at least {aim} of each class, and about as much of each."
+    yield from _about_labels("more data", compress(trial.labels, scarce), text)
 
 
 def _outliers(scores: Scores) -> Iterator[Advice]:
     behind = {}
     for name, own in scores.people.items():
-        if (
-            own.caught is not None
-            and own.caught_is == scores.caught_is
-            and own.caught < (scores.caught or 0) - FAR_BELOW
-        ):
+        if own.marks and own.caught_is == scores.caught_is and (scores.caught or 0) - (own.caught or 0) > FAR_BELOW:
             behind[name] = f"'{name}' ({own.caught:.0%} caught)"
         elif own.accuracy < scores.accuracy - FAR_BELOW:
             behind[name] = f"'{name}' ({own.accuracy:.0%} right)"
@@ -194,8 +191,7 @@ def _triggered(scores: Scores) -> Iterator[Advice]:
 def _missed(trial: Trial, scores: Scores) -> Iterator[Advice]:
     if scores.window:
         return
-    swept = [stream_score(*cards_of(trial, level)) for level in trial.recorded]
-    best = max(swept, key=lambda score: score.f1 or 0, default=scores)
+    best = max(map(stream_score, trial.cards.values()), key=lambda score: score.f1 or 0, default=scores)
     gains = (best.caught or 0) - (scores.caught or 0), (best.f1 or 0) - (scores.f1 or 0)
     if not trial.balanced and gains[0] >= FAR_MORE_CAUGHT and gains[1] >= BETTER_F1:
         text = (
@@ -203,26 +199,22 @@ def _missed(trial: Trial, scores: Scores) -> Iterator[Advice]:
             f"with {rate(best.false_events_per_hour)} false events an hour."
         )
         yield Advice("balanced", [], text)
-    elif missed := [
-        label for label, each in scores.gestures.items() if each.marks and (each.caught or 0) < 1 - OFTEN_MISSED
-    ]:
+    else:
+        missed = (label for label, each in scores.gestures.items() if each.marks and (each.caught or 0) < USUAL_CATCH)
         text = "often missed. Record more repetitions, choose a larger motion, or allow more --false-events."
-        yield Advice("missed", missed, f"{_quoted(missed)}: {text}")
+        yield from _about_labels("missed", missed, text)
 
 
 def _unknown(scores: Scores) -> Iterator[Advice]:
-    labels = [label for label, score in scores.classes.items() if score.unknown > OFTEN_UNKNOWN]
-    if scores.window and labels:
-        ways = "speeds and loads" if scores.task == "machine" else "paces and postures"
-        text = f"the board would often say unknown. Record more, at the {ways} that you will use."
-        yield Advice("unknown", labels, f"{_quoted(labels)}: {text}")
+    unsure = (label for label, score in scores.classes.items() if scores.window and score.unknown > OFTEN_UNKNOWN)
+    ways = "speeds and loads" if scores.task == "machine" else "paces and postures"
+    text = f"the board would often say unknown. Record more, at the {ways} that you will use."
+    yield from _about_labels("unknown", unsure, text)
     answered = [label for label, unknown in scores.untrained.items() if unknown < 1 - OFTEN_UNKNOWN]
-    if labels := [label for label in answered if scores.left_out.get(label) != LACKING]:
-        text = "the board should say nothing about this, but would often name a class. Record more of it."
-        yield Advice("ignored", labels, f"{_quoted(labels)}: {text}")
-    if labels := [label for label in answered if scores.left_out.get(label) == LACKING]:
-        text = "the model lacks this, and the board would often take it for a class. Train on it, or with --ignore."
-        yield Advice("untrained", labels, f"{_quoted(labels)}: {text}")
+    text = "the board should say nothing about this, but would often name a class. Record more of it."
+    yield from _about_labels("ignored", (label for label in answered if scores.left_out.get(label) != LACKING), text)
+    text = "the model lacks this, and the board would often take it for a class. Train on it, or with --ignore."
+    yield from _about_labels("untrained", (label for label in answered if scores.left_out.get(label) == LACKING), text)
 
 
 def _people(trial: Trial, scores: Scores) -> Iterator[Advice]:
@@ -236,7 +228,3 @@ def _people(trial: Trial, scores: Scores) -> Iterator[Advice]:
     elif scores.split == "person" and NOBODY in people_of([each for each in trial.recordings if not each.reviewed]):
         text = "Recordings without a subject count as one more person. If they are of the same people, name them."
         yield Advice("people", [], text)
-
-
-def _quoted(names: list[str]) -> str:
-    return abridged([f"'{name}'" for name in names])

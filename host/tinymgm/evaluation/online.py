@@ -16,34 +16,22 @@ from tinymgm_codegen.errors import InputError
 
 @dataclass(frozen=True)
 class OnlineResult:
-    """What `predict_then_learn` found. `truth` and `answers` have a label for each recording, in the order tried."""
-
-    truth: list[Any]
-    answers: list[Any]  # None for the first recording of a class
+    right: np.ndarray  # for each recording, in the order tried
+    labels: list[Any]
+    confusion: list[list[int]]  # by true label (row) and answer (column), without each class's first recording
     seconds: float  # the processor time that the run took
 
-    @property
-    def right(self) -> np.ndarray:
-        return np.array([answer == label for answer, label in zip(self.answers, self.truth, strict=True)])
-
-    @property
-    def accuracy(self) -> float:
-        return float(self.right.mean())
-
-    @property
-    def chance(self) -> float:
-        """The accuracy of always answering the commonest class."""
-        return max(Counter(self.truth).values()) / len(self.truth)
-
-    @property
-    def labels(self) -> list[Any]:
-        return sorted(set(self.truth))
-
-    @property
-    def confusion(self) -> list[list[int]]:
-        """Counts of recordings, by true label (row) and answer (column). Each class's first recording is left out."""
-        pairs, labels = Counter(zip(self.truth, self.answers, strict=True)), self.labels
-        return [[pairs[truth, answer] for answer in labels] for truth in labels]
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "accuracy": float(self.right.mean()),
+            "second_half_accuracy": float(self.right[len(self.right) // 2 :].mean()),
+            "chance": (max(map(sum, self.confusion)) + 1) / len(self.right),
+            "split": "test-then-train",
+            "seconds": self.seconds,
+            "recordings": len(self.right),
+            "labels": self.labels,
+            "confusion": self.confusion,
+        }
 
 
 def predict_then_learn(
@@ -75,9 +63,12 @@ def predict_then_learn(
 
     started = time.process_time()
     learner = Classifier(**classifier.get_params()).partial_fit([recordings[i] for i in opening], names[opening])
-    answers: list[Any] = [None] * len(opening)
+    pairs = []
     for index in rest:
-        answers += learner.predict([recordings[index]]).tolist()
+        pairs.append((names[index], learner.predict([recordings[index]])[0]))
         learner.partial_fit([recordings[index]], names[[index]])
-        progress(len(answers) / len(recordings))
-    return OnlineResult(names[[*opening, *rest]].tolist(), answers, time.process_time() - started)
+        progress(len(pairs) / len(rest))
+    right, counts = [False] * len(opening) + [truth == answer for truth, answer in pairs], Counter(pairs)
+    classes = sorted(names[opening].tolist())
+    confusion = [[counts[truth, answer] for answer in classes] for truth in classes]
+    return OnlineResult(np.array(right), classes, confusion, time.process_time() - started)

@@ -3,29 +3,15 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
+from tinymgm.evaluation.scores import Scores
 from tinymgm_codegen.errors import InputError
 
-SHARES = (
-    "accuracy",
-    "balanced_accuracy",
-    "recording_accuracy",
-    "second_half_accuracy",
-    "lowest",
-    "highest",
-    "spread",
-    "unknown",
-    "wrong",
-    "caught",
-    "precision",
-    "f1",
-    "caught_after_pause",
-    "caught_out_of_motion",
-    "mistaken",
-)
-AMOUNTS = ("false_events_per_hour", "delay_s", "recordings", "decisions", "marks")
+AMOUNTS = ("false_events_per_hour", "everyday_hours", "delay_s", "recordings", "decisions", "marks")
+_NUMBERS = [each.name for each in fields(Scores) if each.type in (float, float | None) and each.name != "rate_hz"]
+SHARES = (*(name for name in _NUMBERS if name not in AMOUNTS), "second_half_accuracy")
 _GROUPS = ("classes", "people", "gestures", "untrained")  # JSON keys that hold figures by label or by person
 
 

@@ -1,7 +1,6 @@
 """Turns what a model answered on the tested recordings into figures. Every share runs from 0 to 1."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from math import nan
 
@@ -9,8 +8,7 @@ import numpy as np
 
 from tinymgm.evaluation.split import people_of
 from tinymgm.evaluation.trial import Trial
-from tinymgm.evaluation.yardstick import Attempt, Scorecard
-from tinymgm.signals.recording import Recording
+from tinymgm.evaluation.yardstick import Finding, Scorecard, Watched
 from tinymgm.training.takes import ASKED, STILL
 from tinymgm_codegen.model.decider import UNKNOWN
 
@@ -58,21 +56,6 @@ class StreamScore:
 
 
 @dataclass(frozen=True)
-class Mistake:
-    """A miss or a false event. Its times are from the first sample of the file."""
-
-    file: str
-    time_s: float
-    end_s: float
-    label: str | None  # of the mark that was missed, or of the false event; None for a machine's false alarm
-    instead: (
-        str | None
-    )  # what the model said instead of the mark's label, or what was really happening; None if nothing
-    person: str | None
-    made_up: bool = False  # whether the gesture was missed in made-up scenes, and not where it was recorded
-
-
-@dataclass(frozen=True)
 class PersonScore(StreamScore, Score):
     pass
 
@@ -101,14 +84,20 @@ class Scores(PersonScore):
     gestures: dict[str, StreamScore]  # by label; empty for a model with windows, unless recordings are marked
     recorded: StreamScore  # on the user's own streams alone
     made_up: StreamScore  # on made-up scenes and other people's everyday motion alone
-    misses: list[Mistake]
-    false_events: list[Mistake]
+    misses: list[Finding]
+    false_events: list[Finding]  # only those in the user's own recordings
     sittings: int | None
+
+    def shares(self) -> dict[str, float]:
+        """For each class, the figure that says most: a gesture's catch, or else the accuracy."""
+        if self.task == "gestures":
+            return {label: each.caught for label, each in self.gestures.items() if each.caught is not None}
+        return {label: each.accuracy for label, each in self.classes.items()}
 
 
 def scores_of(trial: Trial) -> Scores:
     tested = np.array([number for number in trial.answers if trial.classes[number] != UNKNOWN], np.int64)
-    recorded, made_up = cards_of(trial, trial.sensitivity)
+    card = trial.cards.get(trial.sensitivity, Scorecard())
     everyone, spellings = people_of(trial.recordings), defaultdict(set)
     for recording, person in zip(trial.recordings, everyone, strict=True):
         spellings[person].add(recording.subject)
@@ -126,19 +115,18 @@ def scores_of(trial: Trial) -> Scores:
     by_class = {trial.labels[i]: _score(counts[classes == i], parts[classes == i]) for i in np.unique(classes)}
     named = dict.fromkeys(people) if any(each.subject for each in trial.recordings) else {}
     # Every take of a model with windows is a stream too, but its accuracy already says how that went.
-    own = recorded if not trial.window or _has_marks(recorded) else Scorecard()
+    streams = card if not trial.window or any(each.marked for each in card.watched) else Scorecard()
     by_person = {
         name: PersonScore(
             **vars(_score(counts[people == name], classes[people == name])),
-            **vars(stream_score(own.of_person(spellings[name]), made_up.of_person(spellings[name]))),
+            **vars(stream_score(streams.of_person(spellings[name]))),
         )
         for name in named
     }
-    streamed = trial.labels if own.watched or made_up.attempts else ()
     verdicts = [_verdict(trial, number) for number in tested]
     return Scores(
         **vars(_score(counts, parts)),
-        **vars(stream_score(own, made_up)),
+        **vars(stream_score(streams)),
         task=trial.task,
         interval=_interval(counts, people if between == "people" else tested) if len(tested) else (nan, nan),
         chance=_ratio(confusion.sum(axis=1).max(), confusion.sum()),
@@ -156,85 +144,67 @@ def scores_of(trial: Trial) -> Scores:
         untrained=_untrained(trial),
         left_out=trial.left_out,
         ignored=tuple(label for label, why in trial.left_out.items() if why in (ASKED, STILL)),
-        gestures={label: stream_score(own.of_label(label), made_up.of_label(label), own) for label in streamed},
-        recorded=_figures(own, "recorded"),
-        made_up=_figures(made_up, "made up"),
-        misses=_misses(recorded) + _misses(made_up),
-        false_events=_in_order(_mistake(*each[:4], each.during) for each in recorded.false_events),
+        gestures={label: stream_score(streams, label) for label in trial.labels if streams.watched or streams.marks},
+        recorded=_figures(streams, made_up=False),
+        made_up=_figures(streams, made_up=True),
+        misses=_misses(card),
+        false_events=sorted((each for each in card.false_events if not each.made_up), key=_place),
         sittings=trial.sittings,
     )
 
 
-def cards_of(trial: Trial, sensitivity: int) -> tuple[Scorecard, Scorecard]:
-    return trial.recorded.get(sensitivity, Scorecard()), trial.made_up.get(sensitivity, Scorecard())
-
-
-def stream_score(recorded: Scorecard, made_up: Scorecard, whole: Scorecard | None = None) -> StreamScore:
-    """The figures of the user's own streams where those have any, and otherwise the made-up ones.
+def stream_score(card: Scorecard, label: str | None = None) -> StreamScore:
+    """The figures, for one label or for all: those of the user's own streams where they have any, or else made up.
 
     A few minutes of ignored motion that give no event do not show how seldom one comes, so they do not count.
-    `whole` is the card that `recorded` is a part of, if it is one.
     """
-    own, other, whole = _figures(recorded, "recorded"), _figures(made_up, "made up"), whole or recorded
-    catch = own if own.marks else other
-    false = own if _has_marks(whole) or whole.false_events or whole.hours >= 1 or not other.everyday_hours else other
+    recorded = card.only(lambda each: not each.made_up)
+    telling = recorded.false_events or recorded.hours >= 1 or any(each.marked for each in recorded.watched)
+    card = card.only(lambda each: isinstance(each, Watched) or label in (None, each.label))
+    own, other = _figures(card, made_up=False), _figures(card, made_up=True)
+    catch, false = own if own.marks else other, own if telling or not other.everyday_hours else other
     taken = ("false_events_per_hour", "everyday_hours", "triggers", "false_events_are")
     return replace(catch, **{name: getattr(false, name) for name in taken})
 
 
-def _has_marks(card: Scorecard) -> bool:
-    return any(each.marks is not None for each in card.watched)
-
-
-def _figures(card: Scorecard, source: str) -> StreamScore:
-    attempts, false, hours = card.attempts, card.false_events, card.hours
-    caught, precision, f1 = _share([each.caught for each in attempts]), None, None
-    if caught is not None and source == "recorded":
+def _figures(card: Scorecard, made_up: bool) -> StreamScore:
+    card, source = card.only(lambda each: each.made_up == made_up), "made up" if made_up else "recorded"
+    marks, false, hours = card.marks, card.false_events, card.hours
+    caught, precision, f1 = _share([each.right for each in marks]), None, None
+    if caught is not None and not made_up:
         precision = _share([each.right for each in card.announcements])
         f1 = 2 * caught * precision / (caught + precision) if caught and precision else 0.0
-    delays = [each.delay_s for each in attempts if each.caught and each.delay_s is not None]
-    kinds = Counter(each.during for each in false if each.during)
+    delays = [each.delay_s for each in marks if each.right and each.delay_s is not None]
+    kinds = Counter(each.instead for each in false if each.instead)
     return StreamScore(
         caught,
         precision,
         f1,
-        len(attempts),
-        _share([each.caught for each in attempts if each.paused]),
-        _share([each.caught for each in attempts if each.paused is False]),
-        _share([_instead(each) is not None for each in attempts]),
+        len(marks),
+        _share([each.right for each in marks if each.paused]),
+        _share([each.right for each in marks if each.paused is False]),
+        _share([each.instead is not None for each in marks]),
         float(np.median(delays)) if delays else None,
         len(false) / hours if hours else None,
         hours,
         {kind: count / len(false) for kind, count in kinds.most_common()},
-        source if attempts else None,
+        source if marks else None,
         source if hours else None,
     )
 
 
-def _misses(card: Scorecard) -> list[Mistake]:
+def _misses(card: Scorecard) -> list[Finding]:
     """The marks that were missed. A gesture that was tried in several scenes is listed if most of them missed it."""
-    by_place = defaultdict(list)
-    for number, each in enumerate(card.attempts):
-        by_place[number if each.paused is None else each.recording].append(each)
-    misses = []
-    for attempts in by_place.values():
-        if 2 * len(missed := [each for each in attempts if not each.caught]) > len(attempts):
-            mistake = _mistake(missed[0].recording, *missed[0].mark, _instead(missed[0]))
-            misses.append(replace(mistake, made_up=missed[0].paused is not None))
-    return _in_order(misses)
+    tries = defaultdict(list)
+    for number, each in enumerate(card.marks):
+        tries[_place(each) if each.made_up else number].append(each)
+    missed = ([each for each in some if not each.right] for some in tries.values())
+    pairs = zip(missed, tries.values(), strict=True)
+    return sorted((wrong[0] for wrong, some in pairs if 2 * len(wrong) > len(some)), key=_place)
 
 
-def _in_order(mistakes: Iterable[Mistake]) -> list[Mistake]:
-    return sorted(mistakes, key=lambda each: (each.file, each.time_s))
-
-
-def _instead(attempt: Attempt) -> str | None:
-    return next((label for label in attempt.others if label != attempt.mark.label), None)
-
-
-def _mistake(recording: Recording, start_s: float, end_s: float, label: str | None, instead: str | None) -> Mistake:
-    times = (round(float(recording.start_s + each), 3) for each in (start_s, end_s))
-    return Mistake(recording.source, next(times), next(times), label, instead, recording.subject)
+def _place(finding: Finding) -> tuple:
+    return finding.made_up, finding.file, finding.time_s, finding.end_s, str(finding.label)
 
 
 def _share(flags: list[bool]) -> float | None:
@@ -251,7 +221,7 @@ def _verdict(trial: Trial, number: int) -> int:
     A model's only class is always its best, so such a model's verdict is UNKNOWN if most of its decisions are.
     """
     answers = trial.answers[number]
-    return UNKNOWN if len(trial.labels) == 1 and np.mean(answers.said == UNKNOWN) > 0.5 else answers.verdict
+    return UNKNOWN if len(trial.labels) == 1 and np.mean(answers.said == UNKNOWN) > 0.5 else answers.leads.argmax()
 
 
 def _counts(trial: Trial, number: int) -> list[int]:

@@ -13,6 +13,7 @@ from tinymgm.evaluation.yardstick import LATEST_SECONDS
 from tinymgm.signals.names import people_named
 from tinymgm.signals.recording import Mark, Recording
 from tinymgm.training.folds import best_folds, lone_classes, share_out
+from tinymgm.training.takes import piece_of
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model.decider import UNKNOWN
 
@@ -81,8 +82,7 @@ def _parts(stream: Recording, events: bool) -> list[Recording]:
         first, stop = round(start_s * stream.rate_hz), round(min(end_s, seconds) * stream.rate_hz)
         offset = first / stream.rate_hz
         inside = [Mark(max(a - offset, 0), b - offset, label) for a, b, label in marks if start_s <= a < end_s]
-        part = replace(Part(**vars(stream)), samples=stream.samples[first:stop], start_s=stream.start_s + offset)
-        parts.append(replace(part, marks=stream.marks and tuple(inside)))
+        parts.append(replace(piece_of(stream, slice(first, stop), Part), marks=stream.marks and tuple(inside)))
     return parts if len(parts) > 1 else [stream]
 
 

@@ -1,18 +1,20 @@
-"""An evaluation's sentences and tables, which the terminal and the page share."""
+"""An evaluation's sentences and tables, which the terminal, the page and the estimate after training share."""
 
 from collections.abc import Mapping, Sequence
 
 from tinymgm.estimator.prediction import clock
-from tinymgm.evaluation.scores import Mistake, Score, Scores, StreamScore
-from tinymgm.evaluation.split import people_of
+from tinymgm.evaluation.scores import Score, Scores, StreamScore
 from tinymgm.evaluation.trial import Trial
-from tinymgm_codegen.model.decider import UNKNOWN
+from tinymgm.evaluation.yardstick import Finding
 
 HeaderAndRows = tuple[list[str], list[list[str]]]
+WEAK = 0.9  # A lower share is pointed out.
 
 
-def percent(share: float, digits: int = 1) -> str:
+def percent(share: float | None, digits: int = 1) -> str:
     """A share as text. It is never rounded to 100% or to 0%, which would hide a few errors or a few successes."""
+    if share is None:
+        return "-"
     least = 10 ** -(2 + digits)
     return f"{min(max(share, least), 1 - least) if 0 < share < 1 else share:.{digits}%}"
 
@@ -21,87 +23,89 @@ def decisions_are(scores: Scores) -> str:
     return "windows" if scores.window else "recordings"
 
 
-def split_text(trial: Trial, scores: Scores) -> str:
+def summary(trial: Trial, scores: Scores, digits: int = 1) -> dict[str, str]:
+    """The main figures, a line each, by title. For a gesture model, those of its running stream come first."""
+    lines = {"Task": scores.task, "Split": _split_text(trial, scores), "Holds for": _holds_for(scores)}
+    lines |= _stream_lines(scores, digits)
+    if scores.decisions and (len(scores.labels) > 1 or scores.window):
+        lines["Accuracy"] = _accuracy_text(scores, digits)
+        if scores.spread is not None:
+            lines["Spread"] = f"{_spread(scores)} points between {scores.spread_between}, from {_range(scores)}"
+    if len(scores.classes) > 1:
+        lines["Balanced"] = f"{percent(scores.balanced_accuracy)} if every class counts alike"
+    # A rare class can fail entirely, and hardly change the whole.
+    if len(shares := scores.shares()) > 1 and min(shares.values()) < WEAK:
+        lines["Weakest"] = f"{min(shares, key=shares.__getitem__)}, at {percent(min(shares.values()), digits)}"
+    if scores.left_out:
+        lines["Left out"] = "; ".join(f"{label}, {why}" for label, why in scores.left_out.items())
+    if scores.untrained:
+        others = ", ".join(f"{percent(share)} of '{label}'" for label, share in list(scores.untrained.items())[:5])
+        lines["Others"] = f"{'unknown for' if scores.window else 'no event for'} {others}"
+    if scores.window and scores.decisions:
+        lines["Window"] = f"{scores.window} samples ({scores.window / scores.rate_hz:.3g} s at {scores.rate_hz:g} Hz)"
+        lines["Whole"] = f"{percent(scores.recording_accuracy)} of {scores.recordings} recordings, each judged as one"
+        lines["Board"] = f"would say unknown for {percent(scores.unknown)}, a wrong class for {percent(scores.wrong)}"
+    return lines
+
+
+def _split_text(trial: Trial, scores: Scores) -> str:
     if scores.split == "none":
-        return "none: the model is scored as it is, so any recordings that trained it flatter it"
+        return "none: the model is scored as it is"
     if scores.split == "folder":
         parts = ({each.subject for each in trial.recordings if each.held_out == held} for held in (True, False))
         people = "; some people are in both" * bool(set.intersection(*parts) - {None})
         return f"by folder: the model was trained on the training folder, and tested on the test folder{people}"
-    if scores.split == "repetition":
-        tested = f"in {scores.folds} folds" if scores.folds > 1 else f"with {scores.recordings} held out"
-        return f"by repetition, {tested}: others of the same take trained the model, so a new take may score lower"
-    if scores.split == "part":
-        return "by part: other parts of the same recording trained the model, so another day may score lower"
-    if scores.folds > 1:
-        return f"by {scores.split}, in {scores.folds} folds: no model was tested on a {scores.split} that it trained on"
+    return f"by {scores.split}, in {scores.folds} folds: no model was tested on a {scores.split} that it trained on"
+
+
+def _holds_for(scores: Scores) -> str:
+    if scores.split == "none":
+        return "recordings like these, but any that trained the model flatter it"
+    if scores.split == "folder":
+        return "recordings like those in the test folder"
+    if scores.task == "machine":
+        return "the machine as it was mounted and loaded in these recordings"
     if scores.split == "person":
-        held = f"{len(scores.people)} of {len(set(people_of(trial.recordings)))} people"
-    else:
-        held = f"{scores.recordings} of {(trial.classes != UNKNOWN).sum()} recordings"
-    classes = f" ({len(scores.classes)} of {len(scores.labels)} classes)" * (len(scores.classes) < len(scores.labels))
-    return f"by {scores.split}: a second model was trained without {held}, and tested on those{classes}"
+        return "new wearers, since it was tested on people who did not train it"
+    if scores.sittings == 1:
+        return "the one sitting that you recorded"
+    return "new takes by the same wearers" if scores.split == "recording" else "the sittings that you recorded"
 
 
-def accuracy_text(scores: Scores, digits: int = 1) -> str:
+def _accuracy_text(scores: Scores, digits: int) -> str:
     low, high = scores.interval
-    tested = f"{scores.decisions} {decisions_are(scores)}"
+    tested = f"{scores.decisions} {'windows' if scores.window else 'recordings, each judged alone'}"
     figure = f"{percent(scores.accuracy, digits)} of {tested} (likely {percent(low, 0)} to {percent(high, 0)})"
     if len(scores.labels) == 1:
         text = f"{figure} are recognised as '{scores.labels[0]}'; the rest would be taken for anomalies"
         why = ". A state that only the tested recordings hold is new to this test, so record each state several times"
-        return text + why * (scores.accuracy < 0.9)
+        return text + why * (scores.accuracy < WEAK)
     return f"{figure}; chance is {percent(scores.chance, digits)}"
 
 
-def headlines(scores: Scores) -> dict[str, str]:
-    """The main lines of an evaluation's summary, by title.
-
-    For a gesture model, the lines on its running stream come first, and there is no accuracy if it has only one class.
-    """
-    lines = _stream_lines(scores)
-    if scores.decisions and (len(scores.labels) > 1 or scores.window):
-        lines["Accuracy"] = accuracy_text(scores) + ("" if scores.window else "; each was cut out and judged alone")
-    if len(scores.classes) > 1:
-        # A rare class can fail entirely and hardly change the accuracy.
-        label, worst = min(scores.classes.items(), key=lambda item: item[1].accuracy)
-        lines["Balanced"] = f"{percent(scores.balanced_accuracy)} if every class counts alike"
-        if worst.accuracy < 1:
-            plural = "s" * (worst.recordings > 1)
-            lines["Balanced"] += (
-                f"; the weakest is '{label}', {percent(worst.accuracy)} in {worst.recordings} recording{plural}"
-            )
-    if scores.left_out:
-        lines["Left out"] = "; ".join(f"{label}, {why}" for label, why in scores.left_out.items())
-    if scores.untrained:
-        shares = ", ".join(f"{percent(share)} of '{label}'" for label, share in list(scores.untrained.items())[:5])
-        lines["Others"] = f"{'unknown for' if scores.window else 'no event for'} {shares}"
-    return lines
-
-
-def _stream_lines(scores: Scores) -> dict[str, str]:
-    lines = {}
+def _stream_lines(scores: Scores, digits: int) -> dict[str, str]:
+    lines, scenes = {}, scores.made_up
     if scores.caught is not None and scores.caught_is == "recorded":
         count = round(scores.caught * scores.marks)
-        lines["Caught"] = f"{percent(scores.caught)}: {count} of {scores.marks} marks, in your recordings"
-        lines["F1"] = f"{_share(scores.f1)}; the precision is {_share(scores.precision)}"
-    elif scores.caught is not None:
-        lines["Caught"] = f"{percent(scores.caught)} of {scores.recordings} gestures, in made-up scenes"
-        if scores.caught_out_of_motion is not None:
-            kinds = _share(scores.caught_after_pause), _share(scores.caught_out_of_motion)
-            lines["Caught"] += ": {} after a pause, {} straight out of other motion".format(*kinds)
+        lines["Caught"] = f"{percent(scores.caught, digits)}: {count} of {scores.marks} marks, in your recordings"
+        lines["F1"] = f"{percent(scores.f1)}; the precision is {percent(scores.precision)}"
+        if scenes.marks:
+            lines["Takes"] = f"{percent(scenes.caught)} of their gestures are caught in made-up scenes"
+    elif scenes.marks:
+        lines["Caught"] = f"{percent(scenes.caught, digits)} of {scores.recordings} gestures, in made-up scenes"
+    if scenes.caught_out_of_motion is not None:
+        kinds = percent(scenes.caught_after_pause), percent(scenes.caught_out_of_motion)
+        lines["Scenes"] = "{} caught after a pause, {} straight out of other motion".format(*kinds)
     if scores.false_events_are:
-        lines["False"] = false_events_text(scores)
+        lines["False"] = _false_events_text(scores)
     elif lines:
         lines["False"] = "events are not counted, since everyday motion is known only for acceleration on a wrist"
     if scores.delay_s is not None:
         lines["Delay"] = f"{abs(scores.delay_s):.2f} s {'after' if scores.delay_s >= 0 else 'before'} a gesture's end"
-    if scores.made_up.caught_is not in (None, scores.caught_is):
-        lines["Takes"] = f"{_share(scores.made_up.caught)} of their gestures are caught in made-up scenes"
     return lines
 
 
-def false_events_text(scores: Scores) -> str:
+def _false_events_text(scores: Scores) -> str:
     """The false events in each kind of motion that was tried, starting with the kind that gives the figure."""
     tried = [each for each in (scores.recorded, scores.made_up) if each.everyday_hours]
     texts = []
@@ -117,11 +121,11 @@ def false_events_text(scores: Scores) -> str:
 def mistake_lines(scores: Scores, most: int, made_up: bool = True) -> dict[str, list[str]]:
     """Up to `most` misses and as many false events, a line each, under their titles."""
     misses = [each for each in scores.misses if made_up or not each.made_up]
-    kinds = {"Misses": (misses, "taken for"), "False events": (scores.false_events, "during")}
+    kinds = {"Missed": (misses, "taken for"), "Fired": (scores.false_events, "during")}
     return {title: _listed(found, link, most) for title, (found, link) in kinds.items() if found}
 
 
-def _listed(mistakes: Sequence[Mistake], link: str, most: int) -> list[str]:
+def _listed(mistakes: Sequence[Finding], link: str, most: int) -> list[str]:
     lines = [
         f"{each.file or 'a recording'} at {clock(each.time_s)}: {each.label or 'an anomaly'}"
         + f", {link} {each.instead}" * bool(each.instead)
@@ -135,24 +139,9 @@ def rate(per_hour: float | None) -> str:
     return "-" if per_hour is None else f"{per_hour:.{(per_hour < 10) + (0 < per_hour < 0.1)}f}"
 
 
-def summary(trial: Trial, scores: Scores) -> dict[str, str]:
-    lines = {"Task": scores.task, "Split": split_text(trial, scores), **headlines(scores)}
-    if scores.spread is not None and "Accuracy" in lines:
-        lines["Spread"] = f"{_spread(scores)} points between {scores.spread_between}, from {_range(scores)}"
-    if scores.window and scores.decisions:
-        lines["Window"] = f"{scores.window} samples ({scores.window / scores.rate_hz:.3g} s at {scores.rate_hz:g} Hz)"
-        lines["Whole"] = f"{percent(scores.recording_accuracy)} of {scores.recordings} recordings, each judged as one"
-        lines["Board"] = (
-            f"would say unknown for {percent(scores.unknown)}, and a wrong class for {percent(scores.wrong)}"
-        )
-    return lines
-
-
 def stream_tables(scores: Scores) -> list[HeaderAndRows]:
-    return [
-        _stream_table("Class" if scores.window else "Gesture", scores.gestures),
-        _stream_table("Person", scores.people),
-    ]
+    title = "Class" if scores.window else "Gesture"
+    return [_stream_table(title, scores.gestures), _stream_table("Person", scores.people)]
 
 
 def score_tables(scores: Scores) -> list[HeaderAndRows]:
@@ -166,9 +155,9 @@ def _stream_table(title: str, scores: Mapping[str, StreamScore]) -> HeaderAndRow
     rows = [
         [
             name,
-            _share(each.caught),
+            percent(each.caught),
             f"{each.marks} {'marks' if each.caught_is == 'recorded' else 'made-up scenes'}" if each.marks else "-",
-            _share(each.mistaken),
+            percent(each.mistaken),
             "-" if each.delay_s is None else f"{each.delay_s:.2f} s",
             rate(each.false_events_per_hour),
             ", ".join(list(each.triggers)[:3]) or "-",
@@ -185,10 +174,6 @@ def _score_table(title: str, scores: Mapping[str, Score]) -> HeaderAndRows:
         for name, each in scores.items()
     ]
     return [title, "Accuracy", "Spread", "Range", "Unknown", "Recordings"], rows
-
-
-def _share(share: float | None) -> str:
-    return "-" if share is None else percent(share)
 
 
 def _spread(score: Score) -> str:

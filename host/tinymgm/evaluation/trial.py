@@ -1,20 +1,25 @@
 """Trains models with some recordings held out, and keeps what the models answer on those recordings."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tinymgm.estimator.classifier import Classifier
 from tinymgm.estimator.labels import label_uses, labels_in
-from tinymgm.evaluation.answering import Answers, Results, answer
 from tinymgm.evaluation.split import Split, in_parts, originals_of, people_of, split_of
-from tinymgm.evaluation.yardstick import Scorecard
+from tinymgm.evaluation.wearing import between_pauses, try_made_up
+from tinymgm.evaluation.yardstick import LATEST_SECONDS, Judge, Scorecard
 from tinymgm.reading.convert import to_samples
-from tinymgm.signals.bursts import is_still
-from tinymgm.signals.recording import Recording
+from tinymgm.reference import Decisions
+from tinymgm.reference.scorers import reference_for
+from tinymgm.reference.ways import way_for
+from tinymgm.signals.bursts import LONGEST_GESTURE_SECONDS, is_still
+from tinymgm.signals.recording import Mark, Recording
+from tinymgm.signals.resample import rate_after
 from tinymgm.training.job import Job, spread
 from tinymgm.training.takes import ASKED, STILL, Takes, cut_takes, sittings_of
 from tinymgm_codegen.errors import InputError
@@ -29,6 +34,14 @@ EAGER = (60, 70, 80, 90, 100)
 SWEEP = (5, 20, 30, 40, AS_TRAINED, 60, 70, 80, 95)  # the sensitivities at which a report tries a gesture model
 
 
+class Answers(NamedTuple):
+    """What a model answered on one recording: a decision for each window, or a single one if there are no windows."""
+
+    best: np.ndarray  # the best class of each decision
+    said: np.ndarray  # the board's label for each decision, which may be UNKNOWN
+    leads: np.ndarray  # each class's log probability for the whole recording, less the mean over the classes
+
+
 @dataclass(frozen=True)
 class Trial:
     labels: tuple[str, ...]  # the classes that could be answered
@@ -39,12 +52,11 @@ class Trial:
     window: int | None
     split: Split | None  # how the recordings were divided into folds; None if a finished model was scored
     answers: dict[int, Answers]  # for each tested recording, keyed and sorted by its index in `recordings`
+    wholes: list[Recording] = field(default_factory=list)  # for each of `recordings`, the one that it was cut from
     left_out: dict[str, str] = field(default_factory=dict)  # the labels that are no class, each with the reason
-    # By sensitivity, how the stream did on the user's own recordings, and on made-up scenes and everyday motion.
-    recorded: dict[int, Scorecard] = field(default_factory=dict)
-    made_up: dict[int, Scorecard] = field(default_factory=dict)
-    sensitivity: int = AS_TRAINED  # the one that the answers are at
     task: Task = "activities"
+    sensitivity: int = AS_TRAINED  # the one that the answers are at
+    cards: dict[int, Scorecard] = field(default_factory=dict)  # how the running stream did, by sensitivity
     sittings: int | None = None  # how many pairs of a person and a day the recordings come from, if models were trained
     balanced: bool = False  # whether the models' thresholds were set on marked streams
 
@@ -82,9 +94,8 @@ def try_model(
     samples = [to_samples(each, model.signal) for each in pieces]
     # A marked gesture that the model lacks is missed. But any other unknown motion should get no label.
     unscored = [label for label, why in left_out.items() if model.window or why != LACKING]
-    found = answer(model, pieces, wholes, classes, labels, unscored, sensitivities, progress)
-    facts = model.signal, model.window, None, dict(enumerate(found.answers)), left_out
-    return Trial(labels, pieces, samples, classes, *facts, found.recorded, found.made_up, model.sensitivity, model.task)
+    trial = Trial(labels, pieces, samples, classes, model.signal, model.window, None, {}, wholes, left_out, model.task)
+    return _answered(trial, range(len(pieces)), unscored, sensitivities, model, progress)
 
 
 def try_training(
@@ -125,10 +136,10 @@ def try_training(
         held = [max(held, key=lambda numbers: (any(wholes[i].marks for i in numbers), len(set(classes[numbers]))))]
     if job.task == "machine":  # A machine's model never learns from its faults, so even a lone one can be tested.
         held[0] = np.append(held[0], np.flatnonzero((classes == UNKNOWN) & ~split.testable))
-    sensitivity = AS_TRAINED if sensitivity is None else sensitivity
     balanced = job.false_events == "balanced"
     if job.task == "gestures" and any(each.marks for each in wholes) and not balanced:
         sensitivities = sensitivities or EAGER
+    trial = Trial(job.labels, pieces, samples, classes, job.signal, job.window, split, {}, wholes, left_out, job.task)
 
     # Each fold gets the kind of model, the window and the rate that all the recordings would give.
     settings: dict[str, Any] = classifier.get_params() | {"window": job.window, "rate_hz": job.signal.rate_hz}
@@ -138,26 +149,86 @@ def try_training(
     tasks = []
     for part, numbers in enumerate(held):
         training = list(dict.fromkeys(units[i] for i in np.flatnonzero(split.folds != split.folds[numbers[0]])))
-        test = partial(
-            answer,
-            pieces=[pieces[i] for i in numbers],
-            wholes=[wholes[i] for i in numbers],
-            classes=classes[numbers],
-            labels=job.labels,
-            unscored={*labels_in(recordings)} - {*labels_in(training)} | {*ignored},
-            sensitivities=sensitivities,
-            # Each of n folds tries 1/sqrt(n) of the usual everyday motion, so that the time grows slowly with n.
-            share=len(held) ** -0.5,
-            seed=part,
-        )
-        tasks.append(
-            (_ignoring(kind(**settings), training, ignored), training, sensitivity, test, partial(tally, part))
-        )
-    windows, found = zip(*spread(_train_and_answer, tasks, classifier.jobs if held[1:] else None), strict=True)
-    answers = zip(np.concatenate(held).tolist(), (each for part in found for each in part.answers), strict=True)
-    cards = _joined([each.recorded for each in found]), _joined([each.made_up for each in found])
-    facts = job.signal, windows[0], split, dict(sorted(answers)), left_out, *cards
-    return Trial(job.labels, pieces, samples, classes, *facts, sensitivity, job.task, sittings, balanced)
+        unscored = {*labels_in(recordings)} - {*labels_in(training)} | {*ignored}
+        # Each of n folds tries 1/sqrt(n) of the usual everyday motion, so that the time grows slowly with n.
+        test = partial(_answered, trial, numbers.tolist(), unscored, sensitivities, share=len(held) ** -0.5, seed=part)
+        learner = _ignoring(kind(**settings), training, ignored)
+        tasks.append((learner, training, sensitivity, test, partial(tally, part)))
+    first, *others = spread(_train_and_answer, tasks, classifier.jobs if held[1:] else None)
+    for other in others:
+        first.answers.update(other.answers)
+        for level, card in other.cards.items():
+            first.cards[level].extend(card)
+    return replace(first, answers=dict(sorted(first.answers.items())), sittings=sittings, balanced=balanced)
+
+
+def _answered(
+    trial: Trial,
+    numbers: Sequence[int],
+    unscored: Collection[str],
+    sensitivities: Sequence[int],
+    model: Model,
+    progress: Progress,
+    share: float = 1,
+    seed: int = 0,
+) -> Trial:
+    """The trial with a model's answers on some of its recordings, and with the cards of the streams that they are from.
+
+    Motion with a label in `unscored` should give no event or label. `share` and `seed` are those of `try_made_up`.
+    """
+    judge, count, streams, gestures = Judge(model, sensitivities), len(model.all_labels), defaultdict(list), []
+    samples = {number: to_samples(trial.recordings[number], model.signal) for number in numbers}
+    ratings = way_for(reference_for(model)).rate(list(samples.values()))
+    nats = ratings.scores[:, :count] / model.temperature
+    best, said = {}, {}
+    for number, verdict, lead in zip(numbers, nats.argmax(axis=1), ratings.lead, strict=True):
+        best[number], said[number], whole = [verdict], [verdict if lead >= 0 else UNKNOWN], trial.wholes[number]
+        if model.window or whole.marks is not None:
+            streams[whole].append(number)
+        elif trial.classes[number] != UNKNOWN:
+            gestures.append(trial.recordings[number])
+        elif len(whole) > LONGEST_GESTURE_SECONDS * whole.rate_hz:
+            streams[whole].append(number)
+        else:  # A clip this short may be a trimmed gesture, and says nothing of how often false events come.
+            scene = between_pauses(samples[number], model.signal.rate_hz)
+            said[number] = _first_event(judge.play(scene.samples)[model.sensitivity])
+    for done, (whole, members) in enumerate(streams.items(), 1):
+        recorded = samples[members[0]] if trial.recordings[members[0]] is whole else to_samples(whole, model.signal)
+        # To a model with windows, a take is a stream with one mark over all of it.
+        take = [Mark(0, len(whole) / whole.rate_hz, str(whole.label))] * bool(model.window)
+        marks = [mark for mark in (take if whole.marks is None else whole.marks) if mark.label not in unscored]
+        decisions = judge.watch(whole, recorded, marks, made_up=False)
+        for number in members:
+            inside = _decisions_on(trial.recordings[number], whole, decisions, model)
+            if model.window and len(inside.index):
+                best[number], said[number] = inside.scores[:, :count].argmax(axis=1), inside.index
+            elif not model.window and trial.classes[number] == UNKNOWN:
+                said[number] = _first_event(inside)
+        progress(done / len(streams))
+    if gestures:
+        try_made_up(judge, gestures, share, seed)
+
+    # `places` turns the model's class numbers into the trial's. They can differ, since a fold's model may lack a class.
+    # Spare slots become UNKNOWN, and so does UNKNOWN itself, which is -1 and picks the last entry.
+    places, leads = np.full(model.slots + 1, UNKNOWN), np.full((len(numbers), len(trial.labels)), -np.inf)
+    places[:count] = [trial.labels.index(label) for label in model.all_labels]
+    leads[:, places[:count]] = nats - nats.mean(axis=1, keepdims=True)
+    answers = {n: Answers(places[best[n]], places[said[n]], lead) for n, lead in zip(numbers, leads, strict=True)}
+    return replace(trial, answers=answers, cards=judge.cards, window=model.window, sensitivity=model.sensitivity)
+
+
+def _decisions_on(piece: Recording, whole: Recording, decisions: Decisions, model: Model) -> Decisions:
+    """The decisions on `whole` that are about the piece: windows whose middle lies in it, or events that it caused."""
+    rate_hz, start_s = rate_after(whole.rate_hz, model.signal.rate_hz), piece.start_s - whole.start_s
+    span = np.array([start_s, start_s + len(piece) / piece.rate_hz]) * rate_hz
+    late = model.window / 2 if model.window else [0, LATEST_SECONDS * rate_hz]
+    first, stop = np.searchsorted(decisions.sample, span + late)
+    return Decisions(*(column[first:stop] for column in decisions))
+
+
+def _first_event(decisions: Decisions) -> list[int]:
+    """The answer on a recording that should give no event: its first event, or UNKNOWN if there is none."""
+    return decisions.event[decisions.event != UNKNOWN][:1].tolist() or [UNKNOWN]
 
 
 def _pieces(takes: Takes, recordings: list[Recording]) -> tuple[list[Recording], list[Recording]]:
@@ -183,20 +254,11 @@ def _classes_of(recordings: list[Recording], labels: tuple[str, ...], left_out: 
     return np.array([numbers.get(str(each.label), UNKNOWN) if each.marks is None else UNKNOWN for each in recordings])
 
 
-def _joined(folds: list[dict[int, Scorecard]]) -> dict[int, Scorecard]:
-    levels = sorted(set().union(*folds))
-    return {level: Scorecard.join(each[level] for each in folds if level in each) for level in levels}
-
-
 def _train_and_answer(
-    classifier: Classifier,
-    training: list[Recording],
-    sensitivity: int,
-    test: Callable[..., Results],
-    progress: Progress,
-) -> tuple[int | None, Results]:
+    classifier: Classifier, training: list[Recording], sensitivity: int | None, test: Callable, progress: Progress
+) -> Trial:
     model = classifier.fit(training, progress=lambda share: progress(0.9 * share)).model_
-    return model.window, test(model.with_sensitivity(sensitivity), progress=lambda share: progress(0.9 + share / 10))
+    return test(model.with_sensitivity(sensitivity), lambda share: progress(0.9 + share / 10))
 
 
 class _QuickClassifier(Classifier):

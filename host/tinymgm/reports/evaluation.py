@@ -37,11 +37,11 @@ def evaluation_page(result: Evaluation, model: Model) -> Page:
             "mistaken if it gets another."
         )
         _tables(page, text.stream_tables(scores))
-        if len(trial.recorded | trial.made_up) > 1 and None not in (scores.caught, scores.false_events_per_hour):
+        if len(trial.cards) > 1 and None not in (scores.caught, scores.false_events_per_hour):
             draw_trade_off(page, trial)
-    for title, lines in text.mistake_lines(scores, MOST_MISTAKES).items():
-        page.heading(title)
-        page.table(["The file, the time and the label"], [[line] for line in lines])
+    if mistakes := text.mistake_lines(scores, MOST_MISTAKES):
+        page.heading("Misses and false events")
+        _tables(page, [([title], [[line] for line in lines]) for title, lines in mistakes.items()])
     if scores.decisions:
         if len(trial.labels) > 1:
             page.heading("Confusion")
@@ -69,16 +69,12 @@ def _tables(page: Page, tables: list[text.HeaderAndRows]) -> None:
 
 
 def _facts(scores: Scores) -> dict[str, object]:
-    if not scores.decisions:
-        return {"False events an hour": text.rate(scores.false_events_per_hour)}
-    if scores.caught is not None and not scores.window:
-        delay = "-" if scores.delay_s is None else f"{scores.delay_s:.2f} s"
-        false_events = text.rate(scores.false_events_per_hour)
-        return {"Caught": text.percent(scores.caught), "False events an hour": false_events, "Delay": delay}
-    if len(scores.labels) == 1:
-        return {"Recognised": text.percent(scores.accuracy), "Taken for anomalies": text.percent(scores.unknown)}
     shares = {"Accuracy": scores.accuracy, "Chance": scores.chance, "Unknown": scores.unknown}
-    return {name: text.percent(share) for name, share in shares.items()}
+    if len(scores.labels) == 1:
+        shares = {"Recognised": scores.accuracy, "Taken for anomalies": scores.unknown}
+    if scores.window and scores.decisions:
+        return {name: text.percent(share) for name, share in shares.items()}
+    return {"Caught": text.percent(scores.caught), "False events an hour": text.rate(scores.false_events_per_hour)}
 
 
 def _cost(page: Page, model: Model) -> None:

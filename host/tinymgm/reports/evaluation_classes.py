@@ -1,21 +1,20 @@
 """A row of pictures for each class: a stretch of its signal, a map of how it moves, and a bank's own tables."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tinymgm.evaluation.trial import Trial
 from tinymgm.reports.evaluation_figures import short
-from tinymgm.reports.page import INK, WIDTH_INCHES, Page
+from tinymgm.reports.page import INK, Page
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import Bank
+from tinymgm_codegen.model.decider import UNKNOWN
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
-ROW_INCHES, PICTURE_INCHES, TOP_INCHES = 1.7, 1.35, 0.3
+ROW_INCHES, TOP_INCHES, GAP_INCHES = 1.7, 0.3, 0.35
 MOST_CHANNELS, MOST_POINTS = 3, 240
 SHOWN_WINDOWS = 3
 # A class's map is drawn from at most this many recordings, and this many samples of each.
@@ -24,43 +23,28 @@ BINS, CELLS_PER_ARROW = 27, 3
 STEP_SECONDS = 0.16
 
 
-@dataclass(frozen=True)
-class Plane:
-    """The grid on which each class's map is drawn. All classes share it, so that their maps can be compared.
-
-    A state is a point on the grid: one channel's slope now, against its slope `step` samples earlier.
-    """
-
-    channel: int
-    step: int  # in samples: both the length over which a slope is taken, and the delay between the two slopes
-    reach: float  # the slope at the edge of the grid
-
-    def states(self, samples: np.ndarray) -> np.ndarray:
-        """Where each state lies on the grid, as (states, 2). The grid is finer near zero, so that calm classes show."""
-        slopes = _slopes(samples[:, self.channel], self.step) / self.reach
-        places = (np.sign(slopes) * np.abs(slopes).clip(0, 1) ** 0.7 + 1) / 2 * (BINS - 1)
-        return np.column_stack([places[self.step :], places[: -self.step]])
-
-
 def draw_classes(page: Page, trial: Trial, model: Model) -> None:
     signal = trial.signal
-    by_class = {
-        index: [trial.samples[i] for i in numbers[:: -(-len(numbers) // MAPPED_RECORDINGS)]]
-        for index in range(len(trial.labels))
-        if len(numbers := np.flatnonzero(trial.classes == index))
-    }
-    pieces = {index: [_middle(each, MAPPED_SAMPLES) for each in samples] for index, samples in by_class.items()}
+    pieces = {}
+    for index in np.unique(trial.classes[trial.classes != UNKNOWN]):
+        numbers = np.flatnonzero(trial.classes == index)
+        some = numbers[:: -(-len(numbers) // MAPPED_RECORDINGS)]
+        pieces[index] = [_middle(trial.samples[number], MAPPED_SAMPLES) for number in some]
     everything = [each for samples in pieces.values() for each in samples]
     swings = np.mean([each[:, : signal.motion_channels].std(axis=0) for each in everything], axis=0)
     liveliest = np.argsort(-swings, kind="stable")[:MOST_CHANNELS]
-    channels, plane = np.sort(liveliest), _plane(everything, int(liveliest[0]), signal.rate_hz)
+    channels, mapped = np.sort(liveliest), liveliest[0]
+    step = max(round(min(STEP_SECONDS * signal.rate_hz, np.median([len(each) for each in everything]) / 20)), 1)
+    # All maps have the same reach, so that they can be compared.
+    slopes = np.concatenate([[0], *(_slopes(each[:, mapped], step) for each in everything)])
+    reach = max(np.quantile(np.abs(slopes), 0.995), 1)
     tables = _leanings(model.scorer) if isinstance(model.scorer, Bank) else np.zeros(0)
 
     page.text(
         f"Left: one recording of each class, in {'raw units' if signal.unit == 'raw' else 'milli-g'}. "
         f"Next: a small MGM, counted from the class's recordings. Each place is the change of channel "
-        f"{signal.channels[plane.channel]} over {plane.step / signal.rate_hz:.2g} s, now (across) and "
-        f"{plane.step / signal.rate_hz:.2g} s earlier (up). Darker places are visited more, and arrows show where "
+        f"{signal.channels[mapped]} over {step / signal.rate_hz:.2g} s, now (across) and "
+        f"{step / signal.rate_hz:.2g} s earlier (up). Darker places are visited more, and arrows show where "
         "the motion goes next. A rhythm circles, and rest is a dot. The model itself sees more than this."
     )
     if len(tables):
@@ -68,17 +52,19 @@ def draw_classes(page: Page, trial: Trial, model: Model) -> None:
             "Right: what the model holds, with a row for each of its views and a column for each cell. "
             "A visit to a blue cell speaks for the class, and one to a red cell against it."
         )
-    with page.figure("Each class's signal and embedding map.", TOP_INCHES + ROW_INCHES * len(pieces)) as figure:
+    height, widths = TOP_INCHES + ROW_INCHES * len(pieces), [4.6, 1.35, 2.45] if len(tables) else [7.2, 1.35]
+    with page.figure("Each class's signal and embedding map.", height) as figure:
         figure.set_layout_engine("none")  # Automatic layout takes seconds with so many pictures.
-        signal_width = 4.6 if len(tables) else 7.2
-        for row, (index, samples) in enumerate(pieces.items()):
-            axes = _axes(figure, row, 0.6, signal_width)
-            typical = sorted(samples, key=lambda each: each[:, plane.channel].std())[len(samples) // 2]
-            _draw_signal(axes, _middle(typical, SHOWN_WINDOWS * (trial.window or len(typical))), channels, trial)
-            axes.set_title(short([trial.labels[index]])[0], weight="bold", pad=3, y=1)
-            _draw_map(_axes(figure, row, 0.8 + signal_width, PICTURE_INCHES), samples, plane)
-            if index < len(tables):
-                _draw_image(_axes(figure, row, 6.95, 2.45), tables[index], "RdBu", -1)
+        margins = {"left": 0.06, "right": 0.99, "bottom": GAP_INCHES / height, "top": 1 - TOP_INCHES / height}
+        spacing = margins | {"wspace": 0.06, "hspace": 0.26, "width_ratios": widths}
+        grid = figure.subplots(len(pieces), len(widths), squeeze=False, gridspec_kw=spacing)
+        for row, (index, samples) in zip(grid, pieces.items(), strict=True):
+            typical = sorted(samples, key=lambda each: each[:, mapped].std())[len(samples) // 2]
+            _draw_signal(row[0], _middle(typical, SHOWN_WINDOWS * (trial.window or len(typical))), channels, trial)
+            row[0].set_title(short([trial.labels[index]])[0], weight="bold", pad=3, y=1)
+            _draw_map(row[1], [_slopes(each[:, mapped], step) / reach for each in samples], step)
+            if len(tables):  # A class that was taught later has no table.
+                _draw_image(row[2], tables[index] if index < len(tables) else 0 * tables[0], "RdBu", -1)
         lines, names = figure.axes[0].lines, short(signal.channels[channel] for channel in channels)
         figure.legend(lines, [f" {name}" for name in names], loc="upper center", ncols=MOST_CHANNELS, borderaxespad=0)
 
@@ -95,12 +81,6 @@ def _slopes(values: np.ndarray, step: int) -> np.ndarray:
     return means[step:] - means[:-step]
 
 
-def _plane(pieces: list[np.ndarray], channel: int, rate_hz: float) -> Plane:
-    step = max(round(min(STEP_SECONDS * rate_hz, np.median([len(each) for each in pieces]) / 20)), 1)
-    slopes = np.concatenate([[0], *(_slopes(each[:, channel], step) for each in pieces)])
-    return Plane(channel, step, max(float(np.quantile(np.abs(slopes), 0.995)), 1))
-
-
 def _leanings(bank: Bank) -> np.ndarray:
     """How far each class's entry lies above the mean entry of all classes for that cell.
 
@@ -109,13 +89,6 @@ def _leanings(bank: Bank) -> np.ndarray:
     entries = bank.tables[:, :, :-1].astype(float).transpose(2, 0, 1)
     entries -= entries.mean(axis=0)
     return entries / max(np.quantile(np.abs(entries), 0.995), 1)
-
-
-def _axes(figure: "Figure", row: int, left: float, width: float) -> "Axes":
-    """Adds a picture to a row of the figure. `left` and `width` are in inches."""
-    height = figure.get_figheight()
-    bottom = height - TOP_INCHES - row * ROW_INCHES - PICTURE_INCHES
-    return figure.add_axes((left / WIDTH_INCHES, bottom / height, width / WIDTH_INCHES, PICTURE_INCHES / height))
 
 
 def _draw_signal(axes: "Axes", samples: np.ndarray, channels: np.ndarray, trial: Trial) -> None:
@@ -129,8 +102,10 @@ def _draw_signal(axes: "Axes", samples: np.ndarray, channels: np.ndarray, trial:
     axes.set_yticks(levels, [f"{level:.5g}" if abs(level) >= 1000 else f"{level:.3g}" for level in levels])
 
 
-def _draw_map(axes: "Axes", pieces: list[np.ndarray], plane: Plane) -> None:
-    paths = [plane.states(each) for each in pieces]
+def _draw_map(axes: "Axes", slopes: list[np.ndarray], step: int) -> None:
+    """Each slope, from -1 to 1, against the one `step` before. The grid is finer near zero, so calm classes show."""
+    bins = [(np.sign(each) * np.abs(each).clip(0, 1) ** 0.7 + 1) / 2 * (BINS - 1) for each in slopes]
+    paths = [np.column_stack([each[step:], each[:-step]]) for each in bins]
     places = np.concatenate([path[:-1] for path in paths])
     moves = np.concatenate([path[1:] for path in paths]) - places
     across, up = np.rint(places).astype(np.int64).T

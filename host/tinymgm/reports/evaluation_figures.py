@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tinymgm.evaluation.scores import Scores, cards_of, stream_score
+from tinymgm.evaluation.scores import Scores, stream_score
 from tinymgm.evaluation.text import decisions_are
 from tinymgm.evaluation.trial import Trial
 from tinymgm.reference import Stream
@@ -49,7 +49,7 @@ def draw_confusion(page: Page, scores: Scores) -> None:
 
 
 def draw_trade_off(page: Page, trial: Trial) -> None:
-    scores = {level: stream_score(*cards_of(trial, level)) for level in sorted(trial.recorded | trial.made_up)}
+    scores = {level: stream_score(card) for level, card in trial.cards.items()}
     rates = [each.false_events_per_hour or 0 for each in scores.values()]
     curves = {"marked gestures": [100 * (each.caught or 0) for each in scores.values()]}
     if scores[trial.sensitivity].caught_is == "made up":

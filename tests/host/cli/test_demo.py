@@ -16,8 +16,8 @@ from tests.test_docs import ROOT, commands, run
 from tests.wires import BoardWire
 from tinymgm import read
 from tinymgm.demo.gestures import GESTURES, as_recorded, gesture, pause
-from tinymgm.demo.run import free_folder
 from tinymgm.device.desktop import DesktopBoard
+from tinymgm.folder.changes import free_path
 from tinymgm.reading.plain import plain_csv
 from tinymgm_codegen.model.file import load_model
 
@@ -49,18 +49,21 @@ def test_the_demo_verifies_both_models(demo):
     folder, printed = demo
     assert "980 of 980 decisions identical" in printed and printed.count("decisions identical") == 2
     assert float(printed.split("Accuracy")[1].split("%")[0]) > 78
-    caught, false_events = re.search(r"Caught +(\d+) of 48 .*\nIgnored +60 .* (\d+) false", printed).groups()
-    assert int(caught) >= 44 and int(false_events) <= 4
+    caught, false_events = re.search(r"Caught +(\d+) of 120 .*\nIgnored +180 .* (\d+) false", printed).groups()
+    assert int(caught) >= 110 and int(false_events) <= 12
     assert (folder / "c/model.h").is_file()
-    assert free_folder(folder).name == "tinymgm-demo-2"
+    assert free_path(folder).name == "tinymgm-demo-2"
     assert "is in use" in tinymgm("demo", "-o", folder).stderr
 
 
 def test_its_first_hints_run(demo, in_a_copy):
-    predict, evaluate, monitor, *_ = (shlex.split(line) for line in re.findall(r"(?m)^  tinymgm (.*)", demo[1]))
+    predict, evaluate, monitor, _, machine, *_ = (
+        shlex.split(line) for line in re.findall(r"(?m)^  tinymgm (.*)", demo[1])
+    )
     assert "ABD" in run(predict)
-    assert json.loads(run([*evaluate, "--json"]))["accuracy"] > 0.78
+    assert f"Accuracy  {json.loads(run([*evaluate, '--json']))['accuracy']:.1%} of 980" in demo[1]
     assert set(events_in(run(monitor))) == set(GESTURES)
+    assert "off, spinning, washing" in run([*machine, "--no-estimate"])
 
 
 def test_the_tutorial_leads_from_a_new_board_to_a_command_for_each_gesture(in_a_copy, desk, capfd):  # noqa: F811
@@ -84,7 +87,8 @@ def test_the_tutorial_leads_from_a_new_board_to_a_command_for_each_gesture(in_a_
 
 def test_the_tutorial_works_without_a_board(in_a_copy, monkeypatch):
     monkeypatch.chdir("gestures")
-    steps = TUTORIAL[[step[0] for step in TUTORIAL].index("monitor") + 1 : -1]
+    names = [step[0] for step in TUTORIAL]
+    steps = TUTORIAL[names.index("record", names.index("monitor")) : -1]
     results = {step[0]: tinymgm(*step) for step in steps}
     assert [result.exit_code for result in results.values()] == [0] * 4
     assert "circle 5, punch 5, twist 5" in results["train"].stdout

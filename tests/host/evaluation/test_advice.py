@@ -5,7 +5,7 @@ import numpy as np
 from tests.trials import given_trial
 from tinymgm.evaluation.advice import advice_on
 from tinymgm.evaluation.scores import scores_of
-from tinymgm.evaluation.text import headlines
+from tinymgm.evaluation.text import summary
 
 GOOD = [(person, label, label * 10) for person in "pqrs" for label in "abc"]
 
@@ -39,7 +39,7 @@ def test_a_rare_class_is_named_and_makes_no_sound_recording_look_mislabelled():
     common = [(person, "a", "a" * 10) for person in "pqrs" * 50]
     trial = given_trial([*common, ("p", "a", "b" * 10), *((who, "b", "bbbaa") for who in "pqrsp")], samples=20)
     assert "mislabelled" not in dict(advice(trial))
-    assert "the weakest is 'b', 60.0% in 5 recordings" in headlines(scores_of(trial))["Balanced"]
+    assert summary(trial, scores_of(trial))["Weakest"] == "b, at 60.0%"
 
 
 def test_a_weak_model_calls_nothing_mislabelled():

@@ -14,7 +14,7 @@ from tinymgm import Classifier, load
 from tinymgm.evaluation.estimate import Evaluation, estimate_of
 from tinymgm.evaluation.split import in_parts
 from tinymgm.evaluation.trial import try_model
-from tinymgm.evaluation.yardstick import Player
+from tinymgm.evaluation.yardstick import Judge
 from tinymgm.reading.marks import read_marks
 from tinymgm.reference import Stream
 from tinymgm.signals.recording import Mark
@@ -81,7 +81,7 @@ def test_a_sensitivity_gives_the_same_events_in_a_sweep_in_predict_and_in_evalua
     day = true_day(6, 8, gap_s=2)
     fading = np.linspace(1, 0.1, len(day))[:, None]
     day = replace(day, samples=np.rint((day.samples - [0, 0, -1000]) * fading + rng.normal([0, 0, -1000], 5)), marks=())
-    path, swept = write_day(tmp_path / "day.csv", day), Player(model, (0, 50, 100))(day.samples)
+    path, swept = write_day(tmp_path / "day.csv", day), Judge(model, (0, 50, 100)).play(day.samples)
     for level, decisions in swept.items():
         assert (
             decisions.sample.tolist() == Stream(model, level).push_block(day.samples.astype(np.int16)).sample.tolist()
@@ -124,12 +124,10 @@ def test_the_estimate_of_a_lone_day_is_recorded_and_says_what_it_holds_for():
 
 def test_a_balanced_threshold_is_advised_where_it_would_catch_far_more(remote):
     trial = try_model(load(remote[0]).model_, [true_day(11)])
-    (card,) = trial.recorded.values()
-    timid = replace(card, attempts=[each._replace(caught=n < 3) for n, each in enumerate(card.attempts)])
-    for recorded, advised in (({50: timid, 80: card}, True), ({50: card, 80: card}, False)):
-        assert (
-            "balanced" in [each.kind for each in Evaluation.of(replace(trial, recorded=recorded)).advice]
-        ) == advised
+    (card,) = trial.cards.values()
+    timid = replace(card, marks=[replace(each, right=n < 3) for n, each in enumerate(card.marks)])
+    for cards, advised in (({50: timid, 80: card}, True), ({50: card, 80: card}, False)):
+        assert ("balanced" in [each.kind for each in Evaluation.of(replace(trial, cards=cards)).advice]) == advised
 
 
 def test_activities_are_scored_in_the_running_stream_too():

@@ -13,8 +13,8 @@ PAPER = {"preset": "paper", "delay": 3, "dimension": 2, "bins": 10, "joint": Fal
 @pytest.mark.parametrize("settings", [PAPER, {"preset": "tiny", "learnable": True}], ids=["paper", "bank"])
 def test_only_the_first_of_each_class_is_wrong(settings):
     result = predict_then_learn(Classifier(**settings), DATA, LABELS)
-    assert sorted(result.truth[:3]) == result.labels and result.answers[:3] == [None] * 3
-    assert (result.accuracy, result.chance) == (9 / 12, 1 / 3)
+    assert result.labels == sorted(set(LABELS)) and result.right.tolist() == [False] * 3 + [True] * 9
+    assert (result.as_dict()["accuracy"], result.as_dict()["chance"]) == (9 / 12, 1 / 3)
     assert result.confusion == [[3, 0, 0], [0, 3, 0], [0, 0, 3]]
 
 

@@ -11,9 +11,9 @@ from tests.trials import write_folder
 from tinymgm import Classifier, load
 from tinymgm.demo.gestures import GESTURES
 from tinymgm.evaluation.advice import advice_on
-from tinymgm.evaluation.scores import cards_of, scores_of, stream_score
+from tinymgm.evaluation.scores import scores_of, stream_score
 from tinymgm.evaluation.trial import try_model, try_training
-from tinymgm.evaluation.yardstick import Announcement
+from tinymgm.evaluation.yardstick import Finding, Scorecard
 from tinymgm.reference import Stream
 from tinymgm_codegen.model.decider import UNKNOWN
 
@@ -52,7 +52,7 @@ def test_a_given_model_is_tried_on_each_repetition_and_its_report_draws_the_trad
 
 def test_a_higher_sensitivity_gives_more_false_events(remote):
     trial = try_model(load(remote[0]).model_, takes(1, 2), sensitivities=(0, 100))
-    low, high = (stream_score(*cards_of(trial, level)).false_events_per_hour for level in (0, 100))
+    low, high = (stream_score(trial.cards[level]).false_events_per_hour for level in (0, 100))
     assert low < high
 
 
@@ -66,13 +66,11 @@ def test_a_detector_that_never_fires_catches_nothing_however_accurate_the_model(
 
 def test_the_motions_that_trigger_a_gesture_are_named(remote):
     trial = try_model(load(remote[0]).model_, takes(1, 2))
-    card = trial.made_up[50]
+    card = trial.cards[50]
     kinds = [("punch", "clapping")] * 6 + [("punch", "typing")] * 2 + [("twist", "eating")]
-    events = [Announcement(card.watched[0], 1, 1, label, False, kind) for label, kind in kinds]
-    attempts = [each._replace(caught=each.mark.label != "punch") for each in card.attempts]
-    trial = replace(
-        trial, made_up={50: replace(card, attempts=attempts, announcements=events, watched=card.watched[:240])}
-    )
+    events = [Finding("", 1, 1, label, kind, None, made_up=True, right=False) for label, kind in kinds]
+    marks = [replace(each, right=each.label != "punch") for each in card.marks]
+    trial = replace(trial, cards={50: Scorecard(marks, events, card.watched[:240])})
     scores = scores_of(trial)
     assert (scores.caught, scores.false_events_per_hour) == (2 / 3, 4.5)
     assert scores.gestures["punch"].triggers == {"clapping": 0.75, "typing": 0.25}

@@ -1,29 +1,35 @@
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from tinymgm.cli.output import json_option, note, printable, progress
+from tinymgm.cli.output import json_option, note, printable, progress, say_json
 from tinymgm.cli.reading import labels_option, reading_options
 from tinymgm.cli.sensitivity import sensitivity_option
 from tinymgm.cli.training import training_data, training_options
-from tinymgm.evaluation.requirements import Requirement
 from tinymgm_codegen.errors import InputError
 
 if TYPE_CHECKING:
     from tinymgm.estimator.training_data import TrainingData
+    from tinymgm.evaluation.requirements import Requirement
     from tinymgm_codegen.model import Model
 
 FOLDS = 5
 REQUIREMENT_FAILED = 3  # The exit status when a figure misses --min or --max. Bad input gives 1, and bad options 2.
 
 
-def _requirements(_context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[Requirement]:
+def _requirements(_context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> "list[Requirement]":
+    from tinymgm.evaluation.requirements import Requirement
+
     try:
         return [Requirement.parse(text, at_least=option.name == "least") for text in texts]
     except InputError as error:
         raise click.BadParameter(printable(str(error))) from error
+
+
+_limit_option = partial(click.option, multiple=True, callback=_requirements, metavar="FIGURE=N")
 
 
 @click.command()
@@ -32,22 +38,8 @@ def _requirements(_context: click.Context, option: click.Parameter, texts: tuple
 @click.option("--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Also write a page with pictures.")
 @click.option("--folds", type=click.IntRange(2), help=f"The most parts to hold out in turn. Default: {FOLDS}.")
 @click.option("--test-then-train", "online", is_flag=True, help="Predict each recording, then learn it.")
-@click.option(
-    "--min",
-    "least",
-    multiple=True,
-    callback=_requirements,
-    metavar="FIGURE=N",
-    help="Fail if a figure is lower: accuracy=90%.",
-)
-@click.option(
-    "--max",
-    "most",
-    multiple=True,
-    callback=_requirements,
-    metavar="FIGURE=N",
-    help="Fail if it is higher: false_events_per_hour=2.",
-)
+@_limit_option("--min", "least", help="Fail if a figure is lower: accuracy=90%.")
+@_limit_option("--max", "most", help="Fail if it is higher: false_events_per_hour=2.")
 @sensitivity_option
 @training_options
 @labels_option
@@ -59,8 +51,8 @@ def evaluate(
     report: Path | None,
     folds: int | None,
     online: bool,
-    least: list[Requirement],
-    most: list[Requirement],
+    least: "list[Requirement]",
+    most: "list[Requirement]",
     sensitivity: int | None,
     settings: dict[str, Any],
     labels: str | None,
@@ -127,7 +119,10 @@ def _evaluate(
         else:
             trial = try_training(source.classifier, recordings, folds, False, advance, sweep, sensitivity)
     result = Evaluation.of(trial)
-    show_evaluation(result, as_json)
+    if as_json:
+        say_json(result.as_dict())
+    else:
+        show_evaluation(result)
     if report:
         from tinymgm.reports.evaluation import evaluation_page
 
@@ -139,11 +134,11 @@ def _evaluate(
 
 
 def _test_then_train(source: "TrainingData", as_json: bool) -> dict[str, Any]:
-    from tinymgm.cli.evaluation import online_figures, show_online
+    from tinymgm.cli.evaluation import show_online
     from tinymgm.evaluation.online import predict_then_learn
 
     classifier = source.classifier.set_params(learnable=True)
     with progress("Testing and training") as advance:
-        result = predict_then_learn(classifier, source.recordings, None, classifier.seed, advance)
-    show_online(result, as_json)
-    return online_figures(result)
+        figures = predict_then_learn(classifier, source.recordings, None, classifier.seed, advance).as_dict()
+    (say_json if as_json else show_online)(figures)
+    return figures

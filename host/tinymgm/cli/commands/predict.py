@@ -85,14 +85,9 @@ def _check_new(path: Path) -> None:
 def _show_timeline(prediction: "Prediction", model: "Model") -> None:
     from tinymgm.estimator.prediction import clock
 
-    name = dict(enumerate(model.all_labels)).get
-    decisions = prediction.decisions
-    if model.window:
-        for start_s, end_s, index in prediction.runs(model.window):
-            say(f"  {clock(start_s)} to {clock(end_s)}  {name(index, UNKNOWN_MOTION)}")
-    else:
-        for sample, index in zip(decisions.sample.tolist(), decisions.event.tolist(), strict=True):
-            say(f"  {clock(prediction.time_s(sample))}  {name(index, UNKNOWN_MOTION)}")
+    name, decisions = dict(enumerate(model.all_labels)).get, prediction.decisions
+    for start_s, end_s, index in prediction.spans(model):
+        say(f"  {clock(start_s)}{f' to {clock(end_s)}' * bool(model.window)}  {name(index, UNKNOWN_MOTION)}")
     if model.counter and len(decisions.sample):
         by_class = ", ".join(f"{times} {label}" for label, times in prediction.repetitions.items())
         say(f"  repetitions: {decisions.repetitions[-1]}" + f" ({by_class})" * bool(by_class))

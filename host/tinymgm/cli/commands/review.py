@@ -99,7 +99,7 @@ def _ask(clip: "InboxClip", reviewer: "Reviewer", keys: Iterator[str]) -> str | 
     words = {IGNORED: "ignored", None: "set aside"}
     say(f"  Enter: {words.get(proposal.label, proposal.label)}")
     for key in keys:
-        if key in "luq":
+        if key in ("l", "u", "q"):
             return None if key == "l" else key
         if key == "t":
             note("  Label:")
