@@ -12,7 +12,7 @@ from tinymgm_codegen.errors import InputError
 AMOUNTS = ("false_events_per_hour", "everyday_hours", "delay_s", "recordings", "decisions", "marks")
 _NUMBERS = [each.name for each in fields(Scores) if each.type in (float, float | None) and each.name != "rate_hz"]
 SHARES = (*(name for name in _NUMBERS if name not in AMOUNTS), "second_half_accuracy")
-_GROUPS = ("classes", "people", "gestures", "untrained")  # JSON keys that hold figures by label or by person
+_GROUPS = ("classes", "people", "gestures", "untrained", "recorded", "made_up")  # JSON keys that hold more figures
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Requirement:
         for key in filter(None, _parts(self.name)):
             value = value.get(key) if isinstance(value, Mapping) else None
         wanted = f"must be at {'least' if self.at_least else 'most'} {self.limit:g}"
-        if value is None:
+        if not isinstance(value, int | float):
             return f"{self.name} {wanted}, but this evaluation has no such figure; --json shows those that it has"
         if value < self.limit - 1e-12 if self.at_least else value > self.limit + 1e-12:
             return f"{self.name} is {value:.6g}, but {wanted}"
@@ -63,4 +63,4 @@ def _parts(name: str) -> tuple[str, str, str]:
     if group not in _GROUPS:
         return "", "", name
     member, _, figure = (rest, "", "") if group == "untrained" else rest.rpartition(".")
-    return (group, member, figure) if member else ("", "", name)
+    return group, member, figure

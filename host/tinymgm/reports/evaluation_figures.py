@@ -18,7 +18,7 @@ from tinymgm_codegen.model.decider import AS_TRAINED, UNKNOWN
 
 LONGEST_NAME = 24
 MOST_CLASSES_WITH_NUMBERS = 30
-TIMELINE_COLUMNS = 1200
+TIMELINE_COLUMNS, MOST_BLENDED = 1200, 25
 MOST_STRANGE_LABELS, STRANGE_DEVIATIONS = 12, 8
 RIGHT, WRONG, UNSURE, TRUTH = COLOURS[0], COLOURS[5], "#52606d", "#e3edf7"
 
@@ -124,16 +124,14 @@ def draw_timeline(page: Page, trial: Trial) -> None:
     truth = np.repeat(trial.classes[numbers], decisions)
     ends = np.cumsum(np.repeat(seconds / decisions, decisions))
 
-    # Each column of pixels covers a stretch of time, and shows for what share of it each answer was held.
-    looks = TIMELINE_COLUMNS * (len(said) // TIMELINE_COLUMNS + 1)
-    held = np.searchsorted(ends, (np.arange(looks) + 0.5) / looks * ends[-1])
-    columns = np.arange(looks) * TIMELINE_COLUMNS // looks
+    # Each column of pixels covers a stretch of time, and blends the answers that were held at some moments of it.
+    moments = np.arange(TIMELINE_COLUMNS * min(len(said) // TIMELINE_COLUMNS + 1, MOST_BLENDED))
+    held = np.searchsorted(ends, (moments + 0.5) / len(moments) * ends[-1])
     kinds = np.where(said == truth, 0, np.where(said == UNKNOWN, 2, 1))
-    shares = np.zeros((rows, TIMELINE_COLUMNS, 3))
-    np.add.at(shares, (said[held], columns, kinds[held]), TIMELINE_COLUMNS / looks)
-    image = np.ones((rows, TIMELINE_COLUMNS, 3))
-    image[truth[held], columns] = to_rgb(TRUTH)
-    image = image * (1 - shares.sum(axis=2, keepdims=True)) + shares @ [to_rgb(c) for c in (RIGHT, WRONG, UNSURE)]
+    image = np.ones((rows, len(moments), 3))
+    image[truth[held], moments] = to_rgb(TRUTH)
+    image[said[held], moments] = np.array([to_rgb(each) for each in (RIGHT, WRONG, UNSURE)])[kinds[held]]
+    image = image.reshape(rows, TIMELINE_COLUMNS, -1, 3).mean(axis=2)
 
     unit, length = ("Minutes", ends[-1] / 60) if ends[-1] > 180 else ("Seconds", ends[-1])
     subject = "What the board would say" if trial.window else "The answer on each recording, judged alone"

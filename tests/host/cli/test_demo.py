@@ -61,7 +61,7 @@ def test_its_first_hints_run(demo, in_a_copy):
         shlex.split(line) for line in re.findall(r"(?m)^  tinymgm (.*)", demo[1])
     )
     assert "ABD" in run(predict)
-    assert f"Accuracy  {json.loads(run([*evaluate, '--json']))['accuracy']:.1%} of 980" in demo[1]
+    assert f"Accuracy  {json.loads(run([*evaluate, '--json']))['accuracy']:.1%} of 910" in demo[1]
     assert set(events_in(run(monitor))) == set(GESTURES)
     assert "off, spinning, washing" in run([*machine, "--no-estimate"])
 

@@ -79,6 +79,15 @@ def test_swapped_axes_warn_until_they_are_mapped_back(model, tmp_path):
     assert (mapped.stdout.splitlines()[0].split()[-1], mapped.stderr) == ("wave", "")
 
 
+def test_a_folder_s_settings_say_how_to_read_it_unless_options_do(model, tmp_path):
+    write(tmp_path / "day/turned.csv", lines("{x},{y},{z}", samples=routine()[:500, [1, 0, 2]] * [2, -2, 2]))
+    (tmp_path / "day/tinymgm.toml").write_text('rate = 50\ncounts-per-g = 2000\naxes = "-y,x,z"\ntask = "machine"')
+    (usual,) = results("predict", model, write(tmp_path / "usual.csv", plain(routine()[:500])))
+    assert results("predict", model, tmp_path / "day")[0]["decisions"] == usual["decisions"]
+    assert results("predict", model, tmp_path / "day", "--rate", 100)[0]["samples"] == 250
+    assert "a steady 2.1 g" in tinymgm("predict", model, tmp_path / "day", "--unit", "mg").stderr
+
+
 def test_gestures_are_listed_as_events(tmp_path):
     recordings, labels, people = motions(0, people=6, seconds=2)
     Classifier(rate_hz=50, unit="mg", window=None).fit(recordings, labels, groups=people).save(tmp_path / "g.mgm")

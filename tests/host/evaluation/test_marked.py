@@ -69,6 +69,12 @@ def test_no_gate_on_the_catch_passes_while_the_model_lacks_a_gesture(remote, tmp
     assert tinymgm(*arguments, "--ignore", "salute").exit_code == 0
 
 
+def test_a_gate_reaches_the_made_up_figures_that_recorded_ones_come_before(remote, day):
+    arguments = "evaluate", day, remote[0].parent / "data", "--model", remote[0], "--min", "made_up.caught=80%"
+    result = tinymgm(*arguments, "--min", "recorded.caught=80%", "--min", "untrained=0")
+    assert result.exit_code == 3 and result.stderr.count("Failed") == 2 and "recorded.caught is 0.75" in result.stderr
+
+
 def test_a_wearer_who_is_seldom_caught_is_named(remote):
     idle = replace(true_day(5, subject="bob"), samples=np.tile([0, 0, -1000], (len(true_day(5)), 1)))
     result = Evaluation.of(try_model(load(remote[0]).model_, [true_day(4, subject="ada"), idle]))

@@ -89,12 +89,15 @@ def test_a_day_s_mistakes_are_mended_on_the_next_day(remote, folder, tmp_path, m
     strength = next(n for n in range(1500, 0, -100) if all(said(hammering(n, rng)) == ["punch"] for _ in range(6)))
     degrees = next(n for n in range(40, 181, 10) if not any(said(turned("circle", n, rng)) for _ in range(6)))
     usual = [(label, label) for label in GESTURES]
-    first, second = (
+    days = (
         day_of(
             [*usual, (hammering(strength, rng), None), (turned("circle", degrees, rng), "circle"), *usual * 2], rng, 7
         )
-        for _ in range(2)
+        for _ in range(20)
     )
+    # Both motions lie near the threshold, so the model does not get them wrong on every day.
+    erring = [*GESTURES, "punch", *GESTURES, *GESTURES]
+    first, second, *_ = (day for day in days if [each.event for each in classifier.stream().push(day)] == erring)
     today, tomorrow = write_day(tmp_path / "1.csv", replace(first, marks=None)), write_day(tmp_path / "2.csv", second)
 
     def mistakes(model):

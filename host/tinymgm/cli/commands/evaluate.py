@@ -71,7 +71,7 @@ def evaluate(
         raise click.UsageError("--test-then-train goes with none of --model, --report, --folds and --sensitivity")
     given = [*settings, *["folds"] * bool(folds)]
     if model_path and (training := [name for name in given if name not in ("jobs", "ignore", "task")]):
-        flag = {"rate_hz": "model-rate", "joint": "joint or --separate"}.get(training[0], training[0].replace("_", "-"))
+        flag = "joint or --separate" if training[0] == "joint" else training[0]
         raise click.UsageError(f"--{flag} is for training, and --model trains nothing; leave one out")
     if report:
         from tinymgm.reports.page import check_report

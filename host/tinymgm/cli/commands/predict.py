@@ -41,17 +41,21 @@ def predict(
 ) -> None:
     """Label recordings: the class of each, and what a board would have said along the way.
 
+    A folder is read with the settings of its tinymgm.toml, as by train.
+
     \b
     Example:
       tinymgm predict model.mgm walk.csv
     """
     from tinymgm.estimator.prediction import clock, predict_pieces
+    from tinymgm.folder.settings import reading_for
     from tinymgm_codegen.model.file import load_model
 
     if marks_path:
         _check_new(marks_path)
     model = load_model(model_path).with_sensitivity(sensitivity)
     notes: list[tuple[str, str]] = []
+    reading = reading_for(paths, reading)
     predictions = [predict_pieces(model, pieces, as_json) for pieces in stream_all(paths, reading, notes, model.signal)]
     say_notes([*notes, *((each.source, text) for each in predictions for text in each.notes)])
     if marks_path:
