@@ -4,7 +4,7 @@ import numpy as np
 
 from tinymgm.device.capture import Capture
 from tinymgm.device.forwarder import Forwarder
-from tinymgm.device.source import LiveSource
+from tinymgm.device.source import LiveSource, board_recording
 from tinymgm.reading.options import Options
 from tinymgm.reading.sources import abridged
 from tinymgm.signals.expectations import NARROWEST_RANGE_MG, clipping_limit
@@ -12,7 +12,6 @@ from tinymgm.signals.gravity import MG_PER_UNIT, unit_shown
 from tinymgm.signals.names import meaning
 from tinymgm.signals.recording import AXES, Recording, default_channels
 from tinymgm_codegen.errors import TinymgmError
-from tinymgm_codegen.targets.application import GYROSCOPE_CHANNELS
 
 
 def recordings_of(capture: Capture, options: Options) -> tuple[list[Recording], list[str]]:
@@ -55,7 +54,7 @@ def as_recording(
     if isinstance(source, Forwarder):
         recording = _from_forwarder(samples[:, : channels_wanted(options)], rate_hz, options, unit)
     else:
-        recording = Recording(np.rint(samples), rate_hz, "mg", (AXES + GYROSCOPE_CHANNELS)[: samples.shape[1]])
+        recording = board_recording(samples, rate_hz)
     if options.axes is not None:
         _turn(recording, options.axes)
     return recording
