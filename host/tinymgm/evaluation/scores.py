@@ -221,7 +221,8 @@ def _verdict(trial: Trial, number: int) -> int:
     A model's only class is always its best, so such a model's verdict is UNKNOWN if most of its decisions are.
     """
     answers = trial.answers[number]
-    return UNKNOWN if len(trial.labels) == 1 and np.mean(answers.said == UNKNOWN) > 0.5 else answers.leads.argmax()
+    strange = len(trial.labels) == 1 and np.mean(answers.said == UNKNOWN) > 0.5
+    return UNKNOWN if strange else int(answers.leads.argmax())
 
 
 def _counts(trial: Trial, number: int) -> list[int]:

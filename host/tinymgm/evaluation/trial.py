@@ -180,9 +180,10 @@ def _answered(
     samples = {number: to_samples(trial.recordings[number], model.signal) for number in numbers}
     ratings = way_for(reference_for(model)).rate(list(samples.values()))
     nats = ratings.scores[:, :count] / model.temperature
-    best, said = {}, {}
-    for number, verdict, lead in zip(numbers, nats.argmax(axis=1), ratings.lead, strict=True):
-        best[number], said[number], whole = [verdict], [verdict if lead >= 0 else UNKNOWN], trial.wholes[number]
+    best = dict(zip(numbers, nats.argmax(axis=1)[:, None], strict=True))
+    said = {n: np.where(lead >= 0, best[n], UNKNOWN) for n, lead in zip(numbers, ratings.lead, strict=True)}
+    for number in numbers:
+        whole = trial.wholes[number]
         if model.window or whole.marks is not None:
             streams[whole].append(number)
         elif trial.classes[number] != UNKNOWN:
@@ -226,9 +227,9 @@ def _decisions_on(piece: Recording, whole: Recording, decisions: Decisions, mode
     return Decisions(*(column[first:stop] for column in decisions))
 
 
-def _first_event(decisions: Decisions) -> list[int]:
+def _first_event(decisions: Decisions) -> np.ndarray:
     """The answer on a recording that should give no event: its first event, or UNKNOWN if there is none."""
-    return decisions.event[decisions.event != UNKNOWN][:1].tolist() or [UNKNOWN]
+    return np.append(decisions.event[decisions.event != UNKNOWN], UNKNOWN)[:1]
 
 
 def _pieces(takes: Takes, recordings: list[Recording]) -> tuple[list[Recording], list[Recording]]:

@@ -127,13 +127,12 @@ def score_stream(
         caught = claims >= 0
 
     card = Scorecard(watched=[Watched(seconds, recording.marks is not None, recording.subject, made_up)])
-    name, during = dict(enumerate(model.all_labels)).get, {}
-    finding = partial(Finding.at, recording, made_up=made_up)
+    name, finding = dict(enumerate(model.all_labels)).get, partial(Finding.at, recording, made_up=made_up)
     for n, (start_s, end_s, label) in enumerate(marks):
-        during |= dict.fromkeys(met[n].tolist(), label)
         instead = next((name(said[i]) for i in met[n] if not right[i] and said[i] not in (truth[n], UNKNOWN)), None)
         delay_s = (ends[claims[n]] - spans[n, 1]) / rate_hz if caught[n] and not model.window else None
         card.marks.append(finding((start_s, end_s), label, instead=instead, right=caught[n], delay_s=delay_s))
+    during = {n: mark.label for mark, numbers in zip(marks, met, strict=True) for n in numbers.tolist()}
     # Unknown announces nothing, except that a machine's model thereby raises an alarm.
     for n in np.flatnonzero((said != UNKNOWN) | ((model.task == "machine") & ~right)).tolist():
         span_s, instead = (starts[n] / rate_hz, ends[n] / rate_hz), during.get(n, recording.label)
