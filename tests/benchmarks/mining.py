@@ -58,13 +58,14 @@ def exercises(folder):
     data, rng = load(folder, "shoulder_watch"), np.random.default_rng(1)
     print("person  told 7  Gaussian HMM  not told  regimes chosen   (settings were chosen on the odd people)")
     rows = []
-    for person in np.unique(data.people):
+    for person in np.unique(data.people).repeat(5):  # One unlucky order can cost a whole exercise.
         samples, truth = joined(data, person, rng)
         told, free = (tinymgm.mine(samples, rate_hz=50, unit="mg", regimes=count).regimes for count in (7, None))
         rival = GaussianHMM(7, covariance_type="full", n_iter=30, random_state=0).fit(samples / 1000)
         rows.append([share_right(truth, path) for path in (told.path, rival.predict(samples / 1000), free.path)])
         print("{:6}  {:6.1%}  {:12.1%}  {:8.1%}  {:14}".format(person, *rows[-1], free.count))
     print("  mean  {:6.1%}  {:12.1%}  {:8.1%}".format(*np.mean(rows, axis=0)))
+    print(" worst  {:6.1%}  {:12.1%}  {:8.1%}".format(*np.min(rows, axis=0)))
 
 
 def speed(folder):

@@ -64,6 +64,16 @@ class Trainer:
         models = fit_models(weigh(self._moments, shares), bandwidth)
         return self._improve(self._moments, models, moves + self._prior(len(moves)), bandwidth)
 
+    def least_gap(self, fit: Fit) -> float:
+        """How distinct the two most alike regimes are.
+
+        That is the log likelihood that an observation loses when the other regime's model scores it.
+        """
+        sums = weigh(self._moments, fit.shares)
+        suits = log_densities(sums, fit.models) / sums[..., 0, 0].sum(axis=1, keepdims=True)
+        gaps = suits.diagonal()[:, None] - suits
+        return float(gaps[~np.eye(len(gaps), dtype=bool)].min(initial=np.inf))
+
     def _prior(self, regimes: int) -> np.ndarray:
         return np.eye(regimes) * self._stickiness + 0.1 / regimes
 

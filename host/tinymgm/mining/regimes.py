@@ -62,6 +62,7 @@ class _Pace(NamedTuple):
     stickiness: float
     price: float  # the log likelihood that one more regime must gain
     curve_price: float  # curve_price / bandwidth is added to `price`, so models that can bend more must gain more
+    least_gap: float  # how distinct any two regimes must be, as Trainer.least_gap measures it
 
 
 def find_regimes(trace: Trace, count: int | None, period: float) -> Regimes:
@@ -115,10 +116,10 @@ def _pace(trace: Trace, length: int, channels: int) -> _Pace:
     """
     if trace.rate_hz and trace.is_motion:
         lag, block = max(round(0.1 * trace.rate_hz), 1), round(0.5 * trace.rate_hz)
-        return _Pace(lag, block, seed_blocks=10, evidence=0.5, stickiness=100, price=8, curve_price=0)
+        return _Pace(lag, block, seed_blocks=10, evidence=0.5, stickiness=100, price=8, curve_price=0, least_gap=0.5)
     parameters = 3 * channels**2 + 2 * channels + 2
     price = parameters * np.log(min(length, MOST_FITTED_BLOCKS)) / 2  # as in the Bayesian information criterion
-    return _Pace(1, 1, seed_blocks=30, evidence=1, stickiness=20, price=price, curve_price=3 * price)
+    return _Pace(1, 1, seed_blocks=30, evidence=1, stickiness=20, price=price, curve_price=3 * price, least_gap=0.05)
 
 
 def _sample(rows: LaggedRows, length: int, most: int) -> np.ndarray:
@@ -137,8 +138,9 @@ def _fit_given(trainer: Trainer, starts: list[np.ndarray], count: int) -> Fit:
 def _choose(trainer: Trainer, starts: list[np.ndarray], pace: _Pace, stay: float) -> Fit:
     def worth(fit: Fit) -> float:
         lasting = fit.transitions.diagonal().min() >= 1 - 1 / max(stay, SHORTEST_STAY)
+        distinct = trainer.least_gap(fit) >= pace.least_gap
         price = pace.price + pace.curve_price / fit.bandwidth
-        return fit.log_likelihood - price * len(fit.transitions) if lasting else -np.inf
+        return fit.log_likelihood - price * len(fit.transitions) if lasting and distinct else -np.inf
 
     best = trainer.fit(starts[0])
     for start in starts[1:MOST_CHOSEN_REGIMES]:

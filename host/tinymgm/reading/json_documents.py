@@ -32,9 +32,10 @@ def _document(content: Any) -> Document:
         case {"payload": payload}:  # Edge Impulse
             names = [f"{each['name']} ({each.get('units', '')})" for each in payload["sensors"]]
             frame = pd.DataFrame(payload["values"], columns=names)
-            return Document.of(frame.assign(time_ms=np.arange(len(frame)) * float(payload["interval_ms"])))
+            frame.insert(0, "time_ms", np.arange(len(frame)) * float(payload["interval_ms"]))
+            return Document.of(frame)
         case ([{"recordings": _}, *_] as actions) | {"actions": [{"recordings": _}, *_] as actions}:
-            takes = [(str(action["name"]), take) for action in actions for take in action["recordings"]]
+            takes = [(action["name"], take) for action in actions for take in action["recordings"]]
             # CreateAI writes the values of each axis, and ML Machine the samples one by one.
             values = (take.get("data") or [each["vector"] for each in take.get("samples", [])] for _, take in takes)
             frames = [pd.DataFrame(each, columns=["x", "y", "z"]) for each in values]

@@ -56,7 +56,8 @@ def with_marks(found: list[list[RecordingFile]]) -> list[list[RecordingFile]]:
                     raise InputError(f"{file.path}: names {path}, which is a table of marks and not a recording")
                 pair(path, table)
                 if _absolute(path) not in listed:
-                    group += [replace(each, place=(*file.place[:-1], path.name)) for each in files_under(Path(path))]
+                    named = files_under(Path(path)) if path.suffix.lower() == ".zip" else [single_file(Path(path))]
+                    group += [replace(each, place=(*file.place[:-1], path.name)) for each in named]
     for each in chain(*groups):
         if _absolute(path := _whole(each.path)) not in paired:
             for other in filter(_is_named_as_marks, beside(path)):

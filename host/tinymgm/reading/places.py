@@ -38,9 +38,9 @@ def find_files(paths: Iterable[Path], labels: str | None = None) -> list[Recordi
             _unwrap(takes, zipped=path.is_file())
             _split(takes, for_testing)
     files = sorted(chain(*groups), key=lambda each: each.reviewed)
+    label = _label_by_folders if labels == "folders" else _label_by_names if labels == "names" else _label_by_either
     # Marked recordings and reviewed clips bring their own labels, wherever they lie.
-    placed = [each for each in files if not (each.marks or each.reviewed)]
-    {"folders": _label_by_folders, "names": _label_by_names, None: _label_by_either}[labels](placed)
+    label([each for each in files if not (each.marks or each.reviewed)])
     return files
 
 

@@ -15,7 +15,7 @@ from tinymgm_codegen.limits import MAX_COLUMNS
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 # The pairs of a decimal mark and a thousands mark that are tried.
 _MARKS = ((".", ""), (",", ""), (".", ","), (",", "."))
-_THREE_NUMBERS = re.compile(r"[^#]*?\d[,;|\s]\D*\d[\d.]*[,;|\s]\D*\d")
+_THREE_NUMBERS = re.compile(r".*?\d[,;|\s]\D*\d[\d.]*[,;|\s]\D*\d")
 
 
 def sniff(head: str) -> Dialect:

@@ -234,6 +234,11 @@ def test_damaged_lines_are_skipped_and_named(tmp_path):
     assert any("skipped 5 damaged (lines 2, 10, 31, 41, 51)" in note for note in recording.notes)
 
 
+def test_a_spreadsheet_s_error_in_the_first_row_is_no_title(tmp_path):
+    (recording,) = read_text(tmp_path, ["#DIV/0!,12,-40,998", *lines("{t},{x},{y},{z}")])
+    assert any("skipped 1 damaged (line 1)" in note for note in recording.notes)
+
+
 @pytest.mark.parametrize("row", ["{t},{gx:.3f},{gy:.3f},{gz:.3f}", "{t},{x},{y},{z},walking"])
 @pytest.mark.parametrize("lost", [2, 9])
 def test_a_cut_off_last_line_is_dropped(tmp_path, row, lost):
