@@ -5,6 +5,7 @@ from itertools import islice
 import numpy as np
 from msgspec.structs import replace
 
+from tinymgm.training import threshold
 from tinymgm.training.budget import Budget, spare_slots
 from tinymgm.training.embedding import Embedding, Examples
 from tinymgm.training.examples.gestures import GestureSupply
@@ -15,15 +16,6 @@ from tinymgm.training.job import Job, spread
 from tinymgm.training.logistic import one_hot
 from tinymgm.training.tables import Rounding, TableFit, rare_lifts
 from tinymgm.training.teaching import COUNTED_VIEWS, cell_counts_for, lessons_for
-from tinymgm.training.threshold import (
-    POINTS_PER_NAT,
-    Trials,
-    calibrate,
-    most_jitter,
-    motion_ranges,
-    spotting_threshold,
-    temperature_of,
-)
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import CELLS, SCORE_SHIFT, Bank
 from tinymgm_codegen.model.decider import AS_TRAINED, Decider, Spotting
@@ -37,12 +29,12 @@ def gesture_model(supply: GestureSupply, fit: TableFit) -> Model:
     bank = _bank_of(embedding, timing, fit.tables, rounding)
     if job.learnable:
         bank = replace(bank, lessons=lessons_for(job, timing, Budget(job, timing).most_taught(embedding, MOST_KEPT)))
-    ranges = motion_ranges(stage.motion()[supply.best], stage.classes, len(job.labels), supply.recipe)
+    ranges = threshold.motion_ranges(stage.motion()[supply.best], stage.classes, len(job.labels), supply.recipe)
     ranges = tuple((max(least, 1), most) for least, most in ranges)  # A still board must never give an event.
     # The board's score for a lead of one nat. It reads its sums after they have leaked.
     nat = KEPT * (1 << SCORE_SHIFT) / rounding.step
-    bias = np.clip(round(spotting_threshold(supply, fit, rounding, ranges) * nat), -bank.tick_bound, bank.tick_bound)
-    step = np.clip(round(nat / POINTS_PER_NAT), 1, bank.tick_bound // AS_TRAINED)
+    bias = np.clip(round(threshold.least_lead(supply, fit, rounding, ranges) * nat), -bank.tick_bound, bank.tick_bound)
+    step = np.clip(round(nat / threshold.POINTS_PER_NAT), 1, bank.tick_bound // AS_TRAINED)
     return _model_of(job, bank, Decider(timing.way, ranges, int(bias), confidence_step=int(step)), max(round(nat), 1))
 
 
@@ -63,11 +55,11 @@ def window_model(supply: WindowSupply, fit: TableFit, examples: Examples) -> Mod
     rounding = Rounding.of(tables[0], embedding.cells, timing.window)
     per_tick = tried(np.array([rounding.rounded(each) for each in tables])) / rounding.step
     left_out, own = np.rint(per_tick * known.lengths).astype(np.int64).swapaxes(1, 2) << SCORE_SHIFT
-    trials = Trials(left_out, known.lengths, known.summed(known.ticks.motion), known.classes, own)
+    trials = threshold.Trials(left_out, known.lengths, known.summed(known.ticks.motion), known.classes, own)
 
-    bank, temperature = _bank_of(embedding, timing, tables[0], rounding), temperature_of(trials)
-    bank = replace(bank, most_jitter=most_jitter(trials, known.summed(known.ticks.jitter)))
-    decider = calibrate(trials, timing.way, bank.tick_bound, supply.recipe)
+    bank, temperature = _bank_of(embedding, timing, tables[0], rounding), threshold.temperature_of(trials)
+    bank = replace(bank, most_jitter=threshold.most_jitter(trials, known.summed(known.ticks.jitter)))
+    decider = threshold.calibrate(trials, timing.way, bank.tick_bound, supply.recipe)
     if job.learnable:
         views = Budget(job, timing).most_taught(embedding, min(COUNTED_VIEWS, len(bank.views)))
         members = one_hot(known.classes) / np.bincount(known.classes)[:, None]

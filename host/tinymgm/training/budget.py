@@ -27,17 +27,11 @@ def preset_for(job: Job, presets: Mapping[str, Preset]) -> Preset:
     preset, largest = presets[job.preset], presets["max"]
     if job.preset != "default" or job.flash is None:
         return preset
-    budget, streams = (
-        Budget(replace(job, ram=None), Timing(0, Windows(1))),
-        [SymbolStream(Source("motion"), 0, (0, 0, 0))],
-    )
-    fitting = (
-        count for count in range(largest.views, 1, -1) if budget.fits(Embedding(streams, [SMALLEST_VIEW] * count))
-    )
-    views = next(fitting, 1)
-    return replace(
-        preset, views=views, streams=int(np.clip(views * 0.4 + 4, 4, largest.streams)), history=largest.history
-    )
+    budget, stream = Budget(replace(job, ram=None), Timing(0, Windows(1))), SymbolStream(Source("motion"), 0, (0, 0, 0))
+    views = largest.views
+    while views > 1 and not budget.fits(Embedding([stream], [SMALLEST_VIEW] * views)):
+        views -= 1
+    return replace(preset, views=views, streams=min(views * 2 // 5 + 4, largest.streams), history=largest.history)
 
 
 def spare_slots(job: Job) -> int:
@@ -80,7 +74,6 @@ class Budget:
             learning = Learning(spare_slots(job), tables.transpose(2, 0, 1)[:, :taught], np.zeros(GAINS), 0, 0)
         if chosen := embedding.statistics:
             statistics = Statistics(way.longest // 2, chosen, np.zeros((len(chosen), BINS, columns), np.uint8), 1)
-        bank = Bank(
-            self.timing.tick_shift, *embedding.tapped(), tables, learning, statistics=statistics, lessons=lessons
-        )
+        streams, views = embedding.tapped()
+        bank = Bank(self.timing.tick_shift, streams, views, tables, learning, statistics=statistics, lessons=lessons)
         return job.footprint(bank, way)

@@ -17,7 +17,8 @@ from tinymgm_codegen.model.arrays import to_int16
 
 PIECES_PER_CLASS = 150
 # Two classes are confused if more than this share of either's pieces is taken for the other. Guessing would give half.
-MOST_MIXED = 0.2
+# A gesture model has learnt its few takes by heart, so a little doubt about those means much on another day.
+MOST_MIXED, MOST_MIXED_GESTURES = 0.2, 0.08
 
 
 class Confusion(NamedTuple):
@@ -36,7 +37,9 @@ def confusions(model: Model, job: Job) -> list[Confusion]:
         return []
     rng, count = np.random.default_rng(job.seed), len(job.labels)
     tick_shift = model.scorer.tick.bit_length() - 1
-    recipe = replace(CLIPS, variety=GESTURES.widest) if job.task == "gestures" else CLIPS
+    recipe, most = CLIPS, MOST_MIXED
+    if job.task == "gestures":
+        recipe, most = replace(CLIPS, variety=GESTURES.widest), MOST_MIXED_GESTURES
     pieces = worn_pieces(job, recipe, Timing(tick_shift, spans_for(job, tick_shift)), PIECES_PER_CLASS * count, rng)
     scores = way_for(reference_for(model)).rate([to_int16(piece) for piece in pieces.samples]).scores
     taken = np.zeros((count, count))
@@ -45,6 +48,6 @@ def confusions(model: Model, job: Job) -> list[Confusion]:
     found = [
         Confusion(job.labels[first], job.labels[second], float(share))
         for first, second in combinations(range(count), 2)
-        if (share := max(taken[first, second], taken[second, first])) > MOST_MIXED
+        if (share := max(taken[first, second], taken[second, first])) > most
     ]
     return sorted(found, key=lambda each: -each.share)

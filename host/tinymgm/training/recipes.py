@@ -103,7 +103,7 @@ class SpottingRecipe(Recipe):
     vigorous: float = 2.0  # how much a clip of exercise or housework weighs beside an ordinary one that is as lively
     strangers: float = 0.4  # For each scene, this many gestures of no class are made up.
     # The shares of those that are given up halfway, or take a detour. The rest are turned into other directions.
-    given_up: float = 0.35
+    given_up: float = 0.4
     detours: float = 0.25
     late: float = 0.3
     idle: float = 0.8  # For each scene, the first fit has this many moments that should give no event.
@@ -154,7 +154,7 @@ ACTIVITIES = replace(
 
 GESTURES = SpottingRecipe(
     presets={
-        "tiny": Preset(views=15, streams=10, examples=2000, history=120),
+        "tiny": Preset(views=15, streams=10, examples=2400, history=100),
         "default": Preset(views=30, streams=15, examples=3600, history=230),
         "max": Preset(views=48, streams=20, examples=6000),
     },

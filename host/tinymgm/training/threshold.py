@@ -95,7 +95,7 @@ def motion_ranges(motion: np.ndarray, classes: np.ndarray, slots: int, recipe: R
     return tuple(ranges)
 
 
-def spotting_threshold(supply: GestureSupply, fit: TableFit, rounding: Rounding, ranges: Ranges) -> float:
+def least_lead(supply: GestureSupply, fit: TableFit, rounding: Rounding, ranges: Ranges) -> float:
     """The lead, in nats, that an event needs.
 
     Everyday motion must keep to the wanted rate of false events. So must the user's own streams, each tried on tables

@@ -1,6 +1,6 @@
 """Choosing what a bank looks at: its statistics, which cost least, and then its views, one at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from random import Random
@@ -38,8 +38,9 @@ def choose_views(supply: GestureSupply | WindowSupply) -> Embedding:
     def allowed(share: float, bank: Embedding) -> bool:
         # The first views would take all the symbol streams and the history, unless some were kept for later rounds.
         share = max(share, (1 + share) / 2 - 0.125)
-        streams = {stream for view in bank.views for stream, _ in view}
-        return len(streams) <= round(share * preset.streams) and _history(bank) <= share * preset.history
+        streams = len({stream for view in bank.views for stream, _ in view})
+        small = streams <= round(share * preset.streams) and _history(bank) <= share * preset.history
+        return small and budget.fits(bank)
 
     for done, share in enumerate(recipe.view_rounds):
         examples = searched = supply.sample(recipe.searched)
@@ -49,8 +50,8 @@ def choose_views(supply: GestureSupply | WindowSupply) -> Embedding:
             ranked = ranked_statistics(searched, invariant=job.worn == "any")
             embedding = budget.with_statistics(embedding, ranked[: preset.statistics])
         budget.check(embedding)
-        limit = partial(allowed, share)
-        embedding = _extended(embedding, round(share * preset.views), searched, recipe, (limit, budget.fits), chance)
+        candidates = partial(_candidates, recipe, partial(allowed, share), chance)
+        embedding = _extended(embedding, round(share * preset.views), searched, recipe, candidates)
         if embedding.views and supply.sharpens:
             rough = TableFit(embedding, len(job.labels), replace(recipe, steps=recipe.steps // 2), examples)
             supply.sharpen(embedding, rough.tables)
@@ -65,15 +66,8 @@ def _history(embedding: Embedding) -> int:
     return sum(lag + 1 for lag in lags.values()) + sum(2 * (span + 1) for span in spans.values())
 
 
-def _extended(
-    embedding: Embedding,
-    count: int,
-    examples: Examples,
-    recipe: Recipe,
-    limits: Sequence[Callable[[Embedding], bool]],
-    chance: Random,
-) -> Embedding:
-    """The embedding with `count` views, or with as many as the limits allow.
+def _extended(embedding: Embedding, count: int, examples: Examples, recipe: Recipe, offer: Callable) -> Embedding:
+    """The embedding with `count` views, or with as many as `offer` has candidates for.
 
     Each view is the best of some random ones and the last choice's runners-up, by what it adds to those before it.
     """
@@ -90,7 +84,7 @@ def _extended(
     if given:
         weights = with_inputs(np.vstack(given), 2 * SEARCH_STEPS)
     ranked: list[View] = []
-    while len(embedding.views) < count and (candidates := _candidates(embedding, ranked, recipe, limits, chance)):
+    while len(embedding.views) < count and (candidates := offer(embedding, ranked)):
         gains = _gains(embedding, candidates, examples, truth, np.exp(log_shares(weights @ inputs[: weights.shape[1]])))
         best, *ranked = (candidates[number] for number in np.argsort(-gains, kind="stable"))
         embedding = embedding._replace(views=[*embedding.views, best])
@@ -99,30 +93,20 @@ def _extended(
 
 
 def _candidates(
-    embedding: Embedding,
-    ranked: list[View],
-    recipe: Recipe,
-    limits: Sequence[Callable[[Embedding], bool]],
-    chance: Random,
+    recipe: Recipe, allowed: Callable[[Embedding], bool], chance: Random, embedding: Embedding, ranked: list[View]
 ) -> list[View]:
-    runners_up, used = (
-        ranked[: recipe.candidates * 3 // 8],
-        sorted({each for view in embedding.views for each, _ in view}),
-    )
-    parents, found = runners_up[: len(runners_up) // 2], {}
+    kept, used = ranked[: recipe.candidates * 3 // 8], sorted({each for view in embedding.views for each, _ in view})
+    parents, found = kept[: len(kept) // 2], list[View]()
     for tries in range(10 * recipe.candidates):
         # Once many tries have failed, the limits probably allow no new symbol stream.
         others = range(len(embedding.streams) if tries < 2 * recipe.candidates or not used else 0)
-        view = (
-            runners_up[tries] if tries < len(runners_up) else random_view(chance, parents, used, others, recipe.delayed)
-        )
-        if len(set(view)) == 3 and view not in embedding.views and view not in found:
-            larger = embedding._replace(views=[*embedding.views, view])
-            if all(limit(larger) for limit in limits):
-                found[view] = None
+        view = kept[tries] if tries < len(kept) else random_view(chance, parents, used, others, recipe.delayed)
+        fresh = len(set(view)) == 3 and view not in embedding.views and view not in found
+        if fresh and allowed(embedding._replace(views=[*embedding.views, view])):
+            found.append(view)
         if len(found) >= recipe.candidates:
             break
-    return list(found)
+    return found
 
 
 def _gains(

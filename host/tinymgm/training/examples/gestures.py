@@ -219,7 +219,7 @@ class GestureSupply:
         for source in drawn_evenly(self._weights, round(count * recipe.given_up), rng):
             if (part := given_up(self._takes[source], self._spans[source], job.signal.rate_hz, rng)) is not None:
                 parts.append(part)
-                classes.append(self._classes[source])
+                classes.append(int(self._classes[source]))
         gestures, _ = self.copies(max(count - len(parts), 1))
         detours, estranged = round(count * recipe.detours), max(count // 10, 1)
         detour(gestures[:detours], job, self._signal.rate_hz, rng)

@@ -5,6 +5,7 @@ from itertools import chain
 
 import numpy as np
 
+from tinymgm.signals.bursts import is_still
 from tinymgm.training.budget import preset_for
 from tinymgm.training.embedding import Embedding, Examples
 from tinymgm.training.everyday import Everyday
@@ -23,6 +24,7 @@ HISTORY_TICKS = 8  # A window in mid-stream has this many ticks before it.
 QUICK_EXAMPLES = 800  # A job that is marked `quick` has this many examples for each class, and for at least three.
 INVARIANT_STATISTICS = 28
 TYPICAL_PIECES = 2500
+CALM_MG = 30  # Beside a still class, everyday motion with a lower standard deviation is left out.
 FEWEST_MADE_UP = 300  # A few recordings need as many strangers to fence them in as many do.
 
 
@@ -124,17 +126,11 @@ class WindowSupply:
         drawn = everyday.draw(len(like), max(lengths), self.rng)
         samples = [piece[:length] for piece, length in zip(drawn.samples, lengths, strict=True)]
         pieces = replace(like, samples=samples, folds=np.unique(drawn.people, return_inverse=True)[1] % FOLDS)
-        return pieces.take(np.flatnonzero(_swings(drawn.samples) >= self._still_swing()))
-
-    def _still_swing(self) -> float:
-        """If a class is still, a still wrist belongs to it. Everyday motion under this swing is then no stranger."""
-        known = self._known.first(500)
-        swings = np.array([_swings(piece) for piece in known.samples])
-        return 30 * any(np.median(swings[known.classes == index]) < 30 for index in np.unique(known.classes))
-
-
-def _swings(samples: np.ndarray) -> np.ndarray:
-    return samples[..., :3].std(axis=-2).mean(axis=-1)
+        # If a class is still, a still wrist belongs to it, and must not be a stranger.
+        known = self._known.first(300)
+        still = [is_still(piece, self.job.signal.rate_hz) for piece in known.samples]
+        least = CALM_MG * (np.bincount(known.classes, still) > np.bincount(known.classes) / 2).any()
+        return pieces.take(np.flatnonzero(drawn.samples[..., :3].std(axis=1).mean(axis=1) >= least))
 
 
 def worn_pieces(job: Job, recipe: WindowRecipe, timing: Timing, most: int, rng: np.random.Generator) -> Pieces:
