@@ -53,8 +53,8 @@ class Recipe:
     delayed: float = 0  # This share of them looks at the past alone, and so shows the order of a gesture's parts.
     classes_first: bool = False  # whether the first round leaves the strangers out, to tell the classes apart best
     patterns: int = 32  # A table of 64 cells is fitted as a mix of this many smooth patterns, which halves the work.
-    ridge: float  # how strongly the fit pulls each entry of the tables towards zero
-    smoothing: float  # This share of each example's truth is spread over all classes, so that the fit is never certain.
+    ridge: float = 2  # how strongly the fit pulls each entry of the tables towards zero
+    smoothing: float = 0.01  # This share of an example's truth is spread over all classes, so no fit is ever certain.
     steps: int  # of the first fit; each later one takes half as many
     # A class is answered only within the range of its examples' motion, widened by this factor at both ends.
     motion_slack: float = 2
@@ -90,12 +90,13 @@ class SpottingRecipe(Recipe):
     ticks: int = 24  # A gesture should last about this many ticks, to suit the views' lags and how fast scores fade.
     tick_seconds: tuple[float, float] = (0.08, 0.5)  # Shorter ticks would cost the board more and gain nothing.
     paused: float = 0.55  # This share of the scenes has a pause around its gesture.
+    in_a_row: float = 0.15  # In this share, it comes straight after another.
     # A gesture's event is due in the last `due` of its length. It is false before the last `allowed`.
     due: float = 0.25
     allowed: float = 0.5
     briefest: int = 8  # A gesture counts as at least this many ticks long: only what follows tells a tap from two.
     # For each scene: the ticks of everyday motion in the first stage, in each fresh one, and for the threshold.
-    everyday_ticks: tuple[int, int, int] = (30, 100, 170)
+    everyday_ticks: tuple[int, int, int] = (30, 85, 170)
     lively: float = 0.5  # A clip is drawn in proportion to its motion, raised to this power: calm ones seldom mislead.
     anyhow: float = (
         0.25  # This share of the clips is turned any way round, and the rest into the postures of the takes.
@@ -105,11 +106,11 @@ class SpottingRecipe(Recipe):
     # The shares of those that are given up halfway, or take a detour. The rest are turned into other directions.
     given_up: float = 0.4
     detours: float = 0.25
-    late: float = 0.3
+    late: float = 0.3  # Each gesture teaches its best moment then, and this share a random one too.
     idle: float = 0.8  # For each scene, the first fit has this many moments that should give no event.
     # The tables are fitted again in this many rounds, each of which adds the fresh moments that fool them most.
-    table_rounds: int = 5
-    hard: float = 0.2  # how many of those, for each scene
+    table_rounds: int = 6
+    hard: float = 0.17  # how many of those, for each scene
     # Given marked streams, this share of the gestures and of the other motion comes from them, varied by this much.
     in_streams: float = 0.8
     stream_variety: Variety = Variety(tilt=10, speed=0.2, swing=0.25)
@@ -129,8 +130,6 @@ CLIPS = WindowRecipe(
     searched=3750,
     classes_first=True,
     patterns=64,
-    ridge=2,
-    smoothing=0.01,
     steps=22,
     ticks=24,
     mid_stream=0.75,
@@ -155,7 +154,7 @@ ACTIVITIES = replace(
 GESTURES = SpottingRecipe(
     presets={
         "tiny": Preset(views=15, streams=10, examples=2400, history=100),
-        "default": Preset(views=30, streams=15, examples=3600, history=230),
+        "default": Preset(views=31, streams=15, examples=3600, history=230),
         "max": Preset(views=48, streams=20, examples=6000),
     },
     variety=Variety(tilt=12, speed=0.25, swing=0.3, stroke=8, axis_swing=0.1, warp=0.04, wobble=0.3),
@@ -165,9 +164,8 @@ GESTURES = SpottingRecipe(
     candidates=48,
     patterns=24,
     delayed=0.5,
-    ridge=2,
-    smoothing=0.02,
     steps=16,
+    motion_slack=3,
     calmer=0,
 )
 

@@ -20,12 +20,12 @@ from tinymgm.training.recipes import SpottingRecipe
 
 LARGEST_SHIFT = 3  # Training keeps at most 2 ** LARGEST_SHIFT samples of a tick, which show its mean and its detail.
 CALM_SECONDS = 1  # Only this much of the calm before and after a take is kept, as more would only cost time.
-PAUSE_SECONDS = (0.1, 1.5)
+PAUSE_SECONDS, GAP_SECONDS = (0.1, 1.5), (0.1, 0.6)  # around a gesture, and between two in a row
 GRACE_SECONDS = 1.3  # An event may come this long after a gesture's end.
 AROUND_TICKS = 24  # the other motion before a gesture
 PASSAGE_TICKS = 160  # the length of a passage of other motion
 STAGE_TICKS = 120_000  # Long motion is tried in stages of about this many ticks, which bounds the memory.
-MOUNTINGS = 8  # Each piece of everyday motion is used this many times, turned in different ways.
+MOUNTINGS = 4  # Each piece of everyday motion is used this many times, turned in different ways.
 IGNORED_SHARE = 0.25  # the most passages of ignored motion, for each of other motion
 MOST_OWN_COPIES = 100  # A stage has at most this many copies of the user's own streams and ignored motion.
 SEARCHED_TICKS, FITTED_TICKS = 12, 32  # A moment is drawn as this many ticks, when searching and when fitting.
@@ -163,7 +163,17 @@ class GestureSupply:
             copies = self._varied(self._takes, self._spans, sources)
             for (samples, start, stop), source in zip(self._scenes(copies), sources, strict=True):
                 passages.append(Passage(samples, self._folds[source], np.array([[start, stop, self._classes[source]]])))
+        for number in range(1, round(self.recipe.in_a_row * (count - in_streams))):
+            passages[-number] = self._after(passages[in_streams + number], passages[-number])
         return passages
+
+    def _after(self, earlier: Passage, later: Passage) -> Passage:
+        """The scene `later`, with the gesture of `earlier` just before its own in place of everyday motion."""
+        before, after = earlier.samples[: earlier.marks[0, 1]], later.samples[later.marks[0, 0] :]
+        gap = np.linspace(before[-1], after[0], round(self.rng.uniform(*GAP_SECONDS) * self._signal.rate_hz))
+        shift = len(before) + len(gap) - later.marks[0, 0]
+        marks = np.array([[*earlier.marks[0, :2], NO_CLASS], later.marks[0] + [shift, shift, 0]])
+        return Passage(np.concatenate([before, gap, after], dtype=np.float32), later.fold, marks)
 
     def _around(self, sources: np.ndarray) -> list[Passage]:
         speeds = random_speeds(len(sources), self.recipe.stream_variety, self.rng) * self._stride
