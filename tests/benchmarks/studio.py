@@ -32,6 +32,10 @@ def spread(values):
     return f"median {np.median(values):.0f} ms, 95th percentile {np.quantile(values, 0.95):.0f} ms, of {len(values)}"
 
 
+def cpu_seconds():
+    return sum(sum(each.cpu_times()[:2]) for each in psutil.Process().children(recursive=True))
+
+
 def trace(page, studio):
     """The sensor's x jumps up once in each period, at times that are known."""
     take, period_s = example_stream("gestures"), 1.02
@@ -67,13 +71,14 @@ def gallery(page, studio, repetitions=500):
     draft.rename(studio.folder)
     see(page, "3 motions")
     print(f"Noticing and reading {repetitions // 5} new files: {time.perf_counter() - started:.1f} s")
-    times = []
+    times, before_s = [], cpu_seconds()
     for _ in range(7):
         page.goto(studio.address + "data", wait_until="commit")
         shown = f"document.querySelectorAll('.tile svg').length >= {min(repetitions, 600)}"
         page.wait_for_function(shown)
         times.append(page.evaluate("new Promise(done => requestAnimationFrame(() => done(performance.now())))"))
     print(f"From the click to {page.locator('.tile').count()} pictures:", spread(times))
+    print(f"  That takes {1000 * (cpu_seconds() - before_s) / len(times):.0f} ms of CPU, the browser's included")
 
 
 def zoom(page, studio):

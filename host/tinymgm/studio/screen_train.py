@@ -1,8 +1,10 @@
 """Train: the task in plain words, progress, and a result whose mistakes lead to their pictures."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
+from nicegui import ui
 
 from tinymgm.folder.editing import Editor
 from tinymgm.studio import chores, pictures
@@ -90,16 +92,26 @@ def _ask_for_task(tab: Tab) -> None:
 def _task_buttons(tab: Tab) -> None:
     bench, data = tab.bench, tab.bench.shelf.data
 
-    def answer(task: Task, editor: Editor) -> None:
-        if data:
+    def keep(task: Task, ignore: list[str]) -> Any:
+        def edits(editor: Editor) -> None:
             editor.set({})  # The settings as they were go to the bin, so that the answer can be undone.
-            ignore = data.without_gestures() if task == "gestures" else []
-            ignore = ignore if len(ignore) < len(bench.shelf.labels) else []
-            data.answered(task, ignore).keep_answer(ignore)
+            if data:
+                data.answered(task, ignore).keep_answer(ignore)
+
+        return tab.do(bench.edit, f"Chose {_TITLES[task].lower()}", edits)
+
+    async def answer(task: Task) -> None:
+        if not (unlike := data and task == "gestures" and await tab.do(data.without_gestures)):
+            await keep(task, [])
+            return
+        with tab.dialog("Should the model ignore any of these?"):
+            text("They do not look like gestures with pauses between them. Tick any that is just everyday motion.")
+            ticks = {label: ui.checkbox(label) for label in unlike}
+            button("Done", lambda: keep(task, [label for label, tick in ticks.items() if tick.value]), "main")
 
     with box("cards"):
         for task, title in _TITLES.items():
-            with button(title, partial(tab.do, bench.edit, f"Chose {title.lower()}", partial(answer, task)), "choice"):
+            with button(title, partial(answer, task), "choice"):
                 text(sentence(TASKS[task]))
 
 

@@ -184,6 +184,13 @@ def test_data_is_edited_marked_dropped_in_and_undone(page, studio, accessible):
     marks = read_marks(studio.folder / "day.marks.csv")
     assert np.allclose([mark[:2] for mark in marks], [(1.5, 3), (14, 16)], atol=0.05)
     expect(page.locator(".mark")).to_have_text([MARKUP, MARKUP])
+    write(studio.folder, example_takes("activities")[:1])
+    visit(page, studio, "train")
+    press(page, re.compile("^Gestures"))
+    page.get_by_role("checkbox", name="PEN").press("Space")
+    press(page, "Done")
+    see(page, "Chose gestures")
+    assert read_settings(studio.folder)["ignore"] == ("ignored", MARKUP, "PEN")
     visit(page, studio, "marks?file=../desk/stderr")
     see(page, "That recording is not here")
 
