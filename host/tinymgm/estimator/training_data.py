@@ -51,7 +51,7 @@ class TrainingData:
     def without_gestures(self) -> list[str]:
         """The labels that are not ignored, and hold motion but no gestures."""
         motions = motions_in(self.classifier.classes(self.recordings))
-        return [label for label, motion in motions.items() if motion in (Motion.CONTINUOUS, Motion.IRREGULAR)]
+        return [label for label in motions if motions[label] in (Motion.CONTINUOUS, Motion.IRREGULAR, Motion.SIMILAR)]
 
     def answered(self, task: Task, ignore: Sequence[str] = ()) -> "TrainingData":
         """The data with the user's answer: the task, and more labels to ignore."""
@@ -103,8 +103,10 @@ def read_training_data(
     recordings = read_all(
         places, reading, note=note, labelled=True, signal=signal, labels=labels, with_held_out=with_held_out
     )
-    # A folder may still list a label whose takes have gone.
-    if ignored := tuple(label for label in taken.pop("ignore", ()) if label in labels_in(recordings)):
+    listed, present = taken.pop("ignore", ()), labels_in(recordings)
+    if gone := [label for label in listed if label not in present]:  # Its takes may have gone, or it may be misspelt.
+        note(f"{SETTINGS_FILE} ignores {', '.join(gone)}, but the labels are {', '.join(present)}.")
+    if ignored := tuple(label for label in listed if label in present):
         taken["ignore"] = ignored
     days = {
         (place, name): day.isoformat()

@@ -1,8 +1,8 @@
 """Finding the repetitions of a gesture in a take: bursts of motion with pauses between them.
 
 Everything here takes arrays of (samples, channels) whose first three channels are acceleration in milli-g.
-The swing at a sample is the standard deviation of the acceleration around it. The bend is how far the acceleration
-there is from changing at a constant rate. A take's usual burst is its median one, with energetic bursts counting more.
+The swing at a sample is the standard deviation of the acceleration around it.
+A take's usual burst is its median one, with energetic bursts counting more.
 """
 
 from dataclasses import dataclass, replace
@@ -22,13 +22,9 @@ _STILL_MG = 50  # The swing of a hand that is held still, and a sensor's noise, 
 _FIDGET_MG, _GENTLE_MG, _SMOOTHING_SECONDS = 150, 15, 0.1
 _CONTRAST = 3  # Weak bursts are only the ups and downs of a noise, unless they swing this many times as far.
 _MOST_TIME_FIDGETING = 0.3
-_BRISK_QUANTILE = 0.9
-# A sample is in motion only if its swing exceeds this share of the take's brisk swing, which is the _BRISK_QUANTILE
-# of the swings above _STILL_MG.
-_MOVING_SHARE = 0.18
-# A sample is in motion only if its bend reaches this share of the take's brisk bend, which is the _BRISK_QUANTILE of
-# the bends where the swing is above _STILL_MG. With less bend, the hand is only gliding.
-_STRAIGHT_SHARE = 0.1
+# A sample is in motion only if its swing exceeds _MOVING_SHARE of the take's brisk swing, which is this quantile of the
+# swings above _STILL_MG. A hand that glides back to its start swings less.
+_BRISK_QUANTILE, _MOVING_SHARE = 0.9, 0.18
 _WEAK_SHARES = (0.35, 0.3)  # A burst under these shares of the usual one's summed or peak swing is a fidget or a knock.
 _RESTLESS_SHARE = 0.1  # In true pauses, the mean swing stays under this share of the usual burst's peak.
 # A burst at either end of the take is dropped as cut short if it has less than this share of the usual length.
@@ -153,13 +149,9 @@ def capture_length(samples: np.ndarray, rate_hz: float) -> int | None:
 
 def _bursts_above(least_mg: float, axes: np.ndarray, rate_hz: float) -> FoundBursts:
     swings, calm_mg = _swings(axes, rate_hz)
-    brisk = swings > least_mg
-    if not brisk.any():
+    if not len(brisk := swings[swings > least_mg]):
         return FoundBursts(np.zeros((0, 2), np.int64), len(axes), rate_hz)
-    # A hand that glides back to its start has a swing but no bend, and that counts as part of the pause.
-    bends = _bends(axes, rate_hz)
-    brisk_swing, brisk_bend = np.quantile([swings[brisk], bends[brisk]], _BRISK_QUANTILE, axis=1)
-    moving = (swings > _MOVING_SHARE * brisk_swing) & (bends >= _STRAIGHT_SHARE * brisk_bend)
+    moving = swings > _MOVING_SHARE * np.quantile(brisk, _BRISK_QUANTILE)
     runs = np.flatnonzero(np.diff(moving, prepend=False, append=False)).reshape(-1, 2)
     spans = _joined(runs, runs[1:, 0] - runs[:-1, 1] < _PAUSE_SECONDS * rate_hz)
 
@@ -187,16 +179,6 @@ def _swings(axes: np.ndarray, rate_hz: float) -> tuple[np.ndarray, float]:
     # Noise is what remains in the calmest moments. Twice that level covers most of its ups and downs.
     calm = max(np.quantile(variances, 0.1), 0)
     return np.sqrt((variances - min(2 * calm, _STILL_MG**2)).clip(0)), np.sqrt(calm)
-
-
-def _bends(axes: np.ndarray, rate_hz: float) -> np.ndarray:
-    """The bend at each sample: how far the acceleration, plotted against time, is from a straight line."""
-    reach = max(round(_SWING_SECONDS * rate_hz / 2), 1)
-    padded = np.pad(axes, ((reach, reach), (0, 0)), mode="edge")
-    # The line through two neighbours alone would miss a shake whose period is their distance.
-    lines = padded[: -2 * reach] + padded[2 * reach :] + _running_mean(axes, 2 * reach + 1)
-    bends = np.linalg.norm(lines - 3 * axes, axis=1)
-    return _running_mean(bends, reach | 1)
 
 
 def _joined(spans: np.ndarray, joins_next: np.ndarray) -> np.ndarray:

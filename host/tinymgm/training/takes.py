@@ -51,11 +51,6 @@ def repetitions_of(take: Recording) -> list[Recording]:
     return [piece_of(take, span) for span in find_bursts(take.samples, take.rate_hz).with_margins()]
 
 
-def lessons_in(take: Recording, window: int | None) -> list[Recording]:
-    """What a model is taught from a take: all of it if the model has a window, and otherwise each gesture in it."""
-    return [take] if window else repetitions_of(take)
-
-
 def classes_of(recordings: list[Recording], ignored: Collection[str], task: Task | None) -> dict[str, list[Recording]]:
     """The takes and marked spans that show what each label is. A reviewed clip shows nothing, as it was cut to size."""
     classes = defaultdict(list)

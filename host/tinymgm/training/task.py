@@ -34,7 +34,7 @@ _UNEVENNESS, _MOST_TIME_GESTURING = 0.35, 0.6
 _IDENTICAL = 0.95  # Sips and bites are often alike, but seldom as alike as this.
 # A machine that runs for a moment swings to and fro at least _HUM_CYCLES times, and a rhythm at least _RHYTHM_CYCLES.
 _HUM_CYCLES, _RHYTHM_CYCLES, _AT_ONCE_SECONDS = 2.5, 5, 1.5
-_SHORTEST_ACTIVITY_SECONDS, _LONG_TAKE_SECONDS = 4, 15
+_SHORTEST_ACTIVITY_SECONDS = 4
 _FASTEST_SWEEP_HZ, _FASTEST_LIMB_HZ = 2.5, 8
 _MOUNTED_MG = 500  # A sensor on a machine turns by less than this, which is 30 degrees, and swings slowly by less.
 
@@ -47,9 +47,14 @@ class Motion(Enum):
     SHORT = "short motions that may each be a gesture"
     JOINED = "captures of one length, with nothing between them"
     CLIPPED = "a few seconds of motion, with no pause around it"
+    SIMILAR = "similar bursts, which may be gestures or everyday motion"
     IRREGULAR = "motion that comes and goes"
     CONTINUOUS = "motion that does not pause"
     RAW = "channels that are no acceleration"
+
+
+# How long a take of each kind must be to pass for an activity. The more it is like gestures, the longer.
+_ACTIVITY_SECONDS = {Motion.CONTINUOUS: 4, Motion.STILL: 4, Motion.IRREGULAR: 15, Motion.SHORT: 60, Motion.SIMILAR: 60}
 
 
 class Seen(NamedTuple):
@@ -96,8 +101,9 @@ def plain_task(classes: Mapping[str, list[Recording]]) -> Task | None:
     if set(kinds) <= {Motion.REPEATED, Motion.SHORT} and Motion.REPEATED in kinds:
         return "gestures" if still < max(2, len(kinds)) else None  # Several kinds of stillness may be postures.
     bodily = not moving or not all(each.fast for each in moving)
-    ongoing = (Motion.CONTINUOUS in kinds or still) and all(map(_lasts, seen))
-    return "activities" if len(seen) > 1 and bodily and ongoing else None
+    ongoing = all(each.take_s > _ACTIVITY_SECONDS.get(each.motion, np.inf) for each in seen)
+    steady = Motion.CONTINUOUS in kinds or still > 1  # Uneven gestures beside one rest are no activities.
+    return "activities" if len(seen) > 1 and bodily and ongoing and steady else None
 
 
 def motions_in(classes: Mapping[str, list[Recording]]) -> dict[str, Motion]:
@@ -125,28 +131,21 @@ def seen_in(takes: list[Recording]) -> Seen:
     sparse = np.mean([bursts.share for bursts in found]) <= _MOST_TIME_GESTURING
     pace_hz = np.median([_pace_hz(*piece) for piece in pieces[:_JUDGED_TAKES]] or [0])
     cycles = float(burst_s * pace_hz * (burst_s >= _AT_ONCE_SECONDS))
-    rhythmic, long = cycles >= _RHYTHM_CYCLES, burst_s > _SHORTEST_ACTIVITY_SECONDS
-    clip = take_s <= LONGEST_GESTURE_SECONDS
-    doubtful = not clip and (long or all(bursts.restless for bursts in found))  # as eating and drinking are
+    rhythmic, clip = cycles >= _RHYTHM_CYCLES, take_s <= LONGEST_GESTURE_SECONDS
+    # Drinking, and exercises with a rest after each set, come in long bursts or have restless pauses.
+    doubtful = not clip and (burst_s > _SHORTEST_ACTIVITY_SECONDS or all(bursts.restless for bursts in found))
     if 2 * sum(bursts.are_brief for _, bursts in pairs) < len(pairs):
         if not clip or (rhythmic and take_s > _SHORTEST_ACTIVITY_SECONDS):
             motion = Motion.CONTINUOUS
         else:
             motion = Motion.SHORT if like > ALIKE and not rhythmic else Motion.CLIPPED
-    elif like > (_IDENTICAL if doubtful else ALIKE) and not (long and rhythmic):  # Exercises come in rhythmic sets.
-        motion = Motion.REPEATED
+    elif like > ALIKE:
+        motion = Motion.SIMILAR if doubtful and like <= _IDENTICAL else Motion.REPEATED
     else:
         motion = Motion.SHORT if clip or (even and sparse and not doubtful) else Motion.IRREGULAR
     several, peak_mg = np.median(list(map(len, found))) >= 2, np.median([bursts.peak_mg for bursts in found])
     sweeping = peak_mg > _MOUNTED_MG and pace_hz < _FASTEST_SWEEP_HZ
     return Seen(motion, take_s, bool(several), cycles, bool(pace_hz > _FASTEST_LIMB_HZ), bool(sweeping))
-
-
-def _lasts(seen: Seen) -> bool:
-    """Whether a class may move or rest throughout its takes. Only in a long take is a burst or two a mere fidget."""
-    if seen.motion in (Motion.SHORT, Motion.IRREGULAR):
-        return seen.take_s > _LONG_TAKE_SECONDS
-    return seen.motion in (Motion.CONTINUOUS, Motion.STILL) and seen.take_s > _SHORTEST_ACTIVITY_SECONDS
 
 
 def _judged(takes: list[Recording]) -> list[Recording]:

@@ -73,7 +73,8 @@ def test_options_override_the_folder_and_what_it_gave_is_told(folder):
     (folder / "tinymgm.toml").write_text('Task = "gestures"\nfalse_events = 2\nflash = "8k"\nignore = ["gone"]\n')
     data = read_training_data([folder], {"window": "64", "flash": 9000})
     assert data.from_folder == {"false-events": 2} and data.task() == "activities" and data.classifier.flash == 9000
-    assert "From tinymgm.toml: --task gestures --false-events 2 --flash 8192\n" in tinymgm("evaluate", folder).stderr
+    told = tinymgm("evaluate", folder).stderr
+    assert "From tinymgm.toml: --task gestures --false-events 2 --flash 8192\n" in told and "ignores gone, but" in told
 
 
 @pytest.mark.parametrize("task", ["gestures", "machine"])

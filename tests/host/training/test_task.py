@@ -104,6 +104,10 @@ UNCLEAR = {
     "a motor near the rate": lambda rng: [hum("normal", 48.3, 150, rng)],
     "a pump that cycles": lambda rng: [hum("normal", 17, 200, rng, off_s=6)],
     "a gesture beside activities": lambda rng: [take("punch", 5, rng), *excerpt()[:20]],
+    "one gesture made once, beside rest": lambda rng: [
+        as_recorded([pause(9), gesture("circle", rng), pause(9)], "circle", rng),
+        as_recorded([pause(20)], "rest", rng),
+    ],
     "short clips": lambda rng: [as_recorded([motion(rng, name, 3)], name, rng) for name in ("wave", "circle") * 5],
     "joined captures": lambda rng: [captures("punch", [1, 0, 0], rng), captures("flex", [0, 1, 0], rng)],
     "raw channels": lambda rng: [replace(take(label, 5, rng), unit="raw") for label in GESTURES],
