@@ -80,7 +80,8 @@ def _range(parts: list[np.ndarray]) -> tuple[float, bool, float, float]:
     some = np.concatenate([part[::step] for part in parts], dtype=float)
     low, high = min(float(part.min(initial=0)) for part in parts), max(float(part.max(initial=0)) for part in parts)
     exact = low >= -32768 and high <= LARGEST_VALUE and all((part == part.round()).all() for part in (some, *parts))
-    return max(high, -low), exact, *np.quantile(some, [0.002, 0.998], method="nearest")
+    usual_low, usual_high = np.quantile(some, [0.002, 0.998], method="nearest")
+    return max(high, -low), exact, usual_low, usual_high
 
 
 def _scales(names: tuple[str, ...], peaks: np.ndarray, whole: np.ndarray, unit: str) -> np.ndarray:
