@@ -101,7 +101,8 @@ def _task_buttons(tab: Tab) -> None:
         return tab.do(bench.edit, f"Chose {_TITLES[task].lower()}", edits)
 
     async def answer(task: Task) -> None:
-        if not (unlike := data and task == "gestures" and await tab.do(data.without_gestures)):
+        unlike = await tab.do(data.without_gestures) if data and task == "gestures" else None
+        if not unlike:
             await keep(task, [])
             return
         with tab.dialog("Should the model ignore any of these?"):
