@@ -162,7 +162,7 @@ class Settings(PaperSettings):
                 "--false-events balanced weighs misses against false events, which needs gestures that are marked "
                 "in a recording (NAME.marks.csv); add one, or give a number of false events an hour"
             )
-        counts = {name: int(value) for name in _COUNTS if (value := getattr(self, name)) is not None}
+        counts: dict[str, Any] = {name: int(value) for name in _COUNTS if (value := getattr(self, name)) is not None}
         paper = {each.name: getattr(self, each.name) for each in fields(PaperSettings)}
         return Job(
             samples,
