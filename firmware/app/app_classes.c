@@ -60,7 +60,7 @@ bool app_classes_add(const uint8_t *label, uint8_t size)
     for (uint8_t i = 0; i < size; i++)
         if (!label[i]) return false;
     app_classes_note_change();
-    for (uint8_t i = 0; i < size; i++) labels[added * LABEL_SIZE + i] = label[i];
+    mgm_copy(labels + added * LABEL_SIZE, label, size);
     added++;
     return true;
 }
@@ -72,17 +72,10 @@ uint32_t app_classes_checksum(void)
     return sum;
 }
 
-static bool has_counts(void)
-{
-    for (size_t at = APP_COUNTS_SIZE; at--;)
-        if (mgm_bare_counts(app_model)[at]) return true;
-    return false;
-}
-
 void app_classes_note_change(void)
 {
     if (!APP_LEARNS || unsaved) return;
-    was_blank = !taught && !has_counts();
+    was_blank = !taught && !app_classes_checksum();
     /* Counts that came with the firmware are saved before they first change, so that the change can be undone. */
     if (!was_blank && store == MGM_STORE_EMPTY) app_classes_save();
     taught = unsaved = true;
@@ -100,7 +93,7 @@ void app_classes_drop_unsaved(void)
     if (!APP_LEARNS || !unsaved) return;
     unsaved = false;
     if (was_blank) {
-        for (size_t at = APP_COUNTS_SIZE; at--;) mgm_bare_counts(app_model)[at] = 0;
+        mgm_clear(mgm_bare_counts(app_model), APP_COUNTS_SIZE);
         mgm_bare_counts_restored(app_model);
         added = 0;
         taught = false;

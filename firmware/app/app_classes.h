@@ -15,7 +15,7 @@ uint8_t app_classes_count(void);
 const char *app_classes_label(uint8_t index);
 /* Adds a class with this label. False if no slot is left, or if the label is empty, too long or holds a zero. */
 bool app_classes_add(const uint8_t *label, uint8_t size);
-/* A number that changes when the counts do. */
+/* A number that changes when the counts do, and is 0 while they are empty. */
 uint32_t app_classes_checksum(void);
 /* Call before teaching or forgetting. The change lasts only if app_classes_save follows. */
 void app_classes_note_change(void);

@@ -50,7 +50,7 @@ static bool answer_own_request(uint8_t kind, const uint8_t *body, uint8_t size, 
     /* The sensor and the buttons rest while the host has the model, so after this the journal stays as it is. */
     app_clips_cut(true);
     while (app_clips_step()) {}
-    (kind == MGM_KIND_READ_JOURNAL ? app_journal_read : app_journal_erase)(mgm_frame_number(body, 4), answer);
+    (kind == MGM_KIND_READ_JOURNAL ? app_journal_read : app_journal_erase)(mgm_number(body, 4), answer);
     return true;
 }
 

@@ -1,12 +1,10 @@
 /* Frames on the serial line: a message and its CRC-32, encoded with COBS (Consistent Overhead Byte Stuffing).
  * That encoding leaves no zeros, so a zero byte can end the frame.
- * Part of tinymgm (MIT licence). docs/protocol.md gives the bytes. */
+ * Part of tinymgm (MIT licence). docs/formats.md gives the bytes. */
 #ifndef MGM_FRAME_H
 #define MGM_FRAME_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
+#include "mgm.h"
 #include "mgm_protocol.h"
 
 #define MGM_FRAME_CRC_SIZE 4
@@ -30,23 +28,11 @@ typedef struct {
 
 typedef enum { MGM_FRAME_WAITING, MGM_FRAME_RECEIVED, MGM_FRAME_DAMAGED } mgm_frame_result_t;
 
-/* zlib's CRC-32. Give a `crc` of 0 with the first bytes, and the previous result with any that follow. */
-static inline uint32_t mgm_frame_crc(uint32_t crc, const uint8_t *bytes, uint8_t size)
+static inline uint32_t mgm_frame_crc(const mgm_message_t *message)
 {
-    crc = ~crc;
-    while (size--) {
-        crc ^= *bytes++;
-        for (uint8_t bit = 0; bit < 8; bit++) crc = crc & 1u ? crc >> 1 ^ UINT32_C(0xEDB88320) : crc >> 1;
-    }
-    return ~crc;
-}
-
-/* Reads a little-endian number of 1 to 4 bytes. */
-static inline uint32_t mgm_frame_number(const uint8_t *bytes, uint8_t size)
-{
-    uint32_t number = 0;
-    while (size--) number = number << 8 | bytes[size];
-    return number;
+    uint32_t crc = 0;
+    for (uint8_t at = 0; at < message->size; at++) crc = mgm_crc(crc, message->bytes[at], 1);
+    return crc;
 }
 
 static inline void mgm_frame_put(mgm_message_t *message, uint32_t number, uint8_t size)
@@ -66,7 +52,7 @@ static inline void mgm_frame_begin(mgm_message_t *message, uint8_t kind, uint8_t
 static inline void mgm_frame_seal(mgm_message_t *message)
 {
     uint8_t distance = 1;
-    mgm_frame_put(message, mgm_frame_crc(0, message->bytes, message->size), MGM_FRAME_CRC_SIZE);
+    mgm_frame_put(message, mgm_frame_crc(message), MGM_FRAME_CRC_SIZE);
     message->bytes[message->size + 1] = 0;
     for (uint8_t at = message->size; at; at--) {
         const uint8_t byte = message->bytes[at - 1];
@@ -84,8 +70,8 @@ static inline mgm_frame_result_t mgm_frame_end(mgm_receiver_t *receiver)
     receiver->started = false;
     if (receiver->run || receiver->too_long || message->size < 2 + MGM_FRAME_CRC_SIZE) return MGM_FRAME_DAMAGED;
     message->size = (uint8_t)(message->size - MGM_FRAME_CRC_SIZE);
-    const uint32_t crc = mgm_frame_number(message->bytes + message->size, MGM_FRAME_CRC_SIZE);
-    return crc == mgm_frame_crc(0, message->bytes, message->size) ? MGM_FRAME_RECEIVED : MGM_FRAME_DAMAGED;
+    const uint32_t crc = mgm_number(message->bytes + message->size, MGM_FRAME_CRC_SIZE);
+    return crc == mgm_frame_crc(message) ? MGM_FRAME_RECEIVED : MGM_FRAME_DAMAGED;
 }
 
 /* Takes the next byte from the line. After MGM_FRAME_RECEIVED, the receiver's message holds at least two bytes, and

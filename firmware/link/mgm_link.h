@@ -16,8 +16,7 @@
 static inline void mgm_link_init(mgm_link_t *link, mgm_t *model, mgm_link_read_t *read, mgm_link_write_t *write,
                                  void *context)
 {
-    /* Without `volatile` the compiler would call memset, which firmware need not have. */
-    for (size_t at = 0; at < sizeof *link; at++) ((volatile uint8_t *)link)[at] = 0;
+    mgm_clear(link, sizeof *link);
     link->model = model;
     link->read = read;
     link->write = write;

@@ -228,7 +228,7 @@ static inline bool mgm_link_obey(mgm_link_t *link, uint8_t kind, const uint8_t *
     case MGM_KIND_HELLO: mgm_link_enter(link, MGM_LINK_ALONE, MGM_LINK_OWN_SENSITIVITY); break;
     case MGM_KIND_LISTEN:
         mgm_link_enter(link, MGM_LINK_LISTENING, size ? body[0] : MGM_LINK_OWN_SENSITIVITY);
-        if (size == 5) link->wanted_millihz = mgm_frame_number(body + 1, 4);
+        if (size == 5) link->wanted_millihz = mgm_number(body + 1, 4);
         break;
     case MGM_KIND_RESET:
         if (link->model && mgm_channels(link->model) > MGM_LINK_MOST_CHANNELS) return false;
@@ -237,10 +237,10 @@ static inline bool mgm_link_obey(mgm_link_t *link, uint8_t kind, const uint8_t *
     case MGM_KIND_READ_DESCRIPTION:
     case MGM_KIND_READ_DECISION:
     case MGM_KIND_READ_COUNTS:
-        if (size == 4) mgm_link_put_chunk(link, kind, mgm_frame_number(body, 4));
+        if (size == 4) mgm_link_put_chunk(link, kind, mgm_number(body, 4));
         return size == 4;
     case MGM_KIND_READ_LABEL:
-        if (size == 5) mgm_link_put_label(link, body[0], mgm_frame_number(body + 1, 4));
+        if (size == 5) mgm_link_put_label(link, body[0], mgm_number(body + 1, 4));
         return size == 5;
     case MGM_KIND_FEED: return mgm_link_answer_feed(link, body, size, MGM_UNKNOWN, again);
     case MGM_KIND_FINISH:

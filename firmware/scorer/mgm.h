@@ -63,4 +63,51 @@ typedef struct {
     uint32_t way[4]; /* the way to decide keeps a struct of its own here, which starts as zeros */
 } mgm_state_t;
 
+/* Sets `size` bytes to zero. They are written as volatile, or the compiler would call the C library's memset. */
+MGM_RARE void mgm_clear(volatile void *start, size_t size)
+{
+    while (size) ((volatile uint8_t *)start)[--size] = 0;
+}
+
+/* Copies `size` bytes, the last first, so `to` may overlap the end of `from`. Volatile, or it would be memmove. */
+MGM_RARE void mgm_copy(volatile void *to, const void *from, size_t size)
+{
+    while (size--) ((volatile uint8_t *)to)[size] = ((const uint8_t *)from)[size];
+}
+
+/* Reads a little-endian number of 1 to 4 bytes. */
+static inline uint32_t mgm_number(const uint8_t *bytes, uint8_t size)
+{
+    uint32_t number = 0;
+    while (size--) number = number << 8 | bytes[size];
+    return number;
+}
+
+static inline void mgm_put_number(uint8_t *bytes, uint32_t number, uint8_t size)
+{
+    for (; size; size--, number >>= 8) *bytes++ = (uint8_t)number;
+}
+
+/* Carries zlib's CRC-32, which starts at 0, on over a little-endian number of 1 to 4 bytes. */
+static inline uint32_t mgm_crc(uint32_t crc, uint32_t number, uint8_t size)
+{
+    crc = ~crc ^ number;
+    for (int left = 8 * size; left; left--) crc = crc & 1 ? crc >> 1 ^ UINT32_C(0xEDB88320) : crc >> 1;
+    return ~crc;
+}
+
+/* dividend / divisor, capped at what `bits` bits hold. It is long division, as small cores cannot divide. */
+static inline uint8_t mgm_quotient(uint32_t dividend, uint32_t divisor, int bits)
+{
+    unsigned quotient = 0;
+    for (int bit = bits - 1; bit >= 0; bit--) {
+        quotient <<= 1;
+        if (dividend >> bit >= divisor) {
+            dividend -= divisor << bit;
+            quotient++;
+        }
+    }
+    return (uint8_t)quotient;
+}
+
 #endif

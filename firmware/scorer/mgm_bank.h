@@ -8,7 +8,7 @@
 #define MGM_BANK_H
 
 #include "mgm_bank_embed.h"
-#include "mgm_learnable.h"
+#include "mgm_cell_learning.h"
 #include "mgm_tables.h"
 
 #define MGM_SCORE_SHIFT 4
@@ -168,10 +168,10 @@ MGM_INLINE uint32_t mgm_score_tick(mgm_state_t *state, bool usual, const int16_t
         for (unsigned number = 0; number < channels; number++) mgm_channel_of(state, usual, number)->sum = 0;
         mgm_look_up_views(state, usual);
     }
-    if (MGM_SHAPE(state, usual, parts) & MGM_HAS_LESSONS) mgm_attend(state, counts, motion, taught, first);
+    if (MGM_SHAPE(state, usual, parts) & MGM_LEARNS_PATHS) mgm_match_paths(state, counts, motion, taught, first);
     if (!awake && state->rest == MGM_MUTED) return motion;
     state->rest = awake ? MGM_AWAKE : MGM_AT_REST;
-    const bool learns = MGM_SHAPE(state, usual, parts) & MGM_HAS_LEARNING;
+    const bool learns = MGM_SHAPE(state, usual, parts) & MGM_LEARNS_CELLS;
     const uint32_t before = learns ? mgm_sum_classes(state) : 0;
     const mgm_pass_t *const pass = (const mgm_pass_t *)MGM_SECTION(state, MGM_VIEWS);
     if (usual) mgm_add_pass(mgm_columns_of(pass, mgm_total(state)), mgm_view_sums(state, usual));

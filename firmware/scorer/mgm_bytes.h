@@ -1,4 +1,4 @@
-/* The layout of a model's bytes, which docs/model-bytes.md specifies. Part of tinymgm (MIT licence).
+/* The layout of a model's bytes, which docs/formats.md specifies. Part of tinymgm (MIT licence).
  *
  * A field that ends in `_at` is an offset, in bytes, into a stream's working memory.
  */
@@ -13,8 +13,8 @@
 
 /* The optional parts of the scorer. */
 enum {
-    MGM_HAS_BANK = 1, MGM_HAS_STATISTICS = 2, MGM_HAS_LEARNING = 4, MGM_HAS_COUNTER = 8, MGM_HAS_INVARIANTS = 16,
-    MGM_HAS_LESSONS = 32, MGM_HAS_MODES = 64, MGM_ALL_PARTS = 127
+    MGM_HAS_BANK = 1, MGM_HAS_STATISTICS = 2, MGM_LEARNS_CELLS = 4, MGM_HAS_COUNTER = 8, MGM_HAS_INVARIANTS = 16,
+    MGM_LEARNS_PATHS = 32, MGM_HAS_MODES = 64, MGM_ALL_PARTS = 127
 };
 
 /* The sections that follow the header in a model's bytes, in order. Each ends where the next begins. */

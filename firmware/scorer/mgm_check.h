@@ -30,15 +30,11 @@ MGM_INLINE uint32_t mgm_section_size(const mgm_header_t *model, unsigned section
     return MGM_READ(model->sections[section + 1]) - MGM_READ(model->sections[section]);
 }
 
-/* zlib's CRC-32. */
 MGM_RARE uint32_t mgm_checksum(const uint8_t *bytes, size_t size)
 {
-    uint32_t crc = UINT32_MAX;
-    for (size_t at = 0; at < size; at++) {
-        crc ^= (uint32_t)MGM_READ(bytes[at]);
-        for (int bit = 0; bit < 8; bit++) crc = crc >> 1 ^ (crc & 1 ? UINT32_C(0xEDB88320) : 0);
-    }
-    return ~crc;
+    uint32_t crc = 0;
+    for (size_t at = 0; at < size; at++) crc = mgm_crc(crc, (uint32_t)MGM_READ(bytes[at]), 1);
+    return crc;
 }
 
 /* Whether `size` bytes at `at` lie in working memory, on a multiple of `alignment`. */
@@ -117,9 +113,9 @@ MGM_RARE uint32_t mgm_count_passes(const mgm_header_t *model, unsigned section, 
     return passes;
 }
 
-MGM_INLINE bool mgm_learning_fits(const mgm_header_t *model)
+MGM_INLINE bool mgm_cell_learning_fits(const mgm_header_t *model)
 {
-    const mgm_learning_t *const learning = mgm_learning(model);
+    const mgm_cell_learning_t *const learning = mgm_cell_learning(model);
     const uint32_t size = mgm_section_size(model, MGM_LEARNING);
     if (size < sizeof *learning) return false;
     const uint32_t views = MGM_READ(learning->views), taps_size = views * (uint32_t)sizeof(mgm_taps_t);
@@ -129,16 +125,16 @@ MGM_INLINE bool mgm_learning_fits(const mgm_header_t *model)
            mgm_records_fit(model, learning + 1, taps_size, sizeof(mgm_taps_t), mgm_taps_fit);
 }
 
-MGM_INLINE bool mgm_lessons_fit(const mgm_header_t *model)
+MGM_INLINE bool mgm_path_learning_fits(const mgm_header_t *model)
 {
-    const mgm_lessons_t *const settings = (const mgm_lessons_t *)mgm_section(model, MGM_LEARNING);
+    const mgm_path_learning_t *const settings = (const mgm_path_learning_t *)mgm_section(model, MGM_LEARNING);
     if (mgm_section_size(model, MGM_LEARNING) != sizeof *settings) return false;
     const uint32_t slots = MGM_READ(model->slots), lessons = slots * MGM_READ(settings->kept);
     return lessons && MGM_READ(model->counts_size) == lessons * sizeof(mgm_lesson_t) &&
-           (unsigned)MGM_READ(model->channels) >= MGM_AXES && !(MGM_READ(model->parts) & MGM_HAS_LEARNING) &&
-           mgm_in_memory(model, MGM_READ(settings->pupil_at), sizeof(mgm_pupil_t), 4) &&
+           (unsigned)MGM_READ(model->channels) >= MGM_AXES && !(MGM_READ(model->parts) & MGM_LEARNS_CELLS) &&
+           mgm_in_memory(model, MGM_READ(settings->state_at), sizeof(mgm_match_state_t), 4) &&
            mgm_in_memory(model, MGM_READ(settings->matches_at), slots, 1) &&
-           mgm_in_memory(model, MGM_READ(settings->credits_at), lessons * 2 * MGM_MOST_POINTS, 2);
+           mgm_in_memory(model, MGM_READ(settings->budgets_at), lessons * 2 * MGM_MOST_POINTS, 2);
 }
 
 /* Whether the repetition counter's settings are within the bounds that keep its signed arithmetic from overflowing. */
@@ -190,8 +186,8 @@ MGM_INLINE bool mgm_header_fits(const mgm_header_t *model)
            mgm_section_size(model, MGM_RANGES) == slots * sizeof(mgm_range_t) &&
            memory_size <= MGM_MOST_MEMORY && !(memory_size & 3) && mgm_in_memory(model, mgm_way_at(model), 0, 4) &&
            mgm_way_fits(model, (memory_size - mgm_way_at(model)) >> 2) &&
-           (parts & MGM_HAS_LESSONS    ? mgm_lessons_fit(model)
-            : parts & MGM_HAS_LEARNING ? mgm_learning_fits(model)
+           (parts & MGM_LEARNS_PATHS    ? mgm_path_learning_fits(model)
+            : parts & MGM_LEARNS_CELLS ? mgm_cell_learning_fits(model)
                                        : !MGM_READ(model->counts_size)) &&
            (!(parts & MGM_HAS_COUNTER) || mgm_counter_fits(model)) &&
            (!counts_size || counts_size == MGM_READ(model->counts_size)) && mgm_names_fit(model);

@@ -13,7 +13,7 @@
 #ifndef MGM_COUNTS_H
 #define MGM_COUNTS_H
 
-#include "mgm_lessons.h"
+#include "mgm_path_learning.h"
 #include "mgm_model.h"
 
 #define MGM_STAMP_MARK 0xA7U
@@ -21,8 +21,8 @@
 /* The bytes of one slot's lessons, or 0 if the model's counts are not paths. */
 MGM_INLINE size_t mgm_paths_size(const mgm_t *model)
 {
-    if (!(MGM_READ(model->header->parts) & MGM_HAS_LESSONS)) return 0;
-    return mgm_lessons_size((const mgm_lessons_t *)mgm_section(model->header, MGM_LEARNING));
+    if (!(MGM_READ(model->header->parts) & MGM_LEARNS_PATHS)) return 0;
+    return mgm_lessons_size((const mgm_path_learning_t *)mgm_section(model->header, MGM_LEARNING));
 }
 
 MGM_RARE uint32_t mgm_stamp_word(const mgm_t *model, int number)
@@ -38,16 +38,10 @@ MGM_RARE uint32_t mgm_stamp_word(const mgm_t *model, int number)
     return key;
 }
 
-MGM_RARE uint32_t mgm_saved_word(const uint8_t *saved, int number)
-{
-    saved += 4 * number;
-    return saved[0] | (uint32_t)saved[1] << 8 | (uint32_t)saved[2] << 16 | (uint32_t)saved[3] << 24;
-}
-
 MGM_RARE void mgm_stamp(const mgm_t *model)
 {
-    for (int at = 0; at < MGM_STAMP_SIZE(mgm_slots(model)); at++) {
-        mgm_counts(model)[at] = (uint8_t)(mgm_stamp_word(model, at >> 2) >> 8 * (at & 3));
+    for (int number = 0; number < 2 + mgm_slots(model); number++) {
+        mgm_put_number(mgm_counts(model) + 4 * number, mgm_stamp_word(model, number), 4);
     }
 }
 
@@ -56,22 +50,16 @@ MGM_RARE bool mgm_same_kind(const mgm_t *model, const uint8_t *saved)
 {
     const uint32_t own = mgm_stamp_word(model, 1), slack = mgm_paths_size(model) ? own >> 3 : 0;
     return saved[0] == MGM_STAMP_MARK && !(saved[2] | saved[3]) == !mgm_paths_size(model) &&
-           mgm_abs(mgm_saved_word(saved, 1) - own) <= slack;
+           mgm_abs(mgm_number(saved + 4, 4) - own) <= slack;
 }
 
 /* Whether the saved counts are of the same kind and size, and have every class in the same place. */
 MGM_RARE bool mgm_same_stamp(const mgm_t *model, const uint8_t *saved)
 {
     for (int number = 0; number < 2 + mgm_slots(model); number++) {
-        if (number != 1 && mgm_saved_word(saved, number) != mgm_stamp_word(model, number)) return false;
+        if (number != 1 && mgm_number(saved + 4 * number, 4) != mgm_stamp_word(model, number)) return false;
     }
     return mgm_same_kind(model, saved);
-}
-
-/* Copies `size` bytes, and fills the rest of `room` with zeros. `to` is volatile, or the compiler would call memcpy. */
-MGM_RARE void mgm_fill(volatile uint8_t *to, size_t room, const uint8_t *from, size_t size)
-{
-    while (room--) to[room] = room < size ? from[room] : 0;
 }
 
 /* Takes counts that tinymgm 0.2.0 or 0.1.0 saved, which have no stamp. Only the caller can know that they are this
@@ -79,7 +67,7 @@ MGM_RARE void mgm_fill(volatile uint8_t *to, size_t room, const uint8_t *from, s
 MGM_RARE bool mgm_adopt_counts(mgm_t *model, const void *bare, size_t size)
 {
     if (size != mgm_bare_counts_size(model)) return false;
-    mgm_fill(model->counts, size, (const uint8_t *)bare, size);
+    mgm_copy(model->counts, bare, size);
     return mgm_bare_counts_restored(model);
 }
 
@@ -100,7 +88,7 @@ MGM_RARE int mgm_restore_counts(mgm_t *model, const void *bytes, size_t size)
 {
     const uint8_t *const saved = (const uint8_t *)bytes;
     if (!model->counts || size < MGM_STAMP_SIZE(0) || !mgm_same_kind(model, saved)) return -1;
-    const size_t own = mgm_paths_size(model), each = saved[2] | (size_t)saved[3] << 8, slots = saved[1];
+    const size_t own = mgm_paths_size(model), each = (size_t)mgm_number(saved + 2, 2), slots = saved[1];
     const uint32_t needed = own ? MGM_STAMP_SIZE(0) + (uint32_t)slots * (4 + (uint32_t)each) : (uint32_t)mgm_counts_size(model);
     if (size < needed || (!own && !mgm_same_stamp(model, saved))) return -1;
     const uint8_t *from = saved + MGM_STAMP_SIZE(slots);
@@ -108,8 +96,9 @@ MGM_RARE int mgm_restore_counts(mgm_t *model, const void *bytes, size_t size)
     int left_out = 0;
     for (int slot = 0; slot < (int)slots; slot++, from += each) {
         int home = mgm_slots(model) - 1;
-        while (home >= 0 && mgm_stamp_word(model, 2 + home) != mgm_saved_word(saved, 2 + slot)) home--;
-        if (home >= 0) mgm_fill(model->counts + (size_t)home * own, own, from, each);
+        while (home >= 0 && mgm_stamp_word(model, 2 + home) != mgm_number(saved + MGM_STAMP_SIZE(slot), 4)) home--;
+        mgm_forget(model, home);
+        if (home >= 0) mgm_copy(model->counts + (size_t)home * own, from, each < own ? each : own);
         else left_out += *from != 0; /* a slot's first byte is the length of its newest lesson */
     }
     return left_out;
@@ -119,9 +108,9 @@ MGM_RARE int mgm_restore_counts(mgm_t *model, const void *bytes, size_t size)
 MGM_INLINE bool mgm_lesson_ended(const mgm_t *model)
 {
     if (!mgm_paths_size(model)) return false;
-    const mgm_lessons_t *const settings = (const mgm_lessons_t *)mgm_section(model->header, MGM_LEARNING);
-    const mgm_pupil_t *const pupil = (const mgm_pupil_t *)mgm_memory(model->state, MGM_READ(settings->pupil_at));
-    return pupil->draft.length && !pupil->taught;
+    const mgm_path_learning_t *const settings = (const mgm_path_learning_t *)mgm_section(model->header, MGM_LEARNING);
+    const mgm_match_state_t *const own = (mgm_match_state_t *)mgm_memory(model->state, MGM_READ(settings->state_at));
+    return own->draft.length && !own->taught;
 }
 
 #endif

@@ -10,20 +10,11 @@
 
 #include "mgm_stream.h"
 
-/* The confidence, from 0 to 100, of a signed lead. A lead of 0 gives 50, and each `step` of lead one point more. The
- * loop is long division, as small cores cannot divide. */
+/* The confidence, from 0 to 100, of a signed lead. A lead of 0 gives 50, and each `step` of lead one point more. */
 MGM_INLINE uint8_t mgm_confidence_of(uint32_t lead, uint32_t step)
 {
-    uint32_t left = lead + MGM_AS_TRAINED * step;
-    unsigned points = 0;
-    if (left >> 31) return 0;
-    for (int bit = 6; bit >= 0; bit--) {
-        points <<= 1;
-        if (left >> bit >= step) {
-            left -= step << bit;
-            points++;
-        }
-    }
+    const uint32_t height = lead + MGM_AS_TRAINED * step;
+    const unsigned points = height >> 31 ? 0U : mgm_quotient(height, step, 7);
     return (uint8_t)(points > 100 ? 100 : points);
 }
 

@@ -64,11 +64,6 @@ MGM_RARE void mgm_loaded_finish(mgm_state_t *state)
     MGM_EACH_WAY(MGM_FINISH)
 }
 
-MGM_RARE void mgm_loaded_forget(const mgm_t *model, int index)
-{
-    mgm_forget_slot(model->header, model->counts, index);
-}
-
 /* The bytes of memory that mgm_load needs for this model, at any alignment; 0 if it would refuse the model. */
 MGM_RARE uint32_t mgm_memory_size(const void *bytes, size_t size)
 {
@@ -101,12 +96,12 @@ MGM_RARE mgm_t *mgm_load(void *memory, size_t memory_size, const void *bytes, si
     model->description_size = (size_t)mgm_section_size(header, MGM_DESCRIPTION);
     model->counts = NULL;
     model->finish = mgm_loaded_finish;
-    model->forget = mgm_loaded_forget;
-    model->counts_restored = NULL;
+    model->forget = mgm_forget_slot;
+    model->check_counts = NULL;
     model->loaded = true;
     mgm_start(model->state, model->state_size, header);
     model->push = mgm_is_usual(model->state) ? mgm_usual_push : mgm_loaded_push;
-    if (MGM_FIELD(model->state, parts) & (MGM_HAS_LEARNING | MGM_HAS_LESSONS)) {
+    if (MGM_FIELD(model->state, parts) & (MGM_LEARNS_CELLS | MGM_LEARNS_PATHS)) {
         model->counts = (uint8_t *)model->state + model->state_size + MGM_STAMP_SIZE(mgm_slots(model));
         const uint8_t *const taught = (const uint8_t *)mgm_section(header, MGM_COUNTS);
         const bool has_counts = mgm_section_size(header, MGM_COUNTS) != 0;

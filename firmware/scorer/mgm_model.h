@@ -8,7 +8,7 @@
 #include "mgm_feed.h"
 
 /* A model and one stream of it. The fields are private. */
-typedef struct mgm {
+typedef struct {
     const mgm_header_t *header;
     mgm_state_t *state;
     size_t state_size;
@@ -18,8 +18,8 @@ typedef struct mgm {
     uint8_t *counts;
     size_t (*push)(mgm_state_t *state, const int16_t *samples, size_t count, int taught);
     void (*finish)(mgm_state_t *state);
-    void (*forget)(const struct mgm *model, int index);
-    bool (*counts_restored)(void);
+    void (*forget)(const mgm_header_t *header, uint8_t *counts, int index);
+    bool (*check_counts)(void); /* null where any bytes at all are safe as counts */
     bool loaded; /* whether it came from mgm_load */
 } mgm_t;
 
@@ -82,7 +82,6 @@ MGM_INLINE uint8_t mgm_description(const mgm_t *model, size_t at) { return (uint
 #define MGM_STAMP_SIZE(slots) (8 + 4 * (slots))
 MGM_INLINE uint8_t *mgm_bare_counts(const mgm_t *model) { return model->counts; }
 MGM_INLINE size_t mgm_bare_counts_size(const mgm_t *model) { return (size_t)MGM_READ(model->header->counts_size); }
-MGM_INLINE bool mgm_bare_counts_restored(mgm_t *model) { return !model->counts_restored || model->counts_restored(); }
 MGM_INLINE uint8_t *mgm_counts(const mgm_t *model) { return model->counts ? model->counts - MGM_STAMP_SIZE(mgm_slots(model)) : NULL; }
 
 MGM_INLINE size_t mgm_counts_size(const mgm_t *model)
@@ -90,9 +89,17 @@ MGM_INLINE size_t mgm_counts_size(const mgm_t *model)
     return model->counts ? (size_t)MGM_STAMP_SIZE(mgm_slots(model)) + mgm_bare_counts_size(model) : 0;
 }
 
+/* Call after writing to the bare counts. If they are not valid, it empties them and returns false. */
+MGM_INLINE bool mgm_bare_counts_restored(mgm_t *model)
+{
+    if (!model->check_counts || model->check_counts()) return true;
+    mgm_clear(model->counts, mgm_bare_counts_size(model));
+    return false;
+}
+
 MGM_INLINE void mgm_forget(mgm_t *model, int index)
 {
-    if (model->counts) model->forget(model, index);
+    if (model->counts) model->forget(model->header, model->counts, index);
 }
 
 #endif

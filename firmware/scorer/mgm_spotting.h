@@ -53,9 +53,9 @@ MGM_INLINE uint32_t mgm_height_of(const mgm_state_t *state, uint32_t sum)
     return ((sum - background) << MGM_HEIGHT_SHIFT) - MGM_FIELD(state, background_bias) + mgm_depth(state);
 }
 
-MGM_INLINE bool mgm_has_lessons(const mgm_state_t *state)
+MGM_INLINE bool mgm_learns_paths(const mgm_state_t *state)
 {
-    return MGM_FIELD(state, parts) & MGM_HAS_LESSONS;
+    return MGM_FIELD(state, parts) & MGM_LEARNS_PATHS;
 }
 
 /* A slot's height, from its lead. If the motion's likeness to one of the slot's lessons gives more, that is used.
@@ -64,7 +64,7 @@ MGM_INLINE uint32_t mgm_height(const mgm_state_t *state, unsigned slot, uint32_t
 {
     const unsigned trained = MGM_FIELD(state, trained);
     const uint32_t height = base + (mgm_total(state)[MGM_FIRST_COLUMN + slot + (slot >= trained)] << MGM_HEIGHT_SHIFT);
-    const uint32_t matched = mgm_has_lessons(state) ? mgm_matches(state)[slot] * MGM_FIELD(state, confidence_step) : 0;
+    const uint32_t matched = mgm_learns_paths(state) ? mgm_matches(state)[slot] * MGM_FIELD(state, confidence_step) : 0;
     return matched && (int32_t)matched > (int32_t)height ? matched : height;
 }
 
@@ -143,7 +143,7 @@ MGM_INLINE uint32_t mgm_leak(mgm_state_t *state, uint32_t motion)
         *sum = left;
         if (left > top) top = left;
     }
-    return mgm_height_of(state, top) >> 31 && !mgm_has_lessons(state) ? 0 : mgm_best_height(state);
+    return mgm_height_of(state, top) >> 31 && !mgm_learns_paths(state) ? 0 : mgm_best_height(state);
 }
 
 /* Call when the bank comes to rest. The columns lose an eighth on every tick, so each would settle at seven times what a

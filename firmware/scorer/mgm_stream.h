@@ -134,12 +134,6 @@ MGM_INLINE bool mgm_is_slot(const mgm_state_t *state, int index)
     return (unsigned)index < (unsigned)MGM_FIELD(state, slots);
 }
 
-/* Sets `size` bytes to zero. They are written as volatile, or the compiler would call the C library's memset. */
-MGM_RARE void mgm_clear(volatile void *start, size_t size)
-{
-    while (size) ((volatile uint8_t *)start)[--size] = 0;
-}
-
 /* Starts a stream afresh. `size` is the number of bytes to clear: the state and all the memory that follows it. */
 MGM_RARE void mgm_start(mgm_state_t *state, size_t size, const void *model)
 {

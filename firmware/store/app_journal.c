@@ -85,7 +85,7 @@ bool app_journal_has_allowance(void)
 
 void app_journal_put_byte(uint8_t byte)
 {
-    journal.crc = mgm_frame_crc(journal.crc, &byte, 1);
+    journal.crc = mgm_crc(journal.crc, byte, 1);
     journal.word = journal.word >> 8 | (uint32_t)byte << 24;
     if (++journal.filled % 4 == 0) program(journal.block + journal.filled - 4, journal.word);
 }

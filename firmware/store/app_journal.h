@@ -1,4 +1,4 @@
-/* The journal's flash: a ring of small blocks, which holds clips through power cuts. docs/store.md gives the bytes. */
+/* The journal's flash: a ring of small blocks, which holds clips through power cuts. docs/formats.md has its bytes. */
 #ifndef TINYMGM_APP_JOURNAL_H
 #define TINYMGM_APP_JOURNAL_H
 

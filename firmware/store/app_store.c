@@ -3,7 +3,7 @@
 #include "app_store.h"
 
 #include "board.h"
-#include "mgm_frame.h"
+#include "mgm.h"
 
 #define MAGIC UINT32_C(0x534D474D) /* "MGMS" */
 #define VERSION 1u
@@ -11,15 +11,8 @@
  * changes bits in one direction only, so it cannot leave the valid word of another version. */
 #define VERSION_WORD(version) ((uint32_t)(version) | ~(uint32_t)(version) << 16)
 
-enum {
-    AT_MAGIC = 0,
-    AT_VERSION = 4,
-    AT_SEQUENCE = 8,
-    AT_HASH = 12,
-    AT_LABELS_SIZE = 16,
-    AT_COUNTS_SIZE = 20,
-    AT_BODY = 24
-};
+/* The offsets in a record that are needed by name. word_at lists the whole header. */
+enum { AT_MAGIC = 0, AT_VERSION = 4, AT_SEQUENCE = 8, AT_BODY = 24 };
 
 typedef struct {
     /* The newest record's offset in the storage, and its sequence number. Valid only if `state` is MGM_STORE_KEPT. */
@@ -38,12 +31,6 @@ static uint32_t crc_offset(const app_store_content_t *content)
     return AT_BODY + content->labels_size + content->counts_size;
 }
 
-static uint32_t crc_word(uint32_t crc, uint32_t word)
-{
-    const uint8_t bytes[4] = {(uint8_t)word, (uint8_t)(word >> 8), (uint8_t)(word >> 16), (uint8_t)(word >> 24)};
-    return mgm_frame_crc(crc, bytes, 4);
-}
-
 static uint8_t *body_at(const app_store_content_t *content, uint32_t offset)
 {
     offset -= AT_BODY;
@@ -52,15 +39,10 @@ static uint8_t *body_at(const app_store_content_t *content, uint32_t offset)
 
 static uint32_t word_at(const app_store_content_t *content, uint32_t sequence, uint32_t offset)
 {
-    switch (offset) {
-    case AT_MAGIC: return MAGIC;
-    case AT_VERSION: return VERSION_WORD(VERSION);
-    case AT_SEQUENCE: return sequence;
-    case AT_HASH: return content->model_hash;
-    case AT_LABELS_SIZE: return content->labels_size;
-    case AT_COUNTS_SIZE: return content->counts_size;
-    default: return mgm_frame_number(body_at(content, offset), 4);
-    }
+    if (offset >= AT_BODY) return mgm_number(body_at(content, offset), 4);
+    const uint32_t header[] = {
+        MAGIC, VERSION_WORD(VERSION), sequence, content->model_hash, content->labels_size, content->counts_size};
+    return header[offset / 4];
 }
 
 /* Calls `meanwhile` once every 32 bytes, so that the application can fetch samples during a long load or save. */
@@ -75,7 +57,7 @@ static bool holds_record(const app_store_content_t *content, uint32_t start)
     for (uint32_t offset = 0; offset < end; offset += 4) {
         uint32_t word = board_storage_read(start + offset);
         if (offset < AT_BODY && word != word_at(content, word, offset)) return false;
-        crc = crc_word(crc, word);
+        crc = mgm_crc(crc, word, 4);
         give_way(content, offset);
     }
     return crc == board_storage_read(start + end);
@@ -112,9 +94,7 @@ mgm_link_store_t app_store_load(const app_store_content_t *content)
     survey_t found = survey(content);
     if (found.state != MGM_STORE_KEPT) return found.state;
     for (uint32_t offset = AT_BODY; offset < crc_offset(content); offset += 4) {
-        uint32_t word = board_storage_read(found.start + offset);
-        uint8_t *bytes = body_at(content, offset);
-        for (uint8_t i = 0; i < 4; i++, word >>= 8) bytes[i] = (uint8_t)word;
+        mgm_put_number(body_at(content, offset), board_storage_read(found.start + offset), 4);
         give_way(content, offset);
     }
     return MGM_STORE_KEPT;
@@ -133,7 +113,7 @@ mgm_link_store_t app_store_save(const app_store_content_t *content)
     }
     for (uint32_t offset = 0; offset < end; offset += 4) {
         uint32_t word = word_at(content, found.sequence + 1, offset);
-        crc = crc_word(crc, word);
+        crc = mgm_crc(crc, word, 4);
         give_way(content, offset);
         if (offset != AT_MAGIC) board_storage_write(start + offset, word);
     }

@@ -1,4 +1,4 @@
-/* What was taught, kept in the board's storage through power cuts. docs/store.md gives the bytes. */
+/* What was taught, kept in the board's storage through power cuts. docs/formats.md gives the bytes. */
 #ifndef TINYMGM_APP_STORE_H
 #define TINYMGM_APP_STORE_H
 

@@ -52,7 +52,7 @@ static void play(const uint8_t *bytes, uint8_t size)
     desktop()->sample_count = size < 2 ? 0 : (size - 2u) / 2 / desktop()->channels;
     if (size < 2) return;
     memcpy(samples, bytes + 2, size - 2u);
-    desktop()->rate_millihz = 1 + 7 * mgm_frame_number(bytes, 2);
+    desktop()->rate_millihz = 1 + 7 * mgm_number(bytes, 2);
     restart();
 }
 

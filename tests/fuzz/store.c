@@ -37,7 +37,7 @@ static void fill_storage(uint8_t kind, const uint8_t *data, size_t size)
     assert(app_store_save(&content) == MGM_STORE_KEPT);
     if (kind == SEALED) return;
     assert(app_store_save(&content) == MGM_STORE_KEPT);
-    for (; size >= 3; size -= 3, data += 3) storage[mgm_frame_number(data, 2) % sizeof storage] = data[2];
+    for (; size >= 3; size -= 3, data += 3) storage[mgm_number(data, 2) % sizeof storage] = data[2];
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -16,7 +16,7 @@ from tinymgm_codegen.model.lessons import AXES
 from tinymgm_codegen.model.migration import hash_of
 from tinymgm_codegen.model.modes import Modes
 from tinymgm_codegen.model.packing import pack
-from tinymgm_codegen.model.scorers import AnyScorer
+from tinymgm_codegen.model.scorer import Scorer
 from tinymgm_codegen.model.signal import Signal
 
 LabelType = Literal["str", "int", "float", "bool"]
@@ -48,7 +48,7 @@ def most_ticks(tick_bound: int) -> int:
 class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     signal: Signal
     labels: tuple[str, ...]
-    scorer: AnyScorer
+    scorer: Scorer
     decider: Decider
     counter: Counter | None = None  # the repetition counter's settings, if the model counts repetitions
     preset: str = "default"
@@ -145,6 +145,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         check_class_count(classes)
         if classes <= self.slots:
             return self.with_taught(self.taught_labels + new, self.counts) if new else self
-        scorer, counts = self.scorer.with_slots(classes, self.counts)
-        decider, taught = self.decider.with_slots(classes), self.taught_labels + new
+        assert not isinstance(self.scorer, Modes)
+        scorer, decider = self.scorer.with_slots(classes), self.decider.with_slots(classes)
+        counts, taught = self.counts.ljust(scorer.counts_size, b"\0"), self.taught_labels + new
         return replace(self, scorer=scorer, counts=counts, decider=decider, taught_labels=taught, inherited_hash=0)

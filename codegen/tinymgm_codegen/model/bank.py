@@ -11,7 +11,6 @@ from tinymgm_codegen.model.arrays import Array, require
 from tinymgm_codegen.model.decider import MOTION_CAP, Motion
 from tinymgm_codegen.model.learnable import Learning
 from tinymgm_codegen.model.lessons import AXES, Lessons
-from tinymgm_codegen.model.scorer import Scorer
 from tinymgm_codegen.model.statistics import Statistics
 
 CELLS = 64
@@ -27,7 +26,6 @@ INVARIANTS, PAST_TICKS = 6, 16
 # means of three channels from `channel` on, and "roughness" those of their details. "motion" is the tick's motion. An
 # "invariant" is made from the first three channels, and `channel` is then the invariant's number.
 SourceKind = Literal["mean", "detail", "size", "roughness", "motion", "invariant"]
-VECTOR_KINDS = ("size", "roughness")
 Span = Literal[0, 1, 2, 4, 8]
 Cut = Annotated[int, Meta(ge=-(2**20), le=2**20)]
 Index = Annotated[int, Meta(ge=0)]
@@ -53,10 +51,8 @@ class Source(Struct, frozen=True, order=True, array_like=True):
         return self.kind in ("mean", "size", "invariant")
 
     @property
-    def last_channel(self) -> int:
-        if self.kind == "invariant":
-            return 2
-        return self.channel + 2 if self.kind in VECTOR_KINDS else self.channel
+    def is_vector(self) -> bool:
+        return self.kind in ("size", "roughness")
 
 
 class SymbolStream(Struct, frozen=True, order=True, array_like=True):
@@ -80,7 +76,7 @@ class Rest(Struct, frozen=True, array_like=True):
 NO_REST = Rest()
 
 
-class Bank(Scorer, frozen=True, eq=False, tag="bank"):
+class Bank(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field="kind", tag="bank"):
     tick_shift: Annotated[int, Meta(ge=0, le=14)]
     streams: tuple[SymbolStream, ...]
     views: tuple[View, ...]
@@ -161,16 +157,15 @@ class Bank(Scorer, frozen=True, eq=False, tag="bank"):
         tapped = {stream for view in self.views for stream, _ in view}
         require(tapped == set(range(len(self.streams))), "the views and the streams do not match")
         for stream in self.streams:
-            require(stream.source.last_channel < channels, "a stream reads a channel that is not there")
-            require(stream.source.kind != "invariant" or stream.source.channel < INVARIANTS, "no such invariant")
+            available = INVARIANTS if stream.source.kind == "invariant" else channels - 2 * stream.source.is_vector
+            require(stream.source.channel < available, "a stream reads a channel that is not there")
             require(list(stream.cuts) == sorted(stream.cuts), "a stream's cuts are out of order")
             require(stream.source.has_history or not stream.span, "this kind of source has no derivative")
 
-    def with_slots(self, slots: int, counts: bytes) -> tuple["Bank", bytes]:
+    def with_slots(self, slots: int) -> "Bank":
         assert self.learner
         learner = replace(self.learner, spare=slots - self.classes)
-        grown = replace(self, lessons=learner) if self.lessons else replace(self, learning=learner)
-        return grown, counts.ljust(grown.counts_size, b"\0")
+        return replace(self, lessons=learner) if self.lessons else replace(self, learning=learner)
 
     def describe(self) -> str:
         statistics = f", and {len(self.statistics.chosen)} statistics" if self.statistics else ""

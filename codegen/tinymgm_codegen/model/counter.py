@@ -10,23 +10,17 @@ from tinymgm_codegen.limits import MAX_RATE_HZ, MIN_COUNTER_RATE_HZ
 COUNTER_CHANNELS = 3
 TICK_SECONDS = 0.12
 MAX_TICK_SAMPLES = round(MAX_RATE_HZ * TICK_SECONDS)
-MAX_DEAD_BAND = 32_767
 FULL_WEIGHT = 128
 STEADY_WINDOWS = 4
 
 
 class Counter(Struct, frozen=True, forbid_unknown_fields=True):
-    tick_samples: int  # how many samples are summed into one of the counter's own ticks
-    dead_band: int = 12  # The counter ignores a smoothed change in the samples up to this size, in their own unit.
+    tick_samples: Annotated[int, Meta(ge=1, le=MAX_TICK_SAMPLES)]  # summed into one of the counter's own ticks
+    # The counter ignores a smoothed change in the samples up to this size, in their own unit.
+    dead_band: Annotated[int, Meta(ge=0, le=32_767)] = 12
     # Repetitions are credited to a class only once decisions with a label outnumber unknown ones by this many. If it
     # is 0, every repetition adds to the overall count, and no class has a count of its own.
     steady: Annotated[int, Meta(ge=0, le=40)] = 0
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.tick_samples <= MAX_TICK_SAMPLES:
-            raise InputError(f"the counter's tick must be from 1 to {MAX_TICK_SAMPLES} samples")
-        if not 0 <= self.dead_band <= MAX_DEAD_BAND:
-            raise InputError(f"the counter's dead band must be from 0 to {MAX_DEAD_BAND}")
 
     @property
     def arguments(self) -> tuple[int, int, int]:

@@ -1,4 +1,4 @@
-"""Model files. docs/model-file.md specifies the bytes."""
+"""Model files. docs/formats.md specifies the bytes."""
 
 import hashlib
 import os

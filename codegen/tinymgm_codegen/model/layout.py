@@ -1,21 +1,12 @@
 """Where everything lies: in a stream's working memory, and in a model's bytes.
 
-docs/model-bytes.md specifies both, and firmware/scorer/mgm_bytes.h declares the same records.
+docs/formats.md specifies both, and firmware/scorer/mgm_bytes.h declares the same records.
 """
 
 import struct
 from enum import IntFlag
 
-from tinymgm_codegen.model.bank import (
-    CELLS,
-    ENTRY_MAX,
-    INVARIANTS,
-    PAST_TICKS,
-    VECTOR_KINDS,
-    Bank,
-    Source,
-    SymbolStream,
-)
+from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, INVARIANTS, PAST_TICKS, Bank, Source, SymbolStream
 from tinymgm_codegen.model.decider import FIRST_COLUMN, WaySettings
 from tinymgm_codegen.model.learnable import GAINS, LOGS
 from tinymgm_codegen.model.lessons import AXES, LESSON_SIZE, MOST_POINTS
@@ -30,10 +21,10 @@ class Parts(IntFlag):
 
     BANK = 1
     STATISTICS = 2
-    LEARNING = 4
+    LEARNS_CELLS = 4
     COUNTER = 8
     INVARIANTS = 16
-    LESSONS = 32
+    LEARNS_PATHS = 32
     MODES = 64
 
 
@@ -57,8 +48,8 @@ STREAM = struct.Struct("<3i4H")
 PASS = struct.Struct("<2H")
 TAPS = struct.Struct("<3H2x")
 STATISTIC = struct.Struct(f"<{BINS}H")
-LEARNING = struct.Struct(f"<2HIiI{len(LOGS)}s{GAINS + 3}s")
-LESSONS = struct.Struct("<4H3Bx")
+CELL_LEARNING = struct.Struct(f"<2HIiI{len(LOGS)}s{GAINS + 3}s")
+PATH_LEARNING = struct.Struct("<4H3Bx")
 MODES = struct.Struct("<2BH")
 MODE = struct.Struct("<2H")
 COUNTER = struct.Struct("<H2BI")
@@ -73,7 +64,7 @@ MOST_UNROLLED_STREAMS = 16
 # statistics, and the size of those statistics.
 _MEAN_AT, _DETAIL_AT, _HOP_AT, _HOPS_SIZE = 0, 4, 8, 20
 _PAST_SIZE = 3 * (4 + 2 * PAST_TICKS)
-_PUPIL_SIZE = 4 * AXES + 4 + LESSON_SIZE  # the bytes of mgm_pupil_t, the C struct in which a lesson is recorded
+_MATCH_STATE_SIZE = 4 * AXES + 4 + LESSON_SIZE  # the bytes of the C struct mgm_match_state_t
 
 
 def padded(size: int) -> int:
@@ -112,7 +103,7 @@ class BankLayout:
             # Roughness is the sum of three channels' details, which the scorer leaves here as it finds the jitter.
             self._level_at[Source("roughness")] = motion_at + 4
         sources = sorted({stream.source for stream in bank.streams} - self._level_at.keys())
-        self.combined = [source for source in sources if source.kind in VECTOR_KINDS]
+        self.combined = [source for source in sources if source.is_vector]
         self._level_at |= {source: motion_at + 8 + 4 * place for place, source in enumerate(self.combined)}
         self.view_passes = passes_of(len(bank.views), bank.tables.shape[2])
         # The passes' sums, of 8 bytes each, reuse the memory from `motion_at` on, as its levels are finished with.
@@ -126,9 +117,9 @@ class BankLayout:
         self.statistic_passes = passes_of(len(bank.statistics.chosen), bank.columns - 1) if bank.statistics else []
         self.size = self.history_end + padded(bank.learning.views if bank.learning else 0)
         if bank.lessons:
-            self.matches_at = self.history_end + _PUPIL_SIZE
-            self.credits_at = self.matches_at + padded(bank.slots)
-            self.size = self.credits_at + bank.slots * bank.lessons.kept * 2 * MOST_POINTS
+            self.matches_at = self.history_end + _MATCH_STATE_SIZE
+            self.budgets_at = self.matches_at + padded(bank.slots)
+            self.size = self.budgets_at + bank.slots * bank.lessons.kept * 2 * MOST_POINTS
 
     def _lay_out_history(self) -> int:
         """Give each symbol stream, and each level that must be kept, a place in the history. Returns its size in bytes.
@@ -186,8 +177,8 @@ class BankLayout:
         size += sum(PASS.size + len(tables) * (TAPS.size + 4 * CELLS) for tables, _ in self.view_passes)
         size += sum(PASS.size + len(tables) * (STATISTIC.size + 4 * BINS) for tables, _ in self.statistic_passes)
         if bank.learning:
-            size += LEARNING.size + TAPS.size * bank.learning.views + bank.learning.surprises.size
-        return size + LESSONS.size * bool(bank.lessons)
+            size += CELL_LEARNING.size + TAPS.size * bank.learning.views + bank.learning.surprises.size
+        return size + PATH_LEARNING.size * bool(bank.lessons)
 
 
 class Layout:
@@ -203,9 +194,8 @@ class Layout:
         words = self.columns + scorer.slots + way.words(self.columns, scorer.slots)
         if self.bank:
             bank = self.bank.bank
-            self.parts |= Parts.BANK | Parts.STATISTICS * bool(bank.statistics) | Parts.LEARNING * bool(bank.learning)
-            self.parts |= Parts.INVARIANTS * bank.has_invariants
-            self.parts |= Parts.LESSONS * bool(bank.lessons)
+            self.parts |= Parts.BANK | Parts.STATISTICS * bool(bank.statistics) | Parts.INVARIANTS * bank.has_invariants
+            self.parts |= Parts.LEARNS_CELLS * bool(bank.learning) | Parts.LEARNS_PATHS * bool(bank.lessons)
             self.packed_size += self.bank.packed_size
             # A pass always adds to eight columns, adding 0 to any past the last, so memory must reach that far.
             words = max(words, FIRST_COLUMN + self.bank.view_passes[-1][1] + LANES)

@@ -1,13 +1,12 @@
 """The scorer for machines: each class is a few modes over the levels of a cascade of octaves."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from tinymgm_codegen.model.arrays import Array, require
 from tinymgm_codegen.model.bank import SCORE_SHIFT
-from tinymgm_codegen.model.scorer import Scorer
 
 BLOCK = 8  # A Walsh-Hadamard transform of this many samples gives their sum, and 7 bands for the top three octaves.
 MOST_LOW_OCTAVES = 8
@@ -18,7 +17,7 @@ MOST_GAP = 256  # A class's evidence is at most this far behind the best one's.
 POINT = 64  # the evidence that is worth one point of confidence
 
 
-class Modes(Scorer, frozen=True, eq=False, tag="modes"):
+class Modes(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field="kind", tag="modes"):
     """Each tick is measured as levels, and matched with modes: Gaussians with diagonal covariance.
 
     A channel's levels are its mean, and the strengths of its 7 bands and of its `low_octaves` below them. A mode's
@@ -33,6 +32,10 @@ class Modes(Scorer, frozen=True, eq=False, tag="modes"):
     middles: Array  # uint8 (modes, channels, levels)
     weights: Array  # likewise
 
+    hop: ClassVar[int] = 1
+    tick_bound: ClassVar[int] = LEVEL_MAX * POINT << SCORE_SHIFT
+    counts_size: ClassVar[int] = 0
+
     @property
     def tick(self) -> int:
         return BLOCK * self.blocks
@@ -44,18 +47,6 @@ class Modes(Scorer, frozen=True, eq=False, tag="modes"):
     @property
     def columns(self) -> int:
         return self.slots + 1  # the classes, and the background
-
-    @property
-    def tick_bound(self) -> int:
-        return LEVEL_MAX * POINT << SCORE_SHIFT
-
-    @property
-    def hop(self) -> int:
-        return 1
-
-    @property
-    def counts_size(self) -> int:
-        return 0
 
     def check(self, channels: int, classes: int, counts: bytes) -> None:
         shape = self.owners.size, channels, BLOCK + self.low_octaves

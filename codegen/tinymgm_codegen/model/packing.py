@@ -1,4 +1,4 @@
-"""Packing a model into the one block of bytes that the C scorer reads. docs/model-bytes.md specifies the block."""
+"""Packing a model into the one block of bytes that the C scorer reads. docs/formats.md specifies the block."""
 
 import zlib
 from collections.abc import Sequence
@@ -125,11 +125,12 @@ def _bank_sections(plan: BankLayout) -> dict[str, bytes]:
         )
     if learning := bank.learning:
         numbers = learning.views, plan.history_end, learning.untaught, learning.newcomer, bank.reciprocal
-        head = layout.LEARNING.pack(*numbers, bytes(LOGS.tolist()), learning.gains.tobytes())
+        head = layout.CELL_LEARNING.pack(*numbers, bytes(LOGS.tolist()), learning.gains.tobytes())
         sections["learning"] = head + b"".join(taps[: learning.views]) + learning.surprises.tobytes()
     if lessons := bank.lessons:
-        places = plan.history_end, plan.matches_at, plan.credits_at
-        sections["learning"] = layout.LESSONS.pack(*places, lessons.moving, lessons.kept, lessons.pause, lessons.floor)
+        places = plan.history_end, plan.matches_at, plan.budgets_at
+        settings = lessons.moving, lessons.kept, lessons.pause, lessons.floor
+        sections["learning"] = layout.PATH_LEARNING.pack(*places, *settings)
     return sections
 
 

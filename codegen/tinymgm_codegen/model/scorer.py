@@ -1,53 +1,20 @@
-"""What every kind of integer scorer tells the model, the C generator and the ways to decide."""
+"""The kinds of scorer that a model can hold.
 
-from typing import Any
+On each tick a scorer adds a whole number, never negative, to each of its columns of evidence. The columns' sums over
+any span of ticks give one score for each slot, and one for the background. Every kind has:
 
-from msgspec import Struct
+- `tick`, in samples; `columns`; and `slots`, which counts the trained classes and the spare slots;
+- `tick_bound`: the most that one tick can move a score, up or down;
+- `hop`: the hop, in ticks, that the model's windows must have, or None if it suits any way to decide;
+- `counts_size`: the bytes of RAM that hold what is taught, or 0 if it cannot learn;
+- `check(channels, classes, counts)`, which raises ValueError unless it suits those and the counts are valid;
+- `describe()`: its main settings and size, in a few words for the user;
+- if it learns, `with_slots(slots)`: a scorer with more slots, whose counts are longer at their end.
+"""
 
+from tinymgm_codegen.model.bank import Bank
+from tinymgm_codegen.model.modes import Modes
+from tinymgm_codegen.model.paper.nearest import Nearest
+from tinymgm_codegen.model.paper.scorer import Paper
 
-class Scorer(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field="kind"):
-    """On each tick a scorer adds a whole number, never negative, to each of its columns of evidence.
-
-    The columns' sums over any span of ticks give one score for each slot, and one for the background.
-    """
-
-    @property
-    def tick(self) -> int:
-        """Samples per tick."""
-        raise NotImplementedError
-
-    @property
-    def slots(self) -> int:
-        """How many classes it has room for: the trained ones and the spare slots."""
-        raise NotImplementedError
-
-    @property
-    def columns(self) -> int:
-        raise NotImplementedError
-
-    @property
-    def tick_bound(self) -> int:
-        """The most that one tick can move a score, up or down."""
-        raise NotImplementedError
-
-    @property
-    def hop(self) -> int | None:
-        """The hop, in ticks, that the model's windows must have, or None if the scorer suits any way to decide."""
-        return None
-
-    @property
-    def counts_size(self) -> int:
-        """The bytes of RAM that hold what is taught, or 0 if the scorer cannot learn."""
-        raise NotImplementedError
-
-    def check(self, channels: int, classes: int, counts: bytes) -> None:
-        """Raise ValueError unless the scorer suits that many channels and trained classes, and `counts` are valid."""
-        raise NotImplementedError
-
-    def with_slots(self, slots: int, counts: bytes) -> tuple[Any, bytes]:
-        """A scorer with more slots, and `counts` laid out for it. Only a scorer that learns has this method."""
-        raise NotImplementedError
-
-    def describe(self) -> str:
-        """The scorer's main settings and size, in a few words for the user."""
-        raise NotImplementedError
+Scorer = Bank | Modes | Paper | Nearest

@@ -14,7 +14,7 @@ from tinymgm_codegen.targets.c import c_files, with_scorer
 from tinymgm_codegen.targets.journal import clip_config
 from tinymgm_codegen.targets.link import link_files
 
-_RECORD_OVERHEAD = 28  # the bytes of a stored record's header and checksum: see docs/store.md
+_RECORD_OVERHEAD = 28  # the bytes of a stored record's header and checksum: see docs/formats.md
 # How far past its nominal range a clipped sensor may seem to read, as a factor. A range of ±8 g reads up to 8003 mg on
 # an LSM303AGR and 8192 in MakeCode, and resampling overshoots.
 _CLIPPED_PAST_RANGE = 1.07

@@ -9,12 +9,11 @@ import msgspec
 
 from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.bank import Bank
 from tinymgm_codegen.model.block import describe
-from tinymgm_codegen.model.decider import motion_shift
 from tinymgm_codegen.model.layout import HEADER, SECTIONS
-from tinymgm_codegen.model.modes import Modes
 from tinymgm_codegen.model.packing import layout_of, pack
+from tinymgm_codegen.model.paper.nearest import Nearest
+from tinymgm_codegen.model.paper.scorer import Paper
 from tinymgm_codegen.sources import firmware_files, render
 
 # A model may not have one of these names, as its NAME.h would hide the system's header of that name.
@@ -59,6 +58,8 @@ def loader_files() -> dict[str, str]:
 def c_files(model: Model, name: str) -> dict[str, str]:
     """The model's .c and .h files and the scorer's headers, by name. The scorer's are the same for every model."""
     check_name(name)
+    if isinstance(model.scorer, Nearest):
+        raise InputError("a model that matches the nearest transition has no C scorer; train it with --match grid")
     layout, content = layout_of(model), pack(model, model.hash, model.all_labels, b"", b"")
     magic, *fields = HEADER.unpack_from(content)
     header = [int.from_bytes(magic, "little"), *fields]
@@ -74,8 +75,7 @@ def c_files(model: Model, name: str) -> dict[str, str]:
         "sections": header[-len(SECTIONS) :],
         "description": msgspec.json.encode(describe(model)),
         "class_constants": class_constants(model.all_labels),
-        "motion_shift": motion_shift(model.signal.motion_channels),
-        **({} if isinstance(model.scorer, Bank | Modes) else model.scorer.c_values()),
+        **(model.scorer.c_values() if isinstance(model.scorer, Paper) else {}),
     }
     files = {f"{name}.{suffix}": render(f"scorer/model.{suffix}.j2", **values) for suffix in "hc"}
     return with_scorer(files) | loader_files()

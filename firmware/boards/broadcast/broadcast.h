@@ -3,6 +3,7 @@
 #ifndef TINYMGM_BROADCAST_H
 #define TINYMGM_BROADCAST_H
 
+#include "mgm.h"
 #include "nrf5.h"
 
 #define RADIO_TASKS_TXEN REGISTER(0x40001000)

@@ -12,23 +12,18 @@ static const secret_t *secret;
 static uint8_t packet[PACKET_SIZE] = {
     0x42, PACKET_SIZE - 2, [ADDRESS + ADDRESS_SIZE] = 2, 0x01, 0x06, 27, 0x16, 0xD2, 0xFC, 0x45};
 
-static void copy(uint8_t *to, const void *from, uint32_t size)
-{
-    for (uint32_t i = 0; i < size; i++) to[i] = ((const uint8_t *)from)[i];
-}
-
 /* Encrypts a block in place, with the chip's AES. */
 static void encrypt(uint8_t block[BLOCK_SIZE])
 {
     static uint8_t work[3][BLOCK_SIZE]; /* the key, the input and the output */
-    copy(work[0], secret->key, KEY_SIZE);
-    copy(work[1], block, BLOCK_SIZE);
+    mgm_copy(work[0], secret->key, KEY_SIZE);
+    mgm_copy(work[1], block, BLOCK_SIZE);
     ECB_ECBDATAPTR = (uintptr_t)work;
     __asm__ volatile("" ::: "memory"); /* the compiler cannot see that the chip reads and writes `work` */
     ECB_TASKS_STARTECB = 1;
     while (!take_event(&ECB_EVENTS_ENDECB)) {}
     __asm__ volatile("" ::: "memory");
-    copy(block, work[2], BLOCK_SIZE);
+    mgm_copy(block, work[2], BLOCK_SIZE);
 }
 
 /* Encrypts a block that holds flags, the packet's nonce and a number. */
@@ -36,8 +31,8 @@ static void encrypt_nonce(uint8_t block[BLOCK_SIZE], uint8_t flags, uint8_t numb
 {
     block[0] = flags;
     for (uint32_t i = 0; i < ADDRESS_SIZE; i++) block[ADDRESS_SIZE - i] = packet[ADDRESS + i];
-    copy(block + 7, packet + SERVICE, 3);
-    copy(block + 10, packet + COUNTER, 4);
+    mgm_copy(block + 7, packet + SERVICE, 3);
+    mgm_copy(block + 10, packet + COUNTER, 4);
     block[14] = 0;
     block[15] = number;
     encrypt(block);
@@ -61,7 +56,7 @@ static void seal(const uint8_t objects[OBJECTS_SIZE])
 void board_broadcast_start(void)
 {
     const uint32_t address[] = {FICR_DEVICEADDR0, FICR_DEVICEADDR1 | 0xC000}; /* those two bits mark it as static */
-    copy(packet + ADDRESS, address, ADDRESS_SIZE);
+    mgm_copy(packet + ADDRESS, address, ADDRESS_SIZE);
     secret = secret_start();
     radio_start();
 }
@@ -75,10 +70,10 @@ void board_broadcast(uint8_t index, uint8_t confidence)
         PACKET_ID, (uint8_t)counter, COUNT, confidence, BUTTON, 0, BUTTON, 0, BUTTON, 0, FIRMWARE_VERSION};
     const uint8_t kind = index % KINDS_OF_PRESS + 1;
     objects[5 + 2 * (index / KINDS_OF_PRESS)] = kind == KINDS_OF_PRESS ? HOLD_PRESS : kind;
-    copy(objects + 11, &hash, sizeof hash);
-    copy(packet + COUNTER, &counter, sizeof counter);
+    mgm_copy(objects + 11, &hash, sizeof hash);
+    mgm_copy(packet + COUNTER, &counter, sizeof counter);
     seal(objects);
-    copy((uint8_t *)&noise, packet + TAG, sizeof noise);
+    mgm_copy(&noise, packet + TAG, sizeof noise);
     radio_advertise(packet, noise);
 }
 
@@ -86,9 +81,9 @@ void board_broadcast_identity(const uint8_t *given, uint8_t identity[BOARD_IDENT
 {
     secret_t adopted;
     if (given) {
-        copy((uint8_t *)&adopted, given, sizeof adopted);
+        mgm_copy(&adopted, given, sizeof adopted);
         secret_adopt(&adopted);
     }
-    copy(identity, packet + ADDRESS, ADDRESS_SIZE);
-    copy(identity + ADDRESS_SIZE, secret, sizeof *secret);
+    mgm_copy(identity, packet + ADDRESS, ADDRESS_SIZE);
+    mgm_copy(identity + ADDRESS_SIZE, secret, sizeof *secret);
 }

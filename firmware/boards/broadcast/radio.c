@@ -58,7 +58,7 @@ void radio_interrupt(void)
 
 void radio_advertise(const uint8_t packet[PACKET_SIZE], uint32_t noise)
 {
-    for (uint32_t i = 0; i < PACKET_SIZE; i++) packets[!current][i] = packet[i];
+    mgm_copy(packets[!current], packet, PACKET_SIZE);
     clock_start_crystal();
     interrupts_off();
     const bool was_sending = repeats_left;

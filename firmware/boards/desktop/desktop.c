@@ -1,5 +1,6 @@
 #include "app.h"
 #include "board.h"
+#include "mgm.h"
 
 #include "desktop.h"
 
@@ -81,12 +82,7 @@ static uint8_t *stored(uint32_t offset)
 
 uint32_t board_storage_page_size(void) { return world.page_size; }
 
-uint32_t board_storage_read(uint32_t offset)
-{
-    uint32_t word = 0;
-    for (uint32_t i = 4; i--;) word = word << 8 | stored(offset)[i];
-    return word;
-}
+uint32_t board_storage_read(uint32_t offset) { return mgm_number(stored(offset), 4); }
 
 void board_storage_write(uint32_t offset, uint32_t word)
 {

@@ -41,7 +41,7 @@ MGM_STEP uint32_t mgm_paper_embed(mgm_paper_t *state, const int16_t *sample)
     state->oldest_sample = mgm_wrap(state->oldest_sample + 1U, MGM_TAU);
     state->oldest_derivative = mgm_wrap(state->oldest_derivative + 1U, MGM_DEPTH);
     if (state->seen < MGM_TAU + MGM_DEPTH) state->seen++;
-    return mgm_capped(change >> MGM_MOTION_SHIFT);
+    return mgm_capped(change >> MGM_FIXED_HEADER.motion_shift);
 }
 
 MGM_INLINE bool mgm_has_transition(const mgm_paper_t *state)

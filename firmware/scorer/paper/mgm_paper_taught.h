@@ -21,19 +21,9 @@ enum { MGM_AT_SLOT, MGM_AT_GROUP, MGM_AT_CELLS, MGM_KEY = MGM_AT_CELLS + 2 * MGM
 /* Whether mgm_normalisers, in mgm_paper.h, is up to date with the counts. Whatever drops counts sets this to false. */
 static bool mgm_normalised;
 
-static uint32_t mgm_number(const uint8_t *bytes)
+static size_t mgm_held(void)
 {
-    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
-}
-
-static void mgm_set_held(uint32_t held)
-{
-    for (int i = 0; i < 4; i++, held >>= 8) mgm_taught[MGM_AT_HELD + i] = (uint8_t)held;
-}
-
-MGM_INLINE size_t mgm_held(void)
-{
-    return (size_t)mgm_number(mgm_taught + MGM_AT_HELD);
+    return (size_t)mgm_number(mgm_taught + MGM_AT_HELD, 4);
 }
 
 MGM_INLINE uint8_t *mgm_record(size_t place)
@@ -43,13 +33,7 @@ MGM_INLINE uint8_t *mgm_record(size_t place)
 
 MGM_INLINE uint16_t mgm_count_of(const uint8_t *record)
 {
-    return (uint16_t)(record[MGM_KEY] | (unsigned)record[MGM_KEY + 1] << 8);
-}
-
-MGM_INLINE void mgm_set_count(uint8_t *record, uint32_t count)
-{
-    record[MGM_KEY] = (uint8_t)count;
-    record[MGM_KEY + 1] = (uint8_t)(count >> 8);
+    return (uint16_t)mgm_number(record + MGM_KEY, 2);
 }
 
 MGM_INLINE void mgm_add_up(uint32_t *sum, uint16_t count)
@@ -100,20 +84,19 @@ MGM_STEP void mgm_match_taught(unsigned group, const uint8_t *cells, mgm_sums_t 
     }
 }
 
-/* Adds 1 to the count of the transition `key`. False if the transition is new and the table is full. The bytes are
- * moved as volatile, or the compiler would call the C library's memmove. */
+/* Adds 1 to the count of the transition `key`. False if the transition is new and the table is full. */
 MGM_STEP bool mgm_count(const uint8_t *key)
 {
     const size_t held = mgm_held();
     uint8_t *const record = mgm_seek(key, MGM_KEY);
     if (record == mgm_record(held) || mgm_compare(record, key, MGM_KEY)) {
         if (held == MGM_CAPACITY) return false;
-        for (volatile uint8_t *byte = mgm_record(held); byte-- != record;) byte[MGM_RECORD] = *byte;
-        for (int i = 0; i < MGM_KEY; i++) ((volatile uint8_t *)record)[i] = key[i];
-        mgm_set_count(record, 0);
-        mgm_set_held((uint32_t)held + 1);
+        mgm_copy(record + MGM_RECORD, record, (size_t)(mgm_record(held) - record));
+        mgm_copy(record, key, MGM_KEY);
+        mgm_put_number(record + MGM_KEY, 0, 2);
+        mgm_put_number(mgm_taught + MGM_AT_HELD, (uint32_t)held + 1, 4);
     }
-    mgm_set_count(record, mgm_count_of(record) + UINT32_C(1));
+    mgm_put_number(record + MGM_KEY, mgm_count_of(record) + UINT32_C(1), 2);
     return true;
 }
 
@@ -132,11 +115,11 @@ MGM_STEP void mgm_reduce(int slot, bool wholly)
             count = wholly ? 0 : count >> 1;
         }
         if (!count) continue;
-        for (int i = 0; i < MGM_KEY; i++) ((volatile uint8_t *)mgm_record(kept))[i] = record[i];
-        mgm_set_count(mgm_record(kept++), count);
+        mgm_copy(mgm_record(kept), record, MGM_KEY);
+        mgm_put_number(mgm_record(kept++) + MGM_KEY, count, 2);
     }
     mgm_clear(mgm_record(kept), (held - kept) * MGM_RECORD);
-    mgm_set_held((uint32_t)kept);
+    mgm_put_number(mgm_taught + MGM_AT_HELD, (uint32_t)kept, 4);
     mgm_normalised = false;
 }
 
@@ -166,17 +149,19 @@ MGM_INLINE void mgm_end_taught_tick(void)
     for (int slot; (slot = mgm_slot_to_halve()) != MGM_UNKNOWN;) mgm_reduce(slot, false);
 }
 
-static void mgm_paper_forget(int slot)
+/* It has the arguments of a bank's function of this name, so that an mgm_t can hold either. */
+static void mgm_forget_slot(const mgm_header_t *model, uint8_t *counts, int slot)
 {
+    (void)model, (void)counts;
     mgm_reduce(slot, true);
     if (!mgm_held()) mgm_taught[MGM_AT_CLOCK] = 0;
 }
 
-static bool mgm_paper_counts_valid(void)
+static bool mgm_check_counts(void)
 {
-    const uint32_t clock = mgm_number(mgm_taught + MGM_AT_CLOCK);
+    const uint32_t clock = mgm_number(mgm_taught + MGM_AT_CLOCK, 4);
     mgm_normalised = false;
-    if (mgm_number(mgm_taught + MGM_AT_HELD) > MGM_CAPACITY || clock >= MGM_PERIOD) return false;
+    if (mgm_number(mgm_taught + MGM_AT_HELD, 4) > MGM_CAPACITY || clock >= MGM_PERIOD) return false;
     const uint8_t *record = MGM_RECORDS;
     for (size_t place = 0; place < mgm_held(); place++, record += MGM_RECORD) {
         if (record[MGM_AT_SLOT] >= MGM_SLOTS || record[MGM_AT_GROUP] >= MGM_GROUPS) return false;

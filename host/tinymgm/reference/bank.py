@@ -1,4 +1,8 @@
-"""Scoring with a bank: from samples to each tick's evidence, and from summed evidence to scores."""
+"""Scoring with a bank: from samples to each tick's evidence, and from summed evidence to scores.
+
+If the bank is taught paths, each row of evidence ends with an extra column for each slot: the confidence of the best
+match to that slot's lessons.
+"""
 
 from collections.abc import Sequence
 
@@ -6,6 +10,7 @@ import numpy as np
 
 from tinymgm.reference.embed import Ticks
 from tinymgm.reference.learnable import TaughtCells
+from tinymgm.reference.lessons import Matcher
 from tinymgm.reference.scorer import ScorerReference
 from tinymgm.reference.statistics import statistics_evidence
 from tinymgm_codegen.errors import InputError
@@ -13,13 +18,14 @@ from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import PAST_TICKS, REST_TICKS, SCORE_SHIFT, Bank
 from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS
 
-UNLIKE_BANKS = "the models were trained differently; merge only models that were taught from one trained model"
 
-
-def _embedding(model: Model) -> tuple:
+def _basis(model: Model) -> tuple | None:
+    """All that a bank's counts depend on for their meaning, or None if the model has no such counts."""
     bank = model.scorer
-    assert isinstance(bank, Bank) and bank.learning
-    return model.signal, bank.tick, bank.rest, bank.streams, bank.views[: bank.learning.views]
+    if not (isinstance(bank, Bank) and bank.learner):
+        return None
+    cells = (bank.rest, bank.streams, bank.views[: bank.learning.views]) if bank.learning else None
+    return model.signal, bank.tick, cells
 
 
 def _reach(bank: Bank) -> int:
@@ -33,17 +39,19 @@ class BankReference(ScorerReference):
     # Of the ticks in the latest evidence: whether each was scored, and not at rest; and each channel's means.
     awake: np.ndarray
     means: np.ndarray
+    taught: TaughtCells | Matcher | None = None
 
     def __init__(self, model: Model) -> None:
         assert isinstance(model.scorer, Bank)
         self.bank = bank = model.scorer
         self.tables = bank.tables.astype(np.uint16)
         self.reach = _reach(bank) * bank.tick
-        self.taught = TaughtCells(bank, model.counts) if bank.learning else None
         super().__init__(model)
 
     def reset(self) -> None:
-        self.recent = np.zeros((0, len(self.model.signal.channels)), np.int16)
+        super().reset()
+        if isinstance(self.taught, Matcher):
+            self._matching = self.taught.new_pupil()
         self.elapsed = 0  # how many ticks of the stream came before the samples in `recent`
 
     def evidence_of(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
@@ -68,7 +76,7 @@ class BankReference(ScorerReference):
         sums = np.zeros((cells.shape[1], self.tables.shape[2]), np.uint16)
         for table, visited in zip(self.tables, cells, strict=True):
             sums += table.take(visited, axis=0)
-        columns = self.taught.evidence(sums, cells, taught) if self.taught else sums
+        columns = self.taught.evidence(sums, cells, taught) if isinstance(self.taught, TaughtCells) else sums
         evidence = np.column_stack([np.ones(len(sums), np.int64), ticks.motion[skip:], columns, ticks.jitter[skip:]])
         self.awake, self.means = ticks.scored[skip:], ticks.means[:, skip:]
         if bank.statistics:
@@ -76,6 +84,11 @@ class BankReference(ScorerReference):
             new = ends >= skip
             evidence[ends[new] - skip, FIRST_COLUMN:-1] += added[new]
             self._corrections = corrections[new]
+        if isinstance(self.taught, Matcher):
+            fresh = ticks.starts[:0] if skip else ticks.starts
+            matches = self.taught.attend(self._matching, self.means.T, ticks.motion[skip:], fresh, taught)
+            spare = np.zeros_like(matches[:, bank.classes :])
+            return np.hstack([evidence[:, :-1], spare, evidence[:, -1:], matches])
         return evidence
 
     def correct_windows(self, evidence: np.ndarray) -> None:
@@ -101,19 +114,23 @@ class BankReference(ScorerReference):
         return self.taught.bytes.tobytes() if self.taught else b""
 
     def restore(self, counts: bytes) -> None:
-        self.taught = TaughtCells(self.bank, counts)
+        if self.bank.learning:
+            self.taught = TaughtCells(self.bank, counts)
+        elif self.bank.lessons:
+            self.taught = Matcher(self.bank.lessons, counts)
 
     def forget(self, slot: int) -> None:
         assert self.taught
         self.taught.bytes[slot] = 0
 
     def merge(self, other: Model, slots: Sequence[int]) -> Model:
+        # Only paths carry over, so a gesture that the other model alone was trained on would never be spotted.
+        lacks_gesture = self.bank.lessons and not set(other.labels) <= set(self.model.labels)
+        if lacks_gesture or _basis(other) != _basis(self.model):
+            raise InputError(
+                "the models were trained differently; merge only models that were taught from one trained model"
+            )
         assert self.taught
-        if not (isinstance(other.scorer, Bank) and other.scorer.learning) or _embedding(other) != _embedding(
-            self.model
-        ):
-            raise InputError(UNLIKE_BANKS)
-        theirs = TaughtCells(other.scorer, other.counts)
-        for their_slot, slot in enumerate(slots):
-            self.taught.add(slot, theirs.counts[their_slot], int(theirs.ticks[their_slot]))
+        for slot, counts in zip(slots, np.frombuffer(other.counts, np.uint8).reshape(other.slots, -1), strict=False):
+            self.taught.merge(slot, counts)
         return self.model.with_taught(self.model.taught_labels, self.counts())

@@ -1,8 +1,23 @@
 """Carrying what one model was taught into a newer one. mgm_restore_counts, in mgm_counts.h, does the same in C."""
 
+import numpy as np
+
 from tinymgm.reference.lessons import Matcher
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import Bank
+
+
+def _paths_by_label(model: Model) -> dict[str, np.ndarray]:
+    """The lessons of each class that has any. Only a model that spots gestures keeps them."""
+    if not (isinstance(model.scorer, Bank) and model.scorer.lessons):
+        return {}
+    slots = zip(model.all_labels, Matcher(model.scorer.lessons, model.counts).bytes, strict=False)
+    return {label: lessons for label, lessons in slots if lessons.any()}
+
+
+def lessons_of(model: Model) -> set[tuple[str, bytes]]:
+    """The label and the bytes of each lesson that the model keeps."""
+    return {(label, each.tobytes()) for label, own in _paths_by_label(model).items() for each in own if each.any()}
 
 
 def with_lessons_of(model: Model, taught: Model) -> tuple[Model, list[str]]:
@@ -15,16 +30,11 @@ def with_lessons_of(model: Model, taught: Model) -> tuple[Model, list[str]]:
         return model, []
     if model.hash == taught.hash and not any(model.counts):
         return model.with_taught(taught.taught_labels, taught.counts), []
-    new, old = model.scorer, taught.scorer
-    if not (isinstance(old, Bank) and old.lessons):
+    new, theirs = model.scorer, _paths_by_label(taught)
+    if not (isinstance(taught.scorer, Bank) and taught.scorer.lessons):
         return model, [] if model.counts == taught.counts else list(taught.all_labels)
-    slots = zip(taught.all_labels, Matcher(old.lessons, taught.counts).bytes, strict=False)
-    theirs = {label: lessons for label, lessons in slots if lessons.any()}
-    ticks_a_second = model.signal.rate_hz / new.tick
-    if (
-        not (isinstance(new, Bank) and new.lessons)
-        or abs(taught.signal.rate_hz / old.tick / ticks_a_second - 1) > 1 / 8
-    ):
+    speed = (taught.signal.rate_hz / taught.scorer.tick) / (model.signal.rate_hz / new.tick)
+    if not (isinstance(new, Bank) and new.lessons) or abs(speed - 1) > 1 / 8:
         return model, list(theirs)
     newcomers = [label for label in taught.taught_labels if label in theirs and label not in model.all_labels]
     model = model.with_labels(newcomers[: model.slots - len(model.all_labels)])

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from tinymgm_codegen.model import Model
-from tinymgm_codegen.model.decider import AS_TRAINED, MOTION, TICKS, UNKNOWN, Decider
+from tinymgm_codegen.model.decider import AS_TRAINED, MOTION, TICKS, Decider
 
 
 def leads(scores: np.ndarray, ticks: np.ndarray, background_bias: int) -> np.ndarray:
@@ -27,13 +26,3 @@ def plausible(decider: Decider, scores: np.ndarray, evidence: np.ndarray) -> np.
 def confidence_of(lead: np.ndarray, step: np.ndarray | int) -> np.ndarray:
     """The confidence of each lead, from 0 to 100. A lead of 0 gives 50, and each `step` of lead one point more."""
     return np.clip(AS_TRAINED + lead // np.maximum(step, 1), 0, 100)
-
-
-def judge(model: Model, scores: np.ndarray, evidence: np.ndarray, sensitivity: int) -> tuple[np.ndarray, ...]:
-    """Each span's class or UNKNOWN, its confidence, and whether the class leads all rivals by `sure_margin`."""
-    decider, ticks = model.decider, evidence[:, TICKS]
-    moves_right = plausible(decider, scores, evidence)
-    confidence = confidence_of(leads(scores, ticks, decider.background_bias), model.confidence_step * ticks)
-    known = moves_right & (confidence >= 100 - sensitivity)
-    sure = margins(scores, ticks, decider.background_bias) >= decider.sure_margin * ticks
-    return np.where(known, scores[:, :-1].argmax(axis=1), UNKNOWN), confidence * moves_right, known & sure

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tinymgm.reference.scorer import earlier_equals
 from tinymgm_codegen.model.bank import CELLS, Bank
 from tinymgm_codegen.model.learnable import EVEN_ODDS, LOG_STEPS, LOGS, SLOT_HEADER
 
@@ -25,7 +26,7 @@ class TaughtCells:
         `sums` is the evidence from the trained tables alone, as (ticks, classes + 1). `cells` is (views, ticks).
         """
         learning, classes = self.learning, self.bank.classes
-        places = cells[: learning.views] + CELLS * np.arange(learning.views)[:, None]
+        places = cells[: learning.views] + CELLS * np.arange(learning.views, dtype=np.uint16)[:, None]
         columns = np.pad(sums.astype(np.int64), ((0, 0), (0, learning.spare)))
         newcomer = np.maximum((columns[:, :classes].sum(axis=1) * self.bank.reciprocal >> 10) + learning.newcomer, 0)
         for slot in range(self.bank.slots):
@@ -50,10 +51,10 @@ class TaughtCells:
 
         Returns, as they were just before each tick, the counts of those cells and how many ticks the slot was taught.
         """
-        counts, ticks, done = np.empty_like(places), np.empty(places.shape[1], np.int64), 0
+        counts, ticks, done = np.empty(places.shape, np.int64), np.empty(places.shape[1], np.int64), 0
         while done < len(ticks):
             stretch = places[:, done : done + _STRETCH]
-            before = self.counts[slot][stretch] + _earlier_visits(stretch)
+            before = self.counts[slot][stretch] + earlier_equals(stretch, np.ones(stretch.shape, bool))
             elapsed = int(self.ticks[slot]) + np.arange(stretch.shape[1])
             full = np.flatnonzero((before >= FULL_COUNT).any(axis=0) | (elapsed >= FULL_TICKS))
             free = full[0] if len(full) else len(elapsed)
@@ -67,25 +68,20 @@ class TaughtCells:
             done += taken
         return counts, ticks
 
-    def add(self, slot: int, counts: np.ndarray, ticks: int) -> None:
+    def merge(self, slot: int, other: np.ndarray) -> None:
+        """Add the bytes of another model's slot."""
+        self._add(slot, other[SLOT_HEADER:], int.from_bytes(other[:2].tobytes(), "little"))
+
+    def _add(self, slot: int, counts: np.ndarray, ticks: int) -> None:
         counts, ticks = self.counts[slot] + counts.astype(np.int64), int(self.ticks[slot]) + ticks
         halve = int(counts.max() > FULL_COUNT or ticks > FULL_TICKS)
         self.counts[slot], self.ticks[slot] = counts >> halve, ticks >> halve
 
     def _visit(self, slot: int, places: np.ndarray) -> None:
-        self.add(slot, np.bincount(places.ravel(), minlength=self.counts.shape[1]), places.shape[1])
+        self._add(slot, np.bincount(places.ravel(), minlength=self.counts.shape[1]), places.shape[1])
 
     def _gains(self, counts: np.ndarray, surprises: np.ndarray, ticks: np.ndarray) -> np.ndarray:
         halvings = np.maximum(np.frexp(np.asarray(ticks, float))[1] - 8, 0)
         log_ticks = LOGS[ticks >> halvings] + LOG_STEPS * halvings
         odds = np.maximum(EVEN_ODDS + LOGS[counts] + surprises - log_ticks, 0)
         return np.where(counts, self.learning.gains[odds], 0).astype(np.int64)
-
-
-def _earlier_visits(places: np.ndarray) -> np.ndarray:
-    """For each value, how many earlier ones in its row are equal to it. No two rows may share a value."""
-    flat = places.ravel().astype(np.uint16)
-    order, sizes = np.argsort(flat, kind="stable"), np.bincount(flat)
-    earlier = np.empty(len(flat), np.int64)
-    earlier[order] = np.arange(len(flat)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    return earlier.reshape(places.shape)

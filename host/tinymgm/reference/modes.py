@@ -59,11 +59,8 @@ class ModesReference(ScorerReference):
         self.modes = model.scorer
         super().__init__(model)
 
-    def reset(self) -> None:
-        """Each tick stands alone, so there is no history to forget."""
-
     def evidence_of(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
-        return self.score(np.concatenate(recordings))
+        return self.score(np.concatenate(recordings))  # Each tick stands alone.
 
     def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
         """The best class gets the limit, and the background the tick's distance, so the lead says how usual it is."""

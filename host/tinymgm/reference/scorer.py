@@ -1,7 +1,7 @@
 """What the reference asks of each kind of scorer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -27,17 +27,27 @@ def whole_ticks(samples: np.ndarray, tick: int) -> np.ndarray:
     return samples[: len(samples) // tick * tick]
 
 
+def earlier_equals(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """For each of `values`, how many equal ones come before it and are `counted`. Both arrays are read row by row."""
+    order = np.argsort(values, axis=None, kind="stable")
+    sizes, before = np.bincount(values.ravel()), np.append(0, counted.ravel()[order].cumsum())
+    earlier = np.empty(values.size, np.int64)
+    earlier[order] = before[:-1] - before[sizes.cumsum() - sizes].repeat(sizes)
+    return earlier.reshape(values.shape)
+
+
 class ScorerReference(ABC):
     """Turns one stream's samples into evidence and scores, and keeps the counts that the model was taught."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.block = max(BLOCK_VALUES // len(model.signal.channels) // model.scorer.tick, 1) * model.scorer.tick
+        self.restore(model.counts)
         self.reset()
 
-    @abstractmethod
     def reset(self) -> None:
         """Forget the stream's history, but not the counts."""
+        self.recent = np.zeros((0, len(self.model.signal.channels)), np.int16)  # samples that later ticks depend on
 
     @abstractmethod
     def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
@@ -67,9 +77,8 @@ class ScorerReference(ABC):
     def forget(self, slot: int) -> None:
         raise NotImplementedError
 
-    def restore(self, counts: bytes) -> None:
+    def restore(self, counts: bytes) -> None:  # noqa: B027
         """Replace what was taught with `counts`. The stream's history stays."""
-        raise NotImplementedError
 
     def merge(self, other: Model, slots: Sequence[int]) -> Model:
         """This model with the counts of `other` added. Class i of `other` goes to slots[i].
@@ -86,22 +95,27 @@ class ScorerReference(ABC):
             parts.append(self.score(recording))
         return np.concatenate(parts)
 
-    def batches(self, lengths: np.ndarray) -> list[np.ndarray]:
-        """The indices of the recordings of at most `self.block` samples, in groups of about that many samples."""
-        short = np.flatnonzero(lengths <= self.block)
-        batches = np.cumsum(lengths[short]) // self.block
-        return [short[batches == batch] for batch in np.unique(batches)]
+    def batches(self, recordings: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray, bool, np.ndarray]]:
+        """Score each recording from a reset: short ones many at a time, and long ones a block at a time.
 
-    def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
-        """The summed evidence of each recording, each from a reset: long ones in blocks, short ones many at a time."""
+        Each batch has the indices of its recordings, the tick on which each begins in the batch, whether those are
+        their first ticks, and the evidence.
+        """
         trimmed = [whole_ticks(recording, self.model.scorer.tick) for recording in recordings]
         lengths = np.array([len(recording) for recording in trimmed], np.int64)
-        totals = np.zeros((len(trimmed), FIRST_COLUMN + self.model.scorer.columns), np.int64)
+        short = np.flatnonzero(lengths <= self.block)
+        numbers = np.cumsum(lengths[short]) // self.block
+        for rows in (short[numbers == number] for number in np.unique(numbers)):
+            starts = (np.cumsum(lengths[rows]) - lengths[rows]) // self.model.scorer.tick
+            yield rows, starts, True, self.evidence_of([trimmed[row] for row in rows])
         for row in np.flatnonzero(lengths > self.block):
             self.reset()
             for start in range(0, lengths[row], self.block):
-                totals[row] += self.score(trimmed[row][start : start + self.block]).sum(axis=0)
-        for rows in self.batches(lengths):
-            starts = (np.cumsum(lengths[rows]) - lengths[rows]) // self.model.scorer.tick
-            totals[rows] = np.add.reduceat(self.evidence_of([trimmed[row] for row in rows]), starts)
+                yield np.array([row]), np.array([0]), not start, self.score(trimmed[row][start : start + self.block])
+
+    def totals(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        """The summed evidence of each recording."""
+        totals = np.zeros((len(recordings), FIRST_COLUMN + self.model.scorer.columns), np.int64)
+        for rows, starts, _, evidence in self.batches(recordings):
+            totals[rows] += np.add.reduceat(evidence, starts)
         return totals

@@ -1,7 +1,6 @@
 """The reference of each kind of scorer."""
 
 from tinymgm.reference.bank import BankReference
-from tinymgm.reference.learning_spotter import LearningSpotter
 from tinymgm.reference.modes import ModesReference
 from tinymgm.reference.paper.nearest import NearestReference
 from tinymgm.reference.paper.scorer import PaperReference
@@ -21,6 +20,4 @@ _REFERENCES: dict[type, type[ScorerReference]] = {
 
 
 def reference_for(model: Model) -> ScorerReference:
-    if isinstance(model.scorer, Bank) and model.scorer.lessons:
-        return LearningSpotter(model)
     return _REFERENCES[type(model.scorer)](model)

@@ -68,7 +68,7 @@ def blank(word=ONES):
 
 
 def record(sequence, content, version=1):
-    """As docs/store.md has it."""
+    """As docs/formats.md has it."""
     head = struct.pack("<4sHHIIII", b"MGMS", version, version ^ 0xFFFF, sequence, HASH, LABELS_SIZE, COUNTS_SIZE)
     return (head + content + struct.pack("<I", zlib.crc32(head + content))).ljust(SIZE // 2, b"\xff")
 

@@ -1,16 +1,14 @@
 """A scorer that keeps the transitions that it learns, and matches new ones to the nearest. It runs on the host only."""
 
-from typing import Annotated, Any
+from typing import Annotated, ClassVar
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.limits import MAX_WINDOW_SAMPLES
 from tinymgm_codegen.model.arrays import Array, require
 from tinymgm_codegen.model.paper.scorer import MAX_WIDTH, Delay, Dimension, Slots
-from tinymgm_codegen.model.scorer import Scorer
 
 MAX_SLIDE = 256
 MAX_WEIGHT = 100
@@ -21,7 +19,7 @@ DISTANCE_UNIT = 2**7
 Weight = Annotated[float, Meta(ge=0, le=MAX_WEIGHT)]
 
 
-class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
+class Nearest(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field="kind", tag="nearest"):
     """A scorer that rates each transition by its distance from the nearest one that a class has learned.
 
     A state is `dimension` samples, `delay` apart, and a transition joins two states `slide` samples apart. A trained
@@ -40,9 +38,9 @@ class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
     trained: Array
     capacity: Annotated[int, Meta(ge=1, le=MAX_CAPACITY)]  # Each slot keeps this many of its latest taught rows.
 
-    @property
-    def tick(self) -> int:
-        return 1
+    tick: ClassVar[int] = 1
+    hop: ClassVar[None] = None
+    tick_bound: ClassVar[int] = FARTHEST + 1
 
     @property
     def slots(self) -> int:
@@ -55,10 +53,6 @@ class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
         The background scores as a perfect match does, so its bias sets how distant a match may be and still count.
         """
         return self.slots + 1
-
-    @property
-    def tick_bound(self) -> int:
-        return FARTHEST + 1
 
     @property
     def reach(self) -> int:
@@ -79,11 +73,7 @@ class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
 
         A taught row starts not with its slot, but with 1 if it is in use and 0 if not.
         """
-        return self.slots * self._slot_size
-
-    @property
-    def _slot_size(self) -> int:
-        return self.capacity * self.trained.itemsize * self.trained.shape[-1] if self.trained.ndim else 0
+        return self.slots * self.capacity * self.trained.itemsize * self.trained.shape[-1] if self.trained.ndim else 0
 
     def check(self, channels: int, classes: int, counts: bytes) -> None:
         width, trained = channels * self.dimension, self.trained
@@ -91,17 +81,14 @@ class Nearest(Scorer, frozen=True, eq=False, tag="nearest"):
         require(trained.dtype == np.int16 and trained.shape[1:] == (1 + 2 * width,), "the table has the wrong shape")
         require(((trained[:, 0] >= 0) & (trained[:, 0] < classes)).all(), "a transition belongs to no class")
 
-    def with_slots(self, slots: int, counts: bytes) -> tuple["Nearest", bytes]:
-        return replace(self, slot_count=slots), counts.ljust(slots * self._slot_size, b"\0")
+    def with_slots(self, slots: int) -> "Nearest":
+        return replace(self, slot_count=slots)
 
     def describe(self) -> str:
         return (
             f"s = {self.delay}, d = {self.dimension}, nearest of {len(self.trained)} transitions, "
             f"slide {self.slide}, alpha {self.alpha:g}, beta {self.beta:g}; for the host only"
         )
-
-    def c_values(self) -> dict[str, Any]:
-        raise InputError("a model that matches the nearest transition has no C scorer; train it with --match grid")
 
     def memory(self, channels: int) -> tuple[int, int]:
         return self.trained.nbytes, 0

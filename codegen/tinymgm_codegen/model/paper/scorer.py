@@ -4,7 +4,7 @@ A state is `dimension` derivatives, `delay` samples apart, and lies in one cell 
 from one sample's cell to the next one's. docs/paper.md has the equations.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -26,7 +26,6 @@ from tinymgm_codegen.model.paper.transitions import (
     check_records,
     read_taught,
 )
-from tinymgm_codegen.model.scorer import Scorer
 
 MAX_DELAY = 256
 MAX_DIMENSION = 16
@@ -86,7 +85,7 @@ class Grid(Struct, frozen=True, forbid_unknown_fields=True):
         return CELLS + 2 * self.width + COUNT_BYTES
 
 
-class Paper(Scorer, frozen=True, eq=False, tag="paper"):
+class Paper(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field="kind", tag="paper"):
     """The published method's scorer.
 
     Its columns are each slot's summed logs of transition probabilities, and then each slot's geographic sum in each
@@ -102,9 +101,8 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
     pools: bool = False  # whether neighbouring transitions share one record, to take less room
     grows: bool = False  # whether `with_slots` raises `capacity` in proportion to the slots
 
-    @property
-    def tick(self) -> int:
-        return 1
+    tick: ClassVar[int] = 1
+    hop: ClassVar[None] = None
 
     @property
     def slots(self) -> int:
@@ -153,10 +151,9 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
         unused = np.frombuffer(counts, np.uint8)[TAUGHT_HEADER.size + records.size :]
         require(not unused.max(initial=0), "the taught counts run past their end")
 
-    def with_slots(self, slots: int, counts: bytes) -> tuple["Paper", bytes]:
+    def with_slots(self, slots: int) -> "Paper":
         capacity = max(min(self.capacity * slots // self.slots, most_taught(self.grid)), self.capacity)
-        scorer = replace(self, slot_count=slots, capacity=capacity if self.grows else self.capacity)
-        return scorer, counts.ljust(scorer.counts_size, b"\0")
+        return replace(self, slot_count=slots, capacity=capacity if self.grows else self.capacity)
 
     def describe(self) -> str:
         grid = self.grid
@@ -193,14 +190,10 @@ class Paper(Scorer, frozen=True, eq=False, tag="paper"):
     def memory(self, channels: int) -> tuple[int, int]:
         grid, sums = self.grid, self.slots * self.grid.groups
         code = 3780 if grid.groups > 1 else 3580 if grid.width > 1 else 3200
-        flash = (
-            code
-            + 200 * self.pools
-            + 4 * (channels + grid.groups + sums)
-            + table_flash(Table.from_records(self.trained))
-        )
+        data = 4 * (channels + grid.groups + sums) + table_flash(Table.from_records(self.trained))
         stack = 140 if grid.groups > 1 else 108
-        return flash, stack + channels * (2 * grid.tau + grid.depth) + grid.record_size + 12 * self.slots + 4 * sums
+        ram = stack + channels * (2 * grid.tau + grid.depth) + grid.record_size + 12 * self.slots + 4 * sums
+        return code + 200 * self.pools + data, ram
 
 
 def scale_for(cell: float) -> tuple[int, int]:

@@ -104,11 +104,10 @@ class NearestReference(ScorerReference):
         self.nearest = model.scorer
         super().__init__(model)
         self.block = min(self.block, 4 * BLOCK_VALUES // max(self.nearest.slots, self.nearest.trained.shape[1]))
-        self.restore(model.counts)
 
     def reset(self) -> None:
+        super().reset()
         self._embed = Embedder(self.nearest, len(self.model.signal.channels))
-        self._latest = np.zeros((0, len(self.model.signal.channels)), np.int16)
 
     def restore(self, counts: bytes) -> None:
         self._taught = _taught_rows(self.nearest, counts)
@@ -122,14 +121,14 @@ class NearestReference(ScorerReference):
         self._taught[slot] = self._taught[slot][:0]
 
     def count(self, samples: np.ndarray, taught: int) -> None:
-        self._latest = samples[-1:].copy()
+        self.recent = samples[-1:].copy()
         self._keep(self._embed(samples)[1], taught)
 
     def score(self, samples: np.ndarray, taught: int | None = None) -> np.ndarray:
         evidence = np.zeros((len(samples), FIRST_COLUMN + self.nearest.columns), np.int64)
-        motion = motion_between([np.concatenate([self._latest, samples])], self.model.signal.motion_channels)
-        evidence[:, TICKS], evidence[:, MOTION] = 1, motion[len(self._latest) :]
-        self._latest = samples[-1:].copy()
+        motion = motion_between([np.concatenate([self.recent, samples])], self.model.signal.motion_channels)
+        evidence[:, TICKS], evidence[:, MOTION] = 1, motion[len(self.recent) :]
+        self.recent = samples[-1:].copy()
         rows, transitions = self._embed(samples)
         evidence[rows, -1] = FARTHEST
         for slot, trained in enumerate(_trained_shapes(self.nearest)):

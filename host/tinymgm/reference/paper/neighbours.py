@@ -104,13 +104,3 @@ def earlier_neighbours(keys: np.ndarray, added: np.ndarray, counted: np.ndarray,
         near = np.array([left == 0, left <= radius, np.maximum(left, entered) <= radius])
         sums[:, :, group] = near.sum(axis=2, dtype=np.uint16)
     return sums
-
-
-def earlier_visits(added: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """For each key in `added`, how often the cell that it leaves was counted on earlier ticks: (ticks, groups)."""
-    cells = distinct(added[:, :, : CELLS + (added.shape[2] - CELLS) // 2].reshape(counted.size, -1))[1]
-    order = np.argsort(cells, kind="stable")
-    before = counted.ravel()[order].cumsum() - counted.ravel()[order]
-    visits = np.empty_like(before)
-    visits[order] = before - before[np.searchsorted(cells[order], cells[order])]
-    return visits.reshape(counted.shape)

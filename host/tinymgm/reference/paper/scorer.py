@@ -13,14 +13,14 @@ import numpy as np
 
 from tinymgm.reference.paper.embed import completing, on_lattice, transitions
 from tinymgm.reference.paper.merge import merged
-from tinymgm.reference.paper.neighbours import Neighbourhoods, earlier_neighbours, earlier_visits
+from tinymgm.reference.paper.neighbours import Neighbourhoods, earlier_neighbours
 from tinymgm.reference.paper.taught import TaughtTransitions, table_of
-from tinymgm.reference.scorer import BLOCK_VALUES, ScorerReference, motion_of
+from tinymgm.reference.scorer import BLOCK_VALUES, ScorerReference, earlier_equals, motion_of
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.decider import FIRST_COLUMN, MOTION, TICKS
 from tinymgm_codegen.model.paper.logs import LOG_SHIFT, SHARE_SHIFT, log, share
 from tinymgm_codegen.model.paper.scorer import GEOGRAPHIC_FLOOR, SUM_MAX, TRANSITION_FLOOR, Paper, weight
-from tinymgm_codegen.model.paper.transitions import GROUP, PERIOD, Table, without_slots
+from tinymgm_codegen.model.paper.transitions import CELLS, GROUP, PERIOD, Table, distinct, without_slots
 
 
 class TaughtSlot(NamedTuple):
@@ -61,13 +61,9 @@ _prepared = lru_cache(maxsize=2)(Prepared)
 class PaperReference(ScorerReference):
     def __init__(self, model: Model) -> None:
         assert isinstance(model.scorer, Paper)
-        super().__init__(model)
         self.paper, self.grid = model.scorer, model.scorer.grid
+        super().__init__(model)
         self.block = min(self.block, 2 * BLOCK_VALUES // max(self.paper.columns, self.grid.width))
-        self.restore(model.counts)
-
-    def reset(self) -> None:
-        self._recent = np.zeros((0, len(self.model.signal.channels)), np.int16)
 
     def restore(self, counts: bytes) -> None:
         self._taught = TaughtTransitions(self.paper, counts)
@@ -103,8 +99,8 @@ class PaperReference(ScorerReference):
 
     def _continued(self, samples: np.ndarray) -> np.ndarray:
         """`samples`, with the earlier samples of the stream that their first transition needs put in front."""
-        joined = np.concatenate([self._recent, samples])
-        self._recent = joined[-self.grid.reach :].copy()
+        joined = np.concatenate([self.recent, samples])
+        self.recent = joined[-self.grid.reach :].copy()
         return joined
 
     def _as_counted(self, keys: np.ndarray) -> np.ndarray:
@@ -162,7 +158,8 @@ class PaperReference(ScorerReference):
             if taught in taught_slots:
                 known += taught_slots[taught].sums.visits(listed)[:, 0]
             sums[..., taught] += earlier_neighbours(keys, added, counted, self.paper.radius)
-            known = known.reshape(counted.shape) + earlier_visits(added, counted)
+            cells = distinct(listed[:, : CELLS + self.grid.width])[1]
+            known = (known + earlier_equals(cells, counted)).reshape(counted.shape)
             gains = (weight(known + 1) - weight(known)) * counted
             normalisers = np.tile(normalisers, (len(keys), 1, 1))
             normalisers[..., taught] += gains.cumsum(axis=0) - gains

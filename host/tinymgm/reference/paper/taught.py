@@ -38,35 +38,29 @@ class TaughtTransitions:
     def add(self, slot: int, keys: np.ndarray) -> np.ndarray:
         """Count the transitions in `keys`, which is (ticks, groups of channels, bytes). Returns which found room."""
         ticks, groups, size = keys.shape
-        before = self._table(slot)
-        known, numbers = distinct(np.concatenate([before.keys.T, keys.reshape(-1, size).T], axis=1).T)
-        own = _Tally(known, numbers[: len(before.keys)], before.counts)
-        numbers = numbers[len(before.keys) :]
-        others = {other: self._table(other) for other in range(self.paper.slots) if other != slot}
-        sizes = [len(others[each].keys) if each != slot else own.size for each in range(self.paper.slots)]
-        urgent = [each for each, table in others.items() if table.counts.max(initial=0) > COUNT_LIMIT]
+        tables = [table_of(records, self.paper.grid.record_size) for records in self.records]
+        held = len(tables[slot].keys)
+        known, numbers = distinct(np.concatenate([tables[slot].keys.T, keys.reshape(-1, size).T], axis=1).T)
+        tables[slot] = Table(known, np.bincount(numbers[:held], tables[slot].counts, len(known)).astype(np.int64))
+        tallies, numbers = [_Tally(table) for table in tables], numbers[held:].reshape(ticks, groups)
 
-        counted, start = [], 0
+        counted, start, changed = np.zeros((ticks, groups), bool), 0, {slot}
         while start < ticks:
             stop = min(start + PERIOD - self.clock, ticks)
-            counted.append(own.add(numbers[start * groups : stop * groups], self.paper.capacity - sum(sizes)))
-            sizes[slot], self.clock, start = own.size, (self.clock + stop - start) % PERIOD, stop
-            if not self.clock and own.largest > COUNT_LIMIT:
-                urgent.append(slot)
-            while not self.clock and (urgent or sum(sizes) > self.paper.crowded):
-                chosen = urgent.pop() if urgent else sizes.index(max(sizes))
-                sizes[chosen] = own.halve() if chosen == slot else self._halve(chosen)
-        self.records[slot] = own.table().records().tobytes()
-        return np.concatenate([np.zeros(0, bool), *counted]).reshape(ticks, groups)
+            room = self.paper.capacity - sum(tally.size for tally in tallies)
+            counted[start:stop] = tallies[slot].add(numbers[start:stop], room)
+            self.clock, start = (self.clock + stop - start) % PERIOD, stop
+            while not self.clock and (chosen := self._slot_to_halve(tallies)) is not None:
+                tallies[chosen].halve()
+                changed.add(chosen)
+        for each in changed:
+            self.records[each] = tables[each].where(tables[each].counts > 0).records().tobytes()
+        return counted
 
-    def _table(self, slot: int) -> Table:
-        return table_of(self.records[slot], self.paper.grid.record_size)
-
-    def _halve(self, slot: int) -> int:
-        keys, counts = self._table(slot)
-        table = Table(keys, halved(counts))
-        self.records[slot] = table.where(table.counts > 0).records().tobytes()
-        return int(np.count_nonzero(table.counts))
+    def _slot_to_halve(self, tallies: list["_Tally"]) -> int | None:
+        sizes = [tally.size for tally in tallies]
+        fullest = sizes.index(max(sizes)) if sum(sizes) > self.paper.crowded else None
+        return next((slot for slot, tally in enumerate(tallies) if tally.largest > COUNT_LIMIT), fullest)
 
 
 def table_of(records: bytes, record_size: int) -> Table:
@@ -74,39 +68,24 @@ def table_of(records: bytes, record_size: int) -> Table:
 
 
 class _Tally:
-    """One slot's counts while it is being taught.
+    """Changes the counts of one slot's table in place. Keys that the slot does not hold yet have a count of 0."""
 
-    `keys` has, sorted, every key that the slot holds or is about to be taught. `held` has the indices in `keys` of
-    those that it holds already, and `counts` has their counts.
-    """
-
-    def __init__(self, keys: np.ndarray, held: np.ndarray, counts: np.ndarray) -> None:
-        self.size, self.largest = len(held), counts.max(initial=0)
-        self._keys, self._held = keys, [held]
-        self._counts = np.zeros(len(keys), np.int64)
-        self._counts[held] = counts
-        self._first_places = np.zeros(len(keys), np.int64)
+    def __init__(self, table: Table) -> None:
+        self._counts, self._held = table.counts, [np.flatnonzero(table.counts)]
+        self.size, self.largest = len(self._held[0]), table.counts.max(initial=0)
 
     def add(self, numbers: np.ndarray, room: int) -> np.ndarray:
-        counts, new = self._counts, numbers[self._counts[numbers] == 0]
-        places = np.arange(len(new))
-        self._first_places[new] = len(new)
-        np.minimum.at(self._first_places, new, places)
-        new = new[self._first_places[new] == places]
-        admitted = new[:room]
-        np.add.at(counts, numbers, 1)
-        counts[new[room:]] = 0
-        self._held.append(admitted)
-        after = counts[numbers]
-        self.size, self.largest = self.size + len(admitted), max(self.largest, after.max())
+        """Count the keys with these indices, of which the first `room` new ones find a place. Returns which count."""
+        new = np.fromiter(dict.fromkeys(numbers[self._counts[numbers] == 0].tolist()), np.int64)
+        np.add.at(self._counts, numbers, 1)
+        self._counts[new[room:]] = 0
+        self._held.append(new[:room])
+        after = self._counts[numbers]
+        self.size, self.largest = self.size + len(self._held[-1]), max(self.largest, after.max())
         return after > 0
 
-    def halve(self) -> int:
+    def halve(self) -> None:
         held = np.sort(np.concatenate(self._held))
         self._counts[held] = counts = halved(self._counts[held])
         self._held = [held[counts > 0]]
         self.size, self.largest = len(self._held[0]), counts.max()
-        return self.size
-
-    def table(self) -> Table:
-        return Table(self._keys, self._counts).where(np.sort(np.concatenate(self._held)))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tinymgm.reference.decide import judge, leads, plausible
+from tinymgm.reference.decide import confidence_of, leads, margins, plausible
 from tinymgm.reference.scorer import ScorerReference
 from tinymgm.reference.ways import Ratings, Verdicts, Way
 from tinymgm_codegen.model.decider import FIRST_COLUMN, TICKS, UNKNOWN
@@ -32,12 +32,15 @@ class SpanWay(Way):
 
     def judge(self, sums: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each span's scores, its class or UNKNOWN, its confidence, and whether the class leads by `sure_margin`."""
-        scores = self.scorer.readout(sums)
-        index, confidence, sure = judge(self.model, scores, sums, self.sensitivity)
+        decider, scores, ticks = self.model.decider, self.scorer.readout(sums), sums[:, TICKS]
+        moves_right, steps = plausible(decider, scores, sums), self.model.confidence_step * ticks
+        confidence = confidence_of(leads(scores, ticks, decider.background_bias), steps) * moves_right
+        known = moves_right & (confidence >= 100 - self.sensitivity)
+        sure = known & (margins(scores, ticks, decider.background_bias) >= decider.sure_margin * ticks)
+        scores = scores[:, :-1]
         if len(sums):
-            behind, step = scores[-1, :-1].max() - scores[-1, :-1], self.model.confidence_step * sums[-1, TICKS]
-            self.confidences = np.maximum(confidence[-1] - behind // max(step, 1), 0)
-        return scores[:, :-1], index, confidence, sure
+            self.confidences = np.maximum(confidence[-1] - (scores[-1].max() - scores[-1]) // max(steps[-1], 1), 0)
+        return scores, np.where(known, scores.argmax(axis=1), UNKNOWN), confidence, sure
 
     def finish(self) -> Verdicts:
         scores, index, confidence, _ = self.judge(self._total[None])

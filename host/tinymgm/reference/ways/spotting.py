@@ -14,7 +14,7 @@ from tinymgm.reference.decide import confidence_of
 from tinymgm.reference.decisions import NearMiss
 from tinymgm.reference.leak import leaky_sums
 from tinymgm.reference.peaks import Peak, PeakFinder
-from tinymgm.reference.scorer import ScorerReference, whole_ticks
+from tinymgm.reference.scorer import ScorerReference
 from tinymgm.reference.ways import Ratings, Verdicts, Way
 from tinymgm_codegen.model.bank import SCORE_SHIFT
 from tinymgm_codegen.model.decider import AS_TRAINED, FIRST_COLUMN, LEAK_SHIFT, MOTION, UNKNOWN, Spotting
@@ -49,9 +49,8 @@ class SpottingWay(Way):
 
     def push(self, evidence: np.ndarray) -> Verdicts:
         first, fresh = self._elapsed + 1, np.zeros(int(not self._elapsed), np.int64)
-        sums, heights, counted = self._follow(evidence, fresh)
-        best, tops = self._best(sums, counted)
-        self._sums, self._latest, self._elapsed = sums[-1], heights[-1], self._elapsed + len(sums)
+        heights, counted, best, tops = self._follow(evidence, fresh)
+        self._latest, self._elapsed = heights[-1], self._elapsed + len(heights)
         self._areas = np.minimum(self._areas + self._weighed(counted).sum(axis=0), LARGEST_AREA)
         self.confidences = np.minimum(counted.max(axis=0) // self._step, 100)
         self._highest = max(self._highest, int(tops.max()))
@@ -73,37 +72,29 @@ class SpottingWay(Way):
         return np.where(self._areas, self._areas, self._latest)
 
     def rate(self, recordings: Sequence[np.ndarray]) -> Ratings:
-        trimmed = [whole_ticks(recording, self.model.scorer.tick) for recording in recordings]
-        lengths = np.array([len(recording) for recording in trimmed], np.int64)
-        scores, highest = np.zeros((len(trimmed), self.model.slots)), np.zeros(len(trimmed))
-        for row in np.flatnonzero(lengths > self.scorer.block):
-            scores[row], highest[row] = self._rate_long(trimmed[row])
-        for rows in self.scorer.batches(lengths):
-            ticks = lengths[rows] // self.model.scorer.tick
-            starts, evidence = np.cumsum(ticks) - ticks, self.scorer.evidence_of([trimmed[row] for row in rows])
-            sums, heights, counted = self._follow(evidence, starts)
-            areas = np.minimum(np.add.reduceat(self._weighed(counted), starts), LARGEST_AREA)
-            scores[rows] = np.where(areas, areas, heights[starts + ticks - 1])
-            highest[rows] = np.maximum.reduceat(self._best(sums, counted)[1], starts)
-        return Ratings(scores / _AREA_TICKS, highest - self._depth)
+        areas, latest = np.zeros((2, len(recordings), self.model.slots), np.int64)
+        highest = np.zeros(len(recordings))
+        for rows, starts, fresh, evidence in self.scorer.batches(recordings):
+            heights, counted, _, tops = self._follow(evidence, starts if fresh else starts[:0])
+            areas[rows] += np.add.reduceat(self._weighed(counted), starts)
+            latest[rows] = heights[np.append(starts[1:], len(heights)) - 1]
+            highest[rows] = np.maximum(highest[rows], np.maximum.reduceat(tops, starts))
+        return Ratings(np.where(areas, np.minimum(areas, LARGEST_AREA), latest) / _AREA_TICKS, highest - self._depth)
 
-    def _rate_long(self, recording: np.ndarray) -> tuple[np.ndarray, int]:
-        self.scorer.reset()
-        way = SpottingWay(self.scorer, self.sensitivity)
-        for start in range(0, len(recording), self.scorer.block):
-            way.push(self.scorer.score(recording[start : start + self.scorer.block]))
-        return way.overall_scores(), way._highest
+    def _follow(self, evidence: np.ndarray, fresh: np.ndarray) -> tuple[np.ndarray, ...]:
+        """For each tick: the heights; those that count, being above 0 and not at rest; the best class; and its height.
 
-    def _follow(self, evidence: np.ndarray, fresh: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each tick's sums and heights, and the heights that count: those above 0, on ticks that are not at rest.
-
-        On a tick at rest, the sums jump to where they would settle if that tick were repeated for ever.
+        That last is 0 if there is more or less motion than the class accepts. On a tick at rest, the sums jump to where
+        they would settle if that tick were repeated for ever. `fresh` lists the ticks that start a stream.
         """
         awake, added = self.scorer.awake, evidence[:, self._leaking].copy()
         added[:, 0] *= awake
         sums = leaky_sums(added, self._sums, np.union1d(fresh, np.flatnonzero(awake == 0)))
-        heights = self._heights(sums, evidence)
-        return sums, heights, heights.clip(0) * awake[:, None]
+        self._sums, heights = sums[-1], self._heights(sums, evidence)
+        counted, motion = heights.clip(0) * awake[:, None], sums[:, 0] >> LEAK_SHIFT
+        best = counted.argmax(axis=1)
+        low, high = np.array(self.model.decider.motion_ranges)[best].T
+        return heights, counted, best, counted.max(axis=1) * ((low <= motion) & (motion <= high))
 
     def _weighed(self, heights: np.ndarray) -> np.ndarray:
         """What each height adds to its area.
@@ -119,12 +110,6 @@ class SpottingWay(Way):
         heights = leads - self.model.decider.background_bias + self._depth
         matched = evidence[:, FIRST_COLUMN + self.model.scorer.columns :] * self._step
         return np.where(matched, np.maximum(matched, heights), heights) if matched.size else heights
-
-    def _best(self, sums: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each tick's best class and its height, which is 0 if there is more or less motion than that class accepts."""
-        best, motion = heights.argmax(axis=1), sums[:, 0] >> LEAK_SHIFT
-        low, high = np.array(self.model.decider.motion_ranges)[best].T
-        return best, heights.max(axis=1) * ((low <= motion) & (motion <= high))
 
     def _events(self, peaks: list[Peak], waiting: np.ndarray, calm: np.ndarray, first: int) -> list[Peak]:
         """The peaks that give an event, with their ticks counted from the reset. Near misses are noted.

@@ -4,10 +4,10 @@
  * In the counts, each slot has the number of ticks that it was taught (two bytes, low first), two unused bytes, and a
  * byte for each cell of the views that learn. Any bytes at all are safe to score.
  */
-#ifndef MGM_LEARNABLE_H
-#define MGM_LEARNABLE_H
+#ifndef MGM_CELL_LEARNING_H
+#define MGM_CELL_LEARNING_H
 
-#include "mgm_lessons.h"
+#include "mgm_path_learning.h"
 
 #define MGM_SLOT_HEADER 4U
 #define MGM_LOG_STEPS 8
@@ -27,28 +27,23 @@ typedef struct {
     uint32_t untaught, newcomer, reciprocal; /* `newcomer` is signed; `reciprocal` is 1024 / trained classes */
     uint8_t logs[256];                       /* the log of each index, in eighths of a bit */
     uint8_t gains[MGM_GAINS + 3];            /* a cell's gain, at MGM_EVEN_ODDS + log(taught share / trained share) */
-} mgm_learning_t;
+} mgm_cell_learning_t;
 
-MGM_INLINE const mgm_learning_t *mgm_learning(const mgm_header_t *model)
+MGM_INLINE const mgm_cell_learning_t *mgm_cell_learning(const mgm_header_t *model)
 {
-    return (const mgm_learning_t *)mgm_section(model, MGM_LEARNING);
+    return (const mgm_cell_learning_t *)mgm_section(model, MGM_LEARNING);
 }
 
-MGM_INLINE size_t mgm_slot_size(const mgm_learning_t *learning)
+MGM_INLINE size_t mgm_slot_size(const mgm_cell_learning_t *learning)
 {
     return MGM_SLOT_HEADER + (size_t)MGM_READ(learning->views) * 64U;
 }
 
-MGM_INLINE unsigned mgm_slot_ticks(const uint8_t *slot)
+MGM_RARE void mgm_forget_slot(const mgm_header_t *model, uint8_t *counts, int index)
 {
-    return slot[0] | (unsigned)slot[1] << 8;
-}
-
-MGM_INLINE void mgm_forget_slot(const mgm_header_t *model, uint8_t *counts, int index)
-{
-    const size_t size = MGM_READ(model->parts) & MGM_HAS_LESSONS
-                            ? mgm_lessons_size((const mgm_lessons_t *)mgm_section(model, MGM_LEARNING))
-                            : mgm_slot_size(mgm_learning(model));
+    const size_t size = MGM_READ(model->parts) & MGM_LEARNS_PATHS
+                            ? mgm_lessons_size((const mgm_path_learning_t *)mgm_section(model, MGM_LEARNING))
+                            : mgm_slot_size(mgm_cell_learning(model));
     if ((unsigned)index < (unsigned)MGM_READ(model->slots)) mgm_clear(counts + (size_t)index * size, size);
 }
 
@@ -59,10 +54,11 @@ MGM_INLINE size_t mgm_place(const uint8_t *cells, size_t view)
 }
 
 /* A slot's gain on this tick. `cells` has the present cell of each view that learns. */
-MGM_STEP uint32_t mgm_gain(const mgm_learning_t *learning, const uint8_t *slot, const uint8_t *surprises, const uint8_t *cells)
+MGM_STEP uint32_t mgm_gain(const mgm_cell_learning_t *learning, const uint8_t *slot, const uint8_t *surprises,
+                           const uint8_t *cells)
 {
     int even = MGM_EVEN_ODDS;
-    unsigned ticks = mgm_slot_ticks(slot);
+    unsigned ticks = (unsigned)mgm_number(slot, 2);
     for (; ticks > 255; ticks >>= 1) even -= MGM_LOG_STEPS;
     even -= MGM_READ(learning->logs[ticks]);
 
@@ -82,7 +78,7 @@ MGM_STEP uint32_t mgm_gain(const mgm_learning_t *learning, const uint8_t *slot, 
 MGM_RARE void mgm_count_cells(uint8_t *slot, const uint8_t *cells, size_t views)
 {
     uint8_t *const counts = slot + MGM_SLOT_HEADER;
-    unsigned ticks = mgm_slot_ticks(slot);
+    unsigned ticks = (unsigned)mgm_number(slot, 2);
     bool full = ticks == UINT16_MAX;
     for (size_t view = 0; view < views; view++) {
         if (counts[mgm_place(cells, view)] == UINT8_MAX) full = true;
@@ -92,9 +88,7 @@ MGM_RARE void mgm_count_cells(uint8_t *slot, const uint8_t *cells, size_t views)
         ticks >>= 1;
     }
     for (size_t view = 0; view < views; view++) counts[mgm_place(cells, view)]++;
-    ticks++;
-    slot[0] = (uint8_t)ticks;
-    slot[1] = (uint8_t)(ticks >> 8);
+    mgm_put_number(slot, ticks + 1, 2);
 }
 
 MGM_STEP uint32_t mgm_sum_classes(const mgm_state_t *state)
@@ -109,7 +103,7 @@ MGM_STEP uint32_t mgm_sum_classes(const mgm_state_t *state)
  * what the tables have just added to all the trained classes together. */
 MGM_STEP void mgm_add_taught(mgm_state_t *state, uint8_t *counts, uint32_t entries, int taught)
 {
-    const mgm_learning_t *const learning = (const mgm_learning_t *)MGM_SECTION(state, MGM_LEARNING);
+    const mgm_cell_learning_t *const learning = (const mgm_cell_learning_t *)MGM_SECTION(state, MGM_LEARNING);
     const size_t views = MGM_READ(learning->views), slot_size = mgm_slot_size(learning);
     const mgm_taps_t *const taps = (const mgm_taps_t *)(const void *)(learning + 1);
     uint8_t *const cells = (uint8_t *)mgm_memory(state, MGM_READ(learning->places_at));
@@ -124,7 +118,7 @@ MGM_STEP void mgm_add_taught(mgm_state_t *state, uint8_t *counts, uint32_t entri
     uint32_t *const sums = mgm_total(state) + MGM_FIRST_COLUMN;
     uint32_t most = 0;
     for (unsigned index = 0; index < (unsigned)MGM_FIELD(state, slots); index++, counts += slot_size) {
-        const bool has_counts = mgm_slot_ticks(counts) != 0;
+        const bool has_counts = mgm_number(counts, 2) != 0;
         const uint32_t gain = has_counts ? mgm_gain(learning, counts, surprises, cells) : untaught;
         if (index < trained) {
             sums[index] += gain;
