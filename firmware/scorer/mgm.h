@@ -75,12 +75,11 @@ MGM_RARE void mgm_copy(volatile void *to, const void *from, size_t size)
     while (size--) ((volatile uint8_t *)to)[size] = ((const uint8_t *)from)[size];
 }
 
-/* Reads a little-endian number of 1 to 4 bytes. */
+/* Reads a little-endian number of 2 or 4 bytes. */
 static inline uint32_t mgm_number(const uint8_t *bytes, uint8_t size)
 {
-    uint32_t number = 0;
-    while (size--) number = number << 8 | bytes[size];
-    return number;
+    const uint32_t low = bytes[0] | (uint32_t)bytes[1] << 8;
+    return size == 2 ? low : low | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
 }
 
 static inline void mgm_put_number(uint8_t *bytes, uint32_t number, uint8_t size)

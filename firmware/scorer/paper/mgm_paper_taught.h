@@ -21,7 +21,7 @@ enum { MGM_AT_SLOT, MGM_AT_GROUP, MGM_AT_CELLS, MGM_KEY = MGM_AT_CELLS + 2 * MGM
 /* Whether mgm_normalisers, in mgm_paper.h, is up to date with the counts. Whatever drops counts sets this to false. */
 static bool mgm_normalised;
 
-static size_t mgm_held(void)
+MGM_STEP size_t mgm_held(void)
 {
     return (size_t)mgm_number(mgm_taught + MGM_AT_HELD, 4);
 }
@@ -50,7 +50,7 @@ static int mgm_compare(const uint8_t *one, const uint8_t *other, size_t size)
 }
 
 /* The first record whose first `size` bytes do not come before the key's. */
-static uint8_t *mgm_seek(const uint8_t *key, size_t size)
+MGM_STEP uint8_t *mgm_seek(const uint8_t *key, size_t size)
 {
     size_t place = 0;
     for (size_t above = mgm_held(); place < above;) {

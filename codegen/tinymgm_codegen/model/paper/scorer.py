@@ -189,9 +189,9 @@ class Paper(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field
 
     def memory(self, channels: int) -> tuple[int, int]:
         grid, sums = self.grid, self.slots * self.grid.groups
-        code = 3780 if grid.groups > 1 else 3580 if grid.width > 1 else 3200
+        code = 4340 if grid.groups > 1 else 4240 if grid.width > 1 else 3800
         data = 4 * (channels + grid.groups + sums) + table_flash(Table.from_records(self.trained))
-        stack = 140 if grid.groups > 1 else 108
+        stack = 172 if grid.groups > 1 else 126
         ram = stack + channels * (2 * grid.tau + grid.depth) + grid.record_size + 12 * self.slots + 4 * sums
         return code + 200 * self.pools + data, ram
 
