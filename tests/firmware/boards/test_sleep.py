@@ -124,11 +124,12 @@ def test_holding_reset_switches_a_v2_off(announce_after):
 def test_a_v2_puts_its_red_led_out_after_a_cold_start_and_again_after_usb_is_plugged_in():
     board, host = switch_on("microbit-v2", small_model(), Lsm303agr(swing(500)))
     board.run(2)
-    assert not board.interface.lights_led
+    assert not board.interface.lights_led and not any(sample.after_overrun for sample in host.live())
     board.interface.plug_in_usb()
     board.run(2)
     assert not board.interface.lights_led and not board.switched_off and not board.gpio.held_low
-    assert len(host.live()) > 190 and not any(sample.after_overrun for sample in host.live())
+    # On USB the sensor is started again without its FIFO, which leaves one gap.
+    assert len(host.live()) > 190 and sum(sample.after_overrun for sample in host.live()) == 1
 
 
 def test_an_answer_left_unread_before_a_reset_does_not_pass_for_a_new_one():
