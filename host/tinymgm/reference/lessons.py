@@ -85,9 +85,7 @@ class Matcher:
             state.budgets[:] = 0
         return matches
 
-    def _draft(
-        self, state: MatchState, points: np.ndarray, moves: np.ndarray, lively: np.ndarray, slot: int
-    ) -> None:
+    def _draft(self, state: MatchState, points: np.ndarray, moves: np.ndarray, lively: np.ndarray, slot: int) -> None:
         latest = None
         for point, moving, in_motion in zip(points.tolist(), moves.tolist(), lively.tolist(), strict=True):
             if not in_motion or state.taught != slot:
