@@ -72,13 +72,11 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         require(len(self.counts) == self.scorer.counts_size, "the taught counts have the wrong size")
         self.scorer.check(len(self.signal.channels), len(self.labels), self.counts)
         self.decider.check(self.slots, self.scorer.tick_bound)
+        bank = self.scorer if isinstance(self.scorer, Bank) else None
         follows_paths = self.decider.way.follows_paths
-        require(
-            not follows_paths or (isinstance(self.scorer, Bank) and len(self.signal.channels) >= AXES),
-            "paths need a bank of x, y, z",
-        )
-        if isinstance(self.scorer, Bank):
-            require(not (self.scorer.learning if follows_paths else self.scorer.lessons), "it learns in the wrong way")
+        require(not follows_paths or (bank and len(self.signal.channels) >= AXES), "paths need a bank of x, y, z")
+        if bank:
+            require(not (bank.learning if follows_paths else bank.lessons), "it learns in the wrong way")
         hop = self.scorer.hop
         require(hop is None or self.window == 2 * hop * self.scorer.tick, "the scorer is made for other windows")
         require(self.decider.way.longest < self.most_ticks, "a window this long could overflow a score")

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tinymgm_codegen.model.arrays import Array, require
 from tinymgm_codegen.model.decider import MOTION_CAP, Motion
 from tinymgm_codegen.model.learnable import Learning
-from tinymgm_codegen.model.lessons import AXES, Lessons
+from tinymgm_codegen.model.lessons import Lessons
 from tinymgm_codegen.model.statistics import Statistics
 
 CELLS = 64
@@ -146,7 +146,6 @@ class Bank(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field=
         require(not self.other_modes or (classes == 1 and not self.learner), "only a lone, fixed class has modes")
         require(self.tables.dtype == np.uint8 and self.tables.max() <= ENTRY_MAX, "a table entry is too large")
         require(classes > 0, "the bank has no class")
-        require(not self.lessons or (channels >= AXES and not self.learning), "this bank cannot keep lessons")
         if self.learning:
             self.learning.check(classes, len(self.views), CELLS)
         if self.statistics:

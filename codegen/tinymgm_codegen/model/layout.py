@@ -163,7 +163,8 @@ class BankLayout:
 
     def looks_back(self, stream: SymbolStream) -> tuple[int, int]:
         """The history's offsets of the stream's newest level and of its level `span` ticks ago; (0, 0) if no span."""
-        return (self.keep[stream.source], self.keep[stream.source] + 2 * stream.span) if stream.span else (0, 0)
+        newest = self.keep[stream.source] if stream.span else 0
+        return newest, newest + 2 * stream.span
 
     def value_at(self, statistic: Statistic) -> int:
         place = _DETAIL_AT if statistic.measure == "range" else _HOP_AT + 2 * MEASURES.index(statistic.measure)

@@ -8,7 +8,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 AXES = 3  # A point has the acceleration along x, y and z. Other channels are left out.
-MOST_POINTS, FEWEST_POINTS = 40, 4  # the limits on a path's length
+MOST_POINTS = 40
 # The bytes before a lesson's points: its length, its warp penalty (what a match pays to skip or repeat a point), and
 # its budget (what a match may pay in all, as a little-endian uint16).
 LESSON_HEADER = 4

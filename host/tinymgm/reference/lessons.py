@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tinymgm.reference.leak import leaky_sums
-from tinymgm_codegen.model.lessons import AXES, FEWEST_POINTS, LESSON_HEADER, LESSON_SIZE, MOST_POINTS, Lessons
+from tinymgm_codegen.model.lessons import AXES, LESSON_HEADER, LESSON_SIZE, MOST_POINTS, Lessons
 
+FEWEST_POINTS = 4  # A shorter motion is a mere twitch, and is not kept.
 ENTRY_PENALTIES = 2
 _ANY_BUDGET = 1 << 16  # More than any lesson's budget, so paying this much ends a match.
 _CHUNK_VALUES = 2**16  # Matching so many ticks times lessons at once keeps the arrays in the processor's cache.
