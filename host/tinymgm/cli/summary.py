@@ -79,14 +79,18 @@ def describe_training(trained: "Trained") -> dict[str, Any]:
 
 
 def show_training(trained: "Trained", path: Path) -> None:
+    from tinymgm.folder.inbox import IGNORED
     from tinymgm.training.task import TASKS
 
     facts = describe_training(trained)
     counts = ", ".join(f"{label} {count}" for label, count in (facts["repetitions_found"] or {}).items())
     say(f"Task      {trained.model.task}: {TASKS[trained.model.task]}")
     say(f"Classes   {f'{counts} (repetitions found)' if counts else ', '.join(trained.model.labels)}")
-    if facts["ignored"]:
-        say(f"Ignored   {'; '.join(f'{label}, {why}' for label, why in facts['ignored'].items())}")
+    reasons = {label: f"{label}, {why}" for label, why in facts["ignored"].items()}
+    if IGNORED in reasons:
+        reasons[IGNORED] = "the clips that you filed as ignored"
+    if reasons:
+        say(f"Ignored   {'; '.join(reasons.values())}")
     size = f", for {facts['flash_bytes']} bytes of flash and {facts['ram_bytes']} of RAM"
     say(f"Saved     {path}: model {facts['hash']}{size if facts['flash_bytes'] else ''}")
 
