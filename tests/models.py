@@ -30,9 +30,9 @@ def random_stream(rng, channels):
     kinds = ["mean", "mean", "detail", "motion"] + ["size", "roughness"] * (channels >= 3)
     kind = kinds[rng.integers(len(kinds))]
     channel = int(rng.integers(channels - 2 if kind in ("size", "roughness") else channels))
-    span = int(rng.choice([0, 1, 2, 4, 8])) * Source(kind).has_history
+    change_ticks = int(rng.choice([0, 1, 2, 4, 8])) * Source(kind).has_history
     cuts = np.sort(rng.integers(-600, 600, 3) * rng.choice([0, 1, 1, 1, 100]))
-    return SymbolStream(Source(kind, channel), span, tuple(cuts.tolist()))
+    return SymbolStream(Source(kind, channel), change_ticks, tuple(cuts.tolist()))
 
 
 def random_bank(rng, classes, channels, tick_shift, views):
@@ -70,7 +70,7 @@ def with_invariants(model, seed=0):
         return tuple(sorted((middle + rng.integers(-300, 1000, count)).tolist()))
 
     streams = [
-        SymbolStream(Source("invariant", number % INVARIANTS), stream.span, cuts(3, 0))
+        SymbolStream(Source("invariant", number % INVARIANTS), stream.change_ticks, cuts(3, 0))
         if stream.source.kind == "mean" or not number
         else stream
         for number, stream in enumerate(bank.streams)
@@ -110,7 +110,7 @@ def random_model(seed, classes=3, channels=3, window=32, learnable=False, views=
     tick_shift = int(rng.choice([shift for shift in range(4) if (window or 16) % (2 << shift) == 0]))
     scorer = random_bank(rng, classes, channels, tick_shift, views or int(rng.integers(1, 21)))
     if learnable:
-        scorer = replace(scorer, learning=random_learning(rng, classes, min(len(scorer.views), 6)))
+        scorer = replace(scorer, cell_learning=random_learning(rng, classes, min(len(scorer.views), 6)))
     decider = random_decider(rng, scorer.slots, window and window >> tick_shift + 1)
     if rng.random() < 0.6:
         scorer = replace(scorer, rest=Rest(int(rng.choice([1, 100, 600])), int(rng.integers(1, 5))))

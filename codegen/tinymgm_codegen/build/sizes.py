@@ -58,7 +58,7 @@ def _bank_pieces(layout: BankLayout) -> Counter[str]:
     pieces = Counter({"several passes": len(layout.view_passes) > 1})
     if layout.unrolled:
         pieces["unrolled stream"] = len(bank.streams)
-        pieces["unrolled difference"] = sum(stream.span > 0 for stream in bank.streams)
+        pieces["unrolled difference"] = sum(stream.change_ticks > 0 for stream in bank.streams)
         pieces["unrolled history word"] = (layout.history_end - layout.history_at - SLIDE) // 4
         pieces["unrolled sample"] = 1 << bank.tick_shift if 1 << bank.tick_shift <= MOST_UNROLLED_SAMPLES else 0
         pieces["unrolled view"] = len(bank.views) if layout.unrolled > 1 else 0

@@ -12,10 +12,10 @@ from tinymgm_codegen.model.arrays import encode_array, require
 from tinymgm_codegen.model.bank import Bank
 from tinymgm_codegen.model.counter import COUNTER_CHANNELS, Counter
 from tinymgm_codegen.model.decider import AS_TRAINED, MOTION_CAP, Decider, Windows
-from tinymgm_codegen.model.lessons import AXES
 from tinymgm_codegen.model.migration import hash_of
 from tinymgm_codegen.model.modes import Modes
 from tinymgm_codegen.model.packing import pack
+from tinymgm_codegen.model.path_learning import AXES
 from tinymgm_codegen.model.scorer import Scorer
 from tinymgm_codegen.model.signal import Signal
 
@@ -76,7 +76,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
         follows_paths = self.decider.way.follows_paths
         require(not follows_paths or (bank and len(self.signal.channels) >= AXES), "paths need a bank of x, y, z")
         if bank:
-            require(not (bank.learning if follows_paths else bank.lessons), "it learns in the wrong way")
+            require(not (bank.cell_learning if follows_paths else bank.path_learning), "it learns in the wrong way")
         hop = self.scorer.hop
         require(hop is None or self.window == 2 * hop * self.scorer.tick, "the scorer is made for other windows")
         require(self.decider.way.longest < self.most_ticks, "a window this long could overflow a score")

@@ -4,13 +4,13 @@ from math import sqrt
 from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from tinymgm_codegen.model.arrays import Array, require
+from tinymgm_codegen.model.cell_learning import CellLearning
 from tinymgm_codegen.model.decider import MOTION_CAP, Motion
-from tinymgm_codegen.model.learnable import Learning
-from tinymgm_codegen.model.lessons import Lessons
+from tinymgm_codegen.model.path_learning import PathLearning
 from tinymgm_codegen.model.statistics import Statistics
 
 CELLS = 64
@@ -26,7 +26,7 @@ INVARIANTS, PAST_TICKS = 6, 16
 # means of three channels from `channel` on, and "roughness" those of their details. "motion" is the tick's motion. An
 # "invariant" is made from the first three channels, and `channel` is then the invariant's number.
 SourceKind = Literal["mean", "detail", "size", "roughness", "motion", "invariant"]
-Span = Literal[0, 1, 2, 4, 8]
+ChangeTicks = Literal[0, 1, 2, 4, 8]
 Cut = Annotated[int, Meta(ge=-(2**20), le=2**20)]
 Index = Annotated[int, Meta(ge=0)]
 Tap = tuple[Index, Annotated[int, Meta(ge=0, le=MAX_LAG)]]  # an index into Bank.streams, and a lag in ticks
@@ -56,13 +56,13 @@ class Source(Struct, frozen=True, order=True, array_like=True):
 
 
 class SymbolStream(Struct, frozen=True, order=True, array_like=True):
-    """The symbols of a source's change over `span` ticks, or of its level if `span` is 0.
+    """The symbols of a source's change over `change_ticks` ticks, or of its level if `change_ticks` is 0.
 
     Each tick's symbol is the number of `cuts` that lie under that tick's value.
     """
 
     source: Source
-    span: Span
+    change_ticks: ChangeTicks
     cuts: tuple[Cut, Cut, Cut]
 
 
@@ -81,7 +81,7 @@ class Bank(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field=
     streams: tuple[SymbolStream, ...]
     views: tuple[View, ...]
     tables: Array  # uint8 (views, cells, classes + 1); the last column is the background
-    learning: Learning | None = None
+    cell_learning: CellLearning | None = field(default=None, name="learning")
     # A span is taken for noise, and so is unknown, if its jitter per tick exceeds its motion per tick by over this.
     most_jitter: Motion = MOTION_CAP
     rest: Rest = NO_REST
@@ -89,7 +89,7 @@ class Bank(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field=
     # How many modes a lone class has besides its first. Their columns follow the background's, and the class's score is
     # that of its best mode.
     other_modes: Annotated[int, Meta(ge=0, le=64)] = 0
-    lessons: Lessons | None = None  # A bank that spots gestures learns by keeping lessons, in place of `learning`.
+    path_learning: PathLearning | None = field(default=None, name="lessons")  # for a bank that spots gestures
 
     def __post_init__(self) -> None:
         require(self.tables.ndim == 3, "the tables have the wrong shape")
@@ -103,8 +103,8 @@ class Bank(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field=
         return self.tables.shape[2] - 1 - self.other_modes
 
     @property
-    def learner(self) -> Learning | Lessons | None:
-        return self.learning or self.lessons
+    def learner(self) -> CellLearning | PathLearning | None:
+        return self.cell_learning or self.path_learning
 
     @property
     def slots(self) -> int:
@@ -122,7 +122,7 @@ class Bank(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field=
 
     @property
     def tick_bound(self) -> int:
-        taught = self.learning.tick_bound if self.learning else 0
+        taught = self.cell_learning.tick_bound if self.cell_learning else 0
         statistics = self.statistics.tick_bound(ENTRY_MAX) if self.statistics else 0
         return len(self.views) * ENTRY_MAX + taught + statistics << SCORE_SHIFT
 
@@ -146,8 +146,8 @@ class Bank(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field=
         require(not self.other_modes or (classes == 1 and not self.learner), "only a lone, fixed class has modes")
         require(self.tables.dtype == np.uint8 and self.tables.max() <= ENTRY_MAX, "a table entry is too large")
         require(classes > 0, "the bank has no class")
-        if self.learning:
-            self.learning.check(classes, len(self.views), CELLS)
+        if self.cell_learning:
+            self.cell_learning.check(classes, len(self.views), CELLS)
         if self.statistics:
             self.statistics.check(INVARIANTS if self.has_invariants else channels, columns, ENTRY_MAX)
             alike = all(each.invariant == self.has_invariants for each in self.statistics.chosen)
@@ -159,12 +159,12 @@ class Bank(Struct, frozen=True, eq=False, forbid_unknown_fields=True, tag_field=
             available = INVARIANTS if stream.source.kind == "invariant" else channels - 2 * stream.source.is_vector
             require(stream.source.channel < available, "a stream reads a channel that is not there")
             require(list(stream.cuts) == sorted(stream.cuts), "a stream's cuts are out of order")
-            require(stream.source.has_history or not stream.span, "this kind of source has no derivative")
+            require(stream.source.has_history or not stream.change_ticks, "this kind of source has no derivative")
 
     def with_slots(self, slots: int) -> "Bank":
         assert self.learner
         learner = replace(self.learner, spare=slots - self.classes)
-        return replace(self, lessons=learner) if self.lessons else replace(self, learning=learner)
+        return replace(self, path_learning=learner) if self.path_learning else replace(self, cell_learning=learner)
 
     def describe(self) -> str:
         statistics = f", and {len(self.statistics.chosen)} statistics" if self.statistics else ""

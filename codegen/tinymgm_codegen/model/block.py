@@ -8,8 +8,8 @@ from tinymgm_codegen.errors import InputError
 from tinymgm_codegen.model import Model, Task
 from tinymgm_codegen.model.bank import Bank
 from tinymgm_codegen.model.decider import AS_TRAINED
-from tinymgm_codegen.model.lessons import Lessons
 from tinymgm_codegen.model.packing import pack
+from tinymgm_codegen.model.path_learning import PathLearning
 from tinymgm_codegen.model.signal import Signal
 
 RECORDER_SIGNAL = Signal(50.0, "mg", ("x", "y", "z"), (1.0, 1.0, 1.0), peak=8000)
@@ -26,14 +26,14 @@ class Description(msgspec.Struct, frozen=True):
     task: Task | None = None  # Firmware from before 0.3.0 gives none of the fields from here on.
     tick: int | None = None  # in samples
     sensitivity: int = AS_TRAINED  # what the board starts with
-    lessons: Lessons | None = None  # how a spotting model keeps lessons, with which a host can judge them
+    lessons: PathLearning | None = None  # how a spotting model keeps lessons, with which a host can judge them
 
 
 def describe(model: Model | None) -> Description:
     if model is None:
         return Description(RECORDER_SIGNAL)
     counts = model.learns, model.counter is not None, zlib.crc32(model.counts)
-    lessons = model.scorer.lessons if isinstance(model.scorer, Bank) else None
+    lessons = model.scorer.path_learning if isinstance(model.scorer, Bank) else None
     return Description(model.signal, model.window, *counts, model.task, model.scorer.tick, model.sensitivity, lessons)
 
 

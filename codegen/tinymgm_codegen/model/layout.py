@@ -7,10 +7,10 @@ import struct
 from enum import IntFlag
 
 from tinymgm_codegen.model.bank import CELLS, ENTRY_MAX, INVARIANTS, PAST_TICKS, Bank, Source, SymbolStream
+from tinymgm_codegen.model.cell_learning import GAINS, LOGS
 from tinymgm_codegen.model.decider import FIRST_COLUMN, WaySettings
-from tinymgm_codegen.model.learnable import GAINS, LOGS
-from tinymgm_codegen.model.lessons import AXES, LESSON_SIZE, MOST_POINTS
 from tinymgm_codegen.model.modes import BLOCK, Modes
+from tinymgm_codegen.model.path_learning import AXES, LESSON_SIZE, MOST_POINTS
 from tinymgm_codegen.model.scorer import Scorer
 from tinymgm_codegen.model.signal import Signal
 from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic
@@ -115,11 +115,11 @@ class BankLayout:
                 self.lags[stream] = max(self.lags[stream], lag)
         self.history_end = self.history_at + SLIDE + padded(self._lay_out_history())
         self.statistic_passes = passes_of(len(bank.statistics.chosen), bank.columns - 1) if bank.statistics else []
-        self.size = self.history_end + padded(bank.learning.views if bank.learning else 0)
-        if bank.lessons:
+        self.size = self.history_end + padded(bank.cell_learning.views if bank.cell_learning else 0)
+        if bank.path_learning:
             self.matches_at = self.history_end + _MATCH_STATE_SIZE
             self.budgets_at = self.matches_at + padded(bank.slots)
-            self.size = self.budgets_at + bank.slots * bank.lessons.kept * 2 * MOST_POINTS
+            self.size = self.budgets_at + bank.slots * bank.path_learning.kept * 2 * MOST_POINTS
 
     def _lay_out_history(self) -> int:
         """Give each symbol stream, and each level that must be kept, a place in the history. Returns its size in bytes.
@@ -134,9 +134,9 @@ class BankLayout:
             ends[lane] += 2 * (1 + self.lags[stream])
         end = max(ends) & ~1
         self.keep: dict[Source, int] = {}
-        for source in sorted({stream.source for stream in self.bank.streams if stream.span}):
+        for source in sorted({stream.source for stream in self.bank.streams if stream.change_ticks}):
             self.keep[source] = end
-            end += 2 * (1 + max(stream.span for stream in self.bank.streams if stream.source == source))
+            end += 2 * (1 + max(stream.change_ticks for stream in self.bank.streams if stream.source == source))
         return end
 
     @property
@@ -152,7 +152,7 @@ class BankLayout:
     @property
     def depth(self) -> int:
         """How many ticks fill the history. After a reset, it is filled with that many copies of the first tick."""
-        return 1 + max(stream.span + lag for stream, lag in zip(self.bank.streams, self.lags, strict=True))
+        return 1 + max(stream.change_ticks + lag for stream, lag in zip(self.bank.streams, self.lags, strict=True))
 
     def level_at(self, source: Source) -> int:
         if source.kind == "invariant":
@@ -162,9 +162,9 @@ class BankLayout:
         return self._level_at[Source("motion") if source.kind == "motion" else source]
 
     def looks_back(self, stream: SymbolStream) -> tuple[int, int]:
-        """The history's offsets of the stream's newest level and of its level `span` ticks ago; (0, 0) if no span."""
-        newest = self.keep[stream.source] if stream.span else 0
-        return newest, newest + 2 * stream.span
+        """The history's offsets of the stream's newest level and of its level `change_ticks` ago, or (0, 0)."""
+        newest = self.keep[stream.source] if stream.change_ticks else 0
+        return newest, newest + 2 * stream.change_ticks
 
     def value_at(self, statistic: Statistic) -> int:
         place = _DETAIL_AT if statistic.measure == "range" else _HOP_AT + 2 * MEASURES.index(statistic.measure)
@@ -177,9 +177,9 @@ class BankLayout:
         size = SOURCE.size * len(self.combined) + STREAM.size * len(bank.streams)
         size += sum(PASS.size + len(tables) * (TAPS.size + 4 * CELLS) for tables, _ in self.view_passes)
         size += sum(PASS.size + len(tables) * (STATISTIC.size + 4 * BINS) for tables, _ in self.statistic_passes)
-        if bank.learning:
-            size += CELL_LEARNING.size + TAPS.size * bank.learning.views + bank.learning.surprises.size
-        return size + PATH_LEARNING.size * bool(bank.lessons)
+        if bank.cell_learning:
+            size += CELL_LEARNING.size + TAPS.size * bank.cell_learning.views + bank.cell_learning.surprises.size
+        return size + PATH_LEARNING.size * bool(bank.path_learning)
 
 
 class Layout:
@@ -196,7 +196,7 @@ class Layout:
         if self.bank:
             bank = self.bank.bank
             self.parts |= Parts.BANK | Parts.STATISTICS * bool(bank.statistics) | Parts.INVARIANTS * bank.has_invariants
-            self.parts |= Parts.LEARNS_CELLS * bool(bank.learning) | Parts.LEARNS_PATHS * bool(bank.lessons)
+            self.parts |= Parts.LEARNS_CELLS * bool(bank.cell_learning) | Parts.LEARNS_PATHS * bool(bank.path_learning)
             self.packed_size += self.bank.packed_size
             # A pass always adds to eight columns, adding 0 to any past the last, so memory must reach that far.
             words = max(words, FIRST_COLUMN + self.bank.view_passes[-1][1] + LANES)

@@ -9,10 +9,10 @@ import numpy as np
 
 from tinymgm_codegen.model import layout
 from tinymgm_codegen.model.bank import Source, View, jitter_scale
+from tinymgm_codegen.model.cell_learning import LOGS
 from tinymgm_codegen.model.counter import Counter
 from tinymgm_codegen.model.decider import AS_TRAINED, FIRST_COLUMN, Windows, motion_shift
 from tinymgm_codegen.model.layout import LANES, BankLayout, Layout
-from tinymgm_codegen.model.learnable import LOGS
 from tinymgm_codegen.model.modes import Modes
 from tinymgm_codegen.model.statistics import mean_shift
 
@@ -123,11 +123,11 @@ def _bank_sections(plan: BankLayout) -> dict[str, bytes]:
         sections["statistics"] = _passes(
             plan.statistic_passes, heads, statistics.columns_for(bank.slots + bank.other_modes)
         )
-    if learning := bank.learning:
+    if learning := bank.cell_learning:
         numbers = learning.views, plan.history_end, learning.untaught, learning.newcomer, bank.reciprocal
         head = layout.CELL_LEARNING.pack(*numbers, bytes(LOGS.tolist()), learning.gains.tobytes())
         sections["learning"] = head + b"".join(taps[: learning.views]) + learning.surprises.tobytes()
-    if lessons := bank.lessons:
+    if lessons := bank.path_learning:
         places = plan.history_end, plan.matches_at, plan.budgets_at
         settings = lessons.moving, lessons.kept, lessons.pause, lessons.floor
         sections["learning"] = layout.PATH_LEARNING.pack(*places, *settings)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from tinymgm.reference.embed import Ticks
-from tinymgm.reference.lessons import Matcher
+from tinymgm.reference.path_learning import TaughtPaths
 from tinymgm.training.everyday import Everyday
 from tinymgm_codegen.model.arrays import to_int16
 from tinymgm_codegen.model.block import Description
 from tinymgm_codegen.model.decider import AS_TRAINED
-from tinymgm_codegen.model.lessons import AXES
+from tinymgm_codegen.model.path_learning import AXES
 
 PIECES, PIECE_SECONDS = 120, 30  # an hour of everyday motion
 MOST_FALSE_EVENTS = 5  # in that hour; a usual gesture gives under one
@@ -19,7 +19,7 @@ MOST_FALSE_EVENTS = 5  # in that hour; a usual gesture gives under one
 def doubts_about(label: str, counts: bytes, board: Description, gestures: Sequence[np.ndarray]) -> list[str]:
     """What is wrong with one slot's lessons, and what to do about it. `gestures` are those that were just taught."""
     assert board.lessons and board.tick
-    matcher, doubts = Matcher(board.lessons, counts), []
+    matcher, doubts = TaughtPaths(board.lessons, counts), []
     agreement = matcher.agreement()
     if len(agreement) > 1 and agreement.min() < AS_TRAINED:
         doubts.append(
@@ -34,12 +34,12 @@ def doubts_about(label: str, counts: bytes, board: Description, gestures: Sequen
     return doubts
 
 
-def _false_events(matcher: Matcher, board: Description, gestures: Sequence[np.ndarray]) -> int:
+def _false_events(matcher: TaughtPaths, board: Description, gestures: Sequence[np.ndarray]) -> int:
     assert board.tick
     length, rng = round(PIECE_SECONDS * board.signal.rate_hz / board.tick), np.random.default_rng(0)
     everyday = Everyday(board.signal, gestures)
     pieces = to_int16(everyday.draw(PIECES, length * board.tick, rng).samples[..., :AXES])
     ticks = Ticks(np.concatenate(pieces), np.full(PIECES, length), board.tick.bit_length() - 1, AXES)
-    confidence = matcher.attend(matcher.new_pupil(), ticks.means.T, ticks.motion, ticks.starts, None)[:, 0]
+    confidence = matcher.match(matcher.new_state(), ticks.means.T, ticks.motion, ticks.starts, None)[:, 0]
     # Matches within a pause of each other are one event.
     return int((np.diff(np.flatnonzero(confidence >= AS_TRAINED), prepend=-np.inf) > matcher.settings.pause).sum())

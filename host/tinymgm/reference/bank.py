@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tinymgm.reference.cell_learning import TaughtCells
 from tinymgm.reference.embed import Ticks
-from tinymgm.reference.learnable import TaughtCells
-from tinymgm.reference.lessons import Matcher
+from tinymgm.reference.path_learning import TaughtPaths
 from tinymgm.reference.scorer import ScorerReference
 from tinymgm.reference.statistics import statistics_evidence
 from tinymgm_codegen.errors import InputError
@@ -24,13 +24,13 @@ def _basis(model: Model) -> tuple | None:
     bank = model.scorer
     if not (isinstance(bank, Bank) and bank.learner):
         return None
-    cells = (bank.rest, bank.streams, bank.views[: bank.learning.views]) if bank.learning else None
+    cells = (bank.rest, bank.streams, bank.views[: bank.cell_learning.views]) if bank.cell_learning else None
     return model.signal, bank.tick, cells
 
 
 def _reach(bank: Bank) -> int:
     """How many earlier ticks a tick's evidence can depend on."""
-    scored = max(lag + max(bank.streams[stream].span, 1) for view in bank.views for stream, lag in view)
+    scored = max(lag + max(bank.streams[stream].change_ticks, 1) for view in bank.views for stream, lag in view)
     ticks = (scored + 1) * REST_TICKS + bank.rest.after + 1 if bank.rest.motion else scored
     return max(ticks, 3 * (bank.hop or 0)) + (PAST_TICKS + 1) * bank.has_invariants
 
@@ -39,7 +39,7 @@ class BankReference(ScorerReference):
     # Of the ticks in the latest evidence: whether each was scored, and not at rest; and each channel's means.
     awake: np.ndarray
     means: np.ndarray
-    taught: TaughtCells | Matcher | None = None
+    taught: TaughtCells | TaughtPaths | None = None
 
     def __init__(self, model: Model) -> None:
         assert isinstance(model.scorer, Bank)
@@ -50,8 +50,8 @@ class BankReference(ScorerReference):
 
     def reset(self) -> None:
         super().reset()
-        if isinstance(self.taught, Matcher):
-            self._matching = self.taught.new_pupil()
+        if isinstance(self.taught, TaughtPaths):
+            self._matching = self.taught.new_state()
         self.elapsed = 0  # how many ticks of the stream came before the samples in `recent`
 
     def evidence_of(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
@@ -84,9 +84,9 @@ class BankReference(ScorerReference):
             new = ends >= skip
             evidence[ends[new] - skip, FIRST_COLUMN:-1] += added[new]
             self._corrections = corrections[new]
-        if isinstance(self.taught, Matcher):
+        if isinstance(self.taught, TaughtPaths):
             fresh = ticks.starts[:0] if skip else ticks.starts
-            matches = self.taught.attend(self._matching, self.means.T, ticks.motion[skip:], fresh, taught)
+            matches = self.taught.match(self._matching, self.means.T, ticks.motion[skip:], fresh, taught)
             spare = np.zeros_like(matches[:, bank.classes :])
             return np.hstack([evidence[:, :-1], spare, evidence[:, -1:], matches])
         return evidence
@@ -114,10 +114,10 @@ class BankReference(ScorerReference):
         return self.taught.bytes.tobytes() if self.taught else b""
 
     def restore(self, counts: bytes) -> None:
-        if self.bank.learning:
+        if self.bank.cell_learning:
             self.taught = TaughtCells(self.bank, counts)
-        elif self.bank.lessons:
-            self.taught = Matcher(self.bank.lessons, counts)
+        elif self.bank.path_learning:
+            self.taught = TaughtPaths(self.bank.path_learning, counts)
 
     def forget(self, slot: int) -> None:
         assert self.taught
@@ -125,7 +125,7 @@ class BankReference(ScorerReference):
 
     def merge(self, other: Model, slots: Sequence[int]) -> Model:
         # Only paths carry over, so a gesture that the other model alone was trained on would never be spotted.
-        lacks_gesture = self.bank.lessons and not set(other.labels) <= set(self.model.labels)
+        lacks_gesture = self.bank.path_learning and not set(other.labels) <= set(self.model.labels)
         if lacks_gesture or _basis(other) != _basis(self.model):
             raise InputError(
                 "the models were trained differently; merge only models that were taught from one trained model"

@@ -119,17 +119,17 @@ class Ticks:
             case "invariant":
                 return self.invariants[one]
 
-    def values(self, source: Source, span: int) -> np.ndarray:
+    def values(self, source: Source, change_ticks: int) -> np.ndarray:
         level = self.source(source)
         now = self.delayed(level, 0)
-        return now - self.delayed(level, span) if span else now
+        return now - self.delayed(level, change_ticks) if change_ticks else now
 
     def symbols(self, stream: SymbolStream, lag: int = 0) -> np.ndarray:
         if (stream, lag) not in self._symbols:
             if lag:
                 self._symbols[stream, lag] = self.delayed(self.symbols(stream), lag)
             else:
-                values = self.values(stream.source, stream.span)
+                values = self.values(stream.source, stream.change_ticks)
                 low, middle, high = ((values > cut).view(np.uint8) for cut in stream.cuts)
                 self._symbols[stream, lag] = low + middle + high
         return self._symbols[stream, lag]

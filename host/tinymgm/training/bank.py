@@ -19,7 +19,7 @@ from tinymgm.training.teaching import COUNTED_VIEWS, cell_counts_for, lessons_fo
 from tinymgm_codegen.model import Model
 from tinymgm_codegen.model.bank import CELLS, SCORE_SHIFT, Bank
 from tinymgm_codegen.model.decider import AS_TRAINED, Decider, Spotting
-from tinymgm_codegen.model.lessons import MOST_KEPT
+from tinymgm_codegen.model.path_learning import MOST_KEPT
 from tinymgm_codegen.model.statistics import BINS, Statistics
 
 
@@ -28,7 +28,9 @@ def gesture_model(supply: GestureSupply, fit: TableFit) -> Model:
     rounding = Rounding.of(fit.tables, embedding.cells, None)
     bank = _bank_of(embedding, timing, fit.tables, rounding)
     if job.learnable:
-        bank = replace(bank, lessons=lessons_for(job, timing, Budget(job, timing).most_taught(embedding, MOST_KEPT)))
+        bank = replace(
+            bank, path_learning=lessons_for(job, timing, Budget(job, timing).most_taught(embedding, MOST_KEPT))
+        )
     ranges = threshold.motion_ranges(stage.motion()[supply.best], stage.classes, len(job.labels), supply.recipe)
     ranges = tuple((max(least, 1), most) for least, most in ranges)  # A still board must never give an event.
     # The board's score for a lead of one nat. It reads its sums after they have leaked.
@@ -65,7 +67,7 @@ def window_model(supply: WindowSupply, fit: TableFit, examples: Examples) -> Mod
         members = one_hot(known.classes) / np.bincount(known.classes)[:, None]
         shares = np.stack([members @ visits.T for visits in islice(embedding.visits(known), views)], axis=1)
         lead = float(np.median((left_out[:, :-1].max(axis=1) - left_out[:, :-1].mean(axis=1)) / known.lengths))
-        bank = replace(bank, learning=cell_counts_for(shares, spare_slots(job), temperature, lead))
+        bank = replace(bank, cell_learning=cell_counts_for(shares, spare_slots(job), temperature, lead))
     return _model_of(job, bank, decider, temperature)
 
 

@@ -12,9 +12,9 @@ from tinymgm.training.recipes import Preset
 from tinymgm_codegen.build.sizes import Footprint
 from tinymgm_codegen.limits import MAX_CLASSES
 from tinymgm_codegen.model.bank import CELLS, Bank, Source, SymbolStream, View
+from tinymgm_codegen.model.cell_learning import GAINS, CellLearning
 from tinymgm_codegen.model.decider import Spotting, Windows
-from tinymgm_codegen.model.learnable import GAINS, Learning
-from tinymgm_codegen.model.lessons import Lessons
+from tinymgm_codegen.model.path_learning import PathLearning
 from tinymgm_codegen.model.statistics import BINS, Statistic, Statistics
 
 STATISTICS_PER_VIEW = 4  # A bank keeps room for one view for every this many statistics.
@@ -69,11 +69,13 @@ class Budget:
         tables = np.broadcast_to(np.uint8(0), (len(embedding.views), CELLS, columns))
         learning = lessons = statistics = None
         if job.learnable and isinstance(way, Spotting):
-            lessons = Lessons(spare_slots(job), taught, 0, 1, 0)
+            lessons = PathLearning(spare_slots(job), taught, 0, 1, 0)
         elif job.learnable:
-            learning = Learning(spare_slots(job), tables.transpose(2, 0, 1)[:, :taught], np.zeros(GAINS), 0, 0)
+            learning = CellLearning(spare_slots(job), tables.transpose(2, 0, 1)[:, :taught], np.zeros(GAINS), 0, 0)
         if chosen := embedding.statistics:
             statistics = Statistics(way.longest // 2, chosen, np.zeros((len(chosen), BINS, columns), np.uint8), 1)
         streams, views = embedding.tapped()
-        bank = Bank(self.timing.tick_shift, streams, views, tables, learning, statistics=statistics, lessons=lessons)
+        bank = Bank(
+            self.timing.tick_shift, streams, views, tables, learning, statistics=statistics, path_learning=lessons
+        )
         return job.footprint(bank, way)

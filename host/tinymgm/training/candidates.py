@@ -9,7 +9,7 @@ import numpy as np
 from tinymgm.training.embedding import Examples
 from tinymgm.training.job import Job
 from tinymgm.training.logistic import one_hot, refine
-from tinymgm_codegen.model.bank import INVARIANTS, MAX_LAG, Source, Span, SymbolStream, View
+from tinymgm_codegen.model.bank import INVARIANTS, MAX_LAG, ChangeTicks, Source, SymbolStream, View
 from tinymgm_codegen.model.statistics import BINS, MEASURES, Statistic
 
 LAGS = (0, 1, 2, 3, 4, 6, 8, 11, 14)
@@ -25,10 +25,10 @@ def streams_for(examples: Examples, job: Job) -> list[SymbolStream]:
     longest = np.inf if job.task == "gestures" else max(np.median(examples.lengths) / 3, 1)
     streams = []
     for source in _sources(len(job.signal.channels), job.worn):
-        for span in (span for span in get_args(Span) if span <= longest * source.has_history or not span):
-            values = examples.ticks.values(source, span)[:: len(examples.ticks) // QUARTILE_TICKS | 1]
+        for ticks in (ticks for ticks in get_args(ChangeTicks) if ticks <= longest * source.has_history or not ticks):
+            values = examples.ticks.values(source, ticks)[:: len(examples.ticks) // QUARTILE_TICKS | 1]
             cuts = np.quantile(values, [0.25, 0.5, 0.75], method="lower").tolist()
-            streams.append(SymbolStream(source, span, tuple(cuts)))
+            streams.append(SymbolStream(source, ticks, tuple(cuts)))
     return streams
 
 

@@ -6,9 +6,9 @@ from tinymgm.training.budget import spare_slots
 from tinymgm.training.examples.timing import Timing
 from tinymgm.training.job import Job
 from tinymgm_codegen.model.bank import SCORE_SHIFT
+from tinymgm_codegen.model.cell_learning import EVEN_ODDS, GAINS, LOG_STEPS, MOST_SURPRISE, CellLearning
 from tinymgm_codegen.model.decider import AS_TRAINED
-from tinymgm_codegen.model.learnable import EVEN_ODDS, GAINS, LOG_STEPS, MOST_SURPRISE, Learning
-from tinymgm_codegen.model.lessons import Lessons
+from tinymgm_codegen.model.path_learning import PathLearning
 
 # A taught class's share of ticks in a cell is a weighted mean of its share in the wearer's lessons and its share in
 # training. This is the weight of the wearer's.
@@ -31,15 +31,15 @@ LEAST_CLOSENESS = 52
 CLOSENESS_PER_FOLD = 8  # LEAST_CLOSENESS falls by this much when e (2.718) times as many false events are allowed.
 
 
-def lessons_for(job: Job, timing: Timing, kept: int) -> Lessons:
+def lessons_for(job: Job, timing: Timing, kept: int) -> PathLearning:
     moving = int(np.clip(LESSON_SHARE * timing.gentle, *LESSON_MOTION))
     pause = round(LESSON_PAUSE_SECONDS * job.signal.rate_hz / (1 << timing.tick_shift))
     false_events = 1 if job.false_events == "balanced" else job.false_events
     floor = round(LEAST_CLOSENESS - CLOSENESS_PER_FOLD * np.log(false_events)) - AS_TRAINED
-    return Lessons(spare_slots(job), kept, moving, max(pause, 2), max(floor, 0))
+    return PathLearning(spare_slots(job), kept, moving, max(pause, 2), max(floor, 0))
 
 
-def cell_counts_for(shares: np.ndarray, spare: int, temperature: int, lead: float) -> Learning:
+def cell_counts_for(shares: np.ndarray, spare: int, temperature: int, lead: float) -> CellLearning:
     """The settings with which a bank weighs a wearer's counts against what it was trained on.
 
     `shares` is (classes, views, cells): each class's share of ticks in each cell. `lead` is how far the best class's
@@ -55,4 +55,4 @@ def cell_counts_for(shares: np.ndarray, spare: int, temperature: int, lead: floa
     gains = np.minimum(np.rint(scale * np.log1p(odds)), 255)
     untaught = round(-scale * views * np.log(1 - WEARER_SHARE))
     newcomer = round(lead / (1 << SCORE_SHIFT) - NEWCOMER_HANDICAP * scale * views)
-    return Learning(spare, surprises.astype(np.uint8), gains.astype(np.uint8), untaught, newcomer)
+    return CellLearning(spare, surprises.astype(np.uint8), gains.astype(np.uint8), untaught, newcomer)

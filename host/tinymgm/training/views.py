@@ -62,7 +62,8 @@ def choose_views(supply: GestureSupply | WindowSupply) -> Embedding:
 def _history(embedding: Embedding) -> int:
     """The bytes of history that the views read: one for each symbol that is kept, and two for each level."""
     lags, streams = dict(sorted(tap for view in embedding.views for tap in view)), embedding.streams
-    spans = dict(sorted((streams[stream].source, streams[stream].span) for stream in lags if streams[stream].span))
+    tapped = sorted(streams[stream] for stream in lags)
+    spans = {stream.source: stream.change_ticks for stream in tapped if stream.change_ticks}
     return sum(lag + 1 for lag in lags.values()) + sum(2 * (span + 1) for span in spans.values())
 
 

@@ -10,7 +10,7 @@ from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
 from tinymgm.reference.scorers import reference_for
 from tinymgm.reference.ways import way_for
-from tinymgm_codegen.model.lessons import LESSON_SIZE, MOST_POINTS, Lessons
+from tinymgm_codegen.model.path_learning import LESSON_SIZE, MOST_POINTS, PathLearning
 
 NEW = 3  # the first spare slot
 
@@ -18,7 +18,7 @@ NEW = 3  # the first spare slot
 def learner(seed, channels=3, kept=3, silent=False):
     """With `silent`, the trained classes give no event."""
     model = random_spotter(seed, channels=channels)
-    bank = replace(model.scorer, lessons=Lessons(2, kept, moving=60, pause=6, floor=20))
+    bank = replace(model.scorer, path_learning=PathLearning(2, kept, moving=60, pause=6, floor=20))
     decider = replace(model.decider, background_bias=bank.tick_bound) if silent else model.decider
     model = replace(model, scorer=bank, decider=decider.with_slots(5), counts=bytes(bank.counts_size))
     return model.with_labels(["new", "newer"])

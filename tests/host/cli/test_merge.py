@@ -13,7 +13,7 @@ from tests.motions import motions
 from tests.paper_models import paper_classifier
 from tinymgm.cli import main
 from tinymgm.reference import Stream
-from tinymgm.reference.learning_spotter import lessons_of
+from tinymgm.reference.carrying import lessons_of
 from tinymgm_codegen.model.file import load_model, save_model
 from tinymgm_codegen.model.paper.transitions import Table
 

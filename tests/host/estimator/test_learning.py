@@ -85,7 +85,7 @@ def test_a_learnable_bank_of_eight_classes_runs_in_a_microbit_v1(tmp_path):
     require_emulator("microbit-v1")
     recordings = [random_samples(seed, 400) for seed in range(8)]
     model = tinymgm.Classifier(rate_hz=50, unit="raw", window=128, learnable=True).fit(recordings, range(8)).model_
-    assert (model.slots, model.scorer.learning.views) == (12, 12)
+    assert (model.slots, model.scorer.cell_learning.views) == (12, 12)
     build_firmware(model, "microbit-v1", tmp_path / "firmware.elf")
     with emulate("microbit-v1", tmp_path / "firmware.elf") as port:
         assert verify(model, recordings[:2], port).passed

@@ -20,7 +20,7 @@ def merge(first: Path, others: tuple[Path, ...], output: Path, as_json: bool) ->
     from tinymgm.cli.summary import describe_model, show_model
     from tinymgm.estimator.classifier import load
     from tinymgm.estimator.saving import save_keeping_lessons
-    from tinymgm.reference.learning_spotter import lessons_of
+    from tinymgm.reference.carrying import lessons_of
     from tinymgm_codegen.errors import InputError
     from tinymgm_codegen.model.file import check_replaceable
 

@@ -18,7 +18,7 @@ from tinymgm.reference.scorer import ScorerReference
 from tinymgm.reference.ways import Ratings, Verdicts, Way
 from tinymgm_codegen.model.bank import SCORE_SHIFT
 from tinymgm_codegen.model.decider import AS_TRAINED, FIRST_COLUMN, LEAK_SHIFT, MOTION, UNKNOWN, Spotting
-from tinymgm_codegen.model.lessons import AXES
+from tinymgm_codegen.model.path_learning import AXES
 
 LARGEST_AREA = 2**31 - 1
 _UPPER_WEIGHT = 8

@@ -4,7 +4,7 @@ import numpy as np
 
 from tinymgm.reference.scorer import earlier_equals
 from tinymgm_codegen.model.bank import CELLS, Bank
-from tinymgm_codegen.model.learnable import EVEN_ODDS, LOG_STEPS, LOGS, SLOT_HEADER
+from tinymgm_codegen.model.cell_learning import EVEN_ODDS, LOG_STEPS, LOGS, SLOT_HEADER
 
 FULL_COUNT, FULL_TICKS = 255, 65_535
 # How many ticks are counted at once. When a full count halves the slot's counts, the rest of the stretch is counted
@@ -14,8 +14,8 @@ _STRETCH = 1024
 
 class TaughtCells:
     def __init__(self, bank: Bank, counts: bytes) -> None:
-        assert bank.learning
-        self.bank, self.learning = bank, bank.learning
+        assert bank.cell_learning
+        self.bank, self.learning = bank, bank.cell_learning
         self.bytes = np.frombuffer(counts, np.uint8).reshape(bank.slots, -1).copy()
         self.ticks = self.bytes[:, :2].view("<u2")[:, 0]
         self.counts = self.bytes[:, SLOT_HEADER:]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tinymgm.reference.leak import leaky_sums
-from tinymgm_codegen.model.lessons import AXES, LESSON_HEADER, LESSON_SIZE, MOST_POINTS, Lessons
+from tinymgm_codegen.model.path_learning import AXES, LESSON_HEADER, LESSON_SIZE, MOST_POINTS, PathLearning
 
 FEWEST_POINTS = 4  # A shorter motion is a mere twitch, and is not kept.
 ENTRY_PENALTIES = 2
@@ -30,12 +30,12 @@ class MatchState:
     stored: bool = False  # whether the slot already holds the draft's first points, as its newest lesson
 
 
-class Matcher:
-    def __init__(self, settings: Lessons, counts: bytes) -> None:
+class TaughtPaths:
+    def __init__(self, settings: PathLearning, counts: bytes) -> None:
         self.settings, self.slots = settings, len(counts) // settings.slot_size
         self.bytes = np.frombuffer(counts, np.uint8).reshape(self.slots, settings.kept, LESSON_SIZE).copy()
 
-    def new_pupil(self) -> MatchState:
+    def new_state(self) -> MatchState:
         return MatchState(np.zeros((MOST_POINTS, self.slots * self.settings.kept), np.int64))
 
     def merge(self, slot: int, lessons: np.ndarray) -> None:
@@ -50,12 +50,12 @@ class Matcher:
         """For each of the first slot's lessons, the confidence that the others give when its own path is made."""
         lessons, found = self.bytes[0, self.bytes[0, :, 0] > 0], []
         for number, lesson in enumerate(lessons):
-            others = Matcher(self.settings, np.delete(self.bytes[0], number, axis=0).tobytes() + bytes(LESSON_SIZE))
+            others = TaughtPaths(self.settings, np.delete(self.bytes[0], number, axis=0).tobytes() + bytes(LESSON_SIZE))
             points = lesson[LESSON_HEADER:].reshape(-1, AXES)[: lesson[0]].astype(np.int64)
-            found.append(others._warp(others.new_pupil().budgets, points, np.zeros(len(points), bool)).max())
+            found.append(others._warp(others.new_state().budgets, points, np.zeros(len(points), bool)).max())
         return np.array(found)
 
-    def attend(
+    def match(
         self, state: MatchState, means: np.ndarray, motion: np.ndarray, fresh: np.ndarray, taught: int | None
     ) -> np.ndarray:
         """The confidence of each slot's best match, as (ticks, slots). `fresh` lists the ticks that start a stream.

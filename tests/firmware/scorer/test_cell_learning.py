@@ -6,7 +6,7 @@ import pytest
 from tests.models import random_model, random_samples
 from tinymgm.estimator.compiled import CompiledStream
 from tinymgm.reference import Stream
-from tinymgm.reference.learnable import TaughtCells
+from tinymgm.reference.cell_learning import TaughtCells
 
 
 @pytest.mark.parametrize(("seed", "classes", "window"), [(0, 2, 32), (1, 8, None), (2, 7, 16), (3, 20, 64)])

@@ -18,7 +18,7 @@ MOST_KEPT = 4
 Byte = Annotated[int, Meta(ge=0, le=255)]
 
 
-class Lessons(Struct, frozen=True, forbid_unknown_fields=True):
+class PathLearning(Struct, frozen=True, forbid_unknown_fields=True):
     """Each slot keeps its latest lessons. Motion that follows one of them closely enough gives that slot's event."""
 
     spare: Byte

@@ -18,7 +18,7 @@ SLOT_HEADER = 4
 Entries = Annotated[int, Meta(ge=-30_000, le=30_000)]
 
 
-class Learning(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
+class CellLearning(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     """The tables that score what a bank is taught. A cell's share is the fraction of a class's ticks that fall in it.
 
     A taught class keeps its trained entries, and each cell adds a gain to them. The gain grows with the log of the

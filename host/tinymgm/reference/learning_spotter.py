@@ -1,3 +1,0 @@
-from tinymgm.reference.carrying import lessons_of
-
-__all__ = ["lessons_of"]
