@@ -9,6 +9,7 @@ import serial
 from tests.runtimes.installed import installed
 from tests.tools import require
 
+PIECE_BYTES = 1024
 # This port has no disk and no clock, so files live in a dictionary, and sleeping only moves a made-up time.
 _STAND_INS = """
 import io, os, sys, vfs
@@ -64,7 +65,11 @@ class Board:
         return printed.replace("\r\n", "\n")
 
     def put(self, name, content):
-        self.run(f"FILES[{name!r}] = bytes.fromhex({content.hex()!r})")
+        """In pieces, since the board's heap may have no room for the whole file in hexadecimal."""
+        self.run(f"import gc; FILES[{name!r}] = None; gc.collect(); FILES[{name!r}] = bytearray({len(content)})")
+        for start in range(0, len(content), PIECE_BYTES):
+            piece = content[start : start + PIECE_BYTES]
+            self.run(f"FILES[{name!r}][{start}:{start + len(piece)}] = bytes.fromhex({piece.hex()!r})")
 
 
 @contextmanager

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tinymgm.training.task import UnclearTaskError
     from tinymgm_codegen.model import Model
 
+TASK_NAMES = click.Choice(["gestures", "activities", "machine", "clips"])
 _JOBS = min(os.cpu_count() or 1, 5)  # The default number of cores: one for each of 5 folds. More gain little.
 
 
@@ -39,7 +40,7 @@ def _false_events(_context: click.Context, _option: click.Parameter, text: str |
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--task": {
-        "type": click.Choice(["gestures", "activities", "machine", "clips"]),
+        "type": TASK_NAMES,
         "help": "What the model is for. Default: what the recordings make plain, or else a question.",
     },
     "--preset": {"type": click.Choice(["default", "tiny", "max", "paper"]), "help": "The kind and size of model."},

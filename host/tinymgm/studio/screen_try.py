@@ -78,9 +78,7 @@ def _confidences(tab: Tab, tryout: Tryout) -> None:
         with box("line"):
             text("Fewer false alarms", "soft small")
             slider = ui.slider(min=0, max=100, step=5, value=bench.sensitivity).classes("grow").style("width: auto")
-            slider.props("label aria-label=Sensitivity").on_value_change(
-                lambda e: setattr(bench, "sensitivity", e.value)
-            )
+            slider.props("aria-label=Sensitivity").on_value_change(lambda e: setattr(bench, "sensitivity", e.value))
             slider.on("change", lambda: tab.do(bench.keep_sensitivity), [])
             text("Fewer misses", "soft small")
         ui.timer(_METER_SECONDS, move)

@@ -52,7 +52,7 @@ class Recipe:
     candidates: int = 80  # It tries this many views for each that it chooses.
     delayed: float = 0  # This share of them looks at the past alone, and so shows the order of a gesture's parts.
     classes_first: bool = False  # whether the first round leaves the strangers out, to tell the classes apart best
-    patterns: int = 32  # A table of 64 cells is fitted as a mix of this many smooth patterns, which halves the work.
+    patterns: int = 64  # A table of 64 cells is fitted as a mix of this many smooth patterns. Fewer are quicker.
     ridge: float = 2  # how strongly the fit pulls each entry of the tables towards zero
     smoothing: float = 0.01  # This share of an example's truth is spread over all classes, so no fit is ever certain.
     steps: int  # of the first fit; each later one takes half as many
@@ -90,7 +90,6 @@ class SpottingRecipe(Recipe):
     ticks: int = 24  # A gesture should last about this many ticks, to suit the views' lags and how fast scores fade.
     tick_seconds: tuple[float, float] = (0.08, 0.5)  # Shorter ticks would cost the board more and gain nothing.
     paused: float = 0.55  # This share of the scenes has a pause around its gesture.
-    in_a_row: float = 0.15  # In this share, it comes straight after another.
     # A gesture's event is due in the last `due` of its length. It is false before the last `allowed`.
     due: float = 0.25
     allowed: float = 0.5
@@ -98,19 +97,15 @@ class SpottingRecipe(Recipe):
     # For each scene: the ticks of everyday motion in the first stage, in each fresh one, and for the threshold.
     everyday_ticks: tuple[int, int, int] = (30, 85, 170)
     lively: float = 0.5  # A clip is drawn in proportion to its motion, raised to this power: calm ones seldom mislead.
-    anyhow: float = (
-        0.25  # This share of the clips is turned any way round, and the rest into the postures of the takes.
-    )
-    vigorous: float = 2.0  # how much a clip of exercise or housework weighs beside an ordinary one that is as lively
-    strangers: float = 0.4  # For each scene, this many gestures of no class are made up.
+    anyhow: float = 0.25  # This share of the clips is turned any way round, and the rest into the takes' postures.
+    strangers: float = 0.32  # For each scene, this many gestures of no class are made up. More would cost real ones.
     # The shares of those that are given up halfway, or take a detour. The rest are turned into other directions.
     given_up: float = 0.4
     detours: float = 0.25
-    late: float = 0.3  # Each gesture teaches its best moment then, and this share a random one too.
-    idle: float = 0.8  # For each scene, the first fit has this many moments that should give no event.
+    idle: float = 0.5  # For each scene, the first fit has this many moments that should give no event.
     # The tables are fitted again in this many rounds, each of which adds the fresh moments that fool them most.
     table_rounds: int = 6
-    hard: float = 0.17  # how many of those, for each scene
+    hard: float = 0.25  # how many of those, for each scene
     # Given marked streams, this share of the gestures and of the other motion comes from them, varied by this much.
     in_streams: float = 0.8
     stream_variety: Variety = Variety(tilt=10, speed=0.2, swing=0.25)
@@ -129,7 +124,6 @@ CLIPS = WindowRecipe(
     view_rounds=(0.75, 1),
     searched=3750,
     classes_first=True,
-    patterns=64,
     steps=22,
     ticks=24,
     mid_stream=0.75,
@@ -158,13 +152,15 @@ GESTURES = SpottingRecipe(
         "max": Preset(views=48, streams=20, examples=6000),
     },
     variety=Variety(tilt=12, speed=0.25, swing=0.3, stroke=8, axis_swing=0.1, warp=0.04, wobble=0.3),
-    widest=Variety(tilt=20, speed=0.4, swing=0.5, stroke=18, axis_swing=0.25, warp=0.07, wobble=0.6),
+    # The stroke is not widened, since its direction is what tells most gestures apart.
+    widest=Variety(tilt=20, speed=0.5, swing=0.6, stroke=8, axis_swing=0.25, warp=0.07, wobble=0.45),
     view_rounds=(0.33, 0.67, 1),
-    searched=2400,
-    candidates=48,
-    patterns=24,
+    searched=2000,
+    candidates=40,
+    patterns=40,
     delayed=0.5,
-    steps=16,
+    smoothing=0,
+    steps=12,
     motion_slack=3,
     calmer=0,
 )
@@ -178,10 +174,10 @@ def recipe_for(job: Job) -> SpottingRecipe | WindowRecipe:
         return recipe
     if len(job.cut_out) > len(job.recordings) / 2:
         # A mark says only roughly where a gesture lies, and longer ticks show more of what surrounds it.
-        recipe = replace(recipe, due=0.6, allowed=0.7, late=0, ticks=17, tick_seconds=(0.1, 0.5))
+        recipe = replace(recipe, due=0.6, allowed=0.7, ticks=17, tick_seconds=(0.1, 0.5))
     if job.preset == "default" and (len(job.labels) >= LANES or job.worn == "loose"):
         # These gestures are harder to tell apart. From eight classes on, a row of a table no longer fits one 32-bit
         # word, so the model is larger in any case.
         larger = {**recipe.presets, "default": Preset(views=36, streams=18, examples=7000)}
-        recipe = replace(recipe, presets=larger, searched=5000, candidates=80, patterns=40, everyday_ticks=(20, 55, 90))
+        recipe = replace(recipe, presets=larger, searched=5000, candidates=80, everyday_ticks=(20, 55, 90))
     return recipe

@@ -3,13 +3,13 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import click
 
 from tinymgm.cli.output import note, say
+from tinymgm.cli.training import TASK_NAMES, training_data
 from tinymgm_codegen.errors import InputError
-from tinymgm_codegen.model import Task
 
 if TYPE_CHECKING:
     from tinymgm.evaluation.reviewing import Reviewer
@@ -28,8 +28,8 @@ _WHY = {
 
 @click.command()
 @click.argument("folder", default="recordings", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--task", type=click.Choice(get_args(Task)), help="As for train, if the folder does not make it plain.")
-def review(folder: Path, task: Task | None) -> None:
+@click.option("--task", type=TASK_NAMES, help="As for train, if the folder does not make it plain.")
+def review(folder: Path, task: str | None) -> None:
     """Go through the clips in FOLDER/inbox, and say what each was, so that the next train learns from it.
 
     One key settles a clip: Enter for the label that is proposed, a number for another, i for motion to ignore, or s to
@@ -62,8 +62,7 @@ def review(folder: Path, task: Task | None) -> None:
         say(f"To learn from them, run tinymgm train on {folder} again.")
 
 
-def _reviewer(folder: Path, task: Task | None, clips: "list[InboxClip]") -> "Reviewer":
-    from tinymgm.cli.training import training_data
+def _reviewer(folder: Path, task: str | None, clips: "list[InboxClip]") -> "Reviewer":
     from tinymgm.evaluation.reviewing import Reviewer
     from tinymgm.training.task import UnclearTaskError
 

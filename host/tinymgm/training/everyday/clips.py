@@ -19,7 +19,6 @@ class Clips(NamedTuple):
     milli_g: np.ndarray  # int16 (clips, samples, 3)
     kinds: np.ndarray  # what the person was doing, such as "brushing teeth"
     people: np.ndarray
-    splits: np.ndarray
 
     @property
     def liveliness(self) -> np.ndarray:
@@ -31,6 +30,5 @@ class Clips(NamedTuple):
 def shipped_clips(*splits: Split) -> Clips:
     with np.load(EXCERPT) as data:
         changes, kinds, people = (np.concatenate([data[f"{split}_{name}"] for split in splits]) for name in COLUMNS)
-        named = np.repeat(splits, [len(data[f"{split}_kinds"]) for split in splits])
     milli_g = changes.cumsum(axis=2, dtype=np.int16) * np.int16(STEP_MG)
-    return Clips(np.ascontiguousarray(milli_g.transpose(0, 2, 1)), kinds, people, named)
+    return Clips(np.ascontiguousarray(milli_g.transpose(0, 2, 1)), kinds, people)

@@ -20,7 +20,7 @@ from tinymgm.training.recipes import SpottingRecipe
 
 LARGEST_SHIFT = 3  # Training keeps at most 2 ** LARGEST_SHIFT samples of a tick, which show its mean and its detail.
 CALM_SECONDS = 1  # Only this much of the calm before and after a take is kept, as more would only cost time.
-PAUSE_SECONDS, GAP_SECONDS = (0.1, 1.5), (0.1, 0.6)  # around a gesture, and between two in a row
+PAUSE_SECONDS = (0.1, 1.5)
 GRACE_SECONDS = 1.3  # An event may come this long after a gesture's end.
 AROUND_TICKS = 24  # the other motion before a gesture
 PASSAGE_TICKS = 160  # the length of a passage of other motion
@@ -51,12 +51,10 @@ class GestureSupply:
         self._typical = self.copies(TYPICAL_GESTURES)[0]
         self._everyday = Everyday(self._signal, self._typical, splits=("training", "vigorous"))
         self._everyday.weights = self._everyday.clips.liveliness**recipe.lively
-        self._everyday.weights[self._everyday.clips.splits == "vigorous"] *= recipe.vigorous
 
         self.stage = self.first_stage()
-        self.best, self._late = self.rng.integers(self.stage.due, self.stage.stops + 1, (2, len(self.stage.due)))
+        self.best = self.rng.integers(self.stage.due, self.stage.stops + 1)
         self._idle = self.stage.idle_moments(round(self.preset.examples * recipe.idle), self.rng)
-        self._late = self._late[: int(recipe.late * len(self._late))]
 
     def first_stage(self) -> Stage:
         count, recipe = self.preset.examples, self.recipe
@@ -108,9 +106,8 @@ class GestureSupply:
         return Stage(ticks, self._tick, passages, self.recipe, self._grace)
 
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each gesture's best moment and a random one at which its event is due, and the idle moments."""
-        classes = self.stage.classes, self.stage.classes[: len(self._late)], [len(self.job.labels)] * len(self._idle)
-        return np.concatenate([self.best, self._late, self._idle]), np.concatenate(classes)
+        """Each gesture's best moment and the idle moments, with their classes."""
+        return np.append(self.best, self._idle), np.append(self.stage.classes, [len(self.job.labels)] * len(self._idle))
 
     def _gather_takes(self) -> None:
         """Gather each single gesture, with where it moves, its class, its fold, and how often to draw it."""
@@ -163,17 +160,7 @@ class GestureSupply:
             copies = self._varied(self._takes, self._spans, sources)
             for (samples, start, stop), source in zip(self._scenes(copies), sources, strict=True):
                 passages.append(Passage(samples, self._folds[source], np.array([[start, stop, self._classes[source]]])))
-        for number in range(1, round(self.recipe.in_a_row * (count - in_streams))):
-            passages[-number] = self._after(passages[in_streams + number], passages[-number])
         return passages
-
-    def _after(self, earlier: Passage, later: Passage) -> Passage:
-        """The scene `later`, with the gesture of `earlier` just before its own in place of everyday motion."""
-        before, after = earlier.samples[: earlier.marks[0, 1]], later.samples[later.marks[0, 0] :]
-        gap = np.linspace(before[-1], after[0], round(self.rng.uniform(*GAP_SECONDS) * self._signal.rate_hz))
-        shift = len(before) + len(gap) - later.marks[0, 0]
-        marks = np.array([[*earlier.marks[0, :2], NO_CLASS], later.marks[0] + [shift, shift, 0]])
-        return Passage(np.concatenate([before, gap, after], dtype=np.float32), later.fold, marks)
 
     def _around(self, sources: np.ndarray) -> list[Passage]:
         speeds = random_speeds(len(sources), self.recipe.stream_variety, self.rng) * self._stride

@@ -20,7 +20,7 @@ BURST_SHARE = 0.45  # A tick is part of a burst if it moves this share of what a
 BURST_GAP_SECONDS = 0.55
 FEWEST_GESTURE_TICKS = 5
 LONGEST_KNOCK_SECONDS = 1.2
-KNOCK_DETAIL = 0.8  # Its details exceed this share of its motion, where those of smooth motion have about half.
+KNOCK_DETAIL = 0.6  # Its details exceed this share of its motion, where those of smooth motion have under half.
 WAIT_SECONDS = 0.4  # An event waits this long for a higher peak.
 QUIET_SECONDS = (0.2, 0.8)  # After an event a model gives no other for half a gesture's length, within these limits.
 # Spotting rests after 6 ticks that move under 15% of what a gentle gesture does, and under 60.
