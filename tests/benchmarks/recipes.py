@@ -20,7 +20,7 @@ from tinymgm.training.recipes import RECIPES, Variety
 
 # Setting one of these to zero takes its mechanism out. So does setting any part of a variety.
 MECHANISMS = {"delayed", "classes_first", "table_rounds", "smoothing", "unstretched", "mid_stream", "everyday"}
-MECHANISMS |= {"paused", "anyhow", "strangers", "given_up", "detours"}
+MECHANISMS |= {"paused", "twice", "anyhow", "strangers", "given_up", "detours"}
 
 
 def changes_of(recipe):

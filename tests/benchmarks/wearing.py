@@ -182,5 +182,7 @@ def other_people(folder, name, side=1):
     everyone, trials = split(folder, name)[side], []
     for person, (training, _) in zip(np.unique(everyone.people), own_gestures(folder, name, side), strict=False):
         others = everyone.where((everyone.people != person) & np.isin(everyone.labels, training.labels))
-        trials.append((training, some_of(others, OTHERS_GESTURES)))
+        trials.append(
+            (training, others.where(np.random.default_rng(0).permutation(len(others.labels)) < OTHERS_GESTURES))
+        )
     return trials

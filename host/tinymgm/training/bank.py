@@ -24,14 +24,14 @@ from tinymgm_codegen.model.statistics import BINS, Statistics
 
 
 def gesture_model(supply: GestureSupply, fit: TableFit) -> Model:
-    job, timing, stage, embedding = supply.job, supply.timing, supply.stage, fit.embedding
+    job, timing, embedding = supply.job, supply.timing, fit.embedding
     rounding = Rounding.of(fit.tables, embedding.cells, None)
     bank = _bank_of(embedding, timing, fit.tables, rounding)
     if job.learnable:
         bank = replace(
             bank, path_learning=lessons_for(job, timing, Budget(job, timing).most_taught(embedding, MOST_KEPT))
         )
-    ranges = threshold.motion_ranges(stage.motion()[supply.best], stage.classes, len(job.labels), supply.recipe)
+    ranges = threshold.motion_ranges(supply.motions, supply.classes, len(job.labels), supply.recipe)
     ranges = tuple((max(least, 1), most) for least, most in ranges)  # A still board must never give an event.
     # The board's score for a lead of one nat. It reads its sums after they have leaked.
     nat = KEPT * (1 << SCORE_SHIFT) / rounding.step

@@ -90,6 +90,7 @@ class SpottingRecipe(Recipe):
     ticks: int = 24  # A gesture should last about this many ticks, to suit the views' lags and how fast scores fade.
     tick_seconds: tuple[float, float] = (0.08, 0.5)  # Shorter ticks would cost the board more and gain nothing.
     paused: float = 0.55  # This share of the scenes has a pause around its gesture.
+    twice: float = 0.08  # In this share it is made twice, since a stroke that repeats would pass for everyday motion.
     # A gesture's event is due in the last `due` of its length. It is false before the last `allowed`.
     due: float = 0.25
     allowed: float = 0.5
@@ -98,7 +99,7 @@ class SpottingRecipe(Recipe):
     everyday_ticks: tuple[int, int, int] = (30, 85, 170)
     lively: float = 0.5  # A clip is drawn in proportion to its motion, raised to this power: calm ones seldom mislead.
     anyhow: float = 0.25  # This share of the clips is turned any way round, and the rest into the takes' postures.
-    strangers: float = 0.32  # For each scene, this many gestures of no class are made up. More would cost real ones.
+    strangers: float = 0.3  # For each scene, this many gestures of no class are made up. More would cost real ones.
     # The shares of those that are given up halfway, or take a detour. The rest are turned into other directions.
     given_up: float = 0.4
     detours: float = 0.25
@@ -151,7 +152,7 @@ GESTURES = SpottingRecipe(
         "default": Preset(views=31, streams=15, examples=3600, history=230),
         "max": Preset(views=48, streams=20, examples=6000),
     },
-    variety=Variety(tilt=12, speed=0.25, swing=0.3, stroke=8, axis_swing=0.1, warp=0.04, wobble=0.3),
+    variety=Variety(tilt=15, speed=0.25, swing=0.3, stroke=8, axis_swing=0.1, warp=0.04, wobble=0.3),
     # The stroke is not widened, since its direction is what tells most gestures apart.
     widest=Variety(tilt=20, speed=0.5, swing=0.6, stroke=8, axis_swing=0.25, warp=0.07, wobble=0.45),
     view_rounds=(0.33, 0.67, 1),
@@ -159,6 +160,7 @@ GESTURES = SpottingRecipe(
     candidates=40,
     patterns=40,
     delayed=0.5,
+    ridge=1.2,
     smoothing=0,
     steps=12,
     motion_slack=3,
@@ -177,7 +179,8 @@ def recipe_for(job: Job) -> SpottingRecipe | WindowRecipe:
         recipe = replace(recipe, due=0.6, allowed=0.7, ticks=17, tick_seconds=(0.1, 0.5))
     if job.preset == "default" and (len(job.labels) >= LANES or job.worn == "loose"):
         # These gestures are harder to tell apart. From eight classes on, a row of a table no longer fits one 32-bit
-        # word, so the model is larger in any case.
+        # word, so the model is larger in any case. Among so many, a made-up stranger is often like a real gesture.
         larger = {**recipe.presets, "default": Preset(views=36, streams=18, examples=7000)}
         recipe = replace(recipe, presets=larger, searched=5000, candidates=80, everyday_ticks=(20, 55, 90))
+        recipe = replace(recipe, strangers=recipe.strangers / 2)
     return recipe

@@ -20,7 +20,7 @@ from tinymgm.training.recipes import SpottingRecipe
 
 LARGEST_SHIFT = 3  # Training keeps at most 2 ** LARGEST_SHIFT samples of a tick, which show its mean and its detail.
 CALM_SECONDS = 1  # Only this much of the calm before and after a take is kept, as more would only cost time.
-PAUSE_SECONDS = (0.1, 1.5)
+PAUSE_SECONDS, GAP_SECONDS = (0.1, 1.5), (0.1, 0.6)  # around a gesture, and between two in a row
 GRACE_SECONDS = 1.3  # An event may come this long after a gesture's end.
 AROUND_TICKS = 24  # the other motion before a gesture
 PASSAGE_TICKS = 160  # the length of a passage of other motion
@@ -77,7 +77,11 @@ class GestureSupply:
         self._idle = np.concatenate([self.rng.permutation(self._idle)[len(hard) :], hard])
 
     def everything(self) -> Examples:
-        return self.stage.examples(*self._moments(), FITTED_TICKS, self.rng)
+        """This is the last use of the first stage, which is large. Only its gestures' motion and classes are kept."""
+        examples = self.stage.examples(*self._moments(), FITTED_TICKS, self.rng)
+        self.motions, self.classes = self.stage.motion()[self.best], self.stage.classes
+        del self.stage
+        return examples
 
     def hard_strangers(self, embedding: Embedding, tables: np.ndarray, count: int) -> Examples:
         scale, recipe = self.preset.examples, self.recipe
@@ -160,7 +164,16 @@ class GestureSupply:
             copies = self._varied(self._takes, self._spans, sources)
             for (samples, start, stop), source in zip(self._scenes(copies), sources, strict=True):
                 passages.append(Passage(samples, self._folds[source], np.array([[start, stop, self._classes[source]]])))
-        return passages
+        once = count - round(self.recipe.twice * (count - in_streams))
+        return passages[:once] + list(map(self._twice, passages[once:]))
+
+    def _twice(self, scene: Passage) -> Passage:
+        """The scene, with its gesture made once more just before."""
+        start, stop, index = scene.marks[0]
+        before, after = scene.samples[:stop], scene.samples[start:]
+        gap = np.linspace(before[-1], after[0], round(self.rng.uniform(*GAP_SECONDS) * self._signal.rate_hz))
+        marks = np.array([[start, stop, NO_CLASS], [stop + len(gap), 2 * stop - start + len(gap), index]])
+        return Passage(np.concatenate([before, gap, after], dtype=np.float32), scene.fold, marks)
 
     def _around(self, sources: np.ndarray) -> list[Passage]:
         speeds = random_speeds(len(sources), self.recipe.stream_variety, self.rng) * self._stride
