@@ -1,6 +1,7 @@
 """Options shared by the commands that talk to a board."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,8 @@ SECONDS = Seconds(0.1, 86_400)
 port_option = click.option(
     "--port", metavar="PORT", help="A serial port or pyserial URL, or emu://. Default: the one board plugged in."
 )
-inbox_option = click.option(
+folder_option = partial(
+    click.option,
     "-o",
     "--output",
     "folder",
@@ -30,8 +32,8 @@ inbox_option = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     default="recordings",
     show_default=True,
-    help="The clips of the board's journal go to FOLDER/inbox.",
 )
+inbox_option = folder_option(help="The clips of the board's journal go to FOLDER/inbox.")
 rate_option = click.option(
     "--rate", "rate_hz", metavar="HZ", type=float, help="Samples a second, for a recorder. Default: 50."
 )

@@ -18,7 +18,7 @@ from tinymgm_codegen.model.arrays import to_int16
 PIECES_PER_CLASS = 150
 # Two classes are confused if more than this share of either's pieces is taken for the other. Guessing would give half.
 # A gesture model has learnt its few takes by heart, so a little doubt about those means much on another day.
-MOST_MIXED, MOST_MIXED_GESTURES = 0.2, 0.08
+MOST_MIXED, MOST_MIXED_GESTURES = 0.2, 0.04
 
 
 class Confusion(NamedTuple):

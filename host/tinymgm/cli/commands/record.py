@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from tinymgm.cli.board import SECONDS, countdown_option, port_option
+from tinymgm.cli.board import SECONDS, countdown_option, folder_option, port_option
 from tinymgm.cli.output import json_option, note, say, say_json
 from tinymgm.cli.reading import reading_options
 
@@ -12,16 +12,7 @@ from tinymgm.cli.reading import reading_options
 @click.command()
 @click.argument("label")
 @port_option
-@click.option(
-    "-o",
-    "--output",
-    "folder",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="recordings",
-    show_default=True,
-    help="Where LABEL.001.csv and later takes go.",
-)
+@folder_option(help="Where LABEL.001.csv and later takes go.")
 @click.option(
     "--seconds",
     type=SECONDS,
