@@ -60,6 +60,18 @@ def test_a_single_tap_and_half_a_circle_give_no_event():
     assert heard(classifier, halves + [taps(1, rng) for _ in range(10)]).total() <= 2
 
 
+def test_two_swipes_that_a_turn_makes_alike_are_named():
+    rng = np.random.default_rng(0)
+
+    def swipe(sign):
+        phases = np.linspace(0, 2 * np.pi, rng.integers(40, 55))
+        return DOWN + np.outer(np.sin(phases), [sign * rng.uniform(700, 900), 0, 0])
+
+    made = [swipe(sign) for sign in [1] * 5 + [-1] * 5] + [gesture("twist", rng) for _ in range(5)]
+    classifier = fitted(made, np.repeat(["left", "right", "twist"], 5).tolist(), preset="tiny", worn="any")
+    assert classifier.confusions_[0][:2] == ("left", "right")
+
+
 def test_a_held_pose_and_a_single_tap_cannot_be_given_up():
     rng = np.random.default_rng(0)
     made = held_pose(2), taps(1, rng), taps(2, rng)[:25]

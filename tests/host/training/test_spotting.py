@@ -86,7 +86,7 @@ def test_the_page_runs_and_its_options_do_what_it_says(tmp_path, monkeypatch):
     assert ignoring.labels == tuple(GESTURES) and not events(ignoring, stirring.samples)
     assert share_caught(ignoring, made(labels, 1), labels) >= 0.85
     turn = Rotation.from_rotvec([0, 0, 40], degrees=True).as_matrix() * [1, -1, 1]
-    labels = ["punch", "twist"] * 10
+    labels = ["punch"] * 30 + ["twist"] * 30  # So each comes both after a pause and out of motion.
     assert share_caught(tinymgm.load("either.mgm").model_, [each @ turn for each in made(labels, 1)], labels) >= 0.8
 
 
