@@ -1,11 +1,10 @@
 """What a file's folders and name say about it: its label, and whether it is kept for testing."""
 
 import hashlib
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any, cast
 
@@ -170,7 +169,7 @@ def _unwrap(files: list[RecordingFile], zipped: bool) -> None:
 def _given_for_testing(paths: list[Path]) -> list[bool]:
     """For each path, whether it is test data that was given beside training data, as in `data/train data/test`."""
     whole = [path.absolute().parts for path in paths]
-    common = len(os.path.commonprefix(whole))  # noqa: RUF071 (These are tuples of names, not strings.)
+    common = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*whole, strict=False))))
     parts = [
         {*map(_part, names[common:-1]), _part(names[-1], is_file=path.is_file())}
         for path, names in zip(paths, whole, strict=True)

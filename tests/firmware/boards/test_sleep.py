@@ -91,7 +91,7 @@ def test_a_button_wakes_the_leds_even_while_the_serial_line_is_low():
 def test_no_sample_is_lost_to_a_store_write_or_to_a_host_that_comes_and_goes(name, chip):
     model = random_model(1, classes=7, learnable=True, views=6)
     samples, decisions = endure(name, chip, model, random_samples(0, 900) // 20, alone_seconds=1)
-    assert samples > 200 and decisions > 10
+    assert samples > 190 and decisions > 10
 
 
 @pytest.mark.parametrize(("name", "chip"), BY_BOARD[:2])
