@@ -58,8 +58,8 @@ class Recipe:
     steps: int  # of the first fit; each later one takes half as many
     # A class is answered only within the range of its examples' motion, widened by this factor at both ends.
     motion_slack: float = 2
-    # The least motion is then lowered by this share of a brisk example's, so that a calm class may be calmer still.
-    calmer: float = 0.05
+    # A class that moves under this share of a brisk example's motion has no least, as its sensor may be quieter later.
+    calm: float = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,7 +164,7 @@ GESTURES = SpottingRecipe(
     smoothing=0,
     steps=12,
     motion_slack=3,
-    calmer=0,
+    calm=0,
 )
 
 RECIPES: dict[str, SpottingRecipe | WindowRecipe] = {"gestures": GESTURES, "activities": ACTIVITIES, "clips": CLIPS}

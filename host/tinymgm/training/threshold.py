@@ -89,9 +89,9 @@ def motion_ranges(motion: np.ndarray, classes: np.ndarray, slots: int, recipe: R
     """The least and the most motion per tick at which each slot is answered, from the motion of the examples."""
     ranges, slack = [(0, MOTION_CAP)] * slots, recipe.motion_slack
     for index in np.unique(classes):
-        low, high = np.quantile(motion[classes == index], [0.02, 0.995])
-        least = low / slack - recipe.calmer * np.quantile(motion, 0.75)
-        ranges[index] = (max(int(least), 0), min(int(max(high, np.median(motion) / 2) * slack) + 2, MOTION_CAP))
+        low, middle, high = np.quantile(motion[classes == index], [0.02, 0.5, 0.995])
+        least = int(low / slack) if middle > recipe.calm * np.quantile(motion, 0.75) else 0
+        ranges[index] = (least, min(int(max(high, np.median(motion) / 2) * slack) + 2, MOTION_CAP))
     return tuple(ranges)
 
 

@@ -93,6 +93,16 @@ def test_everyday_motion_is_unknown_and_adds_no_repetitions(counting):
     assert sum(decisions[-1].repetitions for decisions in streams) <= 10
 
 
+def test_a_gentle_activity_beside_brisk_ones_still_needs_some_motion():
+    gentle = [
+        (each - each.mean(axis=0)) * (0.1 if label == "wave" else 1) + each.mean(axis=0)
+        for each, label in zip(RECORDINGS, LABELS, strict=True)
+    ]
+    fitted = classifier().fit(gentle, LABELS, PEOPLE)
+    assert fitted.model_.decider.motion_ranges[LABELS.index("wave")][0] > 0
+    assert share_of(None, fitted, np.random.default_rng(0).normal(MOTIONS["wave"][0], 3, (1500, 3))) == 1
+
+
 def test_an_ignored_motion_is_unknown():
     rng = np.random.default_rng(2)
     fitted = classifier(ignore=["wave"]).fit(RECORDINGS, LABELS, PEOPLE)
