@@ -86,6 +86,7 @@ def rival(title, spotter_of, folder, seeds):
 
 def forest(folder, seeds):
     rival("Forest", ForestSpotter, folder, seeds)
+    rival("Forest, on narrowly varied copies", lambda job: ForestSpotter(job, widened=False), folder, seeds)
 
 
 def gru(folder, seeds):

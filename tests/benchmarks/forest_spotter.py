@@ -3,6 +3,8 @@
 It trains on the scenes that tinymgm does, and twice more on the everyday motion that fools it most.
 """
 
+from dataclasses import replace
+
 import cffi
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -32,7 +34,9 @@ void slide(const int16_t *samples, size_t count, int16_t *rows) {
 class ForestSpotter(PeakSpotter):
     apart = APART_HOPS
 
-    def __init__(self, job):
+    def __init__(self, job, widened=True):
+        """A small forest loses much by the wide variation of one sitting's takes, so it may also do without."""
+        recipe = recipe_for(job)
         length = np.median([np.diff(moving_span(each, job.signal.rate_hz))[0] for each in job.recordings])
         self.hop = round(HOP_S * job.signal.rate_hz)
         self.window = self.hop * round(length / self.hop)
@@ -41,11 +45,11 @@ class ForestSpotter(PeakSpotter):
         self._ffi = cffi.FFI()
         self._ffi.cdef("void slide(const int16_t *samples, size_t count, int16_t *rows);")
         self._c = self._ffi.dlopen(str(compile_library({"window_features.h": self.source, "main.c": _SLIDER})))
-        self._train(job)
+        self._train(job, recipe if widened else replace(recipe, widest=recipe.variety))
 
-    def _train(self, job):
+    def _train(self, job, recipe):
         rng, self.labels = np.random.default_rng(job.seed), job.labels
-        gestures, classes = GestureSupply(job, recipe_for(job)).copies(SCENES)
+        gestures, classes = GestureSupply(job, recipe).copies(SCENES)
         everyday, rows = Everyday(job.signal, gestures), []
         for scene in scenes(everyday, gestures, rng.random((SCENES, 1)) < 0.5, rng):
             last = (scene.stop - self.window) // self.hop
