@@ -21,7 +21,7 @@ def evaluated(data, labels, people):
         Recording(samples, data.rate_hz, data.unit, ("x", "y", "z"), str(label), person, str(number))
         for number, (samples, label, person) in enumerate(zip(data.recordings, labels, people, strict=True))
     ]
-    trial = try_training(Classifier(), recordings)
+    trial = try_training(Classifier(task=data.task or "gestures"), recordings)
     scores = scores_of(trial)
     suspects = [each for each in advice_on(trial, scores) if each.kind == "mislabelled"]
     return scores, {int(name) for each in suspects for name in each.about}

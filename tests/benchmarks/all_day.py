@@ -104,6 +104,7 @@ def cost(folder, seeds):
     )
     programs = {
         "tinymgm": lambda seed: cortex.harness(trained(training, None, seed=seed).model_),
+        "tinymgm, tiny": lambda seed: cortex.harness(trained(training, None, seed=seed, preset="tiny").model_),
         "forest": lambda seed: ForestSpotter(job_of(training, None, seed=seed)).harness(),
     }
     columns = ["instructions a sample, moving", "at a desk", "flash, B", "RAM with stack, B"]
@@ -145,6 +146,22 @@ def lessons(folder, seeds):
                     rows.append(measured(folder, classifier, later))
         print_mean(f"`{name}`", rows)
         print_row("the worst gesture", [*np.min(rows, axis=0)[:2], *np.nanmax(rows, axis=0)[2:]])
+
+
+def enrolling(folder, seeds):
+    """Each new wearer teaches every gesture of a model that others trained, and is tested on their other takes."""
+    print_header("New wearers", FIGURES)
+    for name in (GRWD, TEV):
+        (training, everyone), before, after = split(folder, name), [], []
+        for factory in (trained(training, None, seed=seed, learnable=True) for seed in seeds):
+            for person in np.unique(everyone.people)[: wearing.OWNERS]:
+                own = everyone.where(everyone.people == person)
+                taught, later = (own.where((wearing.take_numbers(own) < LESSONS) == side) for side in (1, 0))
+                enrolled = tinymgm.Classifier.from_model(factory.model_).partial_fit(taught.recordings, taught.labels)
+                before.append(measured(folder, factory, wearing.some_of(later)))
+                after.append(measured(folder, enrolled, wearing.some_of(later)))
+        print_mean(f"`{name}`, as trained", before)
+        print_mean(f"`{name}`, after three lessons of each gesture", after)
 
 
 def falls(folder, seeds):
@@ -191,7 +208,7 @@ def worn(folder, seeds):
             print_mean(f"{title}: `{name}`", rows)
 
 
-TABLES = {table.__name__: table for table in (tasks, later, forest, gru, cost, untrained, lessons, falls, worn)}
+TABLES = {each.__name__: each for each in (tasks, later, forest, gru, cost, untrained, lessons, enrolling, falls, worn)}
 
 
 @click.command()

@@ -86,7 +86,7 @@ def gravity(path):
 if __name__ == "__main__":
     data = Path(sys.argv[1])
     for path in sorted(data.glob("*.npz")):
-        if path.stem not in ("character_trajectories", "msr_action3d"):
+        if path.stem not in ("character_trajectories", "msr_action3d", "adi_motor"):  # These hold no gravity.
             gravity(path)
     for each in [name for name in SETS if name != "character_trajectories"]:
         guards(data, each)
