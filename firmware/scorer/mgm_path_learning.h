@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     uint16_t state_at, matches_at, budgets_at, moving;
-    uint8_t kept, pause, floor, unused;
+    uint8_t kept, pause, floor, crowding;
 } mgm_path_learning_t;
 
 typedef struct {
@@ -125,6 +125,16 @@ MGM_STEP unsigned mgm_follow(const mgm_lesson_t *lesson, const uint8_t *point, u
     return budget ? mgm_quotient((uint32_t)budget << 8, (uint32_t)full, 8) : 0U;
 }
 
+/* The closeness that gives a confidence of 0. Each taught slot can match by chance, so it rises as their number
+ * doubles. */
+MGM_INLINE unsigned mgm_floor(const mgm_path_learning_t *settings, const uint8_t *counts, size_t slots)
+{
+    unsigned taught = 0, least = MGM_READ(settings->floor);
+    for (; slots; slots--, counts += mgm_lessons_size(settings)) taught += *counts != 0;
+    while (taught >>= 1) least += MGM_READ(settings->crowding);
+    return least;
+}
+
 /* Adds this tick to a lesson for the slot `taught`, or, if that is no slot, matches the tick against every lesson.
  * Nothing is matched during a pause. */
 MGM_STEP void mgm_match_paths(mgm_state_t *state, uint8_t *counts, uint32_t motion, int taught, bool first)
@@ -156,13 +166,14 @@ MGM_STEP void mgm_match_paths(mgm_state_t *state, uint8_t *counts, uint32_t moti
     }
     own->matching = true;
     const mgm_lesson_t *lesson = (const mgm_lesson_t *)(const void *)counts;
+    const unsigned least = mgm_floor(settings, counts, slots);
     for (size_t slot = 0; slot < slots; slot++) {
-        unsigned best = MGM_READ(settings->floor);
+        unsigned best = least;
         for (size_t number = 0; number < kept; number++, lesson++, budgets += MGM_MOST_POINTS) {
             const unsigned closeness = mgm_follow(lesson, point, budgets);
             if (closeness > best) best = closeness;
         }
-        mgm_matches(state)[slot] = (uint8_t)(best - MGM_READ(settings->floor));
+        mgm_matches(state)[slot] = (uint8_t)(best - least);
     }
 }
 

@@ -63,9 +63,10 @@ def _modes_section(modes: Modes) -> bytes:
 
 def _header_fields(model: "Model", plan: Layout) -> dict[str, int]:
     signal, decider = model.signal, model.decider
+    lessons = plan.bank and plan.bank.bank.path_learning
     fields = {
         # The lowest version that can run the model, so that products in the field take every update that they can.
-        "version": 1 if model.sensitivity == AS_TRAINED and not plan.modes else 2,
+        "version": 2 if model.sensitivity != AS_TRAINED or plan.modes or (lessons and lessons.crowding) else 1,
         "eagerness": (model.sensitivity - AS_TRAINED) % 256,
         "parts": plan.parts,
         "way": decider.way.number,
@@ -129,7 +130,7 @@ def _bank_sections(plan: BankLayout) -> dict[str, bytes]:
         sections["learning"] = head + b"".join(taps[: learning.views]) + learning.surprises.tobytes()
     if lessons := bank.path_learning:
         places = plan.history_end, plan.matches_at, plan.budgets_at
-        settings = lessons.moving, lessons.kept, lessons.pause, lessons.floor
+        settings = lessons.moving, lessons.kept, lessons.pause, lessons.floor, lessons.crowding
         sections["learning"] = layout.PATH_LEARNING.pack(*places, *settings)
     return sections
 

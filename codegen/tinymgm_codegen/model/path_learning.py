@@ -28,6 +28,8 @@ class PathLearning(Struct, frozen=True, forbid_unknown_fields=True):
     # A match's closeness is the share of the budget that it leaves, in 256ths. A closeness of `floor` gives a
     # confidence of 0, and each 256th more adds a point.
     floor: Byte
+    # Each taught slot can match by chance. So the floor rises by this much whenever the number of those slots doubles.
+    crowding: Byte = 0
 
     @property
     def slot_size(self) -> int:

@@ -136,4 +136,5 @@ class TaughtPaths:
             ending = lengths == place + 1
             closeness[rows[ending]] = np.minimum((here[ending] << 8) // granted[ending], 255)
         best = closeness.reshape(self.slots, self.settings.kept, -1).max(axis=1)
-        return (best - self.settings.floor).clip(0).T
+        doublings = (int(np.count_nonzero(self.bytes[:, 0, 0])) >> 1).bit_length()
+        return (best - self.settings.floor - doublings * self.settings.crowding).clip(0).T

@@ -36,7 +36,8 @@ def lessons_for(job: Job, timing: Timing, kept: int) -> PathLearning:
     pause = round(LESSON_PAUSE_SECONDS * job.signal.rate_hz / (1 << timing.tick_shift))
     false_events = 1 if job.false_events == "balanced" else job.false_events
     floor = round(LEAST_CLOSENESS - CLOSENESS_PER_FOLD * np.log(false_events)) - AS_TRAINED
-    return PathLearning(spare_slots(job), kept, moving, max(pause, 2), max(floor, 0))
+    crowding = round(CLOSENESS_PER_FOLD * np.log(2))  # Twice the taught gestures may each fire half as often.
+    return PathLearning(spare_slots(job), kept, moving, max(pause, 2), max(floor, 0), crowding)
 
 
 def cell_counts_for(shares: np.ndarray, spare: int, temperature: int, lead: float) -> CellLearning:

@@ -18,7 +18,7 @@ NEW = 3  # the first spare slot
 def learner(seed, channels=3, kept=3, silent=False):
     """With `silent`, the trained classes give no event."""
     model = random_spotter(seed, channels=channels)
-    bank = replace(model.scorer, path_learning=PathLearning(2, kept, moving=60, pause=6, floor=20))
+    bank = replace(model.scorer, path_learning=PathLearning(2, kept, moving=60, pause=6, floor=20, crowding=6))
     decider = replace(model.decider, background_bias=bank.tick_bound) if silent else model.decider
     model = replace(model, scorer=bank, decider=decider.with_slots(5), counts=bytes(bank.counts_size))
     return model.with_labels(["new", "newer"])
@@ -79,6 +79,17 @@ def test_a_taught_path_is_spotted_at_other_speeds_and_no_other_path_is():
     for ticks in (20, 30):
         assert [each.event for each in stream.push(performed(model, [1, 1], ticks, seed=1))] == ["new", "new"]
     assert not stream.push(performed(model, [2, 3, 4]))
+
+
+@pytest.mark.parametrize("kind", [Stream, CompiledStream])
+def test_a_match_counts_for_less_each_time_that_the_taught_slots_double(kind):
+    stream, scores = kind(model := learner(5, silent=True)), []
+    for slot, shape in [(NEW, 1), (0, 2), (1, 3), (2, 4)]:
+        stream.learn(performed(model, [shape]), slot)
+        stream.reset()
+        (event,) = stream.push(performed(model, [1], seed=1))
+        scores.append(event.scores[NEW] / model.confidence_step)
+    assert [scores[0] - each for each in scores] == [0, 6, 6, 12]
 
 
 def test_pauses_part_lessons_and_the_latest_are_kept_but_no_twitch():

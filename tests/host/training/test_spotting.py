@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from scipy.spatial.transform import Rotation
 
 import tinymgm
@@ -69,6 +70,15 @@ def test_three_lessons_teach_a_second_gesture_within_a_budget():
     assert events_in_an_hour(model, gestures) <= 8
     assert classifier.predict(gestures).tolist() == labels
     assert "twist" not in events(classifier.forget("twist").model_, gestures[1])
+
+
+def test_teaching_many_plain_gestures_adds_fewer_false_events_than_each_would_alone():
+    classifier, progress = trained(("circle",), learnable=True, spare=16), np.linspace(0, 1, 50)[:, None]
+    swipes = [400 * np.sin(2 * np.pi * progress) * way for way in Rotation.random(16, 0).apply([1, 0, 0])]
+    swipes = [np.vstack([pause(1), pause(1)[0] + swipe, pause(1)]) for swipe in swipes]
+    model = classifier.partial_fit(swipes, [f"swipe {number}" for number in range(16)]).model_
+    alone = replace(model.scorer, path_learning=replace(model.scorer.path_learning, crowding=0))
+    assert 1.5 * events_in_an_hour(model, swipes) < events_in_an_hour(replace(model, scorer=alone), swipes)
 
 
 def test_the_page_runs_and_its_options_do_what_it_says(tmp_path, monkeypatch):
