@@ -107,8 +107,12 @@ class WindowSupply:
         estrange(made_up.samples, job, self.rng)
         usual, pool = [made_up], [made_up.first(0)]
         if Everyday.serves(job.signal):
+            # If a class is still, a still wrist belongs to it, and must not be a stranger.
+            some = self._known.first(300)
+            still = [is_still(piece, job.signal.rate_hz) for piece in some.samples]
+            least_mg = CALM_MG * (np.bincount(some.classes, still) > np.bincount(some.classes) / 2).any()
             for parts, share in zip((usual, pool), recipe.everyday, strict=True):
-                parts += [self._everyday(self._known.first(share * count))] if round(share * count) else []
+                parts += [self._everyday(self._known.first(share * count), least_mg)] if round(share * count) else []
         if job.ignored:
             classes = np.zeros(len(job.ignored), np.int64)
             alone = replace(job, recordings=job.ignored, classes=classes, people=job.ignored_people, labels=("",))
@@ -117,7 +121,7 @@ class WindowSupply:
         both = (each.take(self.rng.permutation(len(each))) for each in map(Pieces.joined, (usual, pool)))
         return [replace(each, classes=np.full(len(each), len(job.labels))) for each in both]
 
-    def _everyday(self, like: Pieces) -> Pieces:
+    def _everyday(self, like: Pieces, least_mg: float) -> Pieces:
         """Everyday motion with the lengths, histories and mean postures of `like`, so that those tell nothing."""
         everyday = Everyday(self.job.signal, like.samples)
         everyday.postures = np.array([piece[:, :3].mean(axis=0) for piece in like.samples[:500]])
@@ -126,11 +130,7 @@ class WindowSupply:
         drawn = everyday.draw(len(like), max(lengths), self.rng)
         samples = [piece[:length] for piece, length in zip(drawn.samples, lengths, strict=True)]
         pieces = replace(like, samples=samples, folds=np.unique(drawn.people, return_inverse=True)[1] % FOLDS)
-        # If a class is still, a still wrist belongs to it, and must not be a stranger.
-        known = self._known.first(300)
-        still = [is_still(piece, self.job.signal.rate_hz) for piece in known.samples]
-        least = CALM_MG * (np.bincount(known.classes, still) > np.bincount(known.classes) / 2).any()
-        return pieces.take(np.flatnonzero(drawn.samples[..., :3].std(axis=1).mean(axis=1) >= least))
+        return pieces.take(np.flatnonzero(drawn.samples[..., :3].std(axis=1).mean(axis=1) >= least_mg))
 
 
 def worn_pieces(job: Job, recipe: WindowRecipe, timing: Timing, most: int, rng: np.random.Generator) -> Pieces:
