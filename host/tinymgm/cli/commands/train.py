@@ -53,4 +53,4 @@ def train(
         facts = {"model": str(output), "recordings": len(source.recordings), "from_folder": source.from_folder}
         say_json(facts | describe_training(trained) | {"estimate": estimated})
     else:
-        say(f"Next      to run it: tinymgm flash {shlex.quote(str(output))}; for a full test: tinymgm evaluate")
+        say(f"Next      tinymgm flash {shlex.quote(str(output))}; for a full test, give evaluate the same data")
