@@ -265,8 +265,8 @@ def _train_and_answer(
 class _QuickClassifier(Classifier):
     """A classifier that trains on fewer pieces than usual, to save time in an evaluation.
 
-    A model with windows and few classes loses no accuracy by this. It only gets worse at answering unknown to other
-    motion, and an evaluation measures that only if some labels are ignored.
+    A model with windows and few classes loses about a point of accuracy by this. It also gets worse at answering
+    unknown to other motion, and an evaluation measures that only if some labels are ignored.
     """
 
     def job(self, *arguments: Any, **details: Any) -> Job:
