@@ -16,6 +16,7 @@
 #define MGM_MOST_POINTS 40U
 #define MGM_FEWEST_POINTS 4U
 #define MGM_ENTRY_PENALTIES 2U /* paid to start a match; they weigh most on short paths, which match by chance */
+#define MGM_FIDGET_SHIFT 3U    /* a lesson needs an eighth of the budget of its slot's largest */
 
 typedef struct {
     uint8_t length, warp_penalty, budget[2]; /* The budget has its low byte first. */
@@ -135,6 +136,18 @@ MGM_INLINE unsigned mgm_floor(const mgm_path_learning_t *settings, const uint8_t
     return least;
 }
 
+/* The least budget that one of a slot's lessons needs to be matched. A fidget before or after a gesture is kept as a
+ * lesson too, and would match all day. It shows in being far smaller than the slot's largest. */
+MGM_INLINE uint32_t mgm_least_budget(const mgm_lesson_t *lesson, size_t kept)
+{
+    uint32_t largest = 0;
+    for (; kept; kept--, lesson++) {
+        const uint32_t budget = mgm_number(lesson->budget, 2);
+        if (budget > largest) largest = budget;
+    }
+    return largest >> MGM_FIDGET_SHIFT;
+}
+
 /* Adds this tick to a lesson for the slot `taught`, or, if that is no slot, matches the tick against every lesson.
  * Nothing is matched during a pause. */
 MGM_STEP void mgm_match_paths(mgm_state_t *state, uint8_t *counts, uint32_t motion, int taught, bool first)
@@ -168,8 +181,10 @@ MGM_STEP void mgm_match_paths(mgm_state_t *state, uint8_t *counts, uint32_t moti
     const mgm_lesson_t *lesson = (const mgm_lesson_t *)(const void *)counts;
     const unsigned least = mgm_floor(settings, counts, slots);
     for (size_t slot = 0; slot < slots; slot++) {
+        const uint32_t least_budget = mgm_least_budget(lesson, kept);
         unsigned best = least;
         for (size_t number = 0; number < kept; number++, lesson++, budgets += MGM_MOST_POINTS) {
+            if (mgm_number(lesson->budget, 2) < least_budget) continue;
             const unsigned closeness = mgm_follow(lesson, point, budgets);
             if (closeness > best) best = closeness;
         }

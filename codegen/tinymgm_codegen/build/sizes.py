@@ -35,7 +35,7 @@ PIECES = {
     "bank in loops": Footprint(44, 0),
     "statistics": Footprint(498, 8),
     "learns_cells": Footprint(1460, 68),
-    "learns_paths": Footprint(2260, 104),
+    "learns_paths": Footprint(2340, 104),
     "invariants": Footprint(609, 64),
     "invariants in loops": Footprint(0, 16),
     "statistics of invariants": Footprint(295, 0),

@@ -14,6 +14,7 @@ from tinymgm_codegen.model.path_learning import AXES, LESSON_HEADER, LESSON_SIZE
 
 FEWEST_POINTS = 4  # A shorter motion is a mere twitch, and is not kept.
 ENTRY_PENALTIES = 2
+FIDGET_SHIFT = 3  # A lesson with an eighth of the budget of its slot's largest is a fidget, and would match all day.
 _ANY_BUDGET = 1 << 16  # More than any lesson's budget, so paying this much ends a match.
 _CHUNK_VALUES = 2**16  # Matching so many ticks times lessons at once keeps the arrays in the processor's cache.
 
@@ -118,7 +119,8 @@ class TaughtPaths:
         """
         lessons = self.bytes.reshape(-1, LESSON_SIZE).astype(np.int64)
         lengths, granted = np.minimum(lessons[:, 0], MOST_POINTS), lessons[:, 2] + 256 * lessons[:, 3]
-        used, earlier = (lengths > 0) & (granted > 0), budgets.copy()
+        least = granted.reshape(self.slots, -1).max(axis=1).repeat(self.settings.kept) >> FIDGET_SHIFT
+        used, earlier = (lengths > 0) & (granted >= least.clip(1)), budgets.copy()
         budgets *= not anew.any()
         closeness = np.zeros((len(lessons), len(points)), np.int64)
         paths = lessons[used, LESSON_HEADER:].reshape(-1, MOST_POINTS, AXES)

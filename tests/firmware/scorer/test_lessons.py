@@ -92,6 +92,22 @@ def test_a_match_counts_for_less_each_time_that_the_taught_slots_double(kind):
     assert [scores[0] - each for each in scores] == [0, 6, 6, 12]
 
 
+@pytest.mark.parametrize("kind", [Stream, CompiledStream])
+@pytest.mark.parametrize("fidget_first", [True, False])
+def test_a_fidget_that_is_kept_beside_a_gesture_gives_no_event(kind, fidget_first):
+    model = learner(5, silent=True)
+    gesture, fidget = performed(model, [1], ticks=36), performed(model, [3], ticks=12) // 4
+    alone, beside = kind(model), kind(model)
+    alone.learn(fidget, NEW)
+    for lesson in (fidget, gesture) if fidget_first else (gesture, fidget):
+        beside.reset()
+        beside.learn(lesson, NEW)
+    assert np.count_nonzero(lengths(beside)) == 2
+    for stream, samples, events in [(alone, fidget, ["new"]), (beside, fidget, []), (beside, gesture, ["new"])]:
+        stream.reset()
+        assert [each.event for each in stream.push(samples) if each.event] == events
+
+
 def test_pauses_part_lessons_and_the_latest_are_kept_but_no_twitch():
     stream = Stream(model := learner(5))
     stream.learn(performed(model, [1, 1]), NEW)
