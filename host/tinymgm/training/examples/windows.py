@@ -110,7 +110,7 @@ class WindowSupply:
             # If a class is still, a still wrist belongs to it, and must not be a stranger.
             some = self._known.first(300)
             still = [is_still(piece, job.signal.rate_hz) for piece in some.samples]
-            least_mg = CALM_MG * (np.bincount(some.classes, still) > np.bincount(some.classes) / 2).any()
+            least_mg = CALM_MG if any(np.bincount(some.classes, still) > np.bincount(some.classes) / 2) else 0
             for parts, share in zip((usual, pool), recipe.everyday, strict=True):
                 parts += [self._everyday(self._known.first(share * count), least_mg)] if round(share * count) else []
         if job.ignored:
