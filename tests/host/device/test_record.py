@@ -193,7 +193,8 @@ def assert_holds_the_start(folder, least):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_killed_take_keeps_what_came(tmp_path, name):
     path = tmp_path / "recordings/wave.001.csv"
-    with start_recording(tmp_path) as process:
+    # Under nohup, the recording would inherit a hang-up that is ignored.
+    with start_recording(tmp_path, "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)") as process:
         while process.poll() is None and not (path.exists() and path.read_text().count("\n") > 100):
             time.sleep(0.05)
         process.send_signal(getattr(signal, name))
