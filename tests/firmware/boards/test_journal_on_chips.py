@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tests.boards import gesture_model, made, require_compiler
 from tests.firmware.app.test_journal import SHAKES
 from tests.firmware.app.test_store import ONES
-from tests.simulated.bench import BY_BOARD, shake_model, unattended
+from tests.simulated.bench import BY_BOARD, MICROBITS, shake_model, unattended
 from tests.simulated.endurance import as_measured
 from tests.simulated.microbit import WIRINGS, Microbit
 from tests.simulated.nrf import PowerCutError
@@ -30,7 +30,7 @@ def journal_of(board):
     return bytes(board.flash[board.code_end :])
 
 
-@pytest.mark.parametrize(("name", "chip"), BY_BOARD[:2])
+@pytest.mark.parametrize(("name", "chip"), MICROBITS)
 def test_in_ten_minutes_alone_each_gesture_gets_a_clip_that_gives_its_event_again(name, chip):
     model, labels = gesture_model(), np.random.default_rng(0).choice(["punch", "circle"], 150)
     motion = made(labels, pause_s=3)
